@@ -1,0 +1,25 @@
+// The library's version, and the few compiler attributes that it uses.
+#pragma once
+
+#define KWIRE_VERSION_MAJOR 0
+#define KWIRE_VERSION_MINOR 1
+#define KWIRE_VERSION_PATCH 0
+
+// KWIRE_INLINE is for the small steps of a hot loop. Unoptimised builds leave it to the compiler,
+// because forcing it there multiplies build time and stack use and gains nothing.
+#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#define KWIRE_INLINE [[gnu::always_inline]] inline
+#else
+#define KWIRE_INLINE inline
+#endif
+
+#if defined(__GNUC__)
+#define KWIRE_NOINLINE [[gnu::noinline]]
+#define KWIRE_COLD [[gnu::noinline, gnu::cold]]
+#elif defined(_MSC_VER)
+#define KWIRE_NOINLINE __declspec(noinline)
+#define KWIRE_COLD __declspec(noinline)
+#else
+#define KWIRE_NOINLINE
+#define KWIRE_COLD
+#endif

@@ -1,0 +1,18 @@
+// How much memory one piece of input may claim.
+#pragma once
+
+#include <cstddef>
+
+namespace kwire::inline v1 {
+
+/// The defaults sit above real traffic. Past one, the error is `errc::limit_exceeded`.
+struct limits {
+  /// One request or response, without its size prefix. Kafka's `socket.request.max.bytes`.
+  std::size_t max_frame_size = std::size_t{100} << 20;
+  /// The records of one batch, once decompressed.
+  std::size_t max_decompressed_size = std::size_t{128} << 20;
+  /// What the strings and arrays of one owning message hold after a decode.
+  std::size_t max_message_memory = std::size_t{1} << 30;
+};
+
+}  // namespace kwire::inline v1

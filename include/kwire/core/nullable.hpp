@@ -1,0 +1,116 @@
+// Null and empty, which Kafka tells apart, and the optional that views use.
+#pragma once
+
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include <kwire/core/precondition.hpp>
+
+namespace kwire::inline v1 {
+
+struct empty_t {
+  explicit empty_t() = default;
+
+  template <class T>
+  constexpr operator std::optional<T>() const {
+    return std::optional<T>(std::in_place);
+  }
+};
+
+/// For a nullable field of any form: `.topics = kwire::null` asks for every topic, and
+/// `.topics = kwire::empty` for none.
+inline constexpr std::nullopt_t null = std::nullopt;
+inline constexpr empty_t empty{};
+
+template <class T>
+class nullable;
+
+namespace detail {
+
+template <class T>
+inline constexpr bool is_optional = false;
+template <class T>
+inline constexpr bool is_optional<std::optional<T>> = true;
+template <class T>
+inline constexpr bool is_optional<nullable<T>> = true;
+
+template <class T>
+concept plain_value = !is_optional<std::remove_cvref_t<T>> &&
+                      !std::is_same_v<std::remove_cvref_t<T>, std::nullopt_t> &&
+                      !std::is_same_v<std::remove_cvref_t<T>, empty_t>;
+
+}  // namespace detail
+
+/// An optional view, with std::optional's member names. std::optional itself would not do:
+/// it converts from a temporary `std::optional<std::string>`, and then dangles.
+template <class T>
+class nullable {
+ public:
+  using value_type = T;
+
+  constexpr nullable() noexcept = default;
+  constexpr nullable(std::nullopt_t /*null*/) noexcept {}
+  constexpr nullable(empty_t /*empty*/) noexcept : present_(true) {}
+
+  template <detail::plain_value U = T>
+    requires std::is_convertible_v<U, T>
+  constexpr nullable(U&& value) noexcept : value_(std::forward<U>(value)), present_(true) {}
+
+  template <class Optional>
+    requires(detail::is_optional<std::remove_cvref_t<Optional>> &&
+             !std::is_same_v<std::remove_cvref_t<Optional>, nullable> &&
+             std::is_convertible_v<decltype(*std::declval<Optional>()), T>)
+  constexpr nullable(Optional&& other) noexcept : present_(other.has_value()) {
+    if (present_) value_ = *std::forward<Optional>(other);
+  }
+
+  [[nodiscard]] constexpr bool has_value() const noexcept { return present_; }
+  constexpr explicit operator bool() const noexcept { return present_; }
+
+  // A temporary gives its value by copy, so that `for (auto x : *make())` does not dangle.
+  constexpr const T& operator*() const& noexcept { return *operator->(); }
+  constexpr T& operator*() & noexcept { return *operator->(); }
+  constexpr T operator*() const&& noexcept { return *operator->(); }
+
+  constexpr const T* operator->() const noexcept {
+    detail::precondition(present_, "a null field was read");
+    return &value_;
+  }
+  constexpr T* operator->() noexcept {
+    detail::precondition(present_, "a null field was read");
+    return &value_;
+  }
+
+  [[nodiscard]] constexpr T value() const noexcept { return **this; }
+  [[nodiscard]] constexpr T value_or(T fallback) const noexcept {
+    return present_ ? value_ : fallback;
+  }
+
+  constexpr void reset() noexcept { *this = nullable(); }
+  constexpr T& emplace() noexcept {
+    *this = nullable(empty);
+    return value_;
+  }
+
+  friend constexpr bool operator==(const nullable& left, std::nullopt_t /*null*/) noexcept {
+    return !left.present_;
+  }
+  friend constexpr bool operator==(const nullable& left, const nullable& right) {
+    return left.present_ == right.present_ && (!left.present_ || left.value_ == right.value_);
+  }
+  template <class U>
+  friend constexpr bool operator==(const nullable& left, const std::optional<U>& right) {
+    return left.present_ == right.has_value() && (!left.present_ || left.value_ == *right);
+  }
+  template <detail::plain_value U>
+  friend constexpr bool operator==(const nullable& left, const U& right) {
+    return left.present_ && left.value_ == right;
+  }
+
+ private:
+  T value_{};
+  bool present_ = false;
+};
+
+}  // namespace kwire::inline v1

@@ -1,0 +1,81 @@
+// A checked cursor for formats that are parsed by hand.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include <kwire/core/bytes.hpp>
+#include <kwire/core/endian.hpp>
+#include <kwire/core/error.hpp>
+#include <kwire/core/varint.hpp>
+
+namespace kwire::inline v1::detail {
+
+/// Keeps its first failure and then empties itself, so that a parser reads straight on, gets
+/// zeros, and asks `failed()` once. A loop over a count from the input must test it too.
+/// Each read names its field, for the error.
+class reader {
+ public:
+  constexpr explicit reader(std::string_view bytes) noexcept : rest_(bytes), size_(bytes.size()) {}
+
+  [[nodiscard]] constexpr std::size_t position() const noexcept { return size_ - rest_.size(); }
+  [[nodiscard]] constexpr std::size_t left() const noexcept { return rest_.size(); }
+  [[nodiscard]] constexpr bytes_view rest() const noexcept { return rest_; }
+
+  [[nodiscard]] constexpr bool failed() const noexcept { return failure_.has_value(); }
+  [[nodiscard]] constexpr const error& failure() const noexcept { return *failure_; }
+
+  constexpr void fail(const error& cause) noexcept {
+    if (!failure_) failure_ = cause;
+    rest_ = {};
+  }
+
+  constexpr bytes_view take(std::size_t count, const char* field) noexcept {
+    if (count > left()) {
+      fail_here({errc::truncated, "needs {} bytes, but {} are left", count, left()}, field);
+      return {};
+    }
+    const bytes_view taken(rest_.data(), count);
+    rest_.remove_prefix(count);
+    return taken;
+  }
+
+  template <class Integer>
+  constexpr Integer fixed(const char* field) noexcept {
+    const bytes_view bytes = take(sizeof(Integer), field);
+    return bytes.empty() ? Integer{} : load<Integer>(bytes.data());
+  }
+
+  /// LEB128 for an unsigned type, zigzag for a signed one.
+  template <class Integer>
+  constexpr Integer varint(const char* field) noexcept {
+    using bits = std::make_unsigned_t<Integer>;
+    const auto [next, value] = load_varint<bits>(rest_.data(), rest_.data() + left());
+    if (next == nullptr) {
+      constexpr std::size_t longest = max_varint_size<Integer>;
+      fail_here(left() < longest ? error(errc::truncated, "the input ends inside a varint")
+                                 : error(errc::bad_varint, "varint is over {} bytes long", longest),
+                field);
+      return 0;
+    }
+    rest_.remove_prefix(static_cast<std::size_t>(next - rest_.data()));
+    if constexpr (std::is_signed_v<Integer>) {
+      return unzigzag(value);
+    } else {
+      return value;
+    }
+  }
+
+ private:
+  KWIRE_COLD constexpr void fail_here(const error& cause, const char* field) noexcept {
+    fail(field == nullptr ? cause.at(position()) : cause.at(position()).in(field));
+  }
+
+  std::string_view rest_;
+  std::size_t size_;
+  std::optional<error> failure_;
+};
+
+}  // namespace kwire::inline v1::detail

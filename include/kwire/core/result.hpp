@@ -1,0 +1,98 @@
+// A value or an error, with std::expected's member names.
+#pragma once
+
+#include <optional>
+#include <type_traits>
+#include <utility>
+
+#include <kwire/core/error.hpp>
+#include <kwire/core/precondition.hpp>
+
+namespace kwire::inline v1 {
+
+/// True on success. Reading the side that it does not hold aborts; nothing throws.
+template <class T = void, class Error = error>
+class result;
+
+template <class Error>
+class [[nodiscard]] result<void, Error> {
+ public:
+  using value_type = void;
+  using error_type = Error;
+
+  // Not defaulted: `return {}` would then zero the unused error on every success.
+  constexpr result() noexcept : error_(std::nullopt) {}
+  constexpr result(const Error& failure) : error_(failure) {}
+
+  [[nodiscard]] constexpr bool has_value() const noexcept { return !error_.has_value(); }
+  constexpr explicit operator bool() const noexcept { return has_value(); }
+
+  constexpr void value() const noexcept {
+    if (error_) abort_with(*error_);
+  }
+
+  [[nodiscard]] constexpr const Error& error() const noexcept {
+    detail::precondition(error_.has_value(), "the error of a successful result was read");
+    return *error_;
+  }
+
+ private:
+  [[noreturn]] KWIRE_COLD static void abort_with(const Error& failure) noexcept {
+    std::string text = "the value of a failed result was read: ";
+    text += failure.message();
+    detail::precondition_failed(text.c_str());
+  }
+
+  std::optional<Error> error_;
+};
+
+template <class T, class Error>
+class [[nodiscard]] result {
+ public:
+  using value_type = T;
+  using error_type = Error;
+
+  template <class U = T>
+    requires(std::is_convertible_v<U, T> && !std::is_base_of_v<result, std::remove_cvref_t<U>> &&
+             !std::is_same_v<std::remove_cvref_t<U>, Error>)
+  constexpr result(U&& success) : value_(std::in_place, std::forward<U>(success)) {}
+
+  template <class... Args>
+  constexpr explicit result(std::in_place_t /*tag*/, Args&&... args)
+      : value_(std::in_place, std::forward<Args>(args)...) {}
+
+  constexpr result(const Error& failure) : status_(failure) {}
+
+  [[nodiscard]] constexpr bool has_value() const noexcept { return status_.has_value(); }
+  constexpr explicit operator bool() const noexcept { return has_value(); }
+
+  constexpr T* operator->() noexcept {
+    status_.value();
+    return &*value_;
+  }
+  constexpr const T* operator->() const noexcept {
+    status_.value();
+    return &*value_;
+  }
+
+  // A temporary gives up its value, so that `for (auto x : *make())` does not dangle.
+  constexpr T& operator*() & noexcept { return *operator->(); }
+  constexpr const T& operator*() const& noexcept { return *operator->(); }
+  constexpr T operator*() && { return std::move(*operator->()); }
+
+  constexpr T& value() & noexcept { return **this; }
+  constexpr const T& value() const& noexcept { return **this; }
+  constexpr T value() && { return std::move(**this); }
+
+  [[nodiscard]] constexpr T value_or(T fallback) const& {
+    return has_value() ? *value_ : std::move(fallback);
+  }
+
+  [[nodiscard]] constexpr const Error& error() const noexcept { return status_.error(); }
+
+ private:
+  std::optional<T> value_;
+  result<void, Error> status_;
+};
+
+}  // namespace kwire::inline v1

@@ -1,0 +1,1 @@
+# Targets for the opt-in headers that need an outside library.

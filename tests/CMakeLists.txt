@@ -1,0 +1,24 @@
+find_package(doctest REQUIRED)
+
+add_library(kwire_test_main STATIC support/main.cpp)
+target_link_libraries(kwire_test_main PUBLIC kwire_program doctest::doctest)
+target_include_directories(kwire_test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(kwire_test_main PUBLIC
+  DOCTEST_CONFIG_SUPER_FAST_ASSERTS KWIRE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# kwire_add_test(NAME SOURCES ... [LIBRARIES ...]) builds NAME_test and runs it as the test NAME.
+function(kwire_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name}_test ${arg_SOURCES})
+  target_link_libraries(${name}_test PRIVATE kwire_test_main ${arg_LIBRARIES})
+  add_test(NAME ${name} COMMAND ${name}_test)
+endfunction()
+
+set(KWIRE_TEST_FOLDERS "*" CACHE STRING "The folders of tests/ to build; all by default")
+foreach(pattern IN LISTS KWIRE_TEST_FOLDERS)
+  file(GLOB lists CONFIGURE_DEPENDS ${pattern}/CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+  endforeach()
+endforeach()
