@@ -1,0 +1,19 @@
+// CRC-32 as zlib computes it, the checksum of a legacy message.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <kwire/checksum/detail/portable.hpp>
+#include <kwire/core/bytes.hpp>
+
+namespace kwire::inline v1 {
+
+/// To checksum bytes that come in pieces, pass the result so far as `previous`.
+[[nodiscard]] constexpr std::uint32_t crc32(any_bytes bytes, std::uint32_t previous = 0) noexcept {
+  namespace crc = detail::crc;
+  if (std::is_constant_evaluated()) return ~crc::bitwise(~previous, bytes, crc::ieee);
+  return ~crc::sliced<crc::ieee>(~previous, bytes.data(), bytes.size());
+}
+
+}  // namespace kwire::inline v1
