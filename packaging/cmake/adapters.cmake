@@ -1,1 +1,60 @@
-# Targets for the opt-in headers that need an outside library.
+# Targets for the opt-in headers that need an outside library. The source tree and the installed
+# package both include this file, so libraries are looked for where kwire is used, not where it
+# was installed. A target whose library is missing is left out; kwire::kwire needs none of them.
+
+# Defines kwire::NAME. It links the first of TARGETS that the project already has, or else the
+# library that it finds by HEADER and LIBRARIES.
+function(kwire_add_adapter name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER" "LIBRARIES;TARGETS")
+  if(TARGET kwire::${name})
+    return()
+  endif()
+
+  set(library "")
+  set(folder "")
+  foreach(target IN LISTS arg_TARGETS)
+    if(NOT library AND TARGET ${target})
+      set(library ${target})
+    endif()
+  endforeach()
+
+  if(NOT library)
+    string(TOUPPER KWIRE_${name} prefix)
+    find_path(${prefix}_INCLUDE_DIR ${arg_HEADER})
+    find_library(${prefix}_LIBRARY NAMES ${arg_LIBRARIES})
+    mark_as_advanced(${prefix}_INCLUDE_DIR ${prefix}_LIBRARY)
+    if(NOT ${prefix}_INCLUDE_DIR OR NOT ${prefix}_LIBRARY)
+      message(VERBOSE "kwire::${name} is left out: ${arg_HEADER} or its library was not found")
+      return()
+    endif()
+    set(library "${${prefix}_LIBRARY}")
+    set(folder "${${prefix}_INCLUDE_DIR}")
+  endif()
+
+  add_library(kwire::${name} INTERFACE IMPORTED ${kwire_adapter_scope})
+  target_include_directories(kwire::${name} INTERFACE ${folder})
+  target_link_libraries(kwire::${name} INTERFACE kwire::kwire ${library})
+endfunction()
+
+# The adapters are seen wherever kwire::kwire is: everywhere, if kwire is a subdirectory.
+get_target_property(kwire_is_imported kwire::kwire IMPORTED)
+if(kwire_is_imported)
+  set(kwire_adapter_scope "")
+else()
+  set(kwire_adapter_scope GLOBAL)
+endif()
+
+kwire_add_adapter(gzip HEADER zlib.h LIBRARIES z zlib TARGETS ZLIB::ZLIB)
+kwire_add_adapter(snappy HEADER snappy-c.h LIBRARIES snappy TARGETS Snappy::snappy)
+kwire_add_adapter(lz4 HEADER lz4hc.h LIBRARIES lz4 TARGETS lz4::lz4 LZ4::lz4)
+kwire_add_adapter(zstd HEADER zstd.h LIBRARIES zstd zstd_static
+  TARGETS zstd::libzstd zstd::libzstd_shared zstd::libzstd_static)
+
+if(TARGET kwire::gzip AND TARGET kwire::snappy AND TARGET kwire::lz4 AND TARGET kwire::zstd
+   AND NOT TARGET kwire::codecs)
+  add_library(kwire::codecs INTERFACE IMPORTED ${kwire_adapter_scope})
+  target_link_libraries(kwire::codecs INTERFACE kwire::gzip kwire::snappy kwire::lz4 kwire::zstd)
+endif()
+
+unset(kwire_is_imported)
+unset(kwire_adapter_scope)

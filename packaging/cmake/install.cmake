@@ -10,6 +10,7 @@ install(EXPORT kwire-targets NAMESPACE kwire:: DESTINATION ${kwire_package_dir})
 write_basic_package_version_file(kwire-config-version.cmake
   COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 install(FILES
+  packaging/cmake/adapters.cmake
   packaging/cmake/kwire-config.cmake
   ${PROJECT_BINARY_DIR}/kwire-config-version.cmake
   DESTINATION ${kwire_package_dir})

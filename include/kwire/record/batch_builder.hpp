@@ -1,0 +1,328 @@
+// Builds a magic 2 batch.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include <kwire/core/byte_buffer.hpp>
+#include <kwire/core/result.hpp>
+#include <kwire/record/batch.hpp>
+#include <kwire/record/codec.hpp>
+#include <kwire/record/record.hpp>
+
+namespace kwire::inline v1 {
+
+/// The header fields that do not follow from the records.
+struct batch_options {
+  /// By default the first record's offset, or 0 if it names none.
+  std::optional<std::int64_t> base_offset{};
+  std::int32_t partition_leader_epoch = -1;
+  std::int64_t producer_id = -1;
+  std::int16_t producer_epoch = -1;
+  std::int32_t base_sequence = -1;
+  bool is_transactional = false;
+  bool is_control = false;
+  /// The broker's time, which then stands for every record's.
+  std::optional<std::int64_t> log_append_time{};
+  std::optional<std::int64_t> delete_horizon{};
+  /// For a compacted batch, whose last records are gone. With it a batch may have no record.
+  std::optional<std::int64_t> last_offset{};
+  /// By default the records' greatest timestamp.
+  std::optional<std::int64_t> max_timestamp{};
+};
+
+namespace detail {
+
+/// Appends `size` bytes that `put` writes. What it copies may lie in `out`, even if that grows.
+template <class Put>
+constexpr void append_written(byte_buffer& out, std::size_t size, const Put& put) {
+  const std::size_t start = out.size();
+  byte_buffer old;
+  if (size > out.capacity() - start) {
+    old.swap(out);
+    out.reserve(start + (size > start ? size : start));
+    out.append(old);
+  }
+  out.resize(start + size);
+  put(out.data() + start);
+}
+
+KWIRE_COLD constexpr error offset_out_of_order(std::int64_t offset, std::int64_t least) noexcept {
+  return error(errc::bad_value, "offset {} cannot follow: the next one free is {}", offset, least)
+      .in("offset");
+}
+
+KWIRE_COLD constexpr error batch_too_large(std::uint64_t size, std::uint64_t max_size) noexcept {
+  if (size > entry_layout::max_size) {
+    return {errc::limit_exceeded, "a batch of {} bytes is past the format's limit", size};
+  }
+  return {errc::output_too_small, "the batch would have {} bytes, but may have {}", size, max_size};
+}
+
+}  // namespace detail
+
+/// Copies each record as it is appended. While it is open, nothing else may change its buffer.
+class batch_builder {
+ public:
+  /// Adds the batch to the end of `out`, which must stay where it is.
+  constexpr explicit batch_builder(byte_buffer& out, const batch_options& options = {})
+      : borrowed_(&out), options_(options) {
+    start();
+  }
+
+  /// Keeps its own buffer, so that it can be stored and moved. `release()` gives the buffer up.
+  constexpr explicit batch_builder(byte_buffer&& out = {}, const batch_options& options = {})
+      : owned_(std::move(out)), options_(options) {
+    start();
+  }
+
+  constexpr batch_builder(batch_builder&&) noexcept = default;
+  constexpr batch_builder& operator=(batch_builder&&) noexcept = default;
+
+  [[nodiscard]] constexpr bool empty() const noexcept { return count_ == 0; }
+  [[nodiscard]] constexpr std::int32_t record_count() const noexcept { return count_; }
+
+  /// With the header. Compression counts only once the batch is finished.
+  [[nodiscard]] constexpr std::size_t size() const noexcept { return end_ - start_; }
+
+  /// Offsets must rise. If a record cannot be appended, `finish` returns the error.
+  KWIRE_INLINE constexpr void append(const record_view& record) {
+    const plan planned = plan_for(record);
+    if (is_allowed(planned, detail::entry_layout::max_size)) [[likely]] {
+      write(record, planned);
+    } else if (status_) {
+      status_ = refusal(planned, detail::entry_layout::max_size);
+    }
+  }
+
+  /// Appends unless `size()` would pass `max_size`, which gives errc::output_too_small, even for
+  /// the first record. After any error the batch is as it was.
+  KWIRE_INLINE constexpr result<> try_append(const record_view& record, std::size_t max_size) {
+    if (max_size > detail::entry_layout::max_size) max_size = detail::entry_layout::max_size;
+    const plan planned = plan_for(record);
+    if (!is_allowed(planned, max_size)) return refusal(planned, max_size);
+    write(record, planned);
+    return {};
+  }
+
+  /// Allowed after `finish` too: call `finish()` again, and it seals the same records anew.
+  constexpr void set_producer(std::int64_t id, std::int16_t epoch, std::int32_t base_sequence,
+                              bool is_transactional = false) noexcept {
+    options_.producer_id = id;
+    options_.producer_epoch = epoch;
+    options_.base_sequence = base_sequence;
+    options_.is_transactional = is_transactional;
+  }
+
+  /// Writes the header and the CRC. The view lasts until the buffer changes.
+  /// A failure takes the batch out of the buffer.
+  constexpr result<batch_view> finish() { return finish({}, compression_type::none); }
+
+  template <compression_codec Codec>
+  result<batch_view> finish(Codec& codec) {
+    return finish(codec, Codec::type);
+  }
+
+  /// Only the first call compresses. A batch with no record is never compressed.
+  constexpr result<batch_view> finish(codec_ref codecs, compression_type compression) {
+    if (!is_finished_) {
+      require_untouched_buffer();
+      is_finished_ = true;
+      if (status_) status_ = close(codecs, compression);
+      if (!status_) buffer().resize(end_ = start_);
+    }
+    if (!status_) return status_.error();
+    detail::precondition(buffer().size() >= end_, "a builder's batch has left its buffer");
+    write_header();
+    return read_batch({buffer().data() + start_, size()});
+  }
+
+  /// The buffer that the builder kept. Views of the batch stay valid as long as it does.
+  [[nodiscard]] constexpr byte_buffer release() && noexcept { return std::move(owned_); }
+
+ private:
+  struct plan {
+    std::int64_t offset;
+    std::int64_t base_offset;
+    std::int64_t base_timestamp;
+    std::uint64_t offset_delta;
+    std::uint64_t timestamp_bits;
+    std::uint64_t body_size;
+    std::uint64_t size;
+  };
+
+  constexpr byte_buffer& buffer() noexcept { return borrowed_ != nullptr ? *borrowed_ : owned_; }
+
+  constexpr void start() {
+    start_ = buffer().size();
+    buffer().resize(end_ = start_ + batch_header_size);
+    base_offset_ = next_offset_ = options_.base_offset.value_or(0);
+  }
+
+  KWIRE_INLINE constexpr void require_untouched_buffer() noexcept {
+    detail::precondition(buffer().size() == end_, "the buffer of an open batch was changed");
+  }
+
+  [[nodiscard]] KWIRE_INLINE constexpr plan plan_for(const record_view& record) const noexcept {
+    plan planned{};
+    planned.offset = record.offset == -1 ? next_offset_ : record.offset;
+    planned.base_offset = base_offset_;
+    planned.base_timestamp = base_timestamp_;
+    if (count_ == 0) [[unlikely]] {
+      planned.base_offset = options_.base_offset.value_or(planned.offset);
+      planned.base_timestamp = options_.delete_horizon.value_or(record.timestamp);
+    }
+    planned.offset_delta = static_cast<std::uint64_t>(planned.offset) -
+                           static_cast<std::uint64_t>(planned.base_offset);
+    planned.timestamp_bits =
+        detail::zigzag(detail::wrapping_difference(record.timestamp, planned.base_timestamp));
+    planned.body_size = 1 + detail::zigzag_size(planned.timestamp_bits) +
+                        detail::zigzag_size(planned.offset_delta * 2) +
+                        detail::sized_size(record.key) + detail::sized_size(record.value) +
+                        detail::zigzag_size(std::uint64_t{record.headers.size()} * 2);
+    if (!record.headers.empty()) planned.body_size += detail::header_wire::size(record.headers);
+    planned.size = detail::zigzag_size(planned.body_size * 2) + planned.body_size;
+    return planned;
+  }
+
+  [[nodiscard]] KWIRE_INLINE constexpr bool has_good_offset(const plan& planned) const noexcept {
+    return planned.offset >= next_offset_ && planned.offset != INT64_MAX &&
+           planned.offset_delta <= INT32_MAX;
+  }
+
+  [[nodiscard]] KWIRE_INLINE constexpr bool is_allowed(const plan& planned,
+                                                       std::size_t max_size) const noexcept {
+    detail::precondition(!is_finished_, "a record was appended to a finished batch");
+    return has_good_offset(planned) && size() + planned.size <= max_size;
+  }
+
+  [[nodiscard]] KWIRE_INLINE constexpr error refusal(const plan& planned,
+                                                     std::size_t max_size) const noexcept {
+    if (has_good_offset(planned)) return detail::batch_too_large(size() + planned.size, max_size);
+    return bad_offset(planned.offset, planned.base_offset);
+  }
+
+  [[nodiscard]] KWIRE_COLD constexpr error bad_offset(std::int64_t offset,
+                                                      std::int64_t base) const noexcept {
+    if (offset < next_offset_) {
+      return detail::offset_out_of_order(offset, next_offset_).in("records", count_);
+    }
+    return error(errc::bad_value, "offset {} is out of reach of the base offset {}", offset, base)
+        .in("offset")
+        .in("records", count_);
+  }
+
+  KWIRE_INLINE constexpr void write(const record_view& record, const plan& planned) {
+    require_untouched_buffer();
+    base_offset_ = planned.base_offset;
+    base_timestamp_ = planned.base_timestamp;
+    next_offset_ = planned.offset + 1;
+    if (record.timestamp > max_timestamp_) max_timestamp_ = record.timestamp;
+    ++count_;
+
+    const auto size = static_cast<std::size_t>(planned.size);
+    byte_buffer& out = buffer();
+    const std::size_t position = std::exchange(end_, end_ + size);
+    if (end_ <= out.capacity()) [[likely]] {
+      out.resize(end_);
+      put(out.data() + position, record, planned);
+    } else {
+      grow_and_put(out, record, planned);
+    }
+  }
+
+  KWIRE_NOINLINE static constexpr void grow_and_put(byte_buffer& out, record_view record,
+                                                    plan planned) {
+    detail::append_written(out, static_cast<std::size_t>(planned.size),
+                           [&](char* to) { put(to, record, planned); });
+  }
+
+  KWIRE_INLINE static constexpr void put(char* to, const record_view& record,
+                                         const plan& planned) noexcept {
+    to = detail::put_zigzag(to, planned.body_size * 2);
+    *to++ = static_cast<char>(record.attributes);
+    to = detail::put_zigzag(to, planned.timestamp_bits);
+    to = detail::put_zigzag(to, planned.offset_delta * 2);
+    to = detail::put_sized(to, record.key);
+    to = detail::put_sized(to, record.value);
+    to = detail::put_zigzag(to, std::uint64_t{record.headers.size()} * 2);
+    if (!record.headers.empty()) detail::header_wire::put(to, record.headers);
+  }
+
+  constexpr result<> close(codec_ref codecs, compression_type compression) {
+    if (options_.last_offset) {
+      const std::int64_t last = *options_.last_offset;
+      const std::int64_t least = empty() ? base_offset_ : next_offset_ - 1;
+      const auto delta =
+          static_cast<std::uint64_t>(detail::wrapping_difference(last, base_offset_));
+      if (last < least || last == INT64_MAX || delta > INT32_MAX) {
+        return error(errc::bad_value, "{} cannot be the last offset of a batch that reaches {}",
+                     last, least)
+            .in("last_offset");
+      }
+      next_offset_ = last + 1;
+    } else if (empty()) {
+      return error(errc::bad_count, "a batch needs a record, or else a last offset");
+    }
+    if (empty()) base_timestamp_ = options_.delete_horizon.value_or(-1);
+    if (empty() || compression == compression_type::none) return {};
+
+    const std::size_t records_start = start_ + batch_header_size;
+    byte_buffer compressed;
+    const result<> done = codecs.compress(
+        compression, {buffer().data() + records_start, end_ - records_start}, compressed);
+    if (!done) return done;
+    if (compressed.size() > detail::entry_layout::max_size - batch_header_size) {
+      return detail::batch_too_large(batch_header_size + compressed.size(), 0);
+    }
+    buffer().resize(records_start);
+    buffer().append(compressed);
+    end_ = buffer().size();
+    compression_ = compression;
+    return {};
+  }
+
+  constexpr void write_header() noexcept {
+    namespace layout = detail::batch_layout;
+    auto attributes = static_cast<unsigned>(compression_);
+    if (options_.log_append_time) attributes |= detail::batch_attribute::log_append_time;
+    if (options_.is_transactional) attributes |= detail::batch_attribute::transactional;
+    if (options_.is_control) attributes |= detail::batch_attribute::control;
+    if (options_.delete_horizon) attributes |= detail::batch_attribute::delete_horizon;
+
+    char* const batch = buffer().data() + start_;
+    detail::store(batch + detail::entry_layout::offset, base_offset_);
+    detail::store(batch + layout::leader_epoch, options_.partition_leader_epoch);
+    detail::store(batch + detail::entry_layout::magic, std::int8_t{2});
+    detail::store(batch + layout::attributes, static_cast<std::uint16_t>(attributes));
+    detail::store(batch + layout::last_offset_delta,
+                  static_cast<std::int32_t>(next_offset_ - 1 - base_offset_));
+    detail::store(batch + layout::base_timestamp, base_timestamp_);
+    detail::store(
+        batch + layout::max_timestamp,
+        options_.log_append_time.value_or(options_.max_timestamp.value_or(max_timestamp_)));
+    detail::store(batch + layout::producer_id, options_.producer_id);
+    detail::store(batch + layout::producer_epoch, options_.producer_epoch);
+    detail::store(batch + layout::base_sequence, options_.base_sequence);
+    detail::store(batch + layout::record_count, count_);
+    detail::seal_entry(batch, size());
+  }
+
+  byte_buffer* borrowed_ = nullptr;
+  byte_buffer owned_;
+  std::size_t start_ = 0;
+  std::size_t end_ = 0;
+  std::int64_t base_offset_ = 0;
+  std::int64_t next_offset_ = 0;
+  std::int64_t base_timestamp_ = -1;
+  std::int64_t max_timestamp_ = -1;
+  std::int32_t count_ = 0;
+  bool is_finished_ = false;
+  compression_type compression_ = compression_type::none;
+  batch_options options_;
+  result<> status_;
+};
+
+}  // namespace kwire::inline v1

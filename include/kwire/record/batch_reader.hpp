@@ -1,0 +1,95 @@
+// Walks fetched bytes or a log segment batch by batch.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include <kwire/core/bytes.hpp>
+#include <kwire/core/result.hpp>
+#include <kwire/record/batch.hpp>
+
+namespace kwire::inline v1 {
+
+namespace detail {
+
+/// Lets a range-for loop call `next()` on a reader until it gives nothing.
+template <class Reader, class Item>
+class reader_iterator {
+ public:
+  using value_type = Item;
+  using difference_type = std::ptrdiff_t;
+
+  constexpr explicit reader_iterator(Reader& source) : source_(&source), item_(source.next()) {}
+
+  constexpr const Item& operator*() const noexcept { return *item_; }
+  constexpr const Item* operator->() const noexcept { return &*item_; }
+  constexpr reader_iterator& operator++() {
+    item_ = source_->next();
+    return *this;
+  }
+  constexpr void operator++(int) { ++*this; }
+  constexpr bool operator==(std::default_sentinel_t /*end*/) const noexcept { return !item_; }
+
+ private:
+  Reader* source_;
+  std::optional<Item> item_;
+};
+
+}  // namespace detail
+
+/// The bytes may mix magics. The walk stops at their end, at a batch that is cut off, or at a
+/// malformed header; `status()` and `partial_tail()` then tell which. It checks no CRC.
+class batch_reader {
+ public:
+  constexpr batch_reader() noexcept = default;
+  constexpr explicit batch_reader(bytes_view bytes) noexcept : bytes_(bytes) {}
+
+  [[nodiscard]] constexpr std::optional<batch_view> next() noexcept {
+    if (position_ == bytes_.size()) return std::nullopt;
+    const result<batch_view> batch = read_batch(rest());
+    if (!batch) {
+      is_cut_off_ = batch.error().code() == errc::need_more_bytes;
+      if (!is_cut_off_) status_ = batch.error().shifted_by(position_);
+      return std::nullopt;
+    }
+    position_ += batch->size();
+    next_offset_ = batch->next_offset();
+    return *batch;
+  }
+
+  [[nodiscard]] constexpr auto begin() noexcept {
+    return detail::reader_iterator<batch_reader, batch_view>(*this);
+  }
+  [[nodiscard]] constexpr std::default_sentinel_t end() const noexcept { return {}; }
+
+  /// An error if the walk stopped at a malformed header. A cut-off batch is not one.
+  constexpr result<> status() const noexcept { return status_; }
+
+  /// The start of a batch that the walk found cut off, as fetches often end; otherwise empty.
+  [[nodiscard]] constexpr bytes_view partial_tail() const noexcept {
+    return is_cut_off_ ? rest() : bytes_view();
+  }
+
+  /// How many bytes the batches given so far take.
+  [[nodiscard]] constexpr std::size_t position() const noexcept { return position_; }
+
+  /// Where to fetch after the batches given so far, if there were any.
+  [[nodiscard]] constexpr std::optional<std::int64_t> next_offset() const noexcept {
+    if (position_ == 0) return std::nullopt;
+    return next_offset_;
+  }
+
+ private:
+  [[nodiscard]] constexpr bytes_view rest() const noexcept {
+    return {bytes_.data() + position_, bytes_.size() - position_};
+  }
+
+  bytes_view bytes_;
+  std::size_t position_ = 0;
+  std::int64_t next_offset_ = 0;
+  bool is_cut_off_ = false;
+  result<> status_;
+};
+
+}  // namespace kwire::inline v1

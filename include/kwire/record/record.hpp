@@ -1,0 +1,168 @@
+// One record and its headers, as they are read and as they are appended.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+#include <kwire/core/bytes.hpp>
+#include <kwire/core/nullable.hpp>
+#include <kwire/record/record_fields.hpp>
+
+namespace kwire::inline v1 {
+
+struct record_header_view {
+  bytes_view key{};
+  nullable<bytes_view> value{};
+
+  friend constexpr bool operator==(const record_header_view&, const record_header_view&) = default;
+};
+
+namespace detail {
+struct header_wire;
+}
+
+/// A record's headers, in order and with their duplicates: over the bytes of a batch, or over an
+/// array or vector of the caller's.
+class record_header_range {
+ public:
+  class iterator;
+
+  constexpr record_header_range() noexcept = default;
+
+  /// A temporary that owns its elements is refused.
+  template <class Range>
+    requires(std::is_same_v<detail::element_of<Range>, record_header_view> &&
+             detail::outlives_call<Range>)
+  constexpr record_header_range(Range&& headers) noexcept
+      : elements_(std::data(headers)), size_(std::size(headers)) {}
+
+  [[nodiscard]] constexpr std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] constexpr bool empty() const noexcept { return size_ == 0; }
+  [[nodiscard]] constexpr iterator begin() const noexcept;
+  [[nodiscard]] constexpr iterator end() const noexcept;
+
+ private:
+  friend detail::header_wire;
+
+  const record_header_view* elements_ = nullptr;  // Null when the headers are in wire_.
+  std::string_view wire_;
+  std::size_t size_ = 0;
+};
+
+class record_header_range::iterator {
+ public:
+  using value_type = record_header_view;
+  using difference_type = std::ptrdiff_t;
+  using iterator_concept = std::forward_iterator_tag;
+  using iterator_category = std::input_iterator_tag;
+  using reference = record_header_view;
+  using pointer = const record_header_view*;
+
+  constexpr iterator() noexcept = default;
+
+  constexpr record_header_view operator*() const noexcept { return current_; }
+  constexpr pointer operator->() const noexcept { return &current_; }
+
+  constexpr iterator& operator++() noexcept {
+    --rest_.size_;
+    read_current();
+    return *this;
+  }
+  constexpr iterator operator++(int) noexcept {
+    const iterator before = *this;
+    ++*this;
+    return before;
+  }
+
+  friend constexpr bool operator==(const iterator& left, const iterator& right) noexcept {
+    return left.rest_.size() == right.rest_.size();
+  }
+
+ private:
+  friend record_header_range;
+
+  constexpr explicit iterator(const record_header_range& headers) noexcept : rest_(headers) {
+    read_current();
+  }
+
+  constexpr void read_current() noexcept {
+    if (rest_.empty()) return;
+    if (rest_.elements_ != nullptr) {
+      current_ = *rest_.elements_++;
+      return;
+    }
+    const char* next = rest_.wire_.data();
+    const char* const end = next + rest_.wire_.size();
+    nullable<bytes_view> key;
+    detail::take_sized(next, end, key);
+    detail::take_sized(next, end, current_.value);
+    current_.key = key.value_or({});
+    rest_.wire_ = {next, static_cast<std::size_t>(end - next)};
+  }
+
+  record_header_range rest_;
+  record_header_view current_;
+};
+
+constexpr record_header_range::iterator record_header_range::begin() const noexcept {
+  return iterator(*this);
+}
+
+constexpr record_header_range::iterator record_header_range::end() const noexcept {
+  return {};
+}
+
+constexpr bool operator==(const record_header_range& left,
+                          const record_header_range& right) noexcept {
+  if (left.size() != right.size()) return false;
+  auto other = right.begin();
+  for (const record_header_view header : left) {
+    if (header != *other++) return false;
+  }
+  return true;
+}
+
+/// Borrows its bytes, and refuses temporaries that own theirs.
+struct record_view {
+  std::int64_t offset = -1;     ///< A builder takes -1 to mean the next offset.
+  std::int64_t timestamp = -1;  ///< Milliseconds since 1970, or -1 for none.
+  nullable<bytes_view> key{};
+  nullable<bytes_view> value{};
+  record_header_range headers{};
+  std::int8_t attributes = 0;  ///< Kafka has no use for them yet.
+
+  friend constexpr bool operator==(const record_view&, const record_view&) = default;
+};
+
+/// Moves headers between a range and their bytes. The count in front of them is not included.
+struct detail::header_wire {
+  /// `bytes` have been checked to hold `count` headers.
+  static constexpr record_header_range view(std::string_view bytes, std::size_t count) noexcept {
+    record_header_range headers;
+    headers.wire_ = bytes;
+    headers.size_ = count;
+    return headers;
+  }
+
+  static constexpr std::uint64_t size(const record_header_range& headers) noexcept {
+    std::uint64_t total = 0;
+    for (const record_header_view header : headers) {
+      total += sized_size(header.key) + sized_size(header.value);
+    }
+    return total;
+  }
+
+  static constexpr char* put(char* to, const record_header_range& headers) noexcept {
+    for (const record_header_view header : headers) {
+      to = put_sized(put_sized(to, header.key), header.value);
+    }
+    return to;
+  }
+};
+
+}  // namespace kwire::inline v1
+
+template <>
+inline constexpr bool std::ranges::enable_borrowed_range<kwire::record_header_range> = true;

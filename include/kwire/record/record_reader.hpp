@@ -1,0 +1,128 @@
+// Walks fetched bytes record by record, and gives what a consumer should see.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include <kwire/core/byte_buffer.hpp>
+#include <kwire/core/result.hpp>
+#include <kwire/record/batch_reader.hpp>
+#include <kwire/record/read_committed.hpp>
+
+namespace kwire::inline v1 {
+
+struct record_reader_options {
+  /// A fetch starts at a batch, so it may bring records below the offset that was asked for.
+  std::int64_t fetch_offset = -1;
+  /// For read_committed, the partition's `aborted_transactions`.
+  read_committed_filter aborted_transactions{};
+};
+
+/// Checks every CRC, and skips control records, aborted transactions and records below the fetch
+/// offset. When the walk stops, `status()` and `partial_tail()` tell why.
+class record_reader {
+ public:
+  constexpr record_reader() noexcept = default;
+
+  constexpr explicit record_reader(bytes_view bytes, record_reader_options options = {}) noexcept
+      : batches_(bytes), options_(std::move(options)), next_offset_(options_.fetch_offset) {}
+
+  /// Compressed records borrow `scratch`, and last until `next` moves on to another batch.
+  constexpr record_reader(bytes_view bytes, record_reader_options options, codec_ref codecs,
+                          byte_buffer& scratch, const limits& bounds = {}) noexcept
+      : record_reader(bytes, std::move(options)) {
+    codecs_ = codecs;
+    scratch_ = &scratch;
+    limits_ = bounds;
+  }
+
+  [[nodiscard]] constexpr std::optional<record_view> next() {
+    std::optional<record_view> record(std::in_place);
+    if (!advance(*record)) record.reset();
+    return record;
+  }
+
+  [[nodiscard]] constexpr auto begin() {
+    return detail::reader_iterator<record_reader, record_view>(*this);
+  }
+  [[nodiscard]] constexpr std::default_sentinel_t end() const noexcept { return {}; }
+
+  /// The batch of the record that was given last, for its leader epoch or its producer.
+  [[nodiscard]] constexpr const batch_view& batch() const noexcept {
+    detail::precondition(batch_.has_value(), "the reader has not reached a batch");
+    return *batch_;
+  }
+
+  /// An error if the walk stopped at bad bytes. A cut-off batch is not one.
+  constexpr result<> status() const noexcept { return status_ ? batches_.status() : status_; }
+
+  /// The start of a batch that the walk found cut off, as fetches often end; otherwise empty.
+  [[nodiscard]] constexpr bytes_view partial_tail() const noexcept {
+    return batches_.partial_tail();
+  }
+
+  /// Where to fetch so as to miss and repeat nothing, at any point of the walk and after an error.
+  [[nodiscard]] constexpr std::int64_t next_offset() const noexcept { return next_offset_; }
+
+ private:
+  constexpr bool advance(record_view& record) {
+    while (status_) {
+      if (!cursor_.next(record)) {
+        if (!close_batch() || !open_batch()) return false;
+      } else if (record.offset >= options_.fetch_offset) {
+        // After its last record, the batch's own end counts: compaction may have left a gap.
+        const bool ends_batch = cursor_.left() == 0 && cursor_.finish();
+        reach(ends_batch ? batch_->next_offset() : detail::wrapping_sum(record.offset, 1));
+        return true;
+      }
+    }
+    return false;
+  }
+
+  constexpr void reach(std::int64_t offset) noexcept {
+    if (offset > next_offset_) next_offset_ = offset;
+  }
+
+  constexpr bool fail(const error& cause) noexcept {
+    status_ = cause.shifted_by(batches_.position() - batch_->size());
+    return false;
+  }
+
+  constexpr bool close_batch() noexcept {
+    if (const result<> walked = cursor_.finish(); !walked) return fail(walked.error());
+    if (batch_) reach(batch_->next_offset());
+    return true;
+  }
+
+  /// A batch that is skipped leaves the cursor with nothing to give.
+  KWIRE_NOINLINE constexpr bool open_batch() {
+    const std::optional<batch_view> found = batches_.next();
+    if (!found) return false;
+    batch_ = found;
+    if (const result<> crc = found->check_crc(); !crc) return fail(crc.error());
+    const auto verdict = options_.aborted_transactions.judge(*found, codecs_, limits_);
+    if (!verdict) return fail(verdict.error());
+    if (*verdict != read_committed_filter::verdict::deliver) return true;
+
+    byte_buffer unused;
+    const auto opened = detail::record_cursor::open(
+        *found, found->bytes(), codecs_, scratch_ != nullptr ? *scratch_ : unused, limits_);
+    if (!opened) return fail(opened.error());
+    cursor_ = *opened;
+    return true;
+  }
+
+  batch_reader batches_;
+  record_reader_options options_;
+  std::int64_t next_offset_ = -1;
+  codec_ref codecs_;
+  byte_buffer* scratch_ = nullptr;
+  limits limits_;
+  std::optional<batch_view> batch_;
+  detail::record_cursor cursor_;
+  result<> status_;
+};
+
+}  // namespace kwire::inline v1

@@ -1,0 +1,21 @@
+// Producer sequence numbers, which wrap from 2^31 - 1 to 0.
+#pragma once
+
+#include <cstdint>
+
+namespace kwire::inline v1 {
+
+/// The sequence `count` records after `sequence`; before it, if `count` is negative.
+[[nodiscard]] constexpr std::int32_t advance_sequence(std::int32_t sequence,
+                                                      std::int64_t count) noexcept {
+  const auto sum = static_cast<std::uint64_t>(sequence) + static_cast<std::uint64_t>(count);
+  return static_cast<std::int32_t>(sum & INT32_MAX);
+}
+
+/// How many records it takes to get from one sequence to another, going forwards.
+[[nodiscard]] constexpr std::int32_t sequence_distance(std::int32_t from,
+                                                       std::int32_t to) noexcept {
+  return advance_sequence(to, -std::int64_t{from});
+}
+
+}  // namespace kwire::inline v1
