@@ -52,6 +52,7 @@ class nullable {
   constexpr nullable() noexcept = default;
   constexpr nullable(std::nullopt_t /*null*/) noexcept {}
   constexpr nullable(empty_t /*empty*/) noexcept : present_(true) {}
+  constexpr explicit nullable(std::in_place_t /*empty*/) noexcept : present_(true) {}
 
   template <detail::plain_value U = T>
     requires std::is_convertible_v<U, T>

@@ -32,6 +32,18 @@ class reader {
     rest_ = {};
   }
 
+  /// Always false, to be returned.
+  KWIRE_COLD constexpr bool fail_at(std::size_t byte, errc code, static_text cause,
+                                    std::int64_t first = 0, std::int64_t second = 0) noexcept {
+    fail(error(code, cause, first, second).at(byte));
+    return false;
+  }
+
+  /// Puts a field in front of the failure's path.
+  KWIRE_COLD constexpr void blame(const char* field, std::int64_t index = -1) noexcept {
+    failure_ = failure_->in(field, index);
+  }
+
   constexpr bytes_view take(std::size_t count, const char* field) noexcept {
     if (count > left()) {
       fail_here({errc::truncated, "needs {} bytes, but {} are left", count, left()}, field);

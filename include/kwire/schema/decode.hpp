@@ -1,0 +1,136 @@
+// Bytes to a message.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <utility>
+
+#include <kwire/core/limits.hpp>
+#include <kwire/core/result.hpp>
+#include <kwire/schema/forms.hpp>
+#include <kwire/schema/read.hpp>
+#include <kwire/schema/wire_walker.hpp>
+
+namespace kwire::inline v1 {
+
+/// A `result` that also tells how much of the input was left over.
+template <class Message = void>
+class [[nodiscard]] decoded : public result<Message> {
+ public:
+  using result<Message>::result;
+
+  /// The bytes after the message. Kafka ignores them, and some real clients send them.
+  [[nodiscard]] constexpr std::size_t spare_bytes() const noexcept { return spare_bytes_; }
+  constexpr void set_spare_bytes(std::size_t count) noexcept { spare_bytes_ = count; }
+
+ private:
+  std::size_t spare_bytes_ = 0;
+};
+
+namespace detail {
+
+KWIRE_COLD constexpr error unknown_version(const struct_info& info, api_version version) noexcept {
+  const bool too_new = version.value > info.versions.max;
+  return error(errc::unsupported_version,
+               too_new ? static_text("version {} is above the highest known, {}")
+                       : static_text("version {} is below the lowest known, {}"),
+               version.value, too_new ? info.versions.max : info.versions.min)
+      .in(info.name.data());
+}
+
+/// Says why the compiled decoder refused `bytes`.
+KWIRE_COLD constexpr error explain(const struct_info& info, std::string_view bytes,
+                                   api_version version, const limits& bounds,
+                                   const char* out_of_memory_at) noexcept {
+  if (!info.versions.contains(version)) return unknown_version(info, version);
+  const error too_large(errc::limit_exceeded,
+                        "the message needs more than the {} bytes of limits::max_message_memory",
+                        bounds.max_message_memory);
+  wire_listener nobody;
+  wire_walker<> walker(bytes, version, info.flexible_versions.contains(version), nobody);
+  if (out_of_memory_at != nullptr) {
+    walker.stop_at(static_cast<std::size_t>(out_of_memory_at - bytes.data()), too_large);
+  }
+  const bool accepted = walker.walk_struct(info);
+  precondition(!accepted, "the decoder refused bytes that its tables accept");
+  return walker.failure();
+}
+
+/// What came of one pass. Small enough to return in registers.
+struct decode_pass {
+  std::size_t used;  ///< `refused` after a failure.
+  const char* out_of_memory_at;
+
+  static constexpr std::size_t refused = SIZE_MAX;
+};
+
+template <class Message>
+constexpr decode_pass read_message(Message& message, std::string_view bytes, api_version version,
+                                   std::size_t memory, void* arena) {
+  constexpr const struct_info& info = info_of<Message>;
+  if (!info.versions.contains(version)) return {decode_pass::refused, nullptr};
+  // Null is how the decoder's loops say no, so an empty input must not be null.
+  const char* first = bytes.empty() ? "" : bytes.data();
+  decode_context context{.memory_left = memory, .arena = arena};
+  cursor<true> in{first, first + bytes.size(), &context, version.value};
+  if (read_either<&info>(in, message, info.flexible_versions.contains(version))) {
+    return {static_cast<std::size_t>(in.at - first), nullptr};
+  }
+  return {decode_pass::refused, context.out_of_memory_at};
+}
+
+template <class Message>
+KWIRE_INLINE constexpr decoded<Message> decode_new(std::string_view bytes, api_version version,
+                                                   const limits& bounds, void* arena) {
+  decoded<Message> outcome(std::in_place);
+  const decode_pass pass = read_message(*outcome, bytes, version, bounds.max_message_memory, arena);
+  if (pass.used == decode_pass::refused) [[unlikely]] {
+    outcome = explain(info_of<Message>, bytes, version, bounds, pass.out_of_memory_at);
+  } else {
+    outcome.set_spare_bytes(bytes.size() - pass.used);
+  }
+  return outcome;
+}
+
+template <class Message>
+KWIRE_COLD constexpr void start_afresh(Message& message) {
+  [[maybe_unused]] const Message with_the_memory = std::move(message);
+}
+
+}  // namespace detail
+
+/// Decodes a message body, checking all of it. A view borrows from `bytes`.
+template <message_struct Message>
+constexpr decoded<Message> decode(detail::input_for<Message> bytes, api_version version,
+                                  const limits& bounds = {}) {
+  return detail::decode_new<Message>(bytes, version, bounds, nullptr);
+}
+
+/// The same for a form that has an arena, such as `pmr_form`. The arena must outlive the message.
+template <message_struct Message>
+decoded<Message> decode(detail::input_for<Message> bytes, api_version version,
+                        typename form_of<Message>::arena& arena, const limits& bounds = {}) {
+  return detail::decode_new<Message>(bytes, version, bounds, &arena);
+}
+
+/// Decodes over an existing message, reusing its memory and leaving nothing of its old value.
+/// After a failure the message is valid, but its value is not specified.
+template <message_struct Message>
+constexpr decoded<> decode_into(Message& message, detail::input_for<Message> bytes,
+                                api_version version, const limits& bounds = {}) {
+  auto pass = detail::read_message(message, bytes, version, bounds.max_message_memory, nullptr);
+  if (pass.out_of_memory_at != nullptr) [[unlikely]] {
+    // Capacity from earlier messages counts towards the limit, and must not fail this one.
+    detail::start_afresh(message);
+    pass = detail::read_message(message, bytes, version, bounds.max_message_memory, nullptr);
+  }
+  decoded<> outcome;
+  if (pass.used == detail::decode_pass::refused) [[unlikely]] {
+    outcome = detail::explain(info_of<Message>, bytes, version, bounds, pass.out_of_memory_at);
+  } else {
+    outcome.set_spare_bytes(bytes.size() - pass.used);
+  }
+  return outcome;
+}
+
+}  // namespace kwire::inline v1

@@ -1,0 +1,103 @@
+// A form says which types a message keeps its strings and arrays in.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include <kwire/core/bytes.hpp>
+#include <kwire/core/nullable.hpp>
+#include <kwire/core/payload_view.hpp>
+#include <kwire/core/uuid.hpp>
+#include <kwire/schema/array_view.hpp>
+#include <kwire/schema/message_traits.hpp>
+
+namespace kwire::inline v1 {
+
+/// Owns everything. To bring your own containers, derive from it and replace some of these:
+/// see "Forms" in docs/messages.md.
+struct owning_form {
+  using string = std::string;
+  using bytes = std::string;
+  using records = std::string;
+  template <class T>
+  using array = std::vector<T>;
+  template <class T>
+  using optional = std::optional<T>;
+};
+
+/// Borrows everything, and never allocates.
+struct view_form {
+  using string = bytes_view;
+  using bytes = bytes_view;
+  using records = payload_view;
+  template <class T>
+  using array = array_view<T>;
+  template <class T>
+  using optional = nullable<T>;
+};
+
+template <message_struct T>
+using owning_of = in_form<T, owning_form>;
+template <message_struct T>
+using view_of = in_form<T, view_form>;
+
+/// A tagged field that this release of kwire does not know. It survives a round trip.
+template <class Form>
+struct basic_unknown_tag {
+  std::uint32_t tag = 0;
+  typename Form::bytes data = {};
+
+  friend constexpr bool operator==(const basic_unknown_tag&, const basic_unknown_tag&) = default;
+};
+using unknown_tag = basic_unknown_tag<owning_form>;
+using unknown_tag_view = basic_unknown_tag<view_form>;
+
+namespace detail {
+
+/// Just `T`. GCC 12 crashes on nested braces if a member's initialiser is the first use of a
+/// constructor or destructor, so naming a member's type makes that first use.
+template <class T, class... Args>
+struct constructed {
+  static_assert(sizeof(T(Args{}...)) > 0);
+  using type = T;
+};
+
+}  // namespace detail
+
+/// The member types of generated structs.
+namespace form {
+
+template <class Form>
+using string = typename detail::constructed<typename Form::string>::type;
+template <class Form>
+using bytes = typename detail::constructed<typename Form::bytes>::type;
+template <class Form>
+using records = typename detail::constructed<typename Form::records>::type;
+template <class Form, class T>
+using array = typename detail::constructed<typename Form::template array<T>>::type;
+template <class Form, class T>
+using optional =
+    typename detail::constructed<typename Form::template optional<T>, std::in_place_t>::type;
+template <class Form, template <class> class Struct>
+using nested = typename detail::constructed<Struct<Form>>::type;
+template <class Form>
+using tags = array<Form, basic_unknown_tag<Form>>;
+
+}  // namespace form
+
+namespace detail {
+
+template <class Form>
+concept borrowing_form = borrowed_bytes<form::string<Form>> || borrowed_bytes<form::bytes<Form>> ||
+                         borrowed_bytes<form::records<Form>>;
+
+/// The parameter that a decoder takes: a message that borrows cannot come from a temporary.
+template <class Message>
+using input_for = std::conditional_t<borrowing_form<form_of<Message>>, bytes_view, any_bytes>;
+
+}  // namespace detail
+
+}  // namespace kwire::inline v1

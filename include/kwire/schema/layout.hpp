@@ -1,0 +1,135 @@
+// What the tables imply about the wire. The codec is compiled once for a message's flexible
+// versions and once for its classic ones, and within each most version tests fold away.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <kwire/core/config.hpp>
+#include <kwire/schema/field_info.hpp>
+
+namespace kwire::inline v1::detail {
+
+inline constexpr std::size_t max_string_size = INT16_MAX;
+
+/// Zero for a type whose size varies.
+constexpr std::size_t fixed_size(field_type type) noexcept {
+  switch (type) {
+    case field_type::boolean:
+    case field_type::int8:
+      return 1;
+    case field_type::int16:
+    case field_type::uint16:
+      return 2;
+    case field_type::int32:
+    case field_type::uint32:
+      return 4;
+    case field_type::int64:
+    case field_type::float64:
+      return 8;
+    case field_type::uuid:
+      return 16;
+    default:
+      return 0;
+  }
+}
+
+/// The flexible versions of a struct, or the classic ones.
+constexpr version_range versions_in(const struct_info& info, bool flexible) noexcept {
+  if (flexible) return intersect(info.versions, info.flexible_versions);
+  if (info.flexible_versions.empty()) return info.versions;
+  return intersect(info.versions, {0, static_cast<std::int16_t>(info.flexible_versions.min - 1)});
+}
+
+enum class when : std::uint8_t { never, sometimes, always };
+
+constexpr when how_often(version_range holds, version_range among) noexcept {
+  const version_range both = intersect(holds, among);
+  if (both.empty()) return when::never;
+  return both == among ? when::always : when::sometimes;
+}
+
+template <when Known>
+KWIRE_INLINE constexpr bool applies(version_range versions, std::int16_t version) noexcept {
+  if constexpr (Known == when::sometimes) {
+    return versions.min <= version && version <= versions.max;
+  } else {
+    return Known == when::always;
+  }
+}
+
+/// The part of a field that selects code. Fields of one shape share their instantiations;
+/// the rest of the field reaches that code as a constant argument.
+struct field_shape {
+  field_type type;
+  bool flexible;
+  bool is_array = false;
+  bool tagged = false;
+  when present = when::always;
+  when nullable = when::never;
+  const struct_info* nested = nullptr;
+
+  [[nodiscard]] constexpr bool is_fixed() const noexcept {
+    return !is_array && fixed_size(type) != 0;
+  }
+  [[nodiscard]] constexpr bool is_struct() const noexcept {
+    return !is_array && type == field_type::structure;
+  }
+  [[nodiscard]] constexpr bool has_short_length() const noexcept {
+    return !is_array && type == field_type::string;
+  }
+  [[nodiscard]] constexpr field_shape element() const noexcept {
+    return {.type = type, .flexible = flexible, .nested = nested};
+  }
+
+  /// The bytes of a fixed value, or of the shortest length prefix. A struct counts for itself.
+  [[nodiscard]] constexpr std::size_t least_size() const noexcept {
+    if (is_fixed() || is_struct()) return fixed_size(type);
+    if (flexible) return 1;
+    return has_short_length() ? 2 : 4;
+  }
+};
+
+constexpr field_shape shape_of(const struct_info& info, std::size_t index, bool flexible) noexcept {
+  const field_info& field = info.fields[index];
+  const version_range versions = versions_in(info, flexible);
+  return {.type = field.type,
+          .flexible = flexible,
+          .is_array = field.is_array,
+          .tagged = field.is_tagged(),
+          .present = how_often(field.versions, versions),
+          .nullable = how_often(field.nullable_versions, intersect(field.versions, versions)),
+          .nested = field.nested};
+}
+
+/// Worked out once for each struct, and shared by all forms and directions.
+template <const struct_info* Info, bool Flexible>
+struct struct_layout {
+  static constexpr std::size_t count = Info->fields.size();
+
+  field_shape shapes[count + 1] = {};
+  /// The bytes that must follow the start of each field, and of the tags. A decoder that has
+  /// checked this reads a whole run of fixed fields with no other check.
+  std::size_t least_from[count + 1] = {};
+  /// Whether every value has the same size in a given version, as long as it has no tags.
+  bool has_stride = true;
+  std::uint32_t known_tags = 0;  ///< A bit for each. The generator checks that they fit.
+
+  constexpr struct_layout() noexcept {
+    least_from[count] = Flexible ? 1 : 0;
+    for (std::size_t i = count; i-- > 0;) {
+      const field_shape shape = shape_of(*Info, i, Flexible);
+      const bool in_line = !shape.tagged && shape.present != when::never;
+      shapes[i] = shape;
+      least_from[i] = least_from[i + 1];
+      if (in_line && shape.present == when::always) least_from[i] += shape.least_size();
+      if (in_line && !shape.is_fixed()) has_stride = false;
+      if (shape.tagged) known_tags |= std::uint32_t{1} << Info->fields[i].tag;
+    }
+  }
+};
+
+template <const struct_info* Info, bool Flexible>
+inline constexpr struct_layout<Info, Flexible> layout_of{};
+
+}  // namespace kwire::inline v1::detail

@@ -1,0 +1,75 @@
+// The kinds of type that a member can have, whatever its form.
+#pragma once
+
+#include <concepts>
+#include <string_view>
+#include <type_traits>
+
+#include <kwire/core/bytes.hpp>
+#include <kwire/core/nullable.hpp>
+#include <kwire/core/payload_view.hpp>
+#include <kwire/core/uuid.hpp>
+
+namespace kwire::inline v1::detail {
+
+template <class T>
+concept number_member = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+
+template <class T>
+concept fixed_member = number_member<T> || std::same_as<T, uuid>;
+
+template <class T>
+concept optional_member = requires(const T& member) { member.has_value(); };
+
+template <class T>
+concept borrowed_bytes = std::same_as<T, bytes_view> || std::same_as<T, payload_view>;
+
+/// A string, bytes or records.
+template <class T>
+concept bytes_member = borrowed_bytes<T> || std::same_as<element_of<T>, char>;
+
+template <class T>
+concept array_member = !bytes_member<T> && requires(const T& member) { member.begin(); };
+
+/// An `array_view`, which stands above the decoder that it calls.
+template <class T>
+concept lazy_array = requires { typename T::lazy_tag; };
+
+template <class T>
+KWIRE_INLINE constexpr std::string_view bytes_of(const T& member) noexcept {
+  if constexpr (std::same_as<T, payload_view>) {
+    return member.bytes();
+  } else {
+    return {member.data(), member.size()};
+  }
+}
+
+/// The value of a member that is known not to be null.
+template <class T>
+KWIRE_INLINE constexpr auto& unwrap(T& member) noexcept {
+  if constexpr (optional_member<T>) {
+    return *member;
+  } else {
+    return member;
+  }
+}
+
+/// Like `unwrap`, but first gives a null member an empty value.
+template <class T>
+KWIRE_INLINE constexpr auto& engage(T& member) {
+  if constexpr (optional_member<T>) {
+    if (!member.has_value()) member.emplace();
+  }
+  return unwrap(member);
+}
+
+template <class T>
+KWIRE_INLINE constexpr bool is_null(const T& member) noexcept {
+  if constexpr (optional_member<T>) {
+    return !member.has_value();
+  } else {
+    return false;
+  }
+}
+
+}  // namespace kwire::inline v1::detail

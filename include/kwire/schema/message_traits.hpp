@@ -1,0 +1,64 @@
+// How code finds the description of a generated struct, and the same struct in another form.
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include <kwire/core/config.hpp>
+#include <kwire/schema/field_info.hpp>
+
+namespace kwire::inline v1 {
+
+namespace detail {
+
+/// Each generated struct specialises this with `info`, and with `members` in the same order.
+template <template <class> class Struct>
+struct schema {};
+
+template <auto... Member>
+struct member_list {};
+
+template <class T>
+struct struct_traits {};
+
+template <template <class> class Struct, class Form>
+struct struct_traits<Struct<Form>> {
+  using schema_type = schema<Struct>;
+  using form = Form;
+  template <class Other>
+  using in_form = Struct<Other>;
+};
+
+template <class T>
+using schema_of = typename struct_traits<std::remove_cvref_t<T>>::schema_type;
+
+template <class T>
+using members_of = typename schema_of<T>::template members<std::remove_cvref_t<T>>;
+
+}  // namespace detail
+
+/// A generated struct in any form: a whole message, or a part of one.
+template <class T>
+concept message_struct = requires { detail::schema_of<T>::info; };
+
+template <message_struct T>
+inline constexpr const struct_info& info_of = detail::schema_of<T>::info;
+
+template <message_struct T>
+using form_of = typename detail::struct_traits<std::remove_cvref_t<T>>::form;
+
+template <message_struct T, class Form>
+using in_form = typename detail::struct_traits<std::remove_cvref_t<T>>::template in_form<Form>;
+
+namespace detail {
+
+template <class Left, class Right>
+concept same_struct = message_struct<Left> && message_struct<Right> &&
+                      std::is_same_v<schema_of<Left>, schema_of<Right>>;
+
+template <class T>
+using indexes_of = std::make_index_sequence<info_of<T>.fields.size()>;
+
+}  // namespace detail
+
+}  // namespace kwire::inline v1

@@ -1,0 +1,74 @@
+// Writing unknown tags in ascending order, around the known ones.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <kwire/schema/sinks.hpp>
+#include <kwire/schema/tag_section.hpp>
+
+namespace kwire::inline v1::detail {
+
+inline constexpr std::int64_t past_every_tag = std::int64_t{1} << 32;
+
+template <class Tags>
+constexpr bool is_ascending(const Tags& tags) {
+  std::int64_t last = -1;
+  for (const auto& each : tags) {
+    if (each.tag <= last) return false;
+    last = each.tag;
+  }
+  return true;
+}
+
+/// The lowest tag above `last`, or `past_every_tag`.
+template <class Tags>
+constexpr std::int64_t next_tag(const Tags& tags, std::int64_t last) {
+  std::int64_t lowest = past_every_tag;
+  for (const auto& each : tags) {
+    if (each.tag > last && each.tag < lowest) lowest = each.tag;
+  }
+  return lowest;
+}
+
+template <class Tags>
+KWIRE_COLD constexpr bool check_unknown_tags(encode_context& context, const Tags& tags,
+                                             std::uint32_t known_tags) {
+  const bool ascending = is_ascending(tags);
+  if (!ascending && tags.size() > max_unordered_tags) {
+    return context.fail(errc::bad_tag, "a list of more than {} tags must be ascending",
+                        max_unordered_tags);
+  }
+  for (const auto& each : tags) {
+    if (is_known_tag(each.tag, known_tags)) {
+      return context.fail(errc::bad_tag, "tag {} belongs to a member of its own", each.tag);
+    }
+    if (ascending) continue;
+    std::size_t copies = 0;
+    for (const auto& other : tags) copies += other.tag == each.tag ? 1 : 0;
+    if (copies > 1) return context.fail(errc::bad_tag, "tag {} is repeated", each.tag);
+  }
+  return true;
+}
+
+/// Puts the tags that lie strictly between `above` and `below`, and returns the new position.
+template <class Sink, class Tags>
+KWIRE_COLD constexpr auto put_unknown_tags(decltype(Sink::position) position, const Tags& tags,
+                                           std::int64_t above, std::int64_t below) {
+  Sink out{position, nullptr, 0};
+  const bool ascending = is_ascending(tags);
+  // One round puts all of an ascending list, or the lowest tag that is left of another.
+  for (std::int64_t low = next_tag(tags, above); low < below; low = next_tag(tags, low)) {
+    const std::int64_t high = ascending ? below - 1 : low;
+    for (const auto& each : tags) {
+      if (each.tag < low || each.tag > high) continue;
+      out.varint(each.tag);
+      out.varint(static_cast<std::uint32_t>(each.data.size()));
+      out.bytes(bytes_of(each.data));
+    }
+    low = high;
+  }
+  return out.position;
+}
+
+}  // namespace kwire::inline v1::detail
