@@ -1,0 +1,35 @@
+// Looking up an API by its key or its name.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <kwire/core/decimal.hpp>
+#include <kwire/messages/api_key_list.hpp>
+
+namespace kwire::inline v1 {
+
+/// Null for a key that this release does not know.
+constexpr const api_info* find_api(api_key key) noexcept {
+  const auto index = static_cast<std::uint16_t>(key);
+  return index < std::size(known_apis) ? &known_apis[index] : nullptr;
+}
+
+/// By Kafka's name, such as `ListOffsets`. Null if there is none.
+constexpr const api_info* find_api(std::string_view name) noexcept {
+  for (const api_info& api : known_apis) {
+    if (api.name == name) return &api;
+  }
+  return nullptr;
+}
+
+/// Kafka's name, or the number of an unknown key.
+inline std::string to_string(api_key key) {
+  if (const api_info* api = find_api(key)) return std::string(api->name);
+  return std::string(detail::decimal(static_cast<std::int16_t>(key)).text());
+}
+
+}  // namespace kwire::inline v1

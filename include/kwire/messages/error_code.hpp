@@ -1,0 +1,32 @@
+// The error codes in Kafka's responses. kwire's own errors are `error` and `errc`.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include <kwire/core/decimal.hpp>
+#include <kwire/messages/error_code_list.hpp>
+
+namespace kwire::inline v1 {
+
+/// Null for a code that this release does not know.
+constexpr const error_code_info* find_error_code(error_code code) noexcept {
+  const auto index = static_cast<std::uint16_t>(static_cast<int>(code) + 1);
+  return index < std::size(known_error_codes) ? &known_error_codes[index] : nullptr;
+}
+
+/// Whether the same request may succeed later. As in Kafka, an unknown code is not retriable.
+constexpr bool is_retriable(error_code code) noexcept {
+  const error_code_info* known = find_error_code(code);
+  return known != nullptr && known->retriable;
+}
+
+/// Kafka's name, or the number of an unknown code.
+inline std::string to_string(error_code code) {
+  if (const error_code_info* known = find_error_code(code)) return std::string(known->name);
+  return std::string(detail::decimal(static_cast<std::int16_t>(code)).text());
+}
+
+}  // namespace kwire::inline v1

@@ -1,0 +1,1 @@
+"""Writes kwire's generated headers from the schemas in Kafka's jars."""
