@@ -1,0 +1,31 @@
+// The name of one partition.
+#pragma once
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace kwire::inline v1 {
+
+struct topic_partition {
+  std::string topic = {};
+  std::int32_t partition = 0;
+
+  friend bool operator==(const topic_partition&, const topic_partition&) = default;
+  friend std::strong_ordering operator<=>(const topic_partition&, const topic_partition&) = default;
+};
+
+/// As Kafka writes it: `orders-3`.
+inline std::string to_string(const topic_partition& name) {
+  return name.topic + '-' + std::to_string(name.partition);
+}
+
+}  // namespace kwire::inline v1
+
+template <>
+struct std::hash<kwire::topic_partition> {
+  std::size_t operator()(const kwire::topic_partition& name) const noexcept {
+    return std::hash<std::string>()(name.topic) * 31 + static_cast<std::size_t>(name.partition);
+  }
+};
