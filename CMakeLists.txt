@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.21)
 
-file(STRINGS include/kwire/core/config.hpp version_lines REGEX "#define KWIRE_VERSION_")
+file(STRINGS include/kwire/core/config.hpp version_lines REGEX "#define KWIRE_VERSION_.* [0-9]+$")
 string(REGEX MATCHALL "[0-9]+" version_numbers "${version_lines}")
 list(JOIN version_numbers "." kwire_version)
 

@@ -4,3 +4,8 @@
 #include <kwire/checksum/crc32.hpp>
 #include <kwire/checksum/crc32c.hpp>
 #include <kwire/messages/all.hpp>
+#include <kwire/protocol/advertise.hpp>
+#include <kwire/protocol/client_connection.hpp>
+#include <kwire/protocol/dispatch.hpp>
+#include <kwire/protocol/encode_frames.hpp>
+#include <kwire/protocol/frame_reader.hpp>

@@ -5,6 +5,12 @@
 #define KWIRE_VERSION_MINOR 1
 #define KWIRE_VERSION_PATCH 0
 
+#define KWIRE_DETAIL_TEXT(number) #number
+#define KWIRE_DETAIL_DOTTED(major, minor, patch) \
+  KWIRE_DETAIL_TEXT(major) "." KWIRE_DETAIL_TEXT(minor) "." KWIRE_DETAIL_TEXT(patch)
+#define KWIRE_VERSION_TEXT \
+  KWIRE_DETAIL_DOTTED(KWIRE_VERSION_MAJOR, KWIRE_VERSION_MINOR, KWIRE_VERSION_PATCH)
+
 // KWIRE_INLINE is for the small steps of a hot loop. Unoptimised builds leave it to the compiler,
 // because forcing it there multiplies build time and stack use and gains nothing.
 #if defined(__GNUC__) && defined(__OPTIMIZE__)

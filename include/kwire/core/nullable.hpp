@@ -62,9 +62,8 @@ class nullable {
     requires(detail::is_optional<std::remove_cvref_t<Optional>> &&
              !std::is_same_v<std::remove_cvref_t<Optional>, nullable> &&
              std::is_convertible_v<decltype(*std::declval<Optional>()), T>)
-  constexpr nullable(Optional&& other) noexcept : present_(other.has_value()) {
-    if (present_) value_ = *std::forward<Optional>(other);
-  }
+  constexpr nullable(Optional&& other) noexcept
+      : value_(other.has_value() ? T(*other) : T()), present_(other.has_value()) {}
 
   [[nodiscard]] constexpr bool has_value() const noexcept { return present_; }
   constexpr explicit operator bool() const noexcept { return present_; }

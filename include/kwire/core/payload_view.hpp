@@ -30,11 +30,8 @@ class payload_view {
   template <class Bytes>
     requires(!std::is_same_v<std::remove_cvref_t<Bytes>, payload_view> &&
              std::is_convertible_v<Bytes, bytes_view>)
-  constexpr payload_view(Bytes&& borrowed) noexcept {
-    const bytes_view view = std::forward<Bytes>(borrowed);
-    data_ = view.data();
-    size_ = view.size();
-  }
+  constexpr payload_view(Bytes&& borrowed) noexcept
+      : data_(bytes_view(borrowed).data()), size_(bytes_view(borrowed).size()) {}
 
   [[nodiscard]] constexpr std::size_t size() const noexcept { return size_; }
   [[nodiscard]] constexpr bool empty() const noexcept { return size_ == 0; }

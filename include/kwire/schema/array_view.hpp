@@ -42,6 +42,11 @@ KWIRE_INLINE constexpr const char* read_lazily(const char* at, [[maybe_unused]] 
   }
 }
 
+template <class Text>
+bytes_view borrow(const Text& text) noexcept {
+  return text;
+}
+
 template <class Range, class T>
 concept range_for =
     !lazy_array<std::remove_cvref_t<Range>> && requires(Range& range) { std::size(range); } &&
@@ -70,15 +75,8 @@ class array_view {
   /// An array of strings may also borrow from a range of std::string or std::string_view.
   template <detail::range_for<T> Range>
     requires detail::outlives_call<Range>
-  constexpr array_view(Range&& range) noexcept : size_(std::size(range)) {
-    using element = detail::element_of<Range>;
-    if constexpr (std::same_as<element, T>) {
-      source_ = {.elements = std::data(range)};
-      load_ = [](source from, std::size_t index) { return from.elements[index]; };
-    } else {
-      *this = converting<[](const element& text) { return T(text); }>(std::data(range), size_);
-    }
-  }
+  constexpr array_view(Range&& range) noexcept
+      : array_view(over(std::data(range), std::size(range))) {}
 
   /// The temporary would be gone before the view is used. Give it a name first.
   template <detail::range_for<T> Range>
@@ -126,16 +124,26 @@ class array_view {
 
   template <auto Convert, class Other>
   static array_view converting(const Other* first, std::size_t count) noexcept {
-    array_view view;
-    view.source_ = {.others = first};
-    view.size_ = count;
-    view.load_ = [](source from, std::size_t index) -> T {
+    const loader load = [](source from, std::size_t index) -> T {
       return Convert(static_cast<const Other*>(from.others)[index]);
     };
-    return view;
+    return array_view(source{.others = first}, load, count);
   }
 
  private:
+  constexpr array_view(source first, loader load, std::size_t count) noexcept
+      : source_(first), load_(load), size_(count) {}
+
+  static constexpr array_view over(const T* first, std::size_t count) noexcept {
+    const loader load = [](source from, std::size_t index) { return from.elements[index]; };
+    return array_view(source{.elements = first}, load, count);
+  }
+
+  template <class Text>
+  static array_view over(const Text* first, std::size_t count) noexcept {
+    return converting<detail::borrow<Text>>(first, count);
+  }
+
   source source_ = {.wire = nullptr};
   loader load_ = nullptr;  // Null over wire bytes.
   std::size_t size_ = 0;

@@ -1,0 +1,131 @@
+// The client's end of one connection, without the socket.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+#include <kwire/core/byte_buffer.hpp>
+#include <kwire/protocol/encode_frames.hpp>
+#include <kwire/protocol/frame_reader.hpp>
+#include <kwire/protocol/negotiation.hpp>
+#include <kwire/protocol/request_tracker.hpp>
+
+namespace kwire::inline v1 {
+
+struct connection_settings {
+  std::string client_id = "kwire";
+  std::string client_software_name = "kwire";
+  std::string client_software_version = KWIRE_VERSION_TEXT;
+  limits bounds = {};
+};
+
+/// Negotiates versions, numbers requests and matches their responses. Write `output()` to the
+/// socket, give `input()` what arrives, and call `next_response()`; `ready()` then turns true.
+/// After an error from `next_response()`, close the socket and start again with a new object.
+class client_connection {
+ public:
+  /// Queues the first ApiVersions request. `apis` is copied.
+  explicit client_connection(std::span<const api_range> apis, connection_settings settings = {})
+      : settings_(std::move(settings)), input_(settings_.bounds), negotiation_(apis) {
+    status_ = ask_for_versions();
+  }
+
+  [[nodiscard]] bool ready() const noexcept { return negotiation_.done(); }
+  [[nodiscard]] const negotiated_versions& versions() const noexcept {
+    return negotiation_.versions();
+  }
+
+  /// Queues a request at the highest common version, and returns its correlation id.
+  template <request_message Request>
+  result<std::int32_t> send(const Request& request) {
+    detail::precondition(ready(), "a request was sent before versions were negotiated");
+    const result<api_version> version = versions().highest(key_of<Request>);
+    if (!version) return version.error();
+    return send(request, *version);
+  }
+
+  /// The same at a version of the caller's choice.
+  template <request_message Request>
+  result<std::int32_t> send(const Request& request, api_version version) {
+    const request_header header{
+        .version = version, .correlation_id = next_id_, .client_id = settings_.client_id};
+    if (auto written = encode_request(output_, header, request); !written) return written.error();
+    tracker_.sent(header, request);
+    next_id_ = next_id_ == INT32_MAX ? 0 : next_id_ + 1;
+    return header.correlation_id;
+  }
+
+  /// For the exchange after SaslHandshake v0. The answer has the key `bare_sasl_token`.
+  result<> send_bare_sasl_token(any_bytes token) {
+    if (auto written = encode_frame(output_, token); !written) return written.error();
+    tracker_.sent_bare_sasl_token();
+    return {};
+  }
+
+  /// The bytes to write. They move when anything is queued or consumed, so an asynchronous write
+  /// should use `take_output`.
+  [[nodiscard]] bytes_view output() const noexcept { return output_.view().substr(written_); }
+
+  /// Says that the first `count` bytes of `output()` were written.
+  void consume_output(std::size_t count) noexcept {
+    detail::precondition(count <= output().size(), "more bytes were consumed than were queued");
+    written_ += count;
+    if (written_ >= output().size()) output_.erase_front(std::exchange(written_, 0));
+  }
+
+  /// Replaces the contents of `bytes` with all of the output, by swapping the two buffers.
+  void take_output(byte_buffer& bytes) noexcept {
+    output_.erase_front(std::exchange(written_, 0));
+    bytes.clear();
+    bytes.swap(output_);
+  }
+
+  /// Takes what arrives, by `feed`, or by `prepare` and `commit`.
+  [[nodiscard]] frame_reader& input() noexcept { return input_; }
+
+  /// How many requests have no response yet.
+  [[nodiscard]] std::size_t waiting() const noexcept { return tracker_.waiting(); }
+
+  /// The next response, or nothing until more bytes arrive. It expires when `input()` is next given
+  /// bytes. The responses of the negotiation are handled here, and may queue more output.
+  result<std::optional<response_frame>> next_response() {
+    while (status_) {
+      const auto frame = input_.next();
+      if (!frame) return frame.error();
+      if (!*frame) return std::nullopt;
+      const auto response = tracker_.match(**frame);
+      if (response && ready()) return *response;
+      status_ = response ? negotiate(*response) : response.error();
+    }
+    return status_.error();
+  }
+
+ private:
+  result<> ask_for_versions() {
+    const api_versions_request_view request{
+        .client_software_name = settings_.client_software_name,
+        .client_software_version = settings_.client_software_version};
+    if (auto sent = send(request, negotiation_.request_version()); !sent) return sent.error();
+    return {};
+  }
+
+  result<> negotiate(const response_frame& response) {
+    if (auto stepped = negotiation_.on_response(response); !stepped) return stepped;
+    return ready() ? result<>() : ask_for_versions();
+  }
+
+  connection_settings settings_;
+  frame_reader input_;
+  version_negotiation negotiation_;
+  request_tracker tracker_;
+  byte_buffer output_;
+  std::size_t written_ = 0;
+  std::int32_t next_id_ = 0;
+  result<> status_;
+};
+
+}  // namespace kwire::inline v1

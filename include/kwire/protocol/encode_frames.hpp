@@ -1,0 +1,137 @@
+// Whole requests and responses: the size, the header and the body.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <kwire/messages/api_traits.hpp>
+#include <kwire/protocol/frame.hpp>
+#include <kwire/protocol/header.hpp>
+#include <kwire/protocol/parse.hpp>
+
+namespace kwire::inline v1 {
+
+namespace detail {
+
+/// All of a frame that comes before its body.
+template <class Header>
+class header_prefix {
+  static constexpr bool is_request = std::same_as<Header, request_header>;
+
+ public:
+  constexpr header_prefix(const Header& header, api_key key) noexcept : header_(header), key_(key) {
+    if constexpr (is_request) {
+      const int layout = request_header_version(key, header.version).value_or(1);
+      has_client_id_ = layout >= 1;
+      has_tags_ = layout == 2;
+    } else {
+      has_tags_ = response_header_version(key, header.version) == 1;
+    }
+  }
+
+  /// Call it before the others.
+  constexpr result<> measure() {
+    size_ = frame_prefix_size + sizeof header_.correlation_id;
+    if constexpr (is_request) {
+      const std::size_t length = header_.client_id.value_or({}).size();
+      if (length > max_string_size) {
+        return error(errc::bad_length, "a string of {} bytes is over the limit of {}", length,
+                     max_string_size)
+            .in("client_id")
+            .in("header");
+      }
+      size_ += 4 + (has_client_id_ ? 2 + length : 0);
+    }
+    if (!has_tags_) {
+      if (header_.unknown_tags.empty()) return {};
+      return error(errc::not_in_version, "is set, but version {} cannot carry it",
+                   header_.version.value)
+          .in("unknown_tags")
+          .in("header");
+    }
+    encode_context context;
+    if (!header_.unknown_tags.empty() && !check_unknown_tags(context, header_.unknown_tags, 0))
+      return context.failure->in("unknown_tags").in("header");
+    size_ = static_cast<std::size_t>(put_header_tags<counting_sink>(size_));
+    return {};
+  }
+
+  [[nodiscard]] constexpr std::size_t size() const noexcept { return size_; }
+
+  constexpr char* write(char* to, std::size_t total) const {
+    to = store_frame_prefix(to, total);
+    if constexpr (is_request) to = store(store(to, key_), header_.version.value);
+    to = store(to, header_.correlation_id);
+    if constexpr (is_request) {
+      if (has_client_id_) to = write_client_id(to, header_.client_id);
+    }
+    return has_tags_ ? put_header_tags<writing_sink>(to) : to;
+  }
+
+ private:
+  /// It keeps its 16-bit length in flexible headers too.
+  static constexpr char* write_client_id(char* to, nullable<bytes_view> id) noexcept {
+    if (!id) return store(to, std::int16_t{-1});
+    return copy_bytes(store(to, static_cast<std::int16_t>(id->size())), *id);
+  }
+
+  template <class Sink>
+  constexpr decltype(Sink::position) put_header_tags(decltype(Sink::position) position) const {
+    const auto& tags = header_.unknown_tags;
+    Sink out{position, nullptr, 0};
+    out.varint(static_cast<std::uint32_t>(tags.size()));
+    return tags.empty() ? out.position
+                        : put_unknown_tags<Sink>(out.position, tags, -1, past_every_tag);
+  }
+
+  const Header& header_;
+  api_key key_;
+  bool has_client_id_ = false;
+  bool has_tags_ = false;
+  std::size_t size_ = 0;
+};
+
+template <class Out, class Header, class Message>
+constexpr result<std::size_t> encode_typed(Out& out, const Header& header, const Message& message) {
+  header_prefix prefix(header, key_of<Message>);
+  if (auto measured = prefix.measure(); !measured) return measured.error();
+  return encode_after(out, prefix, message, header.version);
+}
+
+template <class Out, class Frame>
+constexpr result<std::size_t> encode_untyped(Out& out, const Frame& frame) {
+  header_prefix prefix(frame.header, frame.header.key);
+  if (auto measured = prefix.measure(); !measured) return measured.error();
+  return encode_opaque(out, prefix, frame.body);
+}
+
+}  // namespace detail
+
+// Each returns the size of what it wrote, and leaves `out` unchanged if it fails.
+
+template <message_output Out, request_message Request>
+  requires detail::outlives_output<Request, Out>
+constexpr result<std::size_t> encode_request(Out&& out, const request_header& header,
+                                             Request&& request) {
+  return detail::encode_typed(out, header, request);
+}
+
+template <message_output Out, response_message Response>
+  requires detail::outlives_output<Response, Out>
+constexpr result<std::size_t> encode_response(Out&& out, const response_header& header,
+                                              Response&& response) {
+  return detail::encode_typed(out, header, response);
+}
+
+/// Passes a body through as it is, under a header that may have been changed.
+template <byte_output Out>
+constexpr result<std::size_t> encode_request(Out&& out, const request_frame& frame) {
+  return detail::encode_untyped(out, frame);
+}
+
+template <byte_output Out>
+constexpr result<std::size_t> encode_response(Out&& out, const response_frame& frame) {
+  return detail::encode_untyped(out, frame);
+}
+
+}  // namespace kwire::inline v1
