@@ -1,0 +1,338 @@
+// What a client knows of the cluster, and when it should ask again.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <kwire/cluster/backoff.hpp>
+#include <kwire/cluster/outgoing.hpp>
+#include <kwire/cluster/time.hpp>
+#include <kwire/messages/metadata.hpp>
+#include <kwire/protocol/negotiation.hpp>
+
+namespace kwire::inline v1 {
+
+struct metadata_settings {
+  std::chrono::milliseconds metadata_max_age_ms{300'000};
+  std::chrono::milliseconds retry_backoff_ms{100};
+  std::chrono::milliseconds retry_backoff_max_ms{1000};
+  bool allow_auto_create_topics = true;
+  std::uint64_t seed = 0;
+};
+
+struct broker_info {
+  std::int32_t id = -1;
+  std::string host = {};
+  std::int32_t port = 0;
+  std::optional<std::string> rack = {};
+
+  friend bool operator==(const broker_info&, const broker_info&) = default;
+};
+
+struct partition_info {
+  std::int32_t leader = -1;        ///< One of the cache's brokers, or -1.
+  std::int32_t leader_epoch = -1;  ///< -1 from brokers before 2.4, whose epochs may be wrong.
+  std::vector<std::int32_t> replicas = {};
+  std::vector<std::int32_t> offline_replicas = {};
+
+  friend bool operator==(const partition_info&, const partition_info&) = default;
+};
+
+struct topic_info {
+  std::string name = {};
+  uuid id = {};  ///< Zero from brokers before 2.8. It changes if the topic is created anew.
+  error_code error = {};                        ///< What the last answer said of the topic.
+  std::vector<partition_info> partitions = {};  ///< Empty until known, and after an error.
+
+  friend bool operator==(const topic_info&, const topic_info&) = default;
+};
+
+/// The parts of a client borrow one of these, and may share it. Any broker can answer its
+/// requests; until it knows one, ask a bootstrap server, under a negative id of your choice.
+class metadata_cache {
+ public:
+  static constexpr api_range apis[] = {{api_key::metadata, {4, 13}}};
+
+  explicit metadata_cache(const metadata_settings& settings = {})
+      : settings_(settings),
+        backoff_(settings.retry_backoff_ms, settings.retry_backoff_max_ms, settings.seed) {}
+
+  /// Starts to follow a topic. Calls are counted: each needs its own `remove_topic`.
+  /// The reference is valid until the last of those, and always shows the latest state.
+  const topic_info& add_topic(std::string_view name) {
+    auto found = topics_.find(name);
+    if (found == topics_.end()) {
+      found = topics_.emplace(name, followed_topic{.info = {.name = std::string(name)}}).first;
+      has_unasked_topic_ = true;
+    }
+    ++found->second.users;
+    return found->second.info;
+  }
+
+  void remove_topic(std::string_view name) {
+    const auto found = topics_.find(name);
+    detail::precondition(found != topics_.end(), "a topic was removed that had not been added");
+    if (--found->second.users == 0) topics_.erase(found);
+  }
+
+  /// Null for a topic that has not been added.
+  [[nodiscard]] const topic_info* find_topic(std::string_view name) const {
+    const auto found = topics_.find(name);
+    return found == topics_.end() ? nullptr : &found->second.info;
+  }
+
+  [[nodiscard]] const topic_info* find_topic(uuid id) const {
+    if (id.is_zero()) return nullptr;
+    for (const auto& [name, topic] : topics_) {
+      if (topic.info.id == id) return &topic.info;
+    }
+    return nullptr;
+  }
+
+  /// Null if it is not known. This and the two below are valid until the cache next changes.
+  [[nodiscard]] const partition_info* find_partition(std::string_view topic,
+                                                     std::int32_t partition) const {
+    const topic_info* found = find_topic(topic);
+    if (found == nullptr || !has_index(found->partitions.size(), partition)) return nullptr;
+    return &found->partitions[static_cast<std::size_t>(partition)];
+  }
+
+  [[nodiscard]] const broker_info* find_broker(std::int32_t id) const {
+    const auto found = std::ranges::lower_bound(brokers_, id, {}, &broker_info::id);
+    return found != brokers_.end() && found->id == id ? &*found : nullptr;
+  }
+
+  /// In order of id. Empty at first, and after a broker says REBOOTSTRAP_REQUIRED.
+  [[nodiscard]] std::span<const broker_info> brokers() const noexcept { return brokers_; }
+
+  [[nodiscard]] const std::optional<std::string>& cluster_id() const noexcept {
+    return cluster_id_;
+  }
+
+  /// Rises with every answer and every accepted hint, so that a part can tell when to look again.
+  [[nodiscard]] std::uint64_t revision() const noexcept { return revision_; }
+
+  /// Says that what is known seems wrong. The request comes as soon as the backoff allows.
+  void request_refresh() noexcept { refresh_at_ = detail::at_once; }
+
+  /// Takes a broker's address from another response, such as FindCoordinator's or Fetch's.
+  /// It lasts until a Metadata response lists the brokers again.
+  void on_broker_hint(broker_info broker) {
+    if (broker.id < 0) return;
+    const auto place = std::ranges::lower_bound(brokers_, broker.id, {}, &broker_info::id);
+    if (place == brokers_.end() || place->id != broker.id) {
+      brokers_.insert(place, std::move(broker));
+    } else {
+      *place = std::move(broker);
+    }
+    ++revision_;
+  }
+
+  /// Takes the new leader that a Produce or Fetch response names. False if it is no newer than
+  /// the one known, or if the partition or the broker is unknown.
+  bool on_leader_hint(std::string_view topic, std::int32_t partition, std::int32_t leader,
+                      std::int32_t leader_epoch) {
+    const partition_info* known = find_partition(topic, partition);
+    if (known == nullptr || leader_epoch <= known->leader_epoch) return false;
+    if (find_broker(leader) == nullptr) return false;
+    partition_info& changed =
+        topics_.find(topic)->second.info.partitions[static_cast<std::size_t>(partition)];
+    changed.leader = leader;
+    changed.leader_epoch = leader_epoch;
+    ++revision_;
+    return true;
+  }
+
+  /// When a request will be due; `never` while one is in flight. If that time has passed and no
+  /// connection is ready, open one.
+  [[nodiscard]] time_point next_deadline() const noexcept {
+    if (asked_broker_) return never;
+    if (has_unasked_topic_) return detail::at_once;
+    return (std::max)(refresh_at_, allowed_at_);
+  }
+
+  /// The request to send to this broker now, if one is due and the broker speaks `apis`.
+  std::optional<outgoing<metadata_request>> next_request(std::int32_t broker,
+                                                         const negotiated_versions& versions,
+                                                         time_point now) {
+    if (now < next_deadline()) return std::nullopt;
+    const auto version = detail::choose_version(versions, apis[0]);
+    if (!version) return std::nullopt;
+
+    outgoing<metadata_request> next{.broker = broker, .version = *version};
+    next.request.allow_auto_topic_creation = settings_.allow_auto_create_topics;
+    for (const auto& [name, topic] : topics_) next.request.topics->push_back({.name = name});
+    asked_broker_ = broker;
+    // Kafka sends epochs from v7, but before v9 they can be stale during a reassignment.
+    trusts_epochs_ = version->value >= 9;
+    has_unasked_topic_ = false;
+    refresh_at_ = never;
+    return next;
+  }
+
+  /// An answer that is not awaited from this broker is ignored.
+  template <class Form>
+  void on_response(std::int32_t broker, const basic_metadata_response<Form>& response,
+                   time_point now) {
+    if (asked_broker_ != broker) return;
+    if (response.error_code == error_code::rebootstrap_required) {
+      brokers_.clear();
+      drop_unknown_leaders();
+      ++revision_;
+    }
+    // A broker that is starting lists no brokers, and knows nothing else either.
+    if (response.error_code != error_code::none || response.brokers.empty()) {
+      on_disconnect(broker, now);
+      return;
+    }
+
+    brokers_.clear();
+    for (const auto& each : response.brokers) {
+      on_broker_hint({each.node_id, std::string(each.host), each.port, owned(each.rack)});
+    }
+    cluster_id_ = owned(response.cluster_id);
+    bool has_news = false;
+    for (const auto& topic : response.topics) {
+      const auto found = topic.name ? topics_.find(std::string_view(*topic.name)) : topics_.end();
+      if (found != topics_.end()) has_news |= update(found->second, read_topic(topic), now);
+    }
+    drop_unknown_leaders();
+    ++revision_;
+    finish_request(has_news, now);
+  }
+
+  /// Call it for every connection that is lost or cannot be made: its broker may have gone.
+  void on_disconnect(std::int32_t broker, time_point now) {
+    request_refresh();
+    if (asked_broker_ == broker) finish_request(false, now);
+  }
+
+ private:
+  struct followed_topic {
+    topic_info info = {};
+    std::vector<partition_info> before_error = {};  // Keeps the epochs while `info` has none.
+    time_point behind_since = never;                // Since when answers have had older epochs.
+    std::size_t users = 0;
+  };
+
+  static bool has_index(std::size_t size, std::int32_t index) noexcept {
+    return index >= 0 && static_cast<std::size_t>(index) < size;
+  }
+
+  template <class Text>
+  static std::optional<std::string> owned(const Text& text) {
+    if (!text) return std::nullopt;
+    return std::string(*text);
+  }
+
+  template <class Form>
+  [[nodiscard]] topic_info read_topic(const basic_metadata_response_topic<Form>& topic) const {
+    topic_info read{.id = topic.topic_id, .error = topic.error_code};
+    if (read.error != error_code::none) return read;
+    read.partitions.resize(topic.partitions.size());
+    for (const auto& partition : topic.partitions) {
+      if (!has_index(read.partitions.size(), partition.partition_index)) continue;
+      read.partitions[static_cast<std::size_t>(partition.partition_index)] = {
+          .leader = partition.leader_id,
+          .leader_epoch = trusts_epochs_ ? partition.leader_epoch : -1,
+          .replicas = {partition.replica_nodes.begin(), partition.replica_nodes.end()},
+          .offline_replicas = {partition.offline_replicas.begin(),
+                               partition.offline_replicas.end()}};
+    }
+    return read;
+  }
+
+  /// Returns whether anything changed.
+  bool update(followed_topic& topic, topic_info answer, time_point now) {
+    topic_info& known = topic.info;
+    answer.name = known.name;
+    if (answer.error != error_code::none) {
+      answer.id = known.id;
+      if (!known.partitions.empty()) topic.before_error = known.partitions;
+      // Without ids, this is the only sign that the topic will come back as a new one.
+      const bool is_gone = answer.error == error_code::unknown_topic_or_partition;
+      if (is_gone && known.id.is_zero()) topic.before_error.clear();
+    } else {
+      const bool is_same_topic = answer.id.is_zero() || answer.id == known.id;
+      // Answers that stay behind for this long are about a new topic, whose birth we missed.
+      const bool has_waited =
+          now >= detail::later(topic.behind_since, settings_.metadata_max_age_ms);
+      const auto& before = known.partitions.empty() ? topic.before_error : known.partitions;
+      const bool is_behind = is_same_topic && !has_waited && keep_newer(before, answer.partitions);
+      topic.behind_since = is_behind ? (std::min)(topic.behind_since, now) : never;
+      topic.before_error.clear();
+    }
+    const bool has_changed = answer != known;
+    known = std::move(answer);
+    return has_changed;
+  }
+
+  /// Mends the answer of a broker that lags. Returns whether it had to.
+  static bool keep_newer(const std::vector<partition_info>& known,
+                         std::vector<partition_info>& answer) {
+    bool is_behind = false;
+    for (std::size_t index = 0; index < known.size(); ++index) {
+      if (index == answer.size()) {
+        if (known[index].leader_epoch < 0) break;
+        answer.push_back(known[index]);
+        is_behind = true;
+      } else if (answer[index].leader_epoch >= 0 &&
+                 answer[index].leader_epoch < known[index].leader_epoch) {
+        answer[index] = known[index];
+        is_behind = true;
+      }
+    }
+    return is_behind;
+  }
+
+  void drop_unknown_leaders() {
+    for (auto& [name, topic] : topics_) {
+      for (partition_info& partition : topic.info.partitions) {
+        if (find_broker(partition.leader) == nullptr) partition.leader = -1;
+      }
+    }
+  }
+
+  static bool is_unsettled(const topic_info& topic) {
+    if (topic.error != error_code::none) return is_retriable(topic.error);
+    const auto has_no_leader = [](const partition_info& each) { return each.leader < 0; };
+    return topic.partitions.empty() || std::ranges::any_of(topic.partitions, has_no_leader);
+  }
+
+  void finish_request(bool has_news, time_point now) {
+    asked_broker_.reset();
+    for (const auto& [name, topic] : topics_) {
+      if (is_unsettled(topic.info) || topic.behind_since != never) request_refresh();
+    }
+    // Only a quick run of requests counts, not a periodic one that finds all as it was.
+    const bool is_in_run = now < detail::later(allowed_at_, settings_.retry_backoff_max_ms);
+    fruitless_requests_ = has_news || !is_in_run ? 1 : fruitless_requests_ + 1;
+    allowed_at_ = backoff_.after(fruitless_requests_, now);
+    refresh_at_ = (std::min)(refresh_at_, detail::later(now, settings_.metadata_max_age_ms));
+  }
+
+  metadata_settings settings_;
+  backoff backoff_;
+  std::vector<broker_info> brokers_;
+  std::map<std::string, followed_topic, std::less<>> topics_;
+  std::optional<std::string> cluster_id_;
+  std::uint64_t revision_ = 0;
+
+  time_point refresh_at_ = detail::at_once;
+  time_point allowed_at_ = detail::at_once;
+  std::int64_t fruitless_requests_ = 0;
+  std::optional<std::int32_t> asked_broker_;
+  bool has_unasked_topic_ = false;
+  bool trusts_epochs_ = false;
+};
+
+}  // namespace kwire::inline v1

@@ -1,0 +1,30 @@
+// A request that a part of a client wants sent.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include <kwire/protocol/negotiation.hpp>
+
+namespace kwire::inline v1 {
+
+template <class Request>
+struct outgoing {
+  std::int32_t broker = -1;
+  api_version version = {};  ///< The request is valid at this version, and the broker speaks it.
+  Request request = {};
+};
+
+namespace detail {
+
+/// The highest version that a part speaks too: the connection may have agreed on more.
+inline std::optional<api_version> choose_version(const negotiated_versions& versions,
+                                                 api_range spoken) noexcept {
+  const version_range all = intersect(versions.common(spoken.key), spoken.versions);
+  if (all.empty()) return std::nullopt;
+  return api_version{all.max};
+}
+
+}  // namespace detail
+
+}  // namespace kwire::inline v1
