@@ -1,0 +1,52 @@
+# The codec for every message is most of the project's build time, and nearly all of that is
+# code generation. So the shards are unoptimised, and a sanitized build drops the checks that cost
+# the most there and find the least: null still crashes, and bytes are only ever read as chars.
+set(shard_options)
+if(NOT MSVC)
+  set(shard_options -O0 -g0 -fno-exceptions -fno-rtti
+    -fno-sanitize=null,alignment,vptr,object-size,nonnull-attribute,returns-nonnull-attribute
+    -fno-sanitize-address-use-after-scope)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  list(APPEND shard_options --param=asan-stack=0 --param=asan-globals=0
+    --param=asan-instrumentation-with-call-threshold=0)
+endif()
+
+add_library(messages_checks OBJECT
+  agreement_test.cpp damage_test.cpp header_test.cpp tables_test.cpp
+  any_message.cpp digest.cpp filler.cpp vectors.cpp ../support/allocations.cpp)
+target_link_libraries(messages_checks PUBLIC kwire_test_main)
+
+function(add_messages_program name shards every_form)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE messages_checks)
+  math(EXPR last "${shards} - 1")
+  foreach(shard RANGE ${last})
+    set(target ${name}_shard_${shard})
+    add_library(${target} OBJECT ${ARGN} shard.cpp)
+    target_link_libraries(${target} PRIVATE kwire_program)
+    target_include_directories(${target} PRIVATE ..)
+    target_compile_options(${target} PRIVATE ${shard_options})
+    target_compile_definitions(${target} PRIVATE
+      KWIRE_SHARDS=${shards} KWIRE_SHARD=${shard} KWIRE_EVERY_FORM=${every_form})
+    # The shards are one source, so the linter needs only one, and a small one.
+    if(NOT (every_form AND shard EQUAL last))
+      set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    endif()
+    target_link_libraries(${name} PRIVATE ${target})
+  endforeach()
+endfunction()
+
+add_messages_program(messages_test 6 false)
+add_test(NAME messages COMMAND messages_test)
+
+add_test(NAME messages_live COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/live $<TARGET_FILE:messages_test>)
+set_tests_properties(messages_live PROPERTIES LABELS live)
+
+add_messages_program(messages_every_form_test 16 true EXCLUDE_FROM_ALL)
+add_test(NAME messages_every_form_build
+  COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target messages_every_form_test)
+add_test(NAME messages_every_form COMMAND messages_every_form_test)
+set_tests_properties(messages_every_form_build PROPERTIES
+  LABELS full FIXTURES_SETUP messages_every_form TIMEOUT 3600 RUN_SERIAL ON)
+set_tests_properties(messages_every_form PROPERTIES LABELS full FIXTURES_REQUIRED messages_every_form)

@@ -1,0 +1,139 @@
+// Instantiates the codec for every KWIRE_SHARDS-th API, starting at the key KWIRE_SHARD.
+// This is the costliest code of the project to compile: add to it sparingly.
+#include <memory_resource>
+#include <new>
+#include <utility>
+
+#include <kwire/messages/all.hpp>
+#include <kwire/schema/pmr.hpp>
+
+#include "messages/digest.hpp"
+#include "messages/filler.hpp"
+#include "messages/subject.hpp"
+
+namespace kwire::test {
+namespace {
+
+/// Any allocation that bypasses the arena throws. The arena is the heap, where ASan can see.
+template <class Message>
+decoded<Message> decode_in_arena(std::string_view bytes, api_version version) {
+  auto* usual = std::pmr::set_default_resource(std::pmr::null_memory_resource());
+  auto outcome = decode<Message>(bytes, version, *std::pmr::new_delete_resource());
+  std::pmr::set_default_resource(usual);
+  return outcome;
+}
+
+template <class Message>
+struct erased {
+  static Message& of(void* message) { return *static_cast<Message*>(message); }
+  static const Message& of(const void* message) { return *static_cast<const Message*>(message); }
+
+  static void* create() { return new Message; }
+  static void destroy(void* message) { delete static_cast<Message*>(message); }
+
+  /// Not an assignment, which would copy out of an arena.
+  static void replace(void* message, Message&& value) {
+    of(message).~Message();
+    new (message) Message(std::move(value));
+  }
+
+  static decoded<> keep(void* message, decoded<Message>&& outcome) {
+    if (!outcome) return outcome.error();
+    replace(message, std::move(*outcome));
+    decoded<> success;
+    success.set_spare_bytes(outcome.spare_bytes());
+    return success;
+  }
+
+  static decoded<> decode(void* message, std::string_view bytes, api_version version) {
+    if constexpr (std::is_same_v<form_of<Message>, pmr_form>) {
+      return keep(message, decode_in_arena<Message>(bytes, version));
+    } else {
+      return keep(message, kwire::decode<Message>(bytes, version));
+    }
+  }
+
+  static decoded<> decode_into(void* message, std::string_view bytes, api_version version) {
+    return kwire::decode_into(of(message), bytes, version);
+  }
+
+  static result<std::size_t> encoded_size(const void* message, api_version version) {
+    return kwire::encoded_size(of(message), version);
+  }
+
+  static result<std::size_t> encode(const void* message, std::string& out, api_version version) {
+    return kwire::encode(out, of(message), version);
+  }
+
+  static bool equals_owning(const void* message, const void* owning) {
+    return of(message) == erased<owning_of<Message>>::of(owning);
+  }
+
+  static void digest(const void* message, digester& sum) { sum.add_fields(of(message)); }
+
+  static form_functions basics(const char* name) {
+    return {name, create, destroy, decode_into, encoded_size, encode};
+  }
+
+  static form_functions everything(const char* name) {
+    return {name,   create,        destroy, decode_into, encoded_size,
+            encode, equals_owning, digest,  decode};
+  }
+};
+
+/// Between them these have every kind of field. All that for every API would triple the build.
+constexpr bool has_every_form(api_key key) {
+  switch (key) {
+    case api_key::produce:
+    case api_key::fetch:
+    case api_key::metadata:
+    case api_key::join_group:
+    case api_key::alter_client_quotas:
+    case api_key::broker_heartbeat:
+    case api_key::consumer_group_heartbeat:
+      return true;
+    default:
+      return KWIRE_EVERY_FORM;
+  }
+}
+
+template <class Message>
+void add_message() {
+  using owning = erased<Message>;
+  using view = erased<view_of<Message>>;
+  subject added{.info = &info_of<Message>};
+  added.fill = [](void* message, filler& values) { values.fill_fields(owning::of(message)); };
+  if constexpr (has_every_form(key_of<Message>)) {
+    added.forms = {owning::everything("owning"), view::everything("view"),
+                   erased<pmr_of<Message>>::everything("arena")};
+    added.to_view = [](const void* from, void* to) {
+      view::replace(to, to_view(owning::of(from)));
+    };
+    added.to_owning = [](const void* from, void* to) {
+      owning::replace(to, to_owning(view::of(from)));
+    };
+  } else {
+    added.forms = {owning::basics("owning"), view::basics("view")};
+    added.forms[0].digest = owning::digest;
+    added.forms[1].equals_owning = view::equals_owning;
+  }
+  add_subject(added);
+}
+
+template <class Request>
+void add_if_in_shard() {
+  if constexpr (static_cast<int>(key_of<Request>) % KWIRE_SHARDS == KWIRE_SHARD) {
+    add_message<Request>();
+    add_message<response_to<Request>>();
+  }
+}
+
+template <class... Request>
+struct registration {
+  registration() { (add_if_in_shard<Request>(), ...); }
+};
+
+const all_requests<registration> registered;
+
+}  // namespace
+}  // namespace kwire::test
