@@ -4,38 +4,40 @@
 set(shard_options)
 if(NOT MSVC)
   set(shard_options -O0 -g0 -fno-exceptions -fno-rtti
-    -fno-sanitize=null,alignment,vptr,object-size,nonnull-attribute,returns-nonnull-attribute
-    -fno-sanitize-address-use-after-scope)
+    -fno-sanitize=null,alignment,vptr,object-size,nonnull-attribute,returns-nonnull-attribute)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   list(APPEND shard_options --param=asan-stack=0 --param=asan-globals=0
-    --param=asan-instrumentation-with-call-threshold=0)
+    --param=asan-instrumentation-with-call-threshold=0 -fno-sanitize-address-use-after-scope)
 endif()
 
 add_library(messages_checks OBJECT
-  agreement_test.cpp damage_test.cpp header_test.cpp tables_test.cpp
+  agreement_test.cpp damage_test.cpp header_test.cpp members_test.cpp tables_test.cpp
   any_message.cpp digest.cpp filler.cpp vectors.cpp ../support/allocations.cpp)
 target_link_libraries(messages_checks PUBLIC kwire_test_main)
+
+function(add_messages_shard target shard shards every_form)
+  add_library(${target} OBJECT EXCLUDE_FROM_ALL shard.cpp)
+  target_link_libraries(${target} PRIVATE kwire_program)
+  target_include_directories(${target} PRIVATE ..)
+  target_compile_options(${target} PRIVATE ${shard_options})
+  target_compile_definitions(${target} PRIVATE
+    KWIRE_SHARD=${shard} KWIRE_SHARDS=${shards} KWIRE_EVERY_FORM=${every_form})
+endfunction()
 
 function(add_messages_program name shards every_form)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE messages_checks)
   math(EXPR last "${shards} - 1")
   foreach(shard RANGE ${last})
-    set(target ${name}_shard_${shard})
-    add_library(${target} OBJECT ${ARGN} shard.cpp)
-    target_link_libraries(${target} PRIVATE kwire_program)
-    target_include_directories(${target} PRIVATE ..)
-    target_compile_options(${target} PRIVATE ${shard_options})
-    target_compile_definitions(${target} PRIVATE
-      KWIRE_SHARDS=${shards} KWIRE_SHARD=${shard} KWIRE_EVERY_FORM=${every_form})
-    # The shards are one source, so the linter needs only one, and a small one.
-    if(NOT (every_form AND shard EQUAL last))
-      set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-    endif()
-    target_link_libraries(${name} PRIVATE ${target})
+    add_messages_shard(${name}_shard_${shard} ${shard} ${shards} ${every_form})
+    set_target_properties(${name}_shard_${shard} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    target_link_libraries(${name} PRIVATE ${name}_shard_${shard})
   endforeach()
 endfunction()
+
+# Never built: the linter reads this shard of one small API in place of all the others.
+add_messages_shard(messages_shard_for_lint 11 1000 false)
 
 add_messages_program(messages_test 6 false)
 add_test(NAME messages COMMAND messages_test)

@@ -1,5 +1,6 @@
 // Instantiates the codec for every KWIRE_SHARDS-th API, starting at the key KWIRE_SHARD.
 // This is the costliest code of the project to compile: add to it sparingly.
+#include <initializer_list>
 #include <memory_resource>
 #include <new>
 #include <utility>
@@ -83,18 +84,12 @@ struct erased {
 
 /// Between them these have every kind of field. All that for every API would triple the build.
 constexpr bool has_every_form(api_key key) {
-  switch (key) {
-    case api_key::produce:
-    case api_key::fetch:
-    case api_key::metadata:
-    case api_key::join_group:
-    case api_key::alter_client_quotas:
-    case api_key::broker_heartbeat:
-    case api_key::consumer_group_heartbeat:
-      return true;
-    default:
-      return KWIRE_EVERY_FORM;
+  for (const api_key chosen : {api_key::produce, api_key::fetch, api_key::metadata,
+                               api_key::join_group, api_key::alter_client_quotas,
+                               api_key::broker_heartbeat, api_key::consumer_group_heartbeat}) {
+    if (key == chosen) return true;
   }
+  return KWIRE_EVERY_FORM;
 }
 
 template <class Message>
