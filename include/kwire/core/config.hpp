@@ -19,9 +19,14 @@
 #define KWIRE_INLINE inline
 #endif
 
-#if defined(__GNUC__)
+// KWIRE_COLD is for what runs only after a failure. GCC is not told that it is cold: version 12
+// then takes whole loops that merely follow such a call for cold too, and compiles them for size.
+#if defined(__clang__)
 #define KWIRE_NOINLINE [[gnu::noinline]]
 #define KWIRE_COLD [[gnu::noinline, gnu::cold]]
+#elif defined(__GNUC__)
+#define KWIRE_NOINLINE [[gnu::noinline]]
+#define KWIRE_COLD [[gnu::noinline]]
 #elif defined(_MSC_VER)
 #define KWIRE_NOINLINE __declspec(noinline)
 #define KWIRE_COLD __declspec(noinline)

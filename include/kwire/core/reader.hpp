@@ -3,12 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include <kwire/core/bytes.hpp>
 #include <kwire/core/endian.hpp>
-#include <kwire/core/error.hpp>
+#include <kwire/core/result.hpp>
 #include <kwire/core/varint.hpp>
 
 namespace kwire::inline v1::detail {
@@ -46,7 +45,7 @@ class reader {
 
   constexpr bytes_view take(std::size_t count, const char* field) noexcept {
     if (count > left()) {
-      fail_here({errc::truncated, "needs {} bytes, but {} are left", count, left()}, field);
+      fail_here(field, errc::truncated, "needs {} bytes, but {} are left", count, left());
       return {};
     }
     const bytes_view taken(rest_.data(), count);
@@ -67,9 +66,11 @@ class reader {
     const auto [next, value] = load_varint<bits>(rest_.data(), rest_.data() + left());
     if (next == nullptr) {
       constexpr std::size_t longest = max_varint_size<Integer>;
-      fail_here(left() < longest ? error(errc::truncated, "the input ends inside a varint")
-                                 : error(errc::bad_varint, "varint is over {} bytes long", longest),
-                field);
+      const bool is_cut_off = left() < longest;
+      fail_here(field, is_cut_off ? errc::truncated : errc::bad_varint,
+                is_cut_off ? static_text("the input ends inside a varint")
+                           : static_text("varint is over {} bytes long"),
+                longest, 0);
       return 0;
     }
     rest_.remove_prefix(static_cast<std::size_t>(next - rest_.data()));
@@ -81,13 +82,17 @@ class reader {
   }
 
  private:
-  KWIRE_COLD constexpr void fail_here(const error& cause, const char* field) noexcept {
-    fail(field == nullptr ? cause.at(position()) : cause.at(position()).in(field));
+  KWIRE_COLD constexpr void fail_here(const char* field, errc code, static_text cause,
+                                      std::size_t first, std::size_t second) noexcept {
+    if (failed()) return;
+    fail_at(position(), code, cause, static_cast<std::int64_t>(first),
+            static_cast<std::int64_t>(second));
+    if (field != nullptr) blame(field);
   }
 
   std::string_view rest_;
   std::size_t size_;
-  std::optional<error> failure_;
+  error_slot<error> failure_;
 };
 
 }  // namespace kwire::inline v1::detail

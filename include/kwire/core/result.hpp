@@ -10,6 +10,40 @@
 
 namespace kwire::inline v1 {
 
+namespace detail {
+
+/// An optional error that costs one store while it is empty. GCC fills all of an empty
+/// std::optional with zeros, which takes as long as decoding a small message.
+template <class Error>
+class plain_slot {
+ public:
+  constexpr plain_slot() noexcept : nothing_() {
+    if (!std::is_constant_evaluated()) keep_from_folding();
+  }
+  constexpr plain_slot(const Error& failure) noexcept : error_(failure), is_full_(true) {}
+
+  [[nodiscard]] constexpr bool has_value() const noexcept { return is_full_; }
+  constexpr explicit operator bool() const noexcept { return is_full_; }
+  constexpr const Error& operator*() const noexcept { return error_; }
+  constexpr const Error* operator->() const noexcept { return &error_; }
+
+ private:
+  /// GCC would fold the constructor into a constant, zeros and all.
+  static void keep_from_folding() noexcept {}
+
+  union {
+    char nothing_;
+    Error error_;
+  };
+  bool is_full_ = false;
+};
+
+template <class Error>
+using error_slot = std::conditional_t<std::is_trivially_copyable_v<Error>, plain_slot<Error>,
+                                      std::optional<Error>>;
+
+}  // namespace detail
+
 /// True on success. Reading the side that it does not hold aborts; nothing throws.
 template <class T = void, class Error = error>
 class result;
@@ -21,7 +55,7 @@ class [[nodiscard]] result<void, Error> {
   using error_type = Error;
 
   // Not defaulted: `return {}` would then zero the unused error on every success.
-  constexpr result() noexcept : error_(std::nullopt) {}
+  constexpr result() noexcept {}
   constexpr result(const Error& failure) : error_(failure) {}
 
   [[nodiscard]] constexpr bool has_value() const noexcept { return !error_.has_value(); }
@@ -43,7 +77,7 @@ class [[nodiscard]] result<void, Error> {
     detail::precondition_failed(text.c_str());
   }
 
-  std::optional<Error> error_;
+  detail::error_slot<Error> error_;
 };
 
 template <class T, class Error>

@@ -50,9 +50,8 @@ class header_prefix {
           .in("header");
     }
     encode_context context;
-    if (!header_.unknown_tags.empty() && !check_unknown_tags(context, header_.unknown_tags, 0))
-      return context.failure->in("unknown_tags").in("header");
-    size_ = static_cast<std::size_t>(put_header_tags<counting_sink>(size_));
+    size_ += static_cast<std::size_t>(put_header_tags<counting_sink>(0, context));
+    if (context.failure) return context.failure->in("header");
     return {};
   }
 
@@ -65,7 +64,8 @@ class header_prefix {
     if constexpr (is_request) {
       if (has_client_id_) to = write_client_id(to, header_.client_id);
     }
-    return has_tags_ ? put_header_tags<writing_sink>(to) : to;
+    encode_context context;
+    return has_tags_ ? put_header_tags<writing_sink>(to, context) : to;
   }
 
  private:
@@ -76,12 +76,13 @@ class header_prefix {
   }
 
   template <class Sink>
-  constexpr decltype(Sink::position) put_header_tags(decltype(Sink::position) position) const {
-    const auto& tags = header_.unknown_tags;
-    Sink out{position, nullptr, 0};
-    out.varint(static_cast<std::uint32_t>(tags.size()));
-    return tags.empty() ? out.position
-                        : put_unknown_tags<Sink>(out.position, tags, -1, past_every_tag);
+  constexpr position_in<Sink> put_header_tags(position_in<Sink> position,
+                                              encode_context& context) const {
+    if (!header_.unknown_tags.empty())
+      return put_only_unknown_tags<Sink>(position, context, header_.unknown_tags);
+    Sink out{position, &context, 0};
+    out.varint(0);
+    return out.position;
   }
 
   const Header& header_;

@@ -32,7 +32,12 @@ KWIRE_INLINE constexpr const char* read_lazily(const char* at, [[maybe_unused]] 
     if constexpr (std::same_as<Into, T>) element = {found.tag, found.data};
     return at;
   } else if constexpr (message_struct<T>) {
-    read_either<&info_of<T>>(in, element, facts.flexible);
+    constexpr bool has_no_choice = has_one_encoding(info_of<T>);
+    if (has_no_choice || facts.flexible) {
+      reader_for<&info_of<T>, true, Into>::read(in, element);
+    } else {
+      reader_for<&info_of<T>, false, Into>::read(in, element);
+    }
     return in.at;
   } else {
     const std::size_t size =
@@ -170,11 +175,13 @@ class array_view<T>::iterator {
 
   /// Decoding an element finds where the next one starts, which saves `++` a second walk.
   KWIRE_INLINE constexpr T operator*() noexcept {
-    if (load_ != nullptr) [[unlikely]] {
-      return load_(source_, index_);
-    }
     T element{};
-    next_ = detail::read_lazily<T>(source_.wire, facts_, element);
+    if (load_ == nullptr) [[likely]] {
+      next_ = detail::read_lazily<T>(source_.wire, facts_, element);
+    } else {
+      const T loaded = load_(source_, index_);  // Apart, so that `element` can stay in registers.
+      element = loaded;
+    }
     knows_next_ = true;
     return element;
   }

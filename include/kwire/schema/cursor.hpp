@@ -19,6 +19,21 @@ struct decode_context {
   void* arena = nullptr;
   const char* out_of_memory_at = nullptr;
   bool saw_tags = false;
+
+  /// `at` is the start of the contents that need the memory.
+  KWIRE_INLINE constexpr bool affords(std::uint64_t bytes, const char* at) noexcept {
+    if (bytes <= memory_left) [[likely]] {
+      return true;
+    }
+    out_of_memory_at = at;
+    return false;
+  }
+
+  KWIRE_INLINE constexpr bool charge(std::uint64_t bytes, const char* at) noexcept {
+    if (!affords(bytes, at)) return false;
+    memory_left -= static_cast<std::size_t>(bytes);
+    return true;
+  }
 };
 
 /// What a lazy array remembers about the bytes that it stands for.
@@ -97,16 +112,6 @@ struct cursor {
       at = end_of_tags(at);
       return true;
     }
-  }
-
-  /// Counts memory that a string or an array holds, or is about to.
-  KWIRE_INLINE constexpr bool charge(std::uint64_t bytes) const noexcept {
-    if (bytes > context->memory_left) [[unlikely]] {
-      context->out_of_memory_at = at;
-      return false;
-    }
-    context->memory_left -= static_cast<std::size_t>(bytes);
-    return true;
   }
 
  private:

@@ -73,9 +73,11 @@ constexpr decode_pass read_message(Message& message, std::string_view bytes, api
   const char* first = bytes.empty() ? "" : bytes.data();
   decode_context context{.memory_left = memory, .arena = arena};
   cursor<true> in{first, first + bytes.size(), &context, version.value};
-  if (read_either<&info>(in, message, info.flexible_versions.contains(version))) {
-    return {static_cast<std::size_t>(in.at - first), nullptr};
-  }
+  constexpr bool has_no_choice = has_one_encoding(info);
+  const bool accepted = has_no_choice || info.flexible_versions.contains(version)
+                            ? reader_for<&info, true, Message>::read(in, message)
+                            : reader_for<&info, false, Message>::read(in, message);
+  if (accepted) return {static_cast<std::size_t>(in.at - first), nullptr};
   return {decode_pass::refused, context.out_of_memory_at};
 }
 

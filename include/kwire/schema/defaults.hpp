@@ -32,8 +32,8 @@ KWIRE_INLINE constexpr bool is_default(const T& member, const field_info& field)
 
 template <class Container>
 KWIRE_COLD constexpr void give_back_memory(Container& container) {
-  container.clear();
-  if constexpr (requires { container.shrink_to_fit(); }) container.shrink_to_fit();
+  [[maybe_unused]] const Container with_the_memory = std::move(container);
+  container.clear();  // NOLINT(bugprone-use-after-move): this makes it valid again.
 }
 
 /// Empties a string or an array. What tags held is given back: every element of a reused array

@@ -26,52 +26,60 @@ KWIRE_INLINE constexpr T load_fixed(const char* from) noexcept {
   }
 }
 
+/// The bytes that a string or an array keeps for its elements.
 template <class Container>
-KWIRE_INLINE constexpr std::size_t capacity_of(const Container& container) noexcept {
+KWIRE_INLINE constexpr std::uint64_t memory_of(const Container& container) noexcept {
+  constexpr std::uint64_t each = sizeof(typename Container::value_type);
   if constexpr (requires { container.capacity(); }) {
-    return container.capacity();
+    return container.capacity() * each;
   } else {
-    return container.size();
+    return container.size() * each;
   }
 }
 
-/// Asks for exactly `count`: left to itself a container doubles, past what was charged.
-template <class Container>
-KWIRE_NOINLINE constexpr void resize_exactly(Container& container, std::size_t count) {
-  if constexpr (requires { container.reserve(count); }) {
-    if (count > container.capacity()) container.reserve(count);
-  }
-  container.resize(count);
-}
-
-/// Gives a string or an array `count` elements. Capacity that it kept from an earlier decode is
-/// charged too, so that no series of messages can grow a reused object past the limit.
-template <class Form, class Container, bool Checked>
-KWIRE_INLINE constexpr bool make_room(const cursor<Checked> in, Container& container,
-                                      std::size_t count) {
+template <class Form, class Container>
+KWIRE_NOINLINE constexpr bool resize_within_limit(decode_context& context, const char* at,
+                                                  Container& container, std::size_t count) {
+  if (!context.affords(std::uint64_t{count} * sizeof(typename Container::value_type), at))
+    return false;
   if constexpr (requires { typename Form::arena; }) {
-    auto* arena = static_cast<typename Form::arena*>(in.context->arena);
+    auto* arena = static_cast<typename Form::arena*>(context.arena);
     if (arena != nullptr) Form::move_to_arena(container, *arena);
   }
-  constexpr std::uint64_t each = sizeof(typename Container::value_type);
-  const std::size_t held = capacity_of(container);
-  if (container.size() == count) return in.charge(held * each);
-  if (!in.charge((held > count ? held : count) * each)) return false;
-  resize_exactly(container, count);
+  container.resize(count);
+  return true;
+}
+
+/// Gives `count` elements to a string or an array whose contents start `at`. Capacity kept from an
+/// earlier decode is charged too, so that no series of messages grows an object past the limit.
+template <class Form, class Container>
+KWIRE_INLINE constexpr bool make_room(decode_context& context, const char* at, Container& container,
+                                      std::size_t count) {
+  if (container.size() != count && !resize_within_limit<Form>(context, at, container, count))
+    return false;
+  return context.charge(memory_of(container), at);
+}
+
+template <class Form, class Member>
+KWIRE_NOINLINE constexpr bool copy_into(decode_context& context, Member& member,
+                                        std::string_view bytes) {
+  auto& owner = engage(member);
+  if (!make_room<Form>(context, bytes.data(), owner, bytes.size())) return false;
+  copy_bytes(owner.data(), bytes);
   return true;
 }
 
 /// Takes the next `size` bytes, which are known to be there.
-template <class Form, class T, bool Checked>
-KWIRE_INLINE constexpr bool fill_bytes(cursor<Checked>& in, T& member, std::size_t size) {
-  const bytes_view bytes(in.at, size);
-  if constexpr (borrowed_bytes<T>) {
-    member = bytes;
-  } else if constexpr (!std::same_as<T, ignored>) {
-    if (!make_room<Form>(in, member, size)) return false;
-    copy_bytes(member.data(), bytes);
-  }
+template <class Form, class Member, bool Checked>
+KWIRE_INLINE constexpr bool fill_bytes(cursor<Checked>& in, [[maybe_unused]] Member& member,
+                                       std::size_t size) {
+  [[maybe_unused]] const bytes_view bytes(in.at, size);
   in.at += size;
+  if constexpr (borrowed_bytes<unwrapped<Member>>) {
+    member = unwrapped<Member>(bytes);
+  } else if constexpr (!std::same_as<Member, ignored>) {
+    return copy_into<Form>(*in.context, member, bytes);
+  }
   return true;
 }
 
@@ -79,12 +87,11 @@ template <class Form, class Tags>
 KWIRE_COLD constexpr bool copy_unknown_tags(Tags& tags, const char* section,
                                             std::uint32_t known_tags, decode_context* context) {
   auto [next, count] = find_unknown_tags(section, known_tags);
-  cursor<false> in{next, nullptr, context, 0};
-  if (!make_room<Form>(in, tags, count)) return false;
+  if (!make_room<Form>(*context, next, tags, count)) return false;
   for (auto& copy : tags) {
     const raw_tag found = take_unknown_tag(next, known_tags);
     copy.tag = found.tag;
-    in.at = found.data.data();
+    cursor<false> in{found.data.data(), nullptr, context, 0};
     if (!fill_bytes<Form>(in, copy.data, found.data.size())) return false;
   }
   return true;

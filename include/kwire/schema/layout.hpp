@@ -41,6 +41,15 @@ constexpr version_range versions_in(const struct_info& info, bool flexible) noex
   return intersect(info.versions, {0, static_cast<std::int16_t>(info.flexible_versions.min - 1)});
 }
 
+/// `flexible`, unless the struct has only the other encoding. Keeps that one from being compiled.
+constexpr bool nearest_encoding(const struct_info& info, bool flexible) noexcept {
+  return versions_in(info, flexible).empty() ? !flexible : flexible;
+}
+
+constexpr bool has_one_encoding(const struct_info& info) noexcept {
+  return nearest_encoding(info, true) == nearest_encoding(info, false);
+}
+
 enum class when : std::uint8_t { never, sometimes, always };
 
 constexpr when how_often(version_range holds, version_range among) noexcept {
@@ -65,6 +74,7 @@ struct field_shape {
   bool flexible;
   bool is_array = false;
   bool tagged = false;
+  bool ignorable = false;
   when present = when::always;
   when nullable = when::never;
   const struct_info* nested = nullptr;
@@ -97,9 +107,27 @@ constexpr field_shape shape_of(const struct_info& info, std::size_t index, bool 
           .flexible = flexible,
           .is_array = field.is_array,
           .tagged = field.is_tagged(),
+          .ignorable = field.ignorable && how_often(field.versions, versions) != when::always,
           .present = how_often(field.versions, versions),
           .nullable = how_often(field.nullable_versions, intersect(field.versions, versions)),
           .nested = field.nested};
+}
+
+/// The index of the topic name that gives way to an id in later versions, or the field count.
+constexpr std::size_t replaced_name(const struct_info& info) noexcept {
+  std::size_t index = 0;
+  while (index < info.fields.size() && info.fields[index].replaced_by < 0) ++index;
+  return index;
+}
+
+/// The index of the field that has the lowest tag above `above`, or the field count.
+constexpr std::size_t next_tagged(const struct_info& info, std::int32_t above) noexcept {
+  std::size_t lowest = info.fields.size();
+  for (std::size_t i = 0; i < info.fields.size(); ++i) {
+    const std::int32_t tag = info.fields[i].tag;
+    if (tag > above && (lowest == info.fields.size() || tag < info.fields[lowest].tag)) lowest = i;
+  }
+  return lowest;
 }
 
 /// Worked out once for each struct, and shared by all forms and directions.

@@ -54,6 +54,9 @@ KWIRE_INLINE constexpr auto& unwrap(T& member) noexcept {
   }
 }
 
+template <class T>
+using unwrapped = std::remove_reference_t<decltype(unwrap(std::declval<T&>()))>;
+
 /// Like `unwrap`, but first gives a null member an empty value.
 template <class T>
 KWIRE_INLINE constexpr auto& engage(T& member) {

@@ -18,6 +18,15 @@ struct schema {};
 template <auto... Member>
 struct member_list {};
 
+template <std::size_t Index, auto First, auto... Rest>
+constexpr auto member_at(member_list<First, Rest...> /*members*/) noexcept {
+  if constexpr (Index == 0) {
+    return First;
+  } else {
+    return member_at<Index - 1>(member_list<Rest...>{});
+  }
+}
+
 template <class T>
 struct struct_traits {};
 

@@ -3,10 +3,13 @@
 // Before each field, the input is known to hold the least size of the rest of its struct. So fixed
 // fields and the start of a length need no check, and each field whose size varies makes one check
 // that covers its own contents and the `after` bytes behind them.
+//
+// Compilers optimise an inlined body again at each level, so the levels are few on purpose.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include <kwire/schema/cursor.hpp>
@@ -17,12 +20,14 @@
 
 namespace kwire::inline v1::detail {
 
-template <const struct_info* Info, bool Flexible, bool Checked, class T>
-KWIRE_INLINE constexpr bool read_struct(cursor<Checked>& in, T& value);
+/// Its `read(cursor, value)` takes one struct. `T` may be `ignored`.
+template <const struct_info* Info, bool Flexible, class T,
+          class Indexes = std::make_index_sequence<Info->fields.size()>>
+struct struct_reader;
 
-template <field_shape Shape, class Form, bool Checked, class T>
-KWIRE_INLINE constexpr bool read_value(cursor<Checked>& in, T& member, version_range nullable,
-                                       std::size_t after);
+/// Its `read(cursor, member, nullable versions, after)` takes one value that is in the input.
+template <field_shape Shape, class Form>
+struct value_reader;
 
 /// The least bytes of one element of an array. The generator checks that none can be empty.
 template <field_shape Element>
@@ -35,24 +40,41 @@ constexpr std::size_t least_element_size() noexcept {
   }
 }
 
-template <field_shape Element, class Form, bool Checked, class T>
-KWIRE_INLINE constexpr bool read_element(cursor<Checked>& in, T& element) {
+/// An array's element that is not a struct, with the interface of a `struct_reader`.
+template <field_shape Element, class Form>
+struct plain_element_reader {
+  template <bool Checked, class T>
+  KWIRE_INLINE static constexpr bool read(cursor<Checked>& in, T& element) {
+    return in.has(Element.least_size()) &&
+           value_reader<Element, Form>::read(in, element, no_versions, 0);
+  }
+};
+
+template <field_shape Element, class Form, class T>
+constexpr auto pick_element_reader() noexcept {
   if constexpr (Element.is_struct()) {
-    return read_struct<Element.nested, Element.flexible>(in, element);
+    return struct_reader<Element.nested, Element.flexible, T>{};
   } else {
-    return in.has(Element.least_size()) && read_value<Element, Form>(in, element, no_versions, 0);
+    return plain_element_reader<Element, Form>{};
   }
 }
+
+template <field_shape Element, class Form, class T>
+using element_reader = decltype(pick_element_reader<Element, Form, T>());
 
 // The two loops below are where inlining may stop, so they take a cursor in pieces.
 // Each returns the end of the array, or null.
 
-template <field_shape Element, class Form, bool Checked, class Array>
-constexpr const char* read_elements(const char* at, const char* end, decode_context* context,
-                                    std::int16_t version, Array& array) {
+template <field_shape Element, class Form, bool Checked, class Member>
+KWIRE_NOINLINE constexpr const char* read_elements(const char* at, const char* end,
+                                                   decode_context* context, std::int16_t version,
+                                                   Member& member, std::size_t count) {
+  using each = element_reader<Element, Form, typename unwrapped<Member>::value_type>;
+  auto& array = engage(member);
+  if (!make_room<Form>(*context, at, array, count)) return nullptr;
   cursor<Checked> in{at, end, context, version};
   for (auto& element : array) {
-    if (!read_element<Element, Form>(in, element)) return nullptr;
+    if (!each::read(in, element)) return nullptr;
   }
   return in.at;
 }
@@ -62,7 +84,7 @@ constexpr const char* skip_elements(const char* at, const char* end, decode_cont
                                     std::int16_t version, bool untagged, std::size_t count) {
   cursor<Checked> in{at, end, context, version, untagged};
   for (ignored nothing; count > 0; --count) {
-    if (!read_element<Element, void>(in, nothing)) return nullptr;
+    if (!element_reader<Element, void, ignored>::read(in, nothing)) return nullptr;
   }
   return in.at;
 }
@@ -72,18 +94,19 @@ template <const struct_info* Info, bool Flexible, std::size_t... I>
 KWIRE_INLINE constexpr std::size_t stride([[maybe_unused]] std::int16_t version,
                                           std::index_sequence<I...> /*indexes*/) noexcept {
   constexpr const auto& layout = layout_of<Info, Flexible>;
-  return (layout.least_from[0] + ... +
-          (!layout.shapes[I].tagged && layout.shapes[I].present == when::sometimes &&
-                   applies<when::sometimes>(Info->fields[I].versions, version)
-               ? fixed_size(layout.shapes[I].type)
-               : 0));
+  [[maybe_unused]] const auto size_if_optional = [version](const field_info& field,
+                                                           field_shape shape) {
+    const bool varies = !shape.tagged && shape.present == when::sometimes;
+    return varies && field.versions.contains(api_version{version}) ? fixed_size(shape.type) : 0;
+  };
+  return (layout.least_from[0] + ... + size_if_optional(Info->fields[I], layout.shapes[I]));
 }
 
 /// `count` elements of the least size are known to fit.
 template <field_shape Element, bool Checked>
 KWIRE_INLINE constexpr bool skip_array(cursor<Checked>& in, std::size_t count) {
   if constexpr (Element.is_fixed()) {
-    in.at += count * fixed_size(Element.type);
+    in.at += count * Element.least_size();
     return true;
   } else {
     if constexpr (Element.is_struct() && !Checked) {
@@ -100,24 +123,30 @@ KWIRE_INLINE constexpr bool skip_array(cursor<Checked>& in, std::size_t count) {
   }
 }
 
-template <field_shape Element, class Form, bool Checked, class Array>
-KWIRE_INLINE constexpr bool read_array(cursor<Checked>& in, Array& array, std::size_t count) {
-  if constexpr (std::same_as<Array, ignored>) {
+template <field_shape Element, class Form, bool Checked, class Member>
+KWIRE_INLINE constexpr bool read_array(cursor<Checked>& in, [[maybe_unused]] Member& member,
+                                       std::size_t count) {
+  using array = unwrapped<Member>;
+  if constexpr (std::same_as<array, ignored>) {
     return skip_array<Element>(in, count);
-  } else if constexpr (lazy_array<Array>) {
+  } else if constexpr (lazy_array<array>) {
     const char* first = in.at;
     if (!skip_array<Element>(in, count)) return false;
     const bool untagged = Checked ? !in.context->saw_tags : in.untagged;
-    array =
-        Array(typename Array::lazy_tag{}, first, count, {in.version, Element.flexible, untagged});
+    member =
+        array(typename array::lazy_tag{}, first, count, {in.version, Element.flexible, untagged});
     return true;
   } else if constexpr (Element.is_fixed()) {
-    if (!make_room<Form>(in, array, count)) return false;
-    for (auto& element : array) read_value<Element, Form>(in, element, no_versions, 0);
+    array& elements = engage(member);
+    if (!make_room<Form>(*in.context, in.at, elements, count)) return false;
+    for (auto& element : elements) {
+      element = load_fixed<typename array::value_type>(in.at);
+      in.at += Element.least_size();
+    }
     return true;
   } else {
-    if (!make_room<Form>(in, array, count)) return false;
-    in.at = read_elements<Element, Form, Checked>(in.at, in.end, in.context, in.version, array);
+    in.at =
+        read_elements<Element, Form, Checked>(in.at, in.end, in.context, in.version, member, count);
     return in.at != nullptr;
   }
 }
@@ -127,146 +156,179 @@ KWIRE_INLINE constexpr void set_null([[maybe_unused]] T& member) noexcept {
   if constexpr (optional_member<T>) member.reset();
 }
 
-template <field_shape Shape, bool Checked, class T>
-KWIRE_INLINE constexpr bool read_nested(cursor<Checked>& in, T& member, version_range nullable) {
-  if (applies<Shape.nullable>(nullable, in.version)) {
-    if (!in.has(1)) return false;
-    // Tagged values are always checked beforehand.
-    const bool present =
-        Shape.tagged ? take_checked_varint(in.at) != 0 : in.template take<std::int8_t>() >= 0;
-    if (!present) {
-      set_null(member);
-      return true;
-    }
-  }
-  return read_struct<Shape.nested, Shape.flexible>(in, engage(member));
-}
-
-template <field_shape Shape, class Form, bool Checked, class T>
-KWIRE_INLINE constexpr bool read_value(cursor<Checked>& in, T& member,
-                                       [[maybe_unused]] version_range nullable,
-                                       [[maybe_unused]] std::size_t after) {
-  if constexpr (Shape.is_fixed()) {
-    if constexpr (!std::same_as<T, ignored>) member = load_fixed<T>(in.at);
-    in.at += fixed_size(Shape.type);
-    return true;
-  } else if constexpr (Shape.is_struct()) {
-    return read_nested<Shape>(in, member, nullable) && in.has(after);
-  } else {
+/// A string, bytes, records or an array.
+template <field_shape Shape, class Form>
+struct value_reader {
+  template <bool Checked, class T>
+  KWIRE_INLINE static constexpr bool read(cursor<Checked>& in, T& member, version_range nullable,
+                                          std::size_t after) {
     std::uint32_t prefix = 0;
     if (!in.template take_prefix<Shape.flexible, Shape.has_short_length()>(prefix)) return false;
     if ((Checked || Shape.nullable != when::never) && prefix == 0) {
       set_null(member);
       return applies<Shape.nullable>(nullable, in.version) && in.has(after);
     }
-    const std::uint64_t count = prefix - 1;
+    const std::size_t count = prefix - 1;
     if constexpr (Shape.is_array) {
       constexpr field_shape element = Shape.element();
-      constexpr std::size_t least = least_element_size<element>();
-      return in.has(count * least + after) &&
-             read_array<element, Form>(in, engage(member), static_cast<std::size_t>(count)) &&
-             (element.is_fixed() || in.has(after));
+      constexpr std::uint64_t least = least_element_size<element>();
+      constexpr bool is_exact = element.is_fixed();
+      return in.has(count * least + after) && read_array<element, Form>(in, member, count) &&
+             (is_exact || in.has(after));
     } else {
-      if (Checked && Shape.flexible && Shape.has_short_length() && count > max_string_size)
-        return false;
-      return in.has(count + after) &&
-             fill_bytes<Form>(in, engage(member), static_cast<std::size_t>(count));
+      constexpr bool can_be_too_long = Checked && Shape.flexible && Shape.has_short_length();
+      if (can_be_too_long && count > max_string_size) return false;
+      return in.has(std::uint64_t{count} + after) && fill_bytes<Form>(in, member, count);
     }
   }
-}
+};
 
-template <field_shape Shape, class Form, bool Checked, class T>
-KWIRE_INLINE constexpr bool read_field([[maybe_unused]] cursor<Checked>& in,
-                                       [[maybe_unused]] T& member,
-                                       [[maybe_unused]] const field_info& field,
-                                       [[maybe_unused]] std::size_t after) {
-  if constexpr (!Shape.tagged && Shape.present != when::never) {
-    if (applies<Shape.present>(field.versions, in.version)) {
-      if (Shape.present == when::sometimes && !in.has(Shape.least_size() + after)) return false;
-      return read_value<Shape, Form>(in, member, field.nullable_versions, after);
-    }
+template <field_shape Shape, class Form>
+  requires(Shape.is_fixed())
+struct value_reader<Shape, Form> {
+  template <bool Checked, class T>
+  KWIRE_INLINE static constexpr bool read(cursor<Checked>& in, [[maybe_unused]] T& member,
+                                          version_range /*nullable*/,
+                                          std::size_t /*after*/) noexcept {
+    constexpr std::size_t size = Shape.least_size();
+    if constexpr (!std::same_as<T, ignored>) member = load_fixed<T>(in.at);
+    in.at += size;
+    return true;
   }
-  if constexpr (!Shape.tagged && !std::same_as<T, ignored>) reset(member, field);
-  return true;
-}
+};
 
-/// `section` has been checked, so only memory can run out.
+template <field_shape Shape, class Form>
+  requires(Shape.is_struct())
+struct value_reader<Shape, Form> {
+  template <bool Checked, class T>
+  KWIRE_INLINE static constexpr bool read(cursor<Checked>& in, T& member, version_range nullable,
+                                          std::size_t after) {
+    if (applies<Shape.nullable>(nullable, in.version)) {
+      if (!in.has(1)) return false;
+      // Tagged values are always checked beforehand.
+      const bool present =
+          Shape.tagged ? take_checked_varint(in.at) != 0 : in.template take<std::int8_t>() >= 0;
+      if (!present) {
+        set_null(member);
+        return in.has(after);
+      }
+    }
+    return struct_reader<Shape.nested, Shape.flexible, unwrapped<T>>::read(in, engage(member)) &&
+           in.has(after);
+  }
+};
+
+/// Reads a field where it stands in the struct. One that is not there gets its default.
+template <field_shape Shape, class Form>
+struct field_reader {
+  template <bool Checked, class T>
+  KWIRE_INLINE static constexpr bool read([[maybe_unused]] cursor<Checked>& in,
+                                          [[maybe_unused]] T& member,
+                                          [[maybe_unused]] const field_info& field,
+                                          [[maybe_unused]] std::size_t after) {
+    if constexpr (!Shape.tagged && Shape.present != when::never) {
+      if (applies<Shape.present>(field.versions, in.version)) {
+        constexpr std::size_t least = Shape.least_size();
+        if (Shape.present == when::sometimes && !in.has(least + after)) return false;
+        return value_reader<Shape, Form>::read(in, member, field.nullable_versions, after);
+      }
+    }
+    if constexpr (Shape.present != when::always && !Shape.tagged && !std::same_as<T, ignored>)
+      reset(member, field);
+    return true;
+  }
+};
+
+/// The section has been checked, so only memory can run out.
 template <field_shape Shape, class Form, class T>
-KWIRE_INLINE constexpr bool read_tagged([[maybe_unused]] cursor<false> section,
+KWIRE_NOINLINE constexpr bool read_tag_value(const char* at, decode_context* context,
+                                             std::int16_t version, T& member,
+                                             version_range nullable) {
+  cursor<false> in{at, nullptr, context, version};
+  return value_reader<Shape, Form>::read(in, member, nullable, 0);
+}
+
+/// `section` is null if the struct has no tags.
+template <field_shape Shape, class Form, class T>
+KWIRE_INLINE constexpr bool read_tagged([[maybe_unused]] const char* section,
+                                        [[maybe_unused]] decode_context* context,
+                                        [[maybe_unused]] std::int16_t version,
                                         [[maybe_unused]] T& member,
                                         [[maybe_unused]] const field_info& field) {
   if constexpr (Shape.tagged && Shape.present != when::never) {
-    if (section.at != nullptr) [[unlikely]] {
-      section.at = find_tag(section.at, field.tag);
-      if (section.at != nullptr)
-        return read_value<Shape, Form>(section, member, field.nullable_versions, 0);
+    const char* at = section == nullptr ? nullptr : find_tag(section, field.tag);
+    if (at != nullptr) [[unlikely]] {
+      if constexpr (std::is_trivially_copyable_v<T>) {
+        T copy{};  // A view whose address is never taken can stay in registers.
+        const bool fits =
+            read_tag_value<Shape, Form>(at, context, version, copy, field.nullable_versions);
+        member = copy;
+        return fits;
+      } else {
+        return read_tag_value<Shape, Form>(at, context, version, member, field.nullable_versions);
+      }
     }
   }
   if constexpr (Shape.tagged) reset(member, field);
   return true;
 }
 
-template <const struct_info* Info, bool Flexible, bool Checked, std::size_t... I>
-KWIRE_INLINE constexpr bool skip_fields(cursor<Checked>& in,
-                                        std::index_sequence<I...> /*indexes*/) {
-  [[maybe_unused]] constexpr const auto& layout = layout_of<Info, Flexible>;
-  [[maybe_unused]] ignored nothing;
-  const char* tags = nullptr;
-  return (read_field<layout.shapes[I], void>(in, nothing, Info->fields.data()[I],
-                                             layout.least_from[I + 1]) &&
-          ...) &&
-         (!Flexible || in.take_tags(*Info, tags));
-}
+template <const struct_info* Info, bool Flexible, std::size_t... I>
+struct struct_reader<Info, Flexible, ignored, std::index_sequence<I...>> {
+  static constexpr const auto& layout = layout_of<Info, Flexible>;
 
-template <bool Flexible, bool Checked, class T, auto... Member, std::size_t... I>
-KWIRE_INLINE constexpr bool read_fields(cursor<Checked>& in, T& value,
-                                        member_list<Member...> /*members*/,
-                                        std::index_sequence<I...> /*indexes*/) {
+  template <bool Checked>
+  KWIRE_INLINE static constexpr bool read(cursor<Checked>& in, [[maybe_unused]] ignored& nothing) {
+    [[maybe_unused]] constexpr const field_info* fields = Info->fields.data();
+    const char* tags = nullptr;
+    return in.has(layout.least_from[0]) &&
+           (field_reader<layout.shapes[I], void>::read(in, nothing, fields[I],
+                                                       layout.least_from[I + 1]) &&
+            ...) &&
+           (!Flexible || in.take_tags(*Info, tags));
+  }
+};
+
+template <bool Flexible, class T, class Members, std::size_t... I>
+struct members_reader;
+
+template <bool Flexible, class T, auto... Member, std::size_t... I>
+struct members_reader<Flexible, T, member_list<Member...>, I...> {
   using form = form_of<T>;
   using described = schema_of<T>;
-  constexpr const auto& layout = layout_of<&described::info, Flexible>;
-  if (!(read_field<layout.shapes[I], form>(in, value.*Member, described::fields[I],
-                                           layout.least_from[I + 1]) &&
-        ...)) {
-    return false;
-  }
+  static constexpr const auto& layout = layout_of<&described::info, Flexible>;
 
-  cursor<false> tags{nullptr, nullptr, in.context, in.version};
-  if (Flexible && !in.take_tags(described::info, tags.at)) return false;
-  if constexpr (layout.known_tags != 0) {
-    if (!(read_tagged<layout.shapes[I], form>(tags, value.*Member, described::fields[I]) && ...))
-      return false;
+  template <bool Checked>
+  KWIRE_INLINE static constexpr bool read(cursor<Checked>& in, T& value) {
+    const char* tags = nullptr;
+    const bool is_whole = in.has(layout.least_from[0]) &&
+                          (field_reader<layout.shapes[I], form>::read(
+                               in, value.*Member, described::fields[I], layout.least_from[I + 1]) &&
+                           ...) &&
+                          (!Flexible || in.take_tags(described::info, tags));
+    if (!is_whole) return false;
+    if constexpr (layout.known_tags != 0) {
+      if (!(read_tagged<layout.shapes[I], form>(tags, in.context, in.version, value.*Member,
+                                                described::fields[I]) &&
+            ...))
+        return false;
+    }
+    if constexpr (Flexible) {
+      if (tags != nullptr) [[unlikely]] {
+        return fill_unknown_tags<form>(value.unknown_tags, tags, layout.known_tags, in.context);
+      }
+    }
+    make_empty(value.unknown_tags, true);
+    return true;
   }
-  if (tags.at != nullptr) [[unlikely]] {
-    return fill_unknown_tags<form>(value.unknown_tags, tags.at, layout.known_tags, in.context);
-  }
-  make_empty(value.unknown_tags, true);
-  return true;
-}
+};
 
-template <const struct_info* Info, bool Flexible, bool Checked, class T>
-KWIRE_INLINE constexpr bool read_struct(cursor<Checked>& in, [[maybe_unused]] T& value) {
-  constexpr const auto& layout = layout_of<Info, Flexible>;
-  using indexes = std::make_index_sequence<layout.count>;
-  if (!in.has(layout.least_from[0])) return false;
-  if constexpr (std::same_as<T, ignored>) {
-    return skip_fields<Info, Flexible>(in, indexes{});
-  } else {
-    return read_fields<Flexible>(in, value, members_of<T>{}, indexes{});
-  }
-}
+template <const struct_info* Info, bool Flexible, message_struct T, std::size_t... I>
+struct struct_reader<Info, Flexible, T, std::index_sequence<I...>>
+    : members_reader<Flexible, T, members_of<T>, I...> {};
 
-/// Reads a struct in whichever encoding `flexible` names, compiling only those that it has.
-template <const struct_info* Info, bool Checked, class T>
-KWIRE_INLINE constexpr bool read_either(cursor<Checked>& in, T& value,
-                                        [[maybe_unused]] bool flexible) {
-  if constexpr (versions_in(*Info, false).empty()) {
-    return read_struct<Info, true>(in, value);
-  } else if constexpr (versions_in(*Info, true).empty()) {
-    return read_struct<Info, false>(in, value);
-  } else {
-    return flexible ? read_struct<Info, true>(in, value) : read_struct<Info, false>(in, value);
-  }
-}
+/// The reader for one encoding, or for the only one that the struct has.
+template <const struct_info* Info, bool Flexible, class T>
+using reader_for = struct_reader<Info, nearest_encoding(*Info, Flexible), T>;
 
 }  // namespace kwire::inline v1::detail

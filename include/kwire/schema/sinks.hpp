@@ -5,11 +5,10 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 #include <kwire/core/endian.hpp>
-#include <kwire/core/error.hpp>
 #include <kwire/core/gather_list.hpp>
+#include <kwire/core/result.hpp>
 #include <kwire/core/varint.hpp>
 #include <kwire/schema/field_info.hpp>
 #include <kwire/schema/member_kinds.hpp>
@@ -22,23 +21,43 @@ struct encode_context {
   void (*refer)(gather_list&, const char*, payload_view) = nullptr;  ///< Compiled only if used.
   bool size_only = false;        ///< Nothing will be written, so a range of a file is fine.
   std::uint64_t referenced = 0;  ///< Bytes that count towards the size, but are not written.
-  std::optional<error> failure = std::nullopt;
+  error_slot<error> failure = {};
 
   [[nodiscard]] constexpr bool refers_to(const payload_view& payload) const noexcept {
     return gather != nullptr && gather_access::refers_to(*gather, payload);
   }
 
-  KWIRE_COLD constexpr bool fail(errc code, static_text cause, std::int64_t first = 0,
-                                 std::int64_t second = 0) noexcept {
-    failure = error(code, cause, first, second);
+  // These return false, to be passed on. Callers gain by seeing that, so only the work is out of
+  // line.
+
+  KWIRE_INLINE constexpr bool fail(errc code, static_text cause, std::int64_t first = 0,
+                                   std::int64_t second = 0, const char* field = nullptr) noexcept {
+    record(code, cause, first, second, field);
     return false;
   }
 
-  KWIRE_COLD constexpr bool blame(const char* name, std::int64_t index = -1) noexcept {
-    failure = failure->in(name, index);
+  KWIRE_INLINE constexpr bool blame(const char* field, std::int64_t index = -1) noexcept {
+    nest(field, index);
     return false;
   }
+
+  KWIRE_INLINE constexpr bool refuse_field(const char* field, std::int16_t version) noexcept {
+    return fail(errc::not_in_version, "is set, but version {} cannot carry it", version, 0, field);
+  }
+
+  KWIRE_COLD constexpr void record(errc code, static_text cause, std::int64_t first,
+                                   std::int64_t second, const char* field) noexcept {
+    failure = error(code, cause, first, second);
+    if (field != nullptr) nest(field, -1);
+  }
+
+  KWIRE_COLD constexpr void nest(const char* field, std::int64_t index) noexcept {
+    failure = failure->in(field, index);
+  }
 };
+
+template <class Sink>
+using position_in = decltype(Sink::position);
 
 struct counting_sink {
   static constexpr bool checks = true;
@@ -47,6 +66,8 @@ struct counting_sink {
   std::uint64_t position;
   encode_context* context;
   std::int16_t version;
+
+  [[nodiscard]] KWIRE_INLINE constexpr bool is_sound() const noexcept { return position != failed; }
 
   template <class T>
   KWIRE_INLINE constexpr void fixed(const T& /*value*/) noexcept {
@@ -81,6 +102,8 @@ struct writing_sink {
   char* position;
   encode_context* context;
   std::int16_t version;
+
+  [[nodiscard]] KWIRE_INLINE static constexpr bool is_sound() noexcept { return true; }
 
   template <class T>
   KWIRE_INLINE constexpr void fixed(T value) noexcept {

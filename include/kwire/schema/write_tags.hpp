@@ -51,10 +51,23 @@ KWIRE_COLD constexpr bool check_unknown_tags(encode_context& context, const Tags
   return true;
 }
 
-/// Puts the tags that lie strictly between `above` and `below`, and returns the new position.
+// Each function below takes a sink's position, and returns the new one.
+
+template <class Sink>
+KWIRE_NOINLINE constexpr position_in<Sink> put_tag_start(position_in<Sink> position,
+                                                         std::uint32_t tag,
+                                                         std::uint64_t size) noexcept {
+  Sink out{position, nullptr, 0};
+  out.varint(tag);
+  out.varint(static_cast<std::uint32_t>(size));
+  return out.position;
+}
+
+/// Puts the tags that lie strictly between `above` and `below`.
 template <class Sink, class Tags>
-KWIRE_COLD constexpr auto put_unknown_tags(decltype(Sink::position) position, const Tags& tags,
-                                           std::int64_t above, std::int64_t below) {
+KWIRE_NOINLINE constexpr position_in<Sink> put_unknown_tags(position_in<Sink> position,
+                                                            const Tags& tags, std::int64_t above,
+                                                            std::int64_t below) {
   Sink out{position, nullptr, 0};
   const bool ascending = is_ascending(tags);
   // One round puts all of an ascending list, or the lowest tag that is left of another.
@@ -62,13 +75,39 @@ KWIRE_COLD constexpr auto put_unknown_tags(decltype(Sink::position) position, co
     const std::int64_t high = ascending ? below - 1 : low;
     for (const auto& each : tags) {
       if (each.tag < low || each.tag > high) continue;
-      out.varint(each.tag);
-      out.varint(static_cast<std::uint32_t>(each.data.size()));
+      out.position = put_tag_start<Sink>(out.position, each.tag, each.data.size());
       out.bytes(bytes_of(each.data));
     }
     low = high;
   }
   return out.position;
+}
+
+/// Checks the unknown tags, and puts the count of them and of `known` others.
+template <class Sink, class Tags>
+KWIRE_NOINLINE constexpr position_in<Sink> start_tags(position_in<Sink> position,
+                                                      encode_context& context, const Tags& unknown,
+                                                      [[maybe_unused]] std::uint32_t known_tags,
+                                                      std::size_t known) {
+  if constexpr (Sink::checks) {
+    if (!unknown.empty() && !check_unknown_tags(context, unknown, known_tags)) {
+      context.blame("unknown_tags");
+      return Sink::failed;
+    }
+  }
+  Sink out{position, &context, 0};
+  out.varint(static_cast<std::uint32_t>(known + unknown.size()));
+  return out.position;
+}
+
+/// The whole section of a struct that has no tagged members.
+template <class Sink, class Tags>
+KWIRE_NOINLINE constexpr position_in<Sink> put_only_unknown_tags(position_in<Sink> position,
+                                                                 encode_context& context,
+                                                                 const Tags& tags) {
+  const Sink out{start_tags<Sink>(position, context, tags, 0, 0), &context, 0};
+  return out.is_sound() ? put_unknown_tags<Sink>(out.position, tags, -1, past_every_tag)
+                        : out.position;
 }
 
 }  // namespace kwire::inline v1::detail

@@ -1,0 +1,72 @@
+#include <kwire/messages/alter_user_scram_credentials.hpp>
+#include <kwire/messages/incremental_alter_configs.hpp>
+#include <kwire/messages/metadata.hpp>
+#include <kwire/messages/sasl_authenticate.hpp>
+
+#include "schema/helpers.hpp"
+
+namespace {
+
+using namespace kwire;
+using namespace kwire::test;
+
+TEST_CASE("the visitor finds every topic name and broker id, in any form") {
+  const metadata_response response{
+      .controller_id = 1,
+      .topics = {{.name = "a", .partitions = {{.leader_id = 2, .isr_nodes = {3, 4}}}},
+                 {.name = null},
+                 {.name = "b"}}};
+  const auto gather = [](const auto& message) {
+    std::string found;
+    for_each_value(message, [&](const field_info& field, std::string_view text) {
+      if (field.entity == entity_type::topic_name) found += text;
+    });
+    for_each_value(message,
+                   [&](const field_info& field, const std::same_as<std::int32_t> auto& id) {
+                     if (field.entity == entity_type::broker_id) found += std::to_string(id);
+                   });
+    return found;
+  };
+  CHECK(gather(response) == "ab1234");
+  CHECK(gather(to_view(response)) == "ab1234");
+}
+
+TEST_CASE("the visitor gives names and versions, struct by struct") {
+  metadata_request request{.topics = {{{}}}};
+  std::string seen;
+  for_each_struct(request, [&](auto& part) {
+    for_each_field(part, [&](const field_info& field, auto& /*member*/) {
+      if (field.versions.contains(v(4))) seen += std::string(field.json_name) + " ";
+    });
+  });
+  CHECK(seen == "topics allowAutoTopicCreation name ");
+}
+
+TEST_CASE("printing escapes text and masks credentials") {
+  CHECK(
+      to_string(metadata_request_topic{.name = "a\n\"\x1b", .unknown_tags = {{3, "xy"}}}) ==
+      R"(MetadataRequestTopic{topic_id=AAAAAAAAAAAAAAAAAAAAAA, name="a\x0a\"\x1b", tag 3=<2 bytes>})");
+  CHECK(to_string(
+            sasl_authenticate_response_view{.error_code = error_code::sasl_authentication_failed,
+                                            .error_message = null,
+                                            .auth_bytes = "hunter2"}) ==
+        "SaslAuthenticateResponse{error_code=SASL_AUTHENTICATION_FAILED, error_message=null, "
+        "auth_bytes=<masked>, session_lifetime_ms=0}");
+  CHECK(to_string(incremental_alter_configs_request_config_view{.name = "ssl.key.password",
+                                                                .value = "hunter2"})
+            .ends_with("value=<masked>}"));
+  CHECK(to_string(alter_user_scram_credentials_request_upsertion_view{.salt = "s",
+                                                                      .salted_password = "p"})
+            .ends_with("salt=<masked>, salted_password=<masked>}"));
+}
+
+TEST_CASE("unknown codes and keys keep their numbers") {
+  CHECK(to_string(error_code{9999}) == "9999");
+  CHECK(to_string(error_code{-2}) == "-2");
+  CHECK(to_string(api_key{-1}) == "-1");
+  CHECK_FALSE(is_retriable(error_code{9999}));
+  CHECK(is_retriable(error_code::not_leader_or_follower));
+  CHECK(find_api("ListOffsets")->key == api_key::list_offsets);
+}
+
+}  // namespace
