@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <kwire/checksum/detail/dispatch.hpp>
 #include <kwire/checksum/detail/portable.hpp>
 #include <kwire/core/bytes.hpp>
 
@@ -13,7 +14,7 @@ namespace kwire::inline v1 {
 [[nodiscard]] constexpr std::uint32_t crc32c(any_bytes bytes, std::uint32_t previous = 0) noexcept {
   namespace crc = detail::crc;
   if (std::is_constant_evaluated()) return ~crc::bitwise(~previous, bytes, crc::castagnoli);
-  return ~crc::sliced<crc::castagnoli>(~previous, bytes.data(), bytes.size());
+  return ~crc::fastest(~previous, bytes.data(), bytes.size());
 }
 
 }  // namespace kwire::inline v1

@@ -1,0 +1,25 @@
+// One way to compute CRC-32C. Each processor family's header lists its own.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <kwire/checksum/detail/portable.hpp>
+
+namespace kwire::inline v1::detail::crc {
+
+using kernel = std::uint32_t (*)(std::uint32_t state, const char* data, std::size_t size) noexcept;
+
+struct path {
+  const char* name;
+  bool (*runs_here)() noexcept;
+  kernel update;
+};
+
+inline bool always() noexcept {
+  return true;
+}
+
+inline constexpr path portable_path{"portable", always, sliced<castagnoli>};
+
+}  // namespace kwire::inline v1::detail::crc

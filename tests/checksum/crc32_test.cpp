@@ -1,0 +1,31 @@
+// CRC-32: known values, and the tables against the definition.
+#include <string>
+
+#include <kwire/checksum/crc32.hpp>
+
+#include "checksum/agreement.hpp"
+#include "support/check.hpp"
+
+namespace kwire::test {
+
+static_assert(crc32("") == 0);
+static_assert(crc32("123456789") == 0xcbf43926);
+static_assert(crc32("6789", crc32("12345")) == 0xcbf43926);
+
+TEST_CASE("crc32 gives zlib's values") {
+  CHECK(crc32(std::string("123456789")) == 0xcbf43926);
+  CHECK(crc32(std::string(32, '\0')) == 0x190a55ad);
+  CHECK(crc32(std::string(32, '\xff')) == 0xff6cab0b);
+}
+
+TEST_CASE("crc32 continues from a previous result") {
+  CHECK(crc32(std::string("6789"), crc32("12345")) == 0xcbf43926);
+  CHECK(crc32(any_bytes{}, 7) == 7);
+}
+
+TEST_CASE("crc32 by table agrees with the definition") {
+  check_short_inputs(detail::crc::sliced<detail::crc::ieee>, detail::crc::ieee);
+  check_long_inputs(detail::crc::sliced<detail::crc::ieee>, detail::crc::ieee);
+}
+
+}  // namespace kwire::test
