@@ -1,0 +1,358 @@
+// Takes batches to their leaders, and retries until each has a result.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <kwire/cluster/metadata_cache.hpp>
+#include <kwire/cluster/outgoing.hpp>
+#include <kwire/messages/init_producer_id.hpp>
+#include <kwire/producer/detail/produce_exchange.hpp>
+
+namespace kwire::inline v1 {
+
+/// It borrows from the producer until the next call of it. Later releases may add alternatives.
+using producer_request =
+    std::variant<outgoing<init_producer_id_request_view>, outgoing<produce_request_view>>;
+
+/// On each turn of the event loop: take `next_result` until there is none, ask `next_request` for
+/// each ready connection until there is none, and sleep until `next_deadline`.
+class batch_sender {
+ public:
+  static constexpr api_range apis[] = {{api_key::produce, 3, 13},
+                                       {api_key::init_producer_id, 0, 5}};
+
+  /// Borrows `cache` and `codecs`. Settings that cannot work show in `fatal_error`.
+  explicit batch_sender(metadata_cache& cache, const producer_settings& settings = {},
+                        codec_ref codecs = {})
+      : cache_(&cache),
+        context_{.settings = settings,
+                 .codecs = codecs,
+                 .waits = {settings.retry_backoff_ms, settings.retry_backoff_max_ms, settings.seed},
+                 .is_idempotent = detail::is_idempotent(settings)},
+        fatal_error_(detail::find_fault(settings)) {}
+
+  batch_sender(const batch_sender&) = delete;
+  batch_sender& operator=(const batch_sender&) = delete;
+
+  /// The batch must have a record, and must not be finished. It ends in exactly one result, unless
+  /// it is too large for the broker: then it is halved, and each half has one.
+  void add(producer_batch batch) {
+    const auto count = static_cast<std::size_t>(batch.records.record_count());
+    detail::precondition(count > 0 && count == batch.tokens.size(),
+                         "a batch needs records, and a token for each");
+    detail::partition_queue& queue =
+        queues_.try_emplace(batch.destination, context_, *cache_, batch.destination).first->second;
+    queue.add(std::move(batch));
+    if (queue.leader() < 0) cache_->request_refresh();
+    if (fatal_error_) queue.fail_all(*fatal_error_);
+    reviewed_at_.reset();
+  }
+
+  /// How many batches of this partition have no result yet.
+  [[nodiscard]] std::size_t backlog(const topic_partition& name) const {
+    const auto found = queues_.find(name);
+    return found == queues_.end() ? 0 : found->second.size();
+  }
+
+  /// Whether a batch that is added now could go in the next request to its leader. If not, it may
+  /// as well stay open and grow.
+  [[nodiscard]] bool awaits_batch(const topic_partition& name, time_point now) const {
+    const partition_info* partition = cache_->find_partition(name.topic, name.partition);
+    if (partition == nullptr || !may_produce(partition->leader, now)) return false;
+    const auto found = queues_.find(name);
+    return found == queues_.end() || found->second.awaits_batch(now);
+  }
+
+  /// Whether a batch is ready to go to this broker now.
+  [[nodiscard]] bool has_ready_batch(std::int32_t broker, time_point now) const {
+    if (!may_produce(broker, now)) return false;
+    return std::ranges::any_of(queues_, [&](const auto& each) {
+      return each.second.leader() == broker && each.second.peek(now) != nullptr;
+    });
+  }
+
+  /// Whether there should be a connection to this broker.
+  [[nodiscard]] bool wants(std::int32_t broker) const {
+    return std::ranges::any_of(queues_, [&](const auto& each) {
+      return each.second.size() > 0 && each.second.leader() == broker;
+    });
+  }
+
+  /// Whether this broker has passed `request_timeout_ms`. If so, close the connection.
+  [[nodiscard]] bool is_overdue(std::int32_t broker, time_point now) const {
+    if (identity_broker_ == broker && now >= identity_at_) return true;
+    const auto found = brokers_.find(broker);
+    return found != brokers_.end() && now >= found->second.timeout_at();
+  }
+
+  std::optional<producer_request> next_request(std::int32_t broker,
+                                               const negotiated_versions& versions,
+                                               time_point now) {
+    if (fatal_error_) return std::nullopt;
+    if (needs_identity()) return ask_for_identity(broker, versions, now);
+    if (!may_produce(broker, now)) return std::nullopt;
+    choose_queues(broker, now);
+    if (chosen_.empty()) return std::nullopt;
+    const auto version = agree(broker, versions, produce_versions());
+    if (!version) return std::nullopt;
+
+    const producer_settings& settings = context_.settings;
+    detail::produce_exchange exchange(detail::later(now, settings.request_timeout_ms));
+    if (const result<> started = exchange.start(chosen_, arrays_); !started) {
+      abort({error_code::unsupported_compression_type, started.error().message()});
+      return std::nullopt;
+    }
+    broker_state& state = brokers_[broker];
+    state.leaves_throttling_to_us = version->value >= 6;
+    if (settings.acks == 0) {
+      exchange.finish({}, now);
+    } else {
+      state.exchanges.push_back(std::move(exchange));
+    }
+    const auto timeout = static_cast<std::int32_t>(settings.request_timeout_ms.count());
+    return outgoing<produce_request_view>{
+        broker,
+        *version,
+        {.acks = settings.acks, .timeout_ms = timeout, .topic_data = arrays_.topics}};
+  }
+
+  template <class Form>
+  void on_response(std::int32_t broker, const basic_produce_response<Form>& response,
+                   time_point now) {
+    broker_state& state = brokers_[broker];
+    if (state.exchanges.empty()) return;
+    if (state.leaves_throttling_to_us) {
+      state.quiet_until = detail::later(now, std::chrono::milliseconds(response.throttle_time_ms));
+    }
+    for (const auto& topic : response.responses) {
+      for (const auto& answer : topic.partition_responses) note_fatal(broker, answer.error_code);
+    }
+    detail::produce_exchange& exchange = state.exchanges.front();
+    exchange.read(response, *cache_, now);
+    if (!exchange.is_answered()) exchange.finish(lost(broker, " left a partition unanswered"), now);
+    state.exchanges.pop_front();
+    if (fatal_error_) abort(*fatal_error_);
+  }
+
+  template <class Form>
+  void on_response(std::int32_t broker, const basic_init_producer_id_response<Form>& response,
+                   time_point now) {
+    if (identity_broker_ != broker) return;
+    const error_code code = response.error_code;
+    if (code == error_code::none && response.producer_id >= 0 && response.producer_epoch >= 0) {
+      context_.identity = {response.producer_id, response.producer_epoch};
+      identity_broker_.reset();
+      identity_at_ = detail::at_once;
+      identity_failures_ = 0;
+    } else if (code == error_code::none || is_retriable(code)) {
+      retry_identity(now);
+    } else {
+      identity_broker_.reset();
+      abort({code, name_of(broker) + " refused to give an idempotent producer its id"});
+    }
+  }
+
+  /// Says that whatever was in flight to this broker will have no response.
+  void on_disconnect(std::int32_t broker, time_point now) {
+    if (identity_broker_ == broker) retry_identity(now);
+    const auto found = brokers_.find(broker);
+    if (found == brokers_.end()) return;
+    const auto outcome = lost(broker, " did not answer before its connection closed");
+    for (detail::produce_exchange& each : found->second.exchanges) each.finish(outcome, now);
+    brokers_.erase(found);
+    cache_->request_refresh();
+  }
+
+  /// The results of one partition come in the order of its batches.
+  std::optional<batch_result> next_result(time_point now) {
+    if (context_.results.empty()) review(now);
+    if (context_.results.empty()) return std::nullopt;
+    std::optional<batch_result> next(std::move(context_.results.front()));
+    context_.results.pop_front();
+    return next;
+  }
+
+  /// A batch that waits only for a connection or a response sets no deadline but its timeout.
+  [[nodiscard]] time_point next_deadline() const {
+    if (!context_.results.empty() || !reviewed_at_) return detail::at_once;
+    time_point first = never;
+    const auto consider = [&](time_point deadline) {
+      if (deadline > *reviewed_at_) first = (std::min)(first, deadline);
+    };
+    for (const auto& [name, queue] : queues_) {
+      first = (std::min)(first, queue.expires_at());
+      if (queue.size() > 0) consider(queue.retry_at());
+    }
+    for (const auto& [broker, state] : brokers_) {
+      consider(state.quiet_until);
+      consider(state.timeout_at());
+    }
+    consider(identity_at_);
+    return first;
+  }
+
+  /// Fails every batch that has no result, now and from now on.
+  void abort(client_error reason) {
+    if (!fatal_error_) fatal_error_ = std::move(reason);
+    for (auto& [name, queue] : queues_) queue.fail_all(*fatal_error_);
+  }
+
+  /// Why this sender can do no more, if so.
+  [[nodiscard]] const std::optional<client_error>& fatal_error() const noexcept {
+    return fatal_error_;
+  }
+
+ private:
+  struct broker_state {
+    std::deque<detail::produce_exchange> exchanges;
+    time_point quiet_until = detail::at_once;
+    bool leaves_throttling_to_us = false;
+
+    [[nodiscard]] time_point timeout_at() const noexcept {
+      return exchanges.empty() ? never : exchanges.front().timeout_at();
+    }
+  };
+
+  static std::string name_of(std::int32_t broker) {
+    return broker < 0 ? "the bootstrap server" : "broker " + std::to_string(broker);
+  }
+
+  static detail::attempt_outcome lost(std::int32_t broker, const char* how) {
+    return {.error = client_error(error_code::network_exception, name_of(broker) + how)};
+  }
+
+  void note_fatal(std::int32_t broker, error_code code) {
+    const bool is_fatal = code == error_code::cluster_authorization_failed ||
+                          code == error_code::producer_fenced ||
+                          code == error_code::transactional_id_authorization_failed ||
+                          code == error_code::unsupported_version;
+    if (is_fatal && !fatal_error_) {
+      fatal_error_.emplace(code, name_of(broker) + " takes nothing from this producer");
+    }
+  }
+
+  [[nodiscard]] bool needs_identity() const noexcept {
+    return context_.is_idempotent && context_.identity.id < 0;
+  }
+
+  [[nodiscard]] bool may_produce(std::int32_t broker, time_point now) const {
+    if (broker < 0 || needs_identity()) return false;
+    const auto found = brokers_.find(broker);
+    if (found == brokers_.end()) return true;
+    return now >= found->second.quiet_until &&
+           found->second.exchanges.size() < context_.settings.max_in_flight_requests_per_connection;
+  }
+
+  std::optional<api_version> agree(std::int32_t broker, const negotiated_versions& versions,
+                                   api_range wanted) {
+    const auto version = detail::choose_version(versions, wanted);
+    if (!version) {
+      abort({error_code::unsupported_version,
+             name_of(broker) + " speaks none of " + std::string(find_api(wanted.key)->name) + " v" +
+                 std::to_string(wanted.versions.min) + " to v" +
+                 std::to_string(wanted.versions.max) + ", which these settings need"});
+    }
+    return version;
+  }
+
+  std::optional<producer_request> ask_for_identity(std::int32_t broker,
+                                                   const negotiated_versions& versions,
+                                                   time_point now) {
+    if (identity_broker_ || now < identity_at_) return std::nullopt;
+    const auto version = agree(broker, versions, apis[1]);
+    if (!version) return std::nullopt;
+    identity_broker_ = broker;
+    identity_at_ = detail::later(now, context_.settings.request_timeout_ms);
+    return outgoing<init_producer_id_request_view>{
+        broker, *version, {.transactional_id = null, .transaction_timeout_ms = INT32_MAX}};
+  }
+
+  void retry_identity(time_point now) {
+    identity_broker_.reset();
+    identity_at_ = context_.waits.after(++identity_failures_, now);
+  }
+
+  /// One batch of each partition that is ready; the oldest, if a request cannot hold them all.
+  void choose_queues(std::int32_t broker, time_point now) {
+    chosen_.clear();
+    std::size_t total = 0;
+    for (auto& [name, queue] : queues_) {
+      const producer_batch* batch = queue.leader() == broker ? queue.peek(now) : nullptr;
+      if (batch == nullptr) continue;
+      chosen_.push_back(&queue);
+      total += batch->records.size();
+    }
+    if (total <= context_.settings.max_request_size) return;
+
+    using queue = const detail::partition_queue*;
+    std::ranges::stable_sort(chosen_, {},
+                             [now](queue each) { return each->peek(now)->created_at; });
+    while (total > context_.settings.max_request_size && chosen_.size() > 1) {
+      total -= chosen_.back()->peek(now)->records.size();
+      chosen_.pop_back();
+    }
+    std::ranges::sort(chosen_, {}, [now](queue each) -> const topic_partition& {
+      return each->peek(now)->destination;
+    });
+  }
+
+  [[nodiscard]] api_range produce_versions() const {
+    api_range range = apis[0];
+    if (context_.settings.compression == compression_type::zstd) range.versions.min = 7;
+    for (const detail::partition_queue* queue : chosen_) {
+      if (queue->topic()->id.is_zero()) range.versions.max = 12;
+    }
+    return range;
+  }
+
+  /// Acts on the time and on what the cache has learnt.
+  void review(time_point now) {
+    reviewed_at_ = now;
+    for (auto next = queues_.begin(); next != queues_.end();) {
+      const auto each = next++;
+      detail::partition_queue& queue = each->second;
+      if (queue.is_idle() && now >= queue.expires_at()) {
+        queue.retire_identity();
+        queues_.erase(each);
+      } else if (queue.size() > 0) {
+        queue.expire(now);
+        if (queue.leader() < 0) look_for_leader(queue);
+      }
+    }
+  }
+
+  void look_for_leader(detail::partition_queue& queue) {
+    const detail::topic_lease& topic = queue.topic();
+    if (topic->error == error_code::none || is_retriable(topic->error)) {
+      cache_->request_refresh();
+    } else {
+      queue.fail_all(topic.failure());
+    }
+  }
+
+  metadata_cache* cache_;
+  detail::sending_context context_;
+  std::optional<client_error> fatal_error_;
+  std::map<topic_partition, detail::partition_queue> queues_;
+  std::map<std::int32_t, broker_state> brokers_;
+  std::optional<time_point> reviewed_at_ = detail::at_once;  // Empty if batches have come since.
+
+  std::optional<std::int32_t> identity_broker_;
+  time_point identity_at_ = detail::at_once;  // When to ask for an id; once asked, the timeout.
+  std::int64_t identity_failures_ = 0;
+
+  std::vector<detail::partition_queue*> chosen_;
+  detail::produce_arrays arrays_;
+};
+
+}  // namespace kwire::inline v1

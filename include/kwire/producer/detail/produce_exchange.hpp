@@ -1,0 +1,136 @@
+// One Produce request, from the batches that go into it to what its response says of each.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <kwire/messages/produce.hpp>
+#include <kwire/producer/detail/partition_queue.hpp>
+
+namespace kwire::inline v1::detail {
+
+/// The arrays that a request's view borrows. They are reused from one request to the next.
+struct produce_arrays {
+  std::vector<produce_request_topic_view> topics;
+  std::vector<produce_request_partition_view> partitions;
+};
+
+class produce_exchange {
+ public:
+  explicit produce_exchange(time_point timeout_at) noexcept : timeout_at_(timeout_at) {}
+
+  [[nodiscard]] time_point timeout_at() const noexcept { return timeout_at_; }
+
+  /// Takes the next batch of each queue, and fills `arrays`. The queues are in order of name.
+  result<> start(std::span<partition_queue* const> queues, produce_arrays& arrays) {
+    arrays.topics.clear();
+    arrays.partitions.clear();
+    arrays.partitions.reserve(queues.size());  // Topics point into it.
+    parts_.reserve(queues.size());
+    std::size_t topic_start = 0;
+    for (partition_queue* queue : queues) {
+      const auto sent = queue->send();
+      if (!sent) return sent.error();
+      const topic_lease& topic = queue->topic();
+      if (arrays.topics.empty() || arrays.topics.back().name != topic->name) {
+        arrays.topics.push_back({.name = topic->name, .topic_id = topic->id});
+        topic_start = arrays.partitions.size();
+      }
+      arrays.partitions.push_back({.index = queue->partition(), .records = sent->bytes});
+      arrays.topics.back().partition_data = std::span(arrays.partitions).subspan(topic_start);
+      parts_.push_back({queue, sent->id, topic->id});
+    }
+    return {};
+  }
+
+  /// Gives each batch that `response` names its outcome, and `cache` the leaders that it names.
+  template <class Form>
+  void read(const basic_produce_response<Form>& response, metadata_cache& cache, time_point now) {
+    for (const auto& node : response.node_endpoints) {
+      broker_info broker{node.node_id, std::string(node.host), node.port};
+      if (node.rack) broker.rack.emplace(*node.rack);
+      cache.on_broker_hint(std::move(broker));
+    }
+    for (const auto& topic : response.responses) {
+      const std::span<part> sent = parts_of(topic.name, topic.topic_id);
+      for (const auto& answer : topic.partition_responses) {
+        const auto partition_of = [](const part& each) { return each.queue->partition(); };
+        const auto found = std::ranges::lower_bound(sent, answer.index, {}, partition_of);
+        if (found == sent.end() || partition_of(*found) != answer.index) continue;
+        if (std::exchange(found->is_answered, true)) continue;
+
+        const std::string& name = found->queue->topic()->name;
+        if (is_retriable(answer.error_code)) {
+          const auto& leader = answer.current_leader;
+          cache.on_leader_hint(name, answer.index, leader.leader_id, leader.leader_epoch);
+          cache.request_refresh();
+        }
+        found->queue->on_outcome(found->attempt_id, outcome_of(answer, name), now);
+      }
+    }
+  }
+
+  [[nodiscard]] bool is_answered() const noexcept {
+    return std::ranges::all_of(parts_, &part::is_answered);
+  }
+
+  /// Gives this outcome to every batch that has none yet.
+  void finish(const attempt_outcome& outcome, time_point now) {
+    for (part& each : parts_) {
+      if (std::exchange(each.is_answered, true)) continue;
+      each.queue->on_outcome(each.attempt_id, outcome, now);
+    }
+  }
+
+ private:
+  struct part {
+    partition_queue* queue;
+    std::uint64_t attempt_id;
+    uuid topic_id;  // As it was sent: the topic may have been created anew since.
+    bool is_answered = false;
+  };
+
+  /// From v13 a response has ids in place of names.
+  std::span<part> parts_of(std::string_view name, uuid id) {
+    const auto matches = [&](const part& each) {
+      return name.empty() ? each.topic_id == id : each.queue->topic()->name == name;
+    };
+    const auto first = std::ranges::find_if(parts_, matches);
+    return {first, std::find_if_not(first, parts_.end(), matches)};
+  }
+
+  template <class Form>
+  static attempt_outcome outcome_of(const basic_produce_response_partition<Form>& answer,
+                                    const std::string& topic) {
+    if (answer.error_code == error_code::none) {
+      return {.base_offset = answer.base_offset, .log_append_time = answer.log_append_time_ms};
+    }
+    // The batch is in the log already, but the broker no longer knows where.
+    if (answer.error_code == error_code::duplicate_sequence_number) return {};
+
+    const auto refusal = [&](std::string what, const auto& reason) {
+      what += to_string(topic_partition{topic, answer.index});
+      if (reason) what.append(": ").append(std::string_view(*reason));
+      return client_error(answer.error_code, std::move(what));
+    };
+    attempt_outcome outcome{.error =
+                                refusal("the broker refused a batch for ", answer.error_message)};
+    for (const auto& blamed : answer.record_errors) {
+      outcome.record_errors.emplace(
+          static_cast<std::size_t>(blamed.batch_index),
+          refusal("the broker refused this record for ", blamed.batch_index_error_message));
+    }
+    return outcome;
+  }
+
+  std::vector<part> parts_;
+  time_point timeout_at_;
+};
+
+}  // namespace kwire::inline v1::detail

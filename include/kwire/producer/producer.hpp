@@ -1,0 +1,273 @@
+// A producer without the sockets: partitioners, an accumulator and a sender, joined.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <kwire/cluster/topic_name.hpp>
+#include <kwire/producer/batch_sender.hpp>
+#include <kwire/producer/record_accumulator.hpp>
+
+namespace kwire::inline v1 {
+
+/// On each turn of the event loop: call `take_results`, ask `next_request` for each ready
+/// connection until there is none, and sleep until `next_deadline`. Drive the cache likewise.
+class producer {
+ public:
+  static constexpr const auto& apis = batch_sender::apis;
+
+  /// Borrows `cache` and `codecs`. Settings that cannot work show in `fatal_error`.
+  explicit producer(metadata_cache& cache, const producer_settings& settings = {},
+                    codec_ref codecs = {})
+      : cache_(&cache),
+        settings_(settings),
+        seeds_(settings.seed),
+        accumulator_(settings),
+        sender_(cache, settings, codecs) {}
+
+  /// Copies the record, which then ends in exactly one result; or refuses it, and there is none.
+  /// If the code `is_retriable`, the buffer is full or the partition is not known yet: run the
+  /// event loop and try again, for as long as you care to (Kafka's `max.block.ms`).
+  result<void, client_error> send(const producer_record& record, time_point now) {
+    topic_state* topic = last_topic_;
+    if (topic == nullptr || topic->lease->name != record.topic) [[unlikely]] {
+      if (const result<> valid = check_topic_name(record.topic); !valid) {
+        return client_error(error_code::invalid_topic_exception, valid.error().message());
+      }
+      topic = last_topic_ = &follow(record.topic);
+    }
+    topic->last_used = now;
+    if (fatal_error() || record.timestamp < -1 || topic->size() == 0) [[unlikely]] {
+      return name_obstacle(record, *topic);
+    }
+
+    std::int32_t partition = record.partition;
+    if (partition == any_partition) partition = settings_.partitioner(record.key, topic->size());
+    const bool is_sticky = partition == any_partition;
+    if (is_sticky) partition = topic->sticky.current();
+
+    const std::size_t grown =
+        topic->has(partition) ? accumulator_.append_if_open(record, partition) : 0;
+    if (grown == 0) return send_in_new_batch(record, *topic, partition, is_sticky, now);
+    if (is_sticky) topic->sticky.on_append(grown);
+    ++pending_;
+    return {};
+  }
+
+  /// Ends the linger of every record that has been accepted. They are done when `pending()` is 0.
+  void flush() noexcept {
+    accumulator_.flush();
+    turn_at_.reset();
+  }
+
+  /// How many accepted records have not had their result taken.
+  [[nodiscard]] std::size_t pending() const noexcept { return pending_; }
+
+  /// Calls `on_result` with each `record_result` that is new, in order for each partition, and
+  /// frees those records' memory. It may call `send`.
+  template <class OnResult>
+  void take_results(time_point now, OnResult&& on_result) {
+    accumulator_.close_if([&](const open_batch& open) { return is_stranded(open.batch, now); });
+    hand_over();
+    forget_idle_topics(now);
+    turn_at_ = now;
+    while (std::optional<batch_result> next = sender_.next_result(now)) {
+      pending_ -= next->batch.tokens.size();
+      next->for_each_record(on_result);
+      accumulator_.recycle(std::move(next->batch));
+    }
+  }
+
+  /// Whether there should be a connection to this broker.
+  [[nodiscard]] bool wants(std::int32_t broker) const {
+    if (broker < 0) return false;
+    const auto is_for_it = [&](const open_batch& open) { return leader_of(open.batch) == broker; };
+    return sender_.wants(broker) || std::ranges::any_of(accumulator_.open_batches(), is_for_it);
+  }
+
+  /// Whether this broker has passed `request_timeout_ms`. If so, close the connection.
+  [[nodiscard]] bool is_overdue(std::int32_t broker, time_point now) const {
+    return sender_.is_overdue(broker, now);
+  }
+
+  /// With acks=0 a record succeeds here, so ask only when the connection can take more bytes.
+  std::optional<producer_request> next_request(std::int32_t broker,
+                                               const negotiated_versions& versions,
+                                               time_point now) {
+    const auto could_go = [&](const open_batch& open) {
+      return leader_of(open.batch) == broker && sender_.awaits_batch(open.batch.destination, now);
+    };
+    const auto must_go = [&](const open_batch& open) {
+      return now >= open.due_at && could_go(open);
+    };
+    // Once a request has to go anyway, batches that still linger ride along.
+    if (std::ranges::any_of(accumulator_.open_batches(), must_go) ||
+        sender_.has_ready_batch(broker, now)) {
+      accumulator_.close_if(could_go);
+      hand_over();
+    }
+    return sender_.next_request(broker, versions, now);
+  }
+
+  /// Takes a Produce or an InitProducerId response, in any form.
+  template <class Response>
+    requires requires(batch_sender& sender, const Response& response) {
+      sender.on_response(0, response, time_point{});
+    }
+  void on_response(std::int32_t broker, const Response& response, time_point now) {
+    sender_.on_response(broker, response, now);
+  }
+
+  /// Says that whatever was in flight to this broker will have no response.
+  void on_disconnect(std::int32_t broker, time_point now) { sender_.on_disconnect(broker, now); }
+
+  /// A record that waits only for a connection or a response sets no deadline but its timeout.
+  [[nodiscard]] time_point next_deadline() const {
+    const auto& open = accumulator_.open_batches();
+    if (!turn_at_ || (fatal_error() && !open.empty())) return detail::at_once;
+    time_point first = sender_.next_deadline();
+    if (!open.empty()) first = (std::min)(first, expiry_of(open.front().batch));
+    const auto lingers = [&](const open_batch& each) { return each.due_at > *turn_at_; };
+    const auto next = std::ranges::find_if(open, lingers);
+    return next == open.end() ? first : (std::min)(first, next->due_at);
+  }
+
+  /// Fails every record that has no result, and refuses all that follow. Then take the results.
+  void abort(client_error reason) { sender_.abort(std::move(reason)); }
+
+  /// Why this producer can do no more, if so.
+  [[nodiscard]] const std::optional<client_error>& fatal_error() const noexcept {
+    return sender_.fatal_error();
+  }
+
+ private:
+  using open_batch = record_accumulator::open_batch;
+
+  struct topic_state {
+    topic_state(metadata_cache& cache, std::string_view name, const sticky_partitioner& first)
+        : lease(cache, name), sticky(first) {}
+
+    [[nodiscard]] std::int32_t size() const noexcept {
+      return static_cast<std::int32_t>(lease->partitions.size());
+    }
+    [[nodiscard]] bool has(std::int32_t partition) const noexcept {
+      return partition >= 0 && partition < size();
+    }
+
+    detail::topic_lease lease;
+    sticky_partitioner sticky;
+    time_point last_used = {};
+  };
+
+  topic_state& follow(std::string_view name) {
+    if (const auto found = topics_.find(name); found != topics_.end()) return found->second;
+    const std::size_t stint = (std::min)(settings_.batch_size, settings_.max_request_size);
+    const sticky_partitioner sticky(stint, seeds_.next());
+    return topics_.try_emplace(std::string(name), *cache_, name, sticky).first->second;
+  }
+
+  KWIRE_COLD client_error name_obstacle(const producer_record& record, const topic_state& topic) {
+    if (fatal_error()) return *fatal_error();
+    if (record.timestamp < -1) return {error_code::invalid_timestamp, "a timestamp is below -1"};
+    if (topic.lease->error == error_code::none) {
+      return {error_code::leader_not_available,
+              "no broker has described topic " + topic.lease->name + " yet"};
+    }
+    cache_->request_refresh();  // Even a refusal may have been lifted since.
+    return topic.lease.failure();
+  }
+
+  KWIRE_NOINLINE result<void, client_error> send_in_new_batch(producer_record record,
+                                                              topic_state& topic,
+                                                              std::int32_t partition,
+                                                              bool is_sticky, time_point now) {
+    if (is_sticky) partition = stick(topic, static_cast<std::size_t>(detail::size_bound(record)));
+    if (!topic.has(partition)) {
+      cache_->request_refresh();  // The topic may have grown.
+      return client_error(
+          partition < 0 ? error_code::invalid_request : error_code::unknown_topic_or_partition,
+          "topic " + topic.lease->name + " has no partition " + std::to_string(partition));
+    }
+    record.partition = partition;
+    const bool had_lingering = has_lingering_batch();
+    const auto grown = accumulator_.append(record, now);
+    hand_over();
+    // A caller who retries on a full buffer must not keep the event loop awake.
+    if (grown || had_lingering) turn_at_.reset();
+    if (!grown) return grown.error();
+    if (is_sticky) topic.sticky.on_append(*grown);
+    ++pending_;
+    return {};
+  }
+
+  [[nodiscard]] bool has_lingering_batch() const noexcept {
+    const auto& open = accumulator_.open_batches();
+    return !open.empty() && open.back().due_at != detail::at_once;
+  }
+
+  std::int32_t stick(topic_state& topic, std::size_t record_size) {
+    topic.sticky.on_batch_end(record_size);
+    if (topic.has(topic.sticky.current())) return topic.sticky.current();
+    hand_over();
+    backlogs_.clear();
+    if (settings_.partitioner_adaptive_partitioning_enable) {
+      for (topic_partition name{topic.lease->name}; name.partition < topic.size();
+           ++name.partition) {
+        backlogs_.push_back(sender_.backlog(name));
+      }
+    }
+    return topic.sticky.choose(topic.lease->partitions, backlogs_);
+  }
+
+  void hand_over() {
+    while (std::optional<producer_batch> batch = accumulator_.next_batch()) {
+      sender_.add(std::move(*batch));
+    }
+  }
+
+  [[nodiscard]] std::int32_t leader_of(const producer_batch& batch) const {
+    const auto& [topic, index] = batch.destination;
+    const partition_info* partition = cache_->find_partition(topic, index);
+    return partition == nullptr ? -1 : partition->leader;
+  }
+
+  [[nodiscard]] time_point expiry_of(const producer_batch& batch) const noexcept {
+    return detail::later(batch.created_at, settings_.delivery_timeout_ms);
+  }
+
+  /// Whether an open batch has to go to the sender though it cannot be sent: to fail there, or
+  /// to have its partition looked for.
+  [[nodiscard]] bool is_stranded(const producer_batch& batch, time_point now) const {
+    const auto& [topic, index] = batch.destination;
+    return fatal_error() || now >= expiry_of(batch) ||
+           cache_->find_partition(topic, index) == nullptr;
+  }
+
+  void forget_idle_topics(time_point now) {
+    const auto is_idle = [&](const auto& each) {
+      return now > detail::later(each.second.last_used, settings_.metadata_max_idle_ms);
+    };
+    if (std::erase_if(topics_, is_idle) > 0) last_topic_ = nullptr;
+  }
+
+  metadata_cache* cache_;
+  producer_settings settings_;
+  detail::seeded_random seeds_;
+  record_accumulator accumulator_;
+  batch_sender sender_;
+
+  std::map<std::string, topic_state, std::less<>> topics_;
+  topic_state* last_topic_ = nullptr;
+  std::vector<std::size_t> backlogs_;
+  std::size_t pending_ = 0;
+  std::optional<time_point> turn_at_ = detail::at_once;  // Empty if there has been news since.
+};
+
+}  // namespace kwire::inline v1

@@ -1,0 +1,191 @@
+// Gathers records into batches, within a budget of memory.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <kwire/producer/producer_batch.hpp>
+#include <kwire/producer/settings.hpp>
+
+namespace kwire::inline v1 {
+
+namespace detail {
+
+/// The most bytes that a record can add to a batch.
+inline std::uint64_t size_bound(const producer_record& record) noexcept {
+  constexpr std::uint64_t longest_numbers = 5 + 1 + 10 + 5 + 5;
+  return longest_numbers + sized_size(record.key) + sized_size(record.value) +
+         header_wire::size(record.headers);
+}
+
+}  // namespace detail
+
+/// A partition has at most one open batch. It closes when it is full, or when the caller says so:
+/// one that is due can go on growing while its broker is busy. Records must name their partition.
+class record_accumulator {
+ public:
+  struct open_batch {
+    producer_batch batch;
+    time_point due_at;  ///< When it has lingered long enough.
+  };
+
+  explicit record_accumulator(const producer_settings& settings = {})
+      : memory_(settings.buffer_memory),
+        largest_batch_((std::min)(settings.max_request_size, settings.buffer_memory)),
+        batch_size_((std::min)(settings.batch_size, largest_batch_)),
+        linger_(settings.linger_ms) {}
+
+  record_accumulator(record_accumulator&&) = default;
+  record_accumulator& operator=(record_accumulator&&) = default;
+
+  /// Copies a record, and says by how many bytes its batch grew. If the buffer is full, the code is
+  /// THROTTLING_QUOTA_EXCEEDED and every batch falls due; try again after a `recycle`.
+  result<std::size_t, client_error> append(const producer_record& record, time_point now) {
+    detail::precondition(record.partition >= 0, "the accumulator needs a record's partition");
+    if (const std::size_t grown = append_if_open(record, record.partition)) return grown;
+
+    const std::uint64_t bound = batch_header_size + detail::size_bound(record);
+    if (bound > largest_batch_ || bound > detail::entry_layout::max_size) return too_large(bound);
+    const std::size_t reserved = (std::max)(static_cast<std::size_t>(bound), batch_size_);
+    if (reserved > memory_ - used_) {
+      flush();
+      return client_error(error_code::throttling_quota_exceeded,
+                          "records that have no result yet fill buffer_memory");
+    }
+
+    const auto opened = open(record, reserved, now);
+    opened->batch.records.append(to_record_view(record));
+    opened->batch.tokens.push_back(record.token);
+    const std::size_t size = opened->batch.records.size();
+    if (reserved > batch_size_) close(opened);
+    return size;
+  }
+
+  /// Like `append` to `partition`, but returns 0 rather than open a batch.
+  std::size_t append_if_open(const producer_record& record, std::int32_t partition) {
+    const auto found = open_by_name_.find(name(partition, record.topic));
+    if (found == open_by_name_.end()) return 0;
+    producer_batch& batch = found->second->batch;
+    const std::size_t before = batch.records.size();
+    if (!batch.records.try_append(to_record_view(record), batch_size_)) {
+      close(found->second);
+      return 0;
+    }
+    batch.tokens.push_back(record.token);
+    return batch.records.size() - before;
+  }
+
+  /// Oldest first.
+  [[nodiscard]] const std::list<open_batch>& open_batches() const noexcept { return open_; }
+
+  /// When the first open batch falls due.
+  [[nodiscard]] time_point next_deadline() const noexcept {
+    return open_.empty() ? never : open_.front().due_at;
+  }
+
+  /// Makes every open batch due.
+  void flush() noexcept {
+    for (open_batch& each : open_) each.due_at = detail::at_once;
+  }
+
+  /// Closes each `open_batch` for which the predicate is true.
+  template <class Predicate>
+  void close_if(Predicate&& should_close) {
+    for (auto next = open_.begin(); next != open_.end();) {
+      const auto each = next++;
+      if (should_close(std::as_const(*each))) close(each);
+    }
+  }
+
+  /// The batch that closed first. Its memory counts until it is given to `recycle`.
+  std::optional<producer_batch> next_batch() {
+    if (closed_.empty()) return std::nullopt;
+    std::optional<producer_batch> batch(std::move(closed_.front().batch));
+    closed_.pop_front();
+    return batch;
+  }
+
+  void recycle(producer_batch batch) {
+    detail::precondition(batch.reserved <= used_, "a batch was recycled that came from elsewhere");
+    used_ -= batch.reserved;
+    if (batch.reserved != batch_size_ || batch_size_ == 0) return;
+    spare& kept =
+        spares_.emplace_back(spare{std::move(batch.records).release(), std::move(batch.tokens)});
+    kept.bytes.clear();
+    kept.tokens.clear();
+  }
+
+  /// How much of `buffer_memory` is taken.
+  [[nodiscard]] std::size_t used_memory() const noexcept { return used_; }
+
+ private:
+  using place = std::list<open_batch>::iterator;
+  using name = std::pair<std::int32_t, std::string_view>;  // Numbers are the quicker to compare.
+
+  struct spare {
+    byte_buffer bytes;
+    std::vector<std::uint64_t> tokens;
+  };
+
+  static record_view to_record_view(const producer_record& record) noexcept {
+    return {.timestamp = record.timestamp,
+            .key = record.key,
+            .value = record.value,
+            .headers = record.headers};
+  }
+
+  static name name_of(const producer_batch& batch) noexcept {
+    return {batch.destination.partition, batch.destination.topic};
+  }
+
+  [[nodiscard]] client_error too_large(std::uint64_t size) const {
+    const char* limit = size > memory_ ? "buffer_memory" : "max_request_size";
+    return {error_code::message_too_large,
+            "a record needs up to " + std::to_string(size) + " bytes, which is over " + limit};
+  }
+
+  place open(const producer_record& record, std::size_t reserved, time_point now) {
+    spare room;
+    if (reserved == batch_size_ && !spares_.empty()) {
+      room = std::move(spares_.back());
+      spares_.pop_back();
+    }
+    used_ += reserved;
+    // Spare buffers count too, so an outsize record pushes some out.
+    while (spares_.size() * batch_size_ > memory_ - used_) spares_.pop_back();
+    room.bytes.reserve(reserved);
+
+    open_.push_back({.batch = {.destination = {std::string(record.topic), record.partition},
+                               .records = batch_builder(std::move(room.bytes)),
+                               .tokens = std::move(room.tokens),
+                               .created_at = now,
+                               .reserved = reserved},
+                     .due_at = detail::later(now, linger_)});
+    return open_by_name_[name_of(open_.back().batch)] = std::prev(open_.end());
+  }
+
+  void close(place batch) {
+    open_by_name_.erase(name_of(batch->batch));
+    closed_.splice(closed_.end(), open_, batch);
+  }
+
+  std::size_t memory_;
+  std::size_t largest_batch_;
+  std::size_t batch_size_;
+  std::chrono::milliseconds linger_;
+  std::size_t used_ = 0;
+  std::list<open_batch> open_;
+  std::list<open_batch> closed_;
+  std::map<name, place> open_by_name_;
+  std::vector<spare> spares_;
+};
+
+}  // namespace kwire::inline v1

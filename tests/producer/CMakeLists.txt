@@ -1,0 +1,11 @@
+find_library(RDKAFKA_LIBRARY rdkafka REQUIRED)
+
+kwire_add_test(producer
+  SOURCES
+    accumulator_test.cpp
+    partitioners_test.cpp
+    producer_test.cpp
+    sender_test.cpp
+    simulation_test.cpp
+    ../support/allocations.cpp
+  LIBRARIES kwire::lz4 ${RDKAFKA_LIBRARY})
