@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import emit_apis, jars
+from . import emit_apis, emit_state, jars
 from .lock import Lock
 from .model import GeneratorError
 from .pipeline import load_apis
@@ -18,6 +18,7 @@ def generate() -> dict[Path, str]:
     lock = Lock(LOCK_FILE.read_text())
     messages = emit_apis.headers(load_apis(lock), jars.read_error_codes())
     files = {HEADERS / "messages" / name: text for name, text in messages.items()}
+    files |= {HEADERS / name: text for name, text in emit_state.headers(lock).items()}
     return {**files, LOCK_FILE: lock.text()}
 
 

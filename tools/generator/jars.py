@@ -36,9 +36,13 @@ def release_number(release: str) -> str:
     return jar_folder(release).name.removeprefix("kafka-")
 
 
+def jar_file(release: str, artifact: str) -> Path:
+    return jar_folder(release) / f"{artifact}-{release_number(release)}.jar"
+
+
 def read_schemas(release: str, artifact: str) -> list[Json]:
     """Every schema in one jar, such as "kafka-clients"."""
-    with zipfile.ZipFile(jar_folder(release) / f"{artifact}-{release_number(release)}.jar") as jar:
+    with zipfile.ZipFile(jar_file(release, artifact)) as jar:
         texts = [jar.read(name).decode() for name in jar.namelist() if name.endswith(".json")]
     return [json.loads(without_comments(text)) for text in texts]
 

@@ -37,7 +37,7 @@ def require_known_keys(schema: Json, known: set[str]) -> None:
 
 def parse_default(schema: Json) -> int | None:
     text = str(schema.get("default", "")).lower()
-    if text == "null":
+    if text in ("null", "none"):  # Quoted, or JSON's own null.
         return None
     if text in ("", "false", "true"):
         return int(text == "true")

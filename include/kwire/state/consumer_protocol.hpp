@@ -1,0 +1,20 @@
+// What the members of a classic group tell each other inside JoinGroup and SyncGroup.
+// `decode_versioned` and `encode_versioned` read and write subscriptions and assignments.
+#pragma once
+
+#include <utility>
+
+#include <kwire/state/consumer_protocol_structs.hpp>
+
+namespace kwire::inline v1 {
+
+/// The `sticky` assignor's user data names no version, so this tries 1 and then 0. Like Kafka, it
+/// takes garbage for a member with no past. Write it with `encode`, as version 1.
+inline sticky_user_data decode_sticky_user_data(any_bytes bytes, const limits& bounds = {}) {
+  for (const api_version version : {api_version{1}, api_version{0}}) {
+    if (auto data = decode<sticky_user_data>(bytes, version, bounds)) return *std::move(data);
+  }
+  return {};
+}
+
+}  // namespace kwire::inline v1
