@@ -1,0 +1,243 @@
+// What an open partition keeps in memory, and the lookups that readers and the writer share.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <kwire/io/detail/partition_layout.hpp>
+#include <kwire/io/partition_options.hpp>
+#include <kwire/log/leader_epoch_cache.hpp>
+#include <kwire/log/producer_state.hpp>
+
+namespace kwire::inline v1::detail {
+
+using shared_file = std::shared_ptr<const file>;
+
+/// Which file a reader found under a segment's name. A broker may replace it at any time.
+struct segment_origin {
+  segment_files files;
+  std::uint64_t inode = 0;
+};
+
+struct partition_contents {
+  std::string directory{};
+  partition_options options{};
+  std::vector<segment_summary> segments{};           ///< Never empty once the partition is open.
+  std::map<std::int64_t, segment_origin> origins{};  ///< A writer needs none.
+  std::set<std::int64_t> snapshots{};
+  leader_epoch_cache epochs{};
+  std::int64_t start_offset = 0;
+  shared_file active_log{};
+
+  [[nodiscard]] std::int64_t end_offset() const noexcept { return segments.back().next_offset; }
+
+  /// The segment whose range has `offset`, or else the first.
+  [[nodiscard]] std::size_t slot_of(std::int64_t offset) const noexcept {
+    const std::size_t count = count_leading(
+        segments.size(), [&](std::size_t slot) { return segments[slot].base_offset <= offset; });
+    return count == 0 ? 0 : count - 1;
+  }
+
+  [[nodiscard]] segment_files files(std::size_t slot) const {
+    const auto origin = origins.find(segments[slot].base_offset);
+    if (origin != origins.end()) return origin->second.files;
+    return {directory, segments[slot].base_offset};
+  }
+
+  [[nodiscard]] std::string snapshot_path(std::int64_t offset) const {
+    return path_of(directory, {file_kind::producer_snapshot, offset});
+  }
+
+  [[nodiscard]] std::string epochs_path() const {
+    return path_of(directory, {file_kind::leader_epoch_checkpoint});
+  }
+
+  file_result<shared_file> open_log(std::size_t slot) const {
+    if (active_log && slot + 1 == segments.size()) return active_log;
+    return open_log_by_name(slot);
+  }
+
+  file_result<shared_file> open_log_by_name(std::size_t slot) const {
+    const std::string path = files(slot).path(file_kind::log);
+    const auto origin = origins.find(segments[slot].base_offset);
+    const bool may_change = origin != origins.end();
+    file_result<file> log = may_change ? open_if_present(path) : file::open(path);
+    if (!log) return log.error();
+    if (may_change) {
+      if (!log->is_open()) return stale(path);
+      const file_result<file_status> status = log->status();
+      if (!status) return status.error();
+      if (status->inode != origin->second.inode || status->size < segments[slot].size) {
+        return stale(path);
+      }
+    }
+    return std::make_shared<const file>(std::move(*log));
+  }
+
+  static file_error stale(const std::string& path) {
+    return {error(errc::io_failure, "it has changed since the last refresh"), path, ESTALE};
+  }
+
+  [[nodiscard]] segment_scanner scan(const file& log, std::size_t slot, std::uint64_t position,
+                                     std::size_t read_size = scan_options().read_size) const {
+    return segment_scanner(log, {.position = position,
+                                 .end = segments[slot].size,
+                                 .read_size = read_size,
+                                 .check_padding = false,
+                                 .limits = options.limits});
+  }
+
+  /// For a scan that gave nothing more: it has to have reached the end of its segment.
+  file_result<> check_end(const segment_scanner& scanner, std::size_t slot) const {
+    if (!scanner.status() || scanner.position() == segments[slot].size) return scanner.status();
+    const error cause(errc::truncated, "the batches stop short of byte {}", segments[slot].size);
+    return file_error(cause.at(scanner.position()), files(slot).path(file_kind::log));
+  }
+
+  /// The position of the last indexed batch for which `holds` is true, or else 0.
+  template <class Predicate>
+  file_result<std::uint64_t> indexed_position(const file& log, std::size_t slot,
+                                              const Predicate& holds) const {
+    const auto index = files(slot).offset_index();
+    if (!index) return index.error();
+    const auto found = index->search([&](const offset_index_entry& entry) {
+      return static_cast<std::uint64_t>(entry.position) < segments[slot].size && holds(entry);
+    });
+    if (!found) return found.error();
+    return checked_position(log, segments[slot].base_offset, found->last);
+  }
+
+  /// Where the first batch that reaches `offset` starts; the segment's size if there is none.
+  file_result<std::uint64_t> position_of(const file& log, std::size_t slot,
+                                         std::int64_t offset) const {
+    if (offset <= segments[slot].base_offset) return std::uint64_t{0};
+    const file_result<std::uint64_t> hint = indexed_position(
+        log, slot, [&](const offset_index_entry& entry) { return entry.offset <= offset; });
+    if (!hint) return hint;
+    segment_scanner scanner = scan(log, slot, *hint, lookup_read_size);
+    while (const std::optional<batch_header_view> header = scanner.next_header()) {
+      if (header->last_offset() >= offset) return scanner.batch_position();
+    }
+    if (const auto ended = check_end(scanner, slot); !ended) return ended.error();
+    return scanner.position();
+  }
+
+  /// Shows `visit` the batches of a segment that reach `offset`. It returns a `result<bool>`:
+  /// whether to go on. So does this.
+  template <class Visitor>
+  file_result<bool> for_each_batch(std::size_t slot, std::int64_t offset,
+                                   const Visitor& visit) const {
+    if (segments[slot].size == 0) return true;
+    const file_result<shared_file> log = open_log(slot);
+    if (!log) return log.error();
+    const file_result<std::uint64_t> position = position_of(**log, slot, offset);
+    if (!position) return position.error();
+    segment_scanner scanner = scan(**log, slot, *position);
+    for (const batch_view& batch : scanner) {
+      const result<bool> goes_on = visit(batch);
+      if (!goes_on) return scanner.locate(goes_on.error());
+      if (!*goes_on) return false;
+    }
+    if (const auto ended = check_end(scanner, slot); !ended) return ended.error();
+    return true;
+  }
+};
+
+/// Reads the start offset and the leader epochs, and fits them to the segments.
+/// Returns whether the epochs then differ from their file.
+inline file_result<bool> load_checkpoints(partition_contents& log) {
+  std::optional<std::int64_t> start = log.options.start_offset;
+  if (!start) {
+    const auto saved = read_checkpointed_offset(log.directory, file_kind::log_start_checkpoint,
+                                                log.options.limits);
+    if (!saved) return saved.error();
+    start = *saved;
+  }
+  log.start_offset = std::clamp(start.value_or(0), log.segments[0].base_offset, log.end_offset());
+  const bool is_end_cut = log.epochs.truncate_from_end(log.end_offset());
+  return log.epochs.truncate_from_start(log.start_offset) || is_end_cut;
+}
+
+inline file_result<> load_epochs(partition_contents& log) {
+  const file_result<byte_buffer> text = read_if_present(log.epochs_path(), log.options.limits);
+  if (!text) return text.error();
+  const auto entries = read_leader_epoch_checkpoint(*text);
+  if (!entries) return file_error(entries.error(), log.epochs_path());
+  log.epochs = leader_epoch_cache(*entries);
+  return {};
+}
+
+/// The state below `end_offset`: the last sound snapshot, and then the batches after it.
+inline file_result<producer_state> load_producers(const partition_contents& log,
+                                                  std::int64_t end_offset) {
+  producer_state producers;
+  std::int64_t offset = 0;
+  for (auto next = log.snapshots.upper_bound(end_offset); next != log.snapshots.begin();) {
+    const auto bytes = read_if_present(log.snapshot_path(*--next), log.options.limits);
+    if (!bytes) return bytes.error();
+    const auto saved = read_producer_snapshot(*bytes);
+    if (!saved) continue;
+    producers = producer_state(*saved);
+    offset = *next;
+    break;
+  }
+
+  const auto replay = [&](const batch_view& batch) -> result<bool> {
+    const auto applied = producers.apply(batch, log.options.codecs, log.options.limits);
+    if (!applied) return applied.error();
+    if (batch.is_control()) producers.set_high_watermark(batch.next_offset());
+    return true;
+  };
+  for (std::size_t slot = log.slot_of(offset); slot < log.segments.size(); ++slot) {
+    if (offset >= end_offset || log.segments[slot].base_offset >= end_offset) break;
+    if (const auto done = log.for_each_batch(slot, offset, replay); !done) return done.error();
+  }
+  return producers;
+}
+
+/// Adds those of one segment's index. Returns whether a later segment may hold more.
+inline file_result<bool> collect_aborted(const segment_files& files, std::int64_t from,
+                                         std::int64_t to,
+                                         std::vector<transaction_index_entry>& aborted) {
+  const auto index = files.transaction_index();
+  if (!index) return index.error();
+  const auto before = index->search([&](const auto& entry) { return entry.last_offset < from; });
+  if (!before) return before.error();
+  byte_buffer block;
+  for (std::size_t slot = before->count; slot < index->slots(); slot += index->block_slots) {
+    if (const auto read = index->read(slot, index->block_slots, block); !read) return read.error();
+    const transaction_index_view entries(block, files.base_offset);
+    if (const result<> sound = entries.check(); !sound) {
+      return file_error(sound.error().shifted_by(slot * entries.entry_size), index->path());
+    }
+    for (const transaction_index_entry entry : entries) {
+      if (entry.first_offset < to) aborted.push_back(entry);
+      if (entry.last_stable_offset >= to) return false;
+    }
+  }
+  return true;
+}
+
+inline file_result<std::vector<transaction_index_entry>> collect_aborted(
+    const partition_contents& log, std::int64_t from, std::int64_t to) {
+  std::vector<transaction_index_entry> aborted;
+  for (std::size_t slot = log.slot_of(from); slot < log.segments.size(); ++slot) {
+    const file_result<bool> goes_on = collect_aborted(log.files(slot), from, to, aborted);
+    if (!goes_on) return goes_on.error();
+    // An index that went with its segment must not pass for one with no entries.
+    if (log.origins.contains(log.segments[slot].base_offset)) {
+      if (const auto same = log.open_log_by_name(slot); !same) return same.error();
+    }
+    if (!*goes_on) break;
+  }
+  return aborted;
+}
+
+}  // namespace kwire::inline v1::detail

@@ -1,0 +1,262 @@
+// POSIX files, with short transfers and interrupted calls taken care of.
+#pragma once
+
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <limits>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <kwire/core/byte_buffer.hpp>
+#include <kwire/core/bytes.hpp>
+#include <kwire/core/limits.hpp>
+#include <kwire/io/file_error.hpp>
+
+namespace kwire::inline v1 {
+
+namespace detail {
+
+/// Call it straight after the call that failed.
+KWIRE_COLD inline file_error system_failure(static_text action, const std::string& path) {
+  const int number = errno;
+  return {error(errc::io_failure, action), path, number};
+}
+
+template <class Call>
+auto uninterrupted(const Call& call) {
+  auto outcome = call();
+  while (outcome < 0 && errno == EINTR) outcome = call();
+  return outcome;
+}
+
+}  // namespace detail
+
+struct file_status {
+  std::uint64_t size = 0;
+  std::int64_t modified_time = 0;  ///< Milliseconds since 1970.
+  std::uint64_t inode = 0;
+};
+
+/// Owns a descriptor. It has no position, so threads may read through one at the same time.
+class file {
+ public:
+  file() = default;
+  file(file&& other) noexcept
+      : descriptor_(std::exchange(other.descriptor_, -1)), path_(std::move(other.path_)) {}
+  file& operator=(file other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    path_.swap(other.path_);
+    return *this;
+  }
+  ~file() {
+    if (is_open()) ::close(descriptor_);
+  }
+
+  /// `flags` are those of open(2).
+  static file_result<file> open(std::string path, int flags = O_RDONLY) {
+    file opened;
+    // O_NONBLOCK means nothing to a file, but keeps a named pipe from hanging the call.
+    opened.descriptor_ = detail::uninterrupted(
+        [&] { return ::open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, 0666); });
+    if (!opened.is_open()) return detail::system_failure("cannot open", path);
+    opened.path_ = std::move(path);
+    return opened;
+  }
+
+  [[nodiscard]] bool is_open() const noexcept { return descriptor_ >= 0; }
+  [[nodiscard]] int descriptor() const noexcept { return descriptor_; }
+  [[nodiscard]] const std::string& path() const noexcept { return path_; }
+
+  file_result<file_status> status() const {
+    struct stat facts{};
+    if (::fstat(descriptor_, &facts) != 0) return detail::system_failure("cannot examine", path_);
+#if defined(__APPLE__)
+    const timespec modified = facts.st_mtimespec;
+#else
+    const timespec modified = facts.st_mtim;
+#endif
+    return file_status{static_cast<std::uint64_t>(facts.st_size),
+                       std::int64_t{modified.tv_sec} * 1000 + modified.tv_nsec / 1'000'000,
+                       facts.st_ino};
+  }
+
+  /// Returns how many bytes it read: fewer than `out` holds only at the end of the file.
+  file_result<std::size_t> read_at(std::uint64_t position, std::span<char> out) const {
+    std::size_t done = 0;
+    while (done < out.size()) {
+      const auto count = detail::uninterrupted([&] {
+        return ::pread(descriptor_, &out[done], out.size() - done, to_off_t(position + done));
+      });
+      if (count < 0) return failure_at("cannot read", position + done);
+      if (count == 0) break;
+      done += static_cast<std::size_t>(count);
+    }
+    return done;
+  }
+
+  /// After an error, some of the bytes may have been written.
+  file_result<> write_at(std::uint64_t position, any_bytes bytes) const {
+    for (std::size_t done = 0; done < bytes.size();) {
+      const auto count = detail::uninterrupted([&] {
+        return ::pwrite(descriptor_, &bytes[done], bytes.size() - done, to_off_t(position + done));
+      });
+      if (count == 0) errno = ENOSPC;
+      if (count <= 0) return failure_at("cannot write", position + done);
+      done += static_cast<std::size_t>(count);
+    }
+    return {};
+  }
+
+  file_result<> resize(std::uint64_t size) const {
+    if (detail::uninterrupted([&] { return ::ftruncate(descriptor_, to_off_t(size)); }) == 0) {
+      return {};
+    }
+    return failure_at("cannot resize", size);
+  }
+
+  /// Returns once the device has the contents; for a directory, the names in it.
+  file_result<> sync() const {
+#if defined(F_FULLFSYNC)
+    if (::fcntl(descriptor_, F_FULLFSYNC) == 0) return {};
+#endif
+    if (detail::uninterrupted([&] { return ::fsync(descriptor_); }) == 0) return {};
+    return detail::system_failure("cannot sync", path_);
+  }
+
+ private:
+  /// A position that does not fit becomes one that the system refuses.
+  static off_t to_off_t(std::uint64_t position) noexcept {
+    constexpr auto most = static_cast<std::uint64_t>((std::numeric_limits<off_t>::max)());
+    return position <= most ? static_cast<off_t>(position) : -1;
+  }
+
+  [[nodiscard]] KWIRE_COLD file_error failure_at(static_text action, std::uint64_t byte) const {
+    const int number = errno;
+    return {error(errc::io_failure, action).at(byte), path_, number};
+  }
+
+  int descriptor_ = -1;
+  std::string path_;
+};
+
+namespace detail {
+
+inline std::string join_path(std::string_view directory, std::string_view name) {
+  std::string path(directory);
+  if (!path.empty() && path.back() != '/') path += '/';
+  return path.append(name);
+}
+
+inline std::string parent_of(std::string_view path) {
+  const std::size_t slash = path.rfind('/');
+  return slash == std::string_view::npos ? "." : std::string(path.substr(0, slash + 1));
+}
+
+inline std::string_view name_of(std::string_view path) noexcept {
+  return path.substr(path.rfind('/') + 1);
+}
+
+/// A file that is not open, if there is none.
+inline file_result<file> open_if_present(std::string path, int flags = O_RDONLY) {
+  file_result<file> opened = file::open(std::move(path), flags);
+  if (!opened && opened.error().error_number() == ENOENT) return file();
+  return opened;
+}
+
+inline file_result<> remove_if_present(const std::string& path) {
+  if (::unlink(path.c_str()) == 0 || errno == ENOENT) return {};
+  return system_failure("cannot remove", path);
+}
+
+inline file_result<> rename_file(const std::string& from, const std::string& to) {
+  if (::rename(from.c_str(), to.c_str()) == 0) return {};
+  return system_failure("cannot rename", from);
+}
+
+inline file_result<> sync_path(const std::string& path) {
+  const file_result<file> opened = file::open(path);
+  if (!opened) return opened.error();
+  return opened->sync();
+}
+
+inline file_result<> write_new_file(const std::string& path, any_bytes bytes) {
+  const file_result<file> created = file::open(path, O_WRONLY | O_CREAT | O_TRUNC);
+  if (!created) return created.error();
+  if (auto written = created->write_at(0, bytes); !written) return written;
+  return created->sync();
+}
+
+/// In no order, and without `.` and `..`.
+inline file_result<std::vector<std::string>> list_directory(const std::string& path) {
+  struct listing {
+    DIR* stream;
+    ~listing() {
+      if (stream != nullptr) ::closedir(stream);
+    }
+  } const directory{::opendir(path.c_str())};
+  if (directory.stream == nullptr) return system_failure("cannot list", path);
+
+  std::vector<std::string> names;
+  errno = 0;
+  while (const dirent* entry = ::readdir(directory.stream)) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+    errno = 0;
+  }
+  if (errno != 0) return system_failure("cannot list", path);
+  return names;
+}
+
+}  // namespace detail
+
+/// For indexes, snapshots and checkpoints. A file above `max_frame_size` is refused.
+inline file_result<byte_buffer> read_file(const std::string& path, const limits& bounds = {}) {
+  const file_result<file> source = file::open(path);
+  if (!source) return source.error();
+  const file_result<file_status> status = source->status();
+  if (!status) return status.error();
+  if (status->size > bounds.max_frame_size) {
+    return file_error({errc::limit_exceeded, "its {} bytes are past the limit of {}", status->size,
+                       bounds.max_frame_size},
+                      path);
+  }
+  byte_buffer bytes;
+  bytes.resize(static_cast<std::size_t>(status->size));
+  const file_result<std::size_t> count = source->read_at(0, bytes);
+  if (!count) return count.error();
+  bytes.resize(*count);
+  return bytes;
+}
+
+/// Durably, and in one step: a crash leaves the old contents or the new.
+inline file_result<> replace_file(const std::string& path, any_bytes bytes) {
+  const std::string temporary = path + ".tmp";
+  file_result<> done = detail::write_new_file(temporary, bytes);
+  if (done) done = detail::rename_file(temporary, path);
+  if (done) return detail::sync_path(detail::parent_of(path));
+  static_cast<void>(detail::remove_if_present(temporary));
+  return done;
+}
+
+namespace detail {
+
+/// No bytes, if there is no such file.
+inline file_result<byte_buffer> read_if_present(const std::string& path, const limits& bounds) {
+  file_result<byte_buffer> bytes = read_file(path, bounds);
+  if (!bytes && bytes.error().error_number() == ENOENT) return byte_buffer();
+  return bytes;
+}
+
+}  // namespace detail
+
+}  // namespace kwire::inline v1

@@ -1,0 +1,100 @@
+// Keeps brokers and other writers away from a partition.
+#pragma once
+
+#include <cerrno>
+#include <string>
+#include <utility>
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <kwire/io/file.hpp>
+#include <kwire/log/file_names.hpp>
+
+namespace kwire::inline v1 {
+
+namespace detail {
+
+// A JVM's locks are those of fcntl. The OFD kind conflicts with them too, and is not lost when
+// this process closes another descriptor of the same file.
+#if defined(F_OFD_SETLK)
+inline constexpr int set_lock_command = F_OFD_SETLK;
+inline constexpr int test_lock_command = F_OFD_GETLK;
+#else
+inline constexpr int set_lock_command = F_SETLK;
+inline constexpr int test_lock_command = F_GETLK;
+#endif
+
+inline struct flock whole_file_shared_lock() noexcept {
+  struct flock lock{};
+  lock.l_type = F_RDLCK;
+  lock.l_whence = SEEK_SET;
+  return lock;
+}
+
+inline std::string path_of(const std::string& directory, const file_name& name) {
+  return join_path(directory, to_string(name));
+}
+
+inline std::string log_directory_of(const std::string& partition_directory) {
+  return join_path(partition_directory, "..");
+}
+
+}  // namespace detail
+
+/// Whether a broker is running on this log directory. It takes no lock and changes nothing.
+inline file_result<bool> is_held_by_broker(const std::string& log_directory) {
+  const auto lock_file = detail::open_if_present(detail::path_of(log_directory, {file_kind::lock}));
+  if (!lock_file) return lock_file.error();
+  if (!lock_file->is_open()) return false;
+  struct flock lock = detail::whole_file_shared_lock();
+  if (::fcntl(lock_file->descriptor(), detail::test_lock_command, &lock) != 0) {
+    return detail::system_failure("cannot test the lock", lock_file->path());
+  }
+  return lock.l_type != F_UNLCK;
+}
+
+/// While it lives, no other writer opens the partition and no broker starts on its log directory.
+/// The system releases it when the process dies.
+class partition_lock {
+ public:
+  partition_lock() = default;
+
+  /// Does not wait: if the lock is held, the `error_number()` is EWOULDBLOCK.
+  static file_result<partition_lock> acquire(const std::string& partition_directory) {
+    partition_lock lock;
+    auto directory = file::open(partition_directory, O_RDONLY | O_DIRECTORY);
+    if (!directory) return directory.error();
+    if (::flock(directory->descriptor(), LOCK_EX | LOCK_NB) != 0) {
+      return refusal("another writer has it open", partition_directory);
+    }
+    lock.directory_ = std::move(*directory);
+    auto shared = share_log_directory(detail::log_directory_of(partition_directory));
+    if (!shared) return shared.error();
+    lock.log_directory_lock_ = std::move(*shared);
+    return lock;
+  }
+
+ private:
+  static file_error refusal(static_text holder, const std::string& path) {
+    if (errno != EWOULDBLOCK && errno != EACCES) return detail::system_failure("cannot lock", path);
+    return {error(errc::io_failure, holder), path, EWOULDBLOCK};
+  }
+
+  /// A broker removes `.lock` when it stops, so it is made again, but only in a broker's directory.
+  static file_result<file> share_log_directory(const std::string& log_directory) {
+    const std::string properties = detail::path_of(log_directory, {file_kind::meta_properties});
+    const int flags = ::access(properties.c_str(), F_OK) == 0 ? O_RDONLY | O_CREAT : O_RDONLY;
+    auto opened = detail::open_if_present(detail::path_of(log_directory, {file_kind::lock}), flags);
+    if (!opened || !opened->is_open()) return opened;
+    struct flock lock = detail::whole_file_shared_lock();
+    if (::fcntl(opened->descriptor(), detail::set_lock_command, &lock) == 0) return opened;
+    return refusal("a broker is running on this directory", opened->path());
+  }
+
+  file directory_;
+  file log_directory_lock_;
+};
+
+}  // namespace kwire::inline v1

@@ -1,0 +1,187 @@
+// What can be read from an open partition, by its writer or by anybody else.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <kwire/core/payload_view.hpp>
+#include <kwire/io/detail/partition_contents.hpp>
+
+namespace kwire::inline v1 {
+
+struct read_options {
+  std::size_t max_bytes = std::size_t{1} << 20;
+  /// Only batches that end below it: a high watermark, or a last stable offset.
+  std::int64_t end_offset = INT64_MAX;
+  /// Whether the first batch is given even if it is larger than `max_bytes`.
+  bool at_least_one_batch = true;
+};
+
+/// Whole batches that are still in their file. It keeps that file open, so it outlasts retention,
+/// compaction and the partition itself; only truncation takes its bytes away.
+struct log_slice {
+  file_range range{};            ///< For `sendfile`, or the `records` of a fetch response.
+  std::int64_t next_offset = 0;  ///< Where to read next.
+  std::shared_ptr<const file> source{};
+
+  [[nodiscard]] bool empty() const noexcept { return range.size == 0; }
+
+  /// Adds the batches to the end of `out`; an error adds nothing.
+  file_result<> copy_to(byte_buffer& out) const {
+    if (empty()) return {};
+    const std::size_t start = out.size();
+    out.resize(start + range.size);
+    const auto size = source->read_at(range.offset, std::span(out).subspan(start));
+    if (size && *size == range.size) return {};
+    out.resize(start);
+    return size ? detail::partition_contents::stale(source->path()) : size.error();
+  }
+};
+
+struct timestamped_offset {
+  std::int64_t offset = -1;
+  std::int64_t timestamp = -1;
+  std::int32_t leader_epoch = -1;
+
+  friend constexpr bool operator==(const timestamped_offset&, const timestamped_offset&) = default;
+};
+
+/// The base of `partition_reader` and `partition_writer`. It keeps a summary of each segment and
+/// no index in memory. Threads may share its const calls, apart from the codecs that they use.
+class partition_log {
+ public:
+  partition_log(const partition_log&) = delete;
+  partition_log& operator=(const partition_log&) = delete;
+
+  [[nodiscard]] const std::string& directory() const noexcept { return log_.directory; }
+  [[nodiscard]] std::int64_t start_offset() const noexcept { return log_.start_offset; }
+  /// After the last batch.
+  [[nodiscard]] std::int64_t end_offset() const noexcept { return log_.end_offset(); }
+  /// Oldest first; there is always one.
+  [[nodiscard]] std::span<const segment_summary> segments() const noexcept { return log_.segments; }
+  [[nodiscard]] const leader_epoch_cache& leader_epochs() const noexcept { return log_.epochs; }
+
+  /// -1 if no record has a timestamp.
+  [[nodiscard]] std::int64_t max_timestamp() const noexcept {
+    std::int64_t greatest = -1;
+    for (const auto& segment : segments()) greatest = (std::max)(greatest, segment.max_timestamp);
+    return greatest;
+  }
+
+  /// Batches of one segment, from the one that holds `offset` or else the next. An empty slice
+  /// means that there is nothing to read. An offset outside the log is errc::bad_value.
+  file_result<log_slice> read(std::int64_t offset, const read_options& options = {}) const {
+    if (offset < start_offset() || offset > end_offset()) return out_of_range(offset);
+    for (std::size_t slot = log_.slot_of(offset); slot < log_.segments.size(); ++slot) {
+      if (log_.segments[slot].next_offset <= offset || offset >= options.end_offset) continue;
+      const file_result<detail::shared_file> source = log_.open_log(slot);
+      if (!source) return source.error();
+      const file_result<std::uint64_t> position = log_.position_of(**source, slot, offset);
+      if (!position) return position.error();
+      if (*position == log_.segments[slot].size) continue;
+      log_slice slice{{(*source)->descriptor(), *position, 0}, offset, *source};
+      if (const auto done = extend(slice, slot, options); !done) return done.error();
+      return slice;
+    }
+    const std::int64_t reached = (std::min)(end_offset(), options.end_offset);
+    return log_slice{.next_offset = (std::max)(offset, reached)};
+  }
+
+  /// The first record whose timestamp is `timestamp` or later, as ListOffsets finds it.
+  file_result<std::optional<timestamped_offset>> find_by_time(std::int64_t timestamp) const {
+    std::optional<timestamped_offset> found;
+    byte_buffer scratch;
+    const auto search = [&](const batch_view& batch) -> result<bool> {
+      if (batch.max_timestamp() < timestamp) return true;
+      const auto test = [&](const record_view& record) {
+        if (record.timestamp < timestamp || record.offset < start_offset()) return true;
+        found = {record.offset, record.timestamp, batch.partition_leader_epoch()};
+        return false;
+      };
+      const result<> walked =
+          batch.for_each_record(test, log_.options.codecs, scratch, log_.options.limits);
+      if (!walked) return walked.error();
+      return !found;
+    };
+    for (auto slot = log_.slot_of(start_offset()); slot < log_.segments.size() && !found; ++slot) {
+      if (log_.segments[slot].max_timestamp < timestamp) continue;
+      const auto index = log_.files(slot).time_index();
+      if (!index) return index.error();
+      const auto hint = index->search([&](const time_index_entry& entry) {
+        return entry.timestamp <= timestamp && entry.offset < log_.segments[slot].next_offset;
+      });
+      if (!hint) return hint.error();
+      const std::int64_t from = (std::max)(hint->last ? hint->last->offset : 0, start_offset());
+      if (const auto done = log_.for_each_batch(slot, from, search); !done) return done.error();
+    }
+    return found;
+  }
+
+  /// Those that overlap the offsets from `from` up to `to`, for a read_committed fetch.
+  file_result<std::vector<transaction_index_entry>> aborted_transactions(std::int64_t from,
+                                                                         std::int64_t to) const {
+    return detail::collect_aborted(log_, from, to);
+  }
+
+ protected:
+  partition_log() = default;
+  partition_log(partition_log&&) noexcept = default;
+  partition_log& operator=(partition_log&&) noexcept = default;
+  ~partition_log() = default;
+
+  [[nodiscard]] file_error out_of_range(std::int64_t offset) const {
+    if (offset < start_offset()) {
+      return {{errc::bad_value, "offset {} is below the start, {}", offset, start_offset()},
+              directory()};
+    }
+    return {{errc::bad_value, "offset {} is past the end, {}", offset, end_offset()}, directory()};
+  }
+
+ private:
+  friend class partition_reader;
+  friend class partition_writer;
+
+  /// Grows an empty slice by as many batches as the options allow.
+  file_result<> extend(log_slice& slice, std::size_t slot, const read_options& options) const {
+    const segment_summary& segment = log_.segments[slot];
+    const std::uint64_t start = slice.range.offset;
+    const std::uint64_t rest = segment.size - start;
+    if (rest <= options.max_bytes && segment.next_offset <= options.end_offset) {
+      slice.range.size = static_cast<std::size_t>(rest);
+      slice.next_offset = segment.next_offset;
+      return {};
+    }
+
+    const std::uint64_t end = start + (std::min)(rest, std::uint64_t{options.max_bytes});
+    // The last indexed batch that starts in range may not end in it. Then the one before does.
+    for (std::uint64_t before = end;;) {
+      const auto hint = log_.indexed_position(*slice.source, slot, [&](const auto& entry) {
+        return static_cast<std::uint64_t>(entry.position) < before &&
+               entry.offset < options.end_offset;
+      });
+      if (!hint) return hint.error();
+      before = (std::max)(*hint, start);
+      segment_scanner scanner = log_.scan(*slice.source, slot, before, detail::lookup_read_size);
+      std::optional<batch_header_view> header = scanner.next_header();
+      for (; header && header->last_offset() < options.end_offset; header = scanner.next_header()) {
+        const bool is_owed = options.at_least_one_batch && scanner.batch_position() == start;
+        if (scanner.position() > end && !is_owed) break;
+        slice.range.size = static_cast<std::size_t>(scanner.position() - start);
+        slice.next_offset = header->next_offset();
+      }
+      if (!header) return log_.check_end(scanner, slot);
+      if (!slice.empty() || before == start) return {};
+    }
+  }
+
+  detail::partition_contents log_;
+};
+
+}  // namespace kwire::inline v1

@@ -1,0 +1,41 @@
+// How to open a partition's directory.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include <kwire/core/limits.hpp>
+#include <kwire/core/uuid.hpp>
+#include <kwire/log/log_config.hpp>
+#include <kwire/record/codec.hpp>
+
+namespace kwire::inline v1 {
+
+/// What recovery may remove. If it would have to remove more, opening fails and cuts nothing.
+enum class cut_policy : std::uint8_t {
+  nothing,
+  torn_tail,   ///< Bad bytes that no intact batch follows, as a crash leaves them.
+  any_damage,  ///< The first bad batch and everything after it, as a broker does.
+};
+
+struct partition_options {
+  log_config config{};
+  /// For the calls that look inside batches: `find_by_time` and `compact`. It is kept.
+  codec_ref codecs{};
+  /// `max_frame_size` bounds one batch, and one file that is read whole.
+  kwire::limits limits{};
+  /// Records below it count as deleted. By default, from `log-start-offset-checkpoint`.
+  std::optional<std::int64_t> start_offset{};
+
+  // The rest is for a writer.
+
+  /// Segments with records from here on are checked and indexed again; 0 means all of them.
+  /// By default, from `recovery-point-offset-checkpoint`. Without that file, the last segment is
+  /// checked unless it was closed.
+  std::optional<std::int64_t> recovery_point{};
+  cut_policy may_cut = cut_policy::torn_tail;
+  /// Goes into `partition.metadata`. If that names another topic, opening fails.
+  std::optional<uuid> topic_id{};
+};
+
+}  // namespace kwire::inline v1

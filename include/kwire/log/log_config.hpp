@@ -1,0 +1,39 @@
+// The topic settings that shape a log on disk.
+#pragma once
+
+#include <cstdint>
+
+namespace kwire::inline v1 {
+
+/// Each member is the Kafka setting of that name, with Kafka's default. Times are in milliseconds.
+struct log_config {
+  std::int32_t segment_bytes = 1 << 30;
+  std::int64_t segment_ms = 604'800'000;  ///< For jitter, give each log a slightly lower value.
+  std::int32_t segment_index_bytes = 10 << 20;
+  std::int32_t index_interval_bytes = 4096;
+  std::int64_t retention_ms = 604'800'000;  ///< -1 for no limit.
+  std::int64_t retention_bytes = -1;        ///< -1 for no limit.
+  std::int64_t delete_retention_ms = 86'400'000;
+  std::int64_t min_compaction_lag_ms = 0;
+  std::int64_t producer_id_expiration_ms = 86'400'000;
+};
+
+namespace detail {
+
+// Timestamps come from producers, so they can be anything.
+
+constexpr std::int64_t saturating_sum(std::int64_t left, std::int64_t right) noexcept {
+  if (right > 0 && left > INT64_MAX - right) return INT64_MAX;
+  if (right < 0 && left < INT64_MIN - right) return INT64_MIN;
+  return left + right;
+}
+
+constexpr std::int64_t saturating_difference(std::int64_t left, std::int64_t right) noexcept {
+  if (right < 0 && left > INT64_MAX + right) return INT64_MAX;
+  if (right > 0 && left < INT64_MIN + right) return INT64_MIN;
+  return left - right;
+}
+
+}  // namespace detail
+
+}  // namespace kwire::inline v1

@@ -1,0 +1,228 @@
+// What a partition knows of its producers: their last batches and their open transactions.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <kwire/log/index.hpp>
+#include <kwire/log/log_config.hpp>
+#include <kwire/log/producer_snapshot.hpp>
+#include <kwire/record/control.hpp>
+#include <kwire/record/sequence.hpp>
+
+namespace kwire::inline v1 {
+
+/// A data batch that is in the log, remembered so that a retry of it can be recognised.
+struct producer_batch {
+  std::int32_t first_sequence = -1;
+  std::int32_t last_sequence = -1;
+  std::int64_t first_offset = -1;
+  std::int64_t last_offset = -1;
+  std::int64_t timestamp = -1;
+
+  friend constexpr bool operator==(const producer_batch&, const producer_batch&) = default;
+};
+
+class producer_entry {
+ public:
+  static constexpr std::size_t max_batches = 5;
+
+  [[nodiscard]] std::int16_t epoch() const noexcept { return epoch_; }
+  /// Of its last marker, or -1.
+  [[nodiscard]] std::int32_t coordinator_epoch() const noexcept { return coordinator_epoch_; }
+  [[nodiscard]] std::int64_t last_timestamp() const noexcept { return last_timestamp_; }
+  /// Its last batches in this epoch, oldest first.
+  [[nodiscard]] std::span<const producer_batch> batches() const noexcept {
+    return {batches_.data(), batch_count_};
+  }
+
+ private:
+  friend class producer_state;
+
+  void update(std::int16_t new_epoch, std::int64_t timestamp) noexcept {
+    if (new_epoch != epoch_) batch_count_ = 0;
+    epoch_ = new_epoch;
+    last_timestamp_ = timestamp;
+  }
+
+  void remember(const producer_batch& batch) noexcept {
+    if (batch_count_ == max_batches) {
+      for (std::size_t i = 1; i < max_batches; ++i) batches_[i - 1] = batches_[i];
+      --batch_count_;
+    }
+    batches_[batch_count_++] = batch;
+  }
+
+  std::array<producer_batch, max_batches> batches_{};
+  std::size_t batch_count_ = 0;
+  std::int64_t last_timestamp_ = -1;
+  std::int32_t coordinator_epoch_ = -1;
+  std::int16_t epoch_ = -1;
+};
+
+/// The transactions that have written to a partition and have no marker in it yet.
+class open_transactions {
+ public:
+  [[nodiscard]] std::optional<std::int64_t> first_offset_of(std::int64_t producer_id) const {
+    const auto found = by_producer_.find(producer_id);
+    if (found == by_producer_.end()) return std::nullopt;
+    return found->second;
+  }
+
+  /// Of the oldest.
+  [[nodiscard]] std::optional<std::int64_t> first_offset() const noexcept {
+    if (first_offsets_.empty()) return std::nullopt;
+    return *first_offsets_.begin();
+  }
+
+  /// Does nothing if the producer has one open.
+  void begin(std::int64_t producer_id, std::int64_t first_offset) {
+    if (by_producer_.try_emplace(producer_id, first_offset).second) {
+      first_offsets_.insert(first_offset);
+    }
+  }
+
+  /// Describes the transaction that the marker ends, if there is one.
+  std::optional<transaction_index_entry> end(const transaction_marker& marker) {
+    const auto ended = by_producer_.extract(marker.producer_id);
+    if (ended.empty()) return std::nullopt;
+    first_offsets_.erase(first_offsets_.find(ended.mapped()));
+    return transaction_index_entry{
+        marker.producer_id, ended.mapped(), marker.offset,
+        first_offset().value_or(detail::saturating_sum(marker.offset, 1))};
+  }
+
+ private:
+  std::map<std::int64_t, std::int64_t> by_producer_;
+  std::multiset<std::int64_t> first_offsets_;
+};
+
+/// Follows the batches of a log. It records what is there and refuses nothing: a leader checks
+/// sequences and epochs against it before it appends.
+class producer_state {
+ public:
+  producer_state() = default;
+
+  explicit producer_state(std::span<const producer_snapshot_entry> snapshot) {
+    for (const producer_snapshot_entry& saved : snapshot) restore(saved);
+  }
+
+  /// By producer id.
+  [[nodiscard]] const std::map<std::int64_t, producer_entry>& entries() const noexcept {
+    return producers_;
+  }
+
+  /// Null for a producer that is unknown, or has expired.
+  [[nodiscard]] const producer_entry* find(std::int64_t producer_id) const {
+    const auto found = producers_.find(producer_id);
+    return found == producers_.end() ? nullptr : &found->second;
+  }
+
+  [[nodiscard]] const open_transactions& transactions() const noexcept { return open_; }
+
+  /// The start of the oldest transaction that is open, or whose marker is not yet replicated.
+  [[nodiscard]] std::optional<std::int64_t> first_unstable_offset() const noexcept {
+    const std::optional<std::int64_t> open = open_.first_offset();
+    if (unreplicated_.empty()) return open;
+    const std::int64_t ended = unreplicated_.begin()->first;
+    return open && *open < ended ? *open : ended;
+  }
+
+  /// For the next batch of the log. Returns what to add to the `.txnindex`, after an abort.
+  /// Fails, and changes nothing, only for a control batch that cannot be read.
+  result<std::optional<transaction_index_entry>> apply(const batch_view& batch,
+                                                       codec_ref codecs = {},
+                                                       const limits& bounds = {}) {
+    if (batch.producer_id() < 0) return std::nullopt;
+    if (!batch.is_control()) {
+      apply_data(batch);
+      return std::nullopt;
+    }
+    const auto marker = read_transaction_marker(batch, codecs, bounds);
+    if (!marker) return marker.error();
+    if (!marker->has_value()) return std::nullopt;
+    return apply_marker(**marker);
+  }
+
+  /// A transaction that has ended is kept, and stays unstable, until this passes its marker.
+  void set_high_watermark(std::int64_t offset) {
+    std::erase_if(unreplicated_, [&](const auto& ended) { return ended.second < offset; });
+  }
+
+  /// Forgets the producers that have been silent for too long and have no open transaction.
+  void expire(std::int64_t now, const log_config& config = {}) {
+    std::erase_if(producers_, [&](const auto& producer) {
+      const std::int64_t silence =
+          detail::saturating_difference(now, producer.second.last_timestamp());
+      return silence >= config.producer_id_expiration_ms && !open_.first_offset_of(producer.first);
+    });
+  }
+
+  /// For `write_producer_snapshot`. As in Kafka, only the last batch of each producer is kept.
+  [[nodiscard]] std::vector<producer_snapshot_entry> snapshot() const {
+    std::vector<producer_snapshot_entry> saved;
+    saved.reserve(producers_.size());
+    for (const auto& [id, producer] : producers_) {
+      const producer_batch last =
+          producer.batches().empty() ? producer_batch{} : producer.batches().back();
+      saved.push_back({
+          .producer_id = id,
+          .producer_epoch = producer.epoch(),
+          .last_sequence = last.last_sequence,
+          .last_offset = last.last_offset,
+          .offset_delta = static_cast<std::int32_t>(
+              detail::wrapping_difference(last.last_offset, last.first_offset)),
+          .timestamp = producer.last_timestamp(),
+          .coordinator_epoch = producer.coordinator_epoch(),
+          .transaction_first_offset = open_.first_offset_of(id).value_or(-1),
+      });
+    }
+    return saved;
+  }
+
+ private:
+  void restore(const producer_snapshot_entry& saved) {
+    producer_entry& producer = producers_[saved.producer_id];
+    producer.update(saved.producer_epoch, saved.timestamp);
+    producer.coordinator_epoch_ = saved.coordinator_epoch;
+    if (saved.last_offset >= 0) {
+      producer.remember({advance_sequence(saved.last_sequence, -std::int64_t{saved.offset_delta}),
+                         saved.last_sequence,
+                         detail::wrapping_difference(saved.last_offset, saved.offset_delta),
+                         saved.last_offset, saved.timestamp});
+    }
+    if (saved.transaction_first_offset >= 0) {
+      open_.begin(saved.producer_id, saved.transaction_first_offset);
+    }
+  }
+
+  void apply_data(const batch_header_view& batch) {
+    producer_entry& producer = producers_[batch.producer_id()];
+    producer.update(batch.producer_epoch(), batch.max_timestamp());
+    producer.remember({batch.base_sequence(), batch.last_sequence(), batch.base_offset(),
+                       batch.last_offset(), batch.max_timestamp()});
+    if (batch.is_transactional()) open_.begin(batch.producer_id(), batch.base_offset());
+  }
+
+  std::optional<transaction_index_entry> apply_marker(const transaction_marker& marker) {
+    producer_entry& producer = producers_[marker.producer_id];
+    producer.update(marker.producer_epoch, marker.timestamp);
+    producer.coordinator_epoch_ = marker.coordinator_epoch;
+    const std::optional<transaction_index_entry> ended = open_.end(marker);
+    if (ended) unreplicated_[ended->first_offset] = ended->last_offset;
+    return marker.is_commit ? std::nullopt : ended;
+  }
+
+  std::map<std::int64_t, producer_entry> producers_;
+  open_transactions open_;
+  std::map<std::int64_t, std::int64_t> unreplicated_;  // From the first offset to the marker's.
+};
+
+}  // namespace kwire::inline v1
