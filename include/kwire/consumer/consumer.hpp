@@ -1,0 +1,421 @@
+// Reads assigned partitions: keeps their positions, plans fetches, and hands over the records.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <kwire/cluster/metadata_cache.hpp>
+#include <kwire/cluster/outgoing.hpp>
+#include <kwire/cluster/partition_offset.hpp>
+#include <kwire/consumer/detail/partition_table.hpp>
+#include <kwire/consumer/detail/requests.hpp>
+#include <kwire/consumer/fetched_records.hpp>
+#include <kwire/consumer/settings.hpp>
+
+namespace kwire::inline v1 {
+
+/// It knows nothing of groups: a `consumer_group_member` assigns its partitions and commits its
+/// positions.
+class consumer {
+ public:
+  static constexpr api_range apis[] = {{api_key::list_offsets, {2, 10}},
+                                       {api_key::offset_for_leader_epoch, {3, 4}},
+                                       {api_key::fetch, {4, 18}}};
+
+  using request = std::variant<outgoing<list_offsets_request>,
+                               outgoing<offset_for_leader_epoch_request>, outgoing<fetch_request>>;
+
+  /// Borrows `cache` and `codecs`. `on_records` is called from `on_response`, and may make the
+  /// calls from `assign` down to `end_offset`.
+  consumer(metadata_cache& cache, consumer_settings settings,
+           std::function<void(fetched_records&)> on_records, codec_ref codecs = {})
+      : table_(std::move(settings), cache), on_records_(std::move(on_records)), codecs_(codecs) {}
+
+  consumer(const consumer&) = delete;
+  consumer& operator=(const consumer&) = delete;
+  ~consumer() = default;
+
+  /// Adds to the assignment. A partition without an offset starts where `auto_offset_reset` says.
+  void assign(const std::vector<partition_offset>& starts) {
+    for (const partition_offset& start : starts) {
+      const topic_partition& name = start.partition;
+      if (!table_.states.contains(name)) {
+        table_.states.emplace(name, state{name, detail::topic_lease(*table_.metadata, name.topic)});
+      }
+      seek(start);
+    }
+  }
+
+  void unassign(const std::vector<topic_partition>& partitions) {
+    for (const topic_partition& name : partitions) {
+      change(name, [&](state& /*leaving*/) { table_.states.erase(name); });
+    }
+  }
+
+  /// These six are false, and do nothing, if the partition is not assigned.
+  bool seek(const partition_offset& place) {
+    return change(place.partition, [&](state& moved) {
+      moved.wanted_timestamp.reset();
+      moved.move_to(place.offset, place.offset < 0 ? -1 : place.leader_epoch);
+    });
+  }
+  bool seek_to_beginning(const topic_partition& name) {
+    return look_up(name, detail::earliest_timestamp);
+  }
+  bool seek_to_end(const topic_partition& name) { return look_up(name, detail::latest_timestamp); }
+  /// To the first record at or after the time, or to the end if there is none.
+  bool seek_to_time(const topic_partition& name, std::int64_t timestamp) {
+    return look_up(name, (std::max)(timestamp, std::int64_t{0}));
+  }
+  bool pause(const topic_partition& name) {
+    return change(name, [](state& paused) {
+      paused.is_paused = true;
+      paused.asked.reset();
+    });
+  }
+  bool resume(const topic_partition& name) {
+    state* found = table_.find(name);
+    if (found != nullptr && std::exchange(found->is_paused, false)) found->note_success();
+    return found != nullptr;
+  }
+
+  [[nodiscard]] bool is_paused(const topic_partition& name) const {
+    const auto found = table_.states.find(name);
+    return found != table_.states.end() && found->second.is_paused;
+  }
+
+  /// The offset of the next record to be given, once it is known.
+  [[nodiscard]] std::optional<std::int64_t> position(const topic_partition& name) const {
+    const auto found = table_.states.find(name);
+    if (found == table_.states.end() || found->second.offset < 0) return std::nullopt;
+    return position_of(found->second).offset;
+  }
+
+  /// All that are known, ready to be committed.
+  [[nodiscard]] std::vector<partition_offset> positions() const {
+    std::vector<partition_offset> all;
+    for (const auto& [name, each] : table_.states) {
+      if (each.offset >= 0) all.push_back(position_of(each));
+    }
+    return all;
+  }
+
+  /// How far the partition could be read at the last fetch: the high watermark, or under
+  /// read_committed the last stable offset.
+  [[nodiscard]] std::optional<std::int64_t> end_offset(const topic_partition& name) const {
+    const auto found = table_.states.find(name);
+    if (found == table_.states.end() || found->second.end_offset < 0) return std::nullopt;
+    return found->second.end_offset;
+  }
+
+  /// Lets time pass, and calls `on_error` with each new `consumer_error`. After REQUEST_TIMED_OUT
+  /// the consumer keeps trying; any other error has paused its partition.
+  template <class OnError>
+  void take_errors(time_point now, OnError&& on_error) {
+    review(now);
+    for (const consumer_error& each : std::exchange(table_.errors, {})) on_error(each);
+  }
+
+  /// Whether there should be a connection to this broker.
+  [[nodiscard]] bool wants(std::int32_t broker) const {
+    return broker >= 0 && std::ranges::any_of(table_.states, [&](const auto& each) {
+             return each.second.broker() == broker;
+           });
+  }
+
+  /// A broker has one request at a time.
+  std::optional<request> next_request(std::int32_t broker, const negotiated_versions& versions,
+                                      time_point now) {
+    if (broker < 0 || links_[broker].awaited) return std::nullopt;
+    review(now);
+    for (const need kind : {need::offset, need::validation, need::records}) {
+      collect(broker, kind, now);
+      if (wanted_.empty()) continue;
+      if (const auto version = choose(kind, versions)) return ask(broker, kind, *version, now);
+      do_without(kind);
+    }
+    return std::nullopt;
+  }
+
+  template <class Form>
+  void on_response(std::int32_t broker, const basic_list_offsets_response<Form>& response,
+                   time_point now) {
+    if (links_[broker].awaited != need::offset) return;
+    for (const auto& topic : response.topics) {
+      for (const auto& answer : topic.partitions) {
+        state* asked = accept(broker, topic.name, answer.partition_index, answer.error_code, now);
+        if (asked != nullptr) table_.on_offset(*asked, answer.offset, now);
+      }
+    }
+    finish(broker, error_code::unknown_server_error, now);
+  }
+
+  template <class Form>
+  void on_response(std::int32_t broker,
+                   const basic_offset_for_leader_epoch_response<Form>& response, time_point now) {
+    if (links_[broker].awaited != need::validation) return;
+    for (const auto& topic : response.topics) {
+      for (const auto& answer : topic.partitions) {
+        state* asked = accept(broker, topic.topic, answer.partition, answer.error_code, now);
+        if (asked != nullptr) table_.on_epoch_end(*asked, answer.leader_epoch, answer.end_offset);
+      }
+    }
+    finish(broker, error_code::unknown_server_error, now);
+  }
+
+  /// With a `fetch_response_view`, no record is copied.
+  template <class Form>
+  void on_response(std::int32_t broker, const basic_fetch_response<Form>& response,
+                   time_point now) {
+    link& from = links_[broker];
+    if (from.awaited != need::records) return;
+    if (response.error_code != error_code::none) {
+      if (response.error_code == error_code::fetch_session_id_not_found) from.session.abandon();
+      from.session.restart();
+      return finish(broker, response.error_code, now);
+    }
+    from.session.advance(response.session_id);
+    const fetch_guard guard{this, broker, now};
+    for (const auto& node : response.node_endpoints) {
+      const auto rack = node.rack ? std::optional(std::string(*node.rack)) : std::nullopt;
+      table_.metadata->on_broker_hint({node.node_id, std::string(node.host), node.port, rack});
+    }
+    for (const auto& topic : response.responses) {
+      const std::string_view name = from.session.topic_name(topic.topic, topic.topic_id);
+      for (const auto& answer : topic.partitions) {
+        state* asked = table_.find_asked(broker, name, answer.partition_index);
+        if (asked != nullptr) on_fetched(*asked, answer, now);
+      }
+    }
+  }
+
+  /// Call it for every connection that is lost or cannot be made.
+  void on_disconnect(std::int32_t broker, time_point now) {
+    links_[broker].session.restart();
+    for (auto& [name, each] : table_.states) {
+      if (broker >= 0 && each.broker() == broker && !each.asked) each.asked = broker;
+    }
+    finish(broker, error_code::network_exception, now);
+  }
+
+  /// Whether a request has waited so long that its connection should be closed.
+  [[nodiscard]] bool is_overdue(std::int32_t broker, time_point now) const {
+    const auto found = links_.find(broker);
+    return found != links_.end() && now >= found->second.timeout_at;
+  }
+
+  /// When to call `take_errors` and offer the connections again, if nothing happens before.
+  [[nodiscard]] time_point next_deadline() const {
+    time_point first = table_.errors.empty() ? never : detail::at_once;
+    for (const auto& [broker, each] : links_) first = (std::min)(first, each.timeout_at);
+    for (const auto& [name, each] : table_.states) {
+      if (each.is_paused || each.asked) continue;
+      first = (std::min)({first, each.report_at, each.retry_at > now_ ? each.retry_at : never});
+    }
+    return first;
+  }
+
+ private:
+  using state = detail::partition_state;
+  using need = detail::partition_need;
+
+  struct link {
+    detail::fetch_session session;
+    std::optional<need> awaited;
+    time_point timeout_at = never;
+  };
+
+  // These two leave the consumer in order if `on_records` throws.
+  struct fetch_guard {
+    consumer* owner;
+    std::int32_t broker;
+    time_point now;
+    ~fetch_guard() { owner->finish(broker, error_code::none, now); }
+  };
+  struct delivery_guard {
+    consumer* owner;
+    ~delivery_guard() { owner->end_delivery(); }
+  };
+
+  void review(time_point now) {
+    now_ = now;
+    for (auto& [name, each] : table_.states) table_.review(each, now);
+  }
+
+  template <class Change>
+  bool change(const topic_partition& name, const Change& apply) {
+    state* found = table_.find(name);
+    if (found == nullptr) return false;
+    if (found == delivering_) end_delivery();
+    apply(*found);
+    return true;
+  }
+
+  bool look_up(const topic_partition& name, std::int64_t timestamp) {
+    return change(name, [&](state& moved) { moved.look_up(timestamp); });
+  }
+
+  void collect(std::int32_t broker, need kind, time_point now) {
+    wanted_.clear();
+    for (auto& [name, each] : table_.states) {
+      const bool is_free = !each.asked && now >= each.retry_at;
+      if (is_free && each.broker() == broker && each.need() == kind) wanted_.push_back(&each);
+    }
+  }
+
+  [[nodiscard]] std::optional<api_version> choose(need kind,
+                                                  const negotiated_versions& versions) const {
+    api_range spoken = apis[static_cast<std::size_t>(kind)];
+    const auto lacks_id = [](const state* each) { return each->topic->id.is_zero(); };
+    if (kind == need::records && std::ranges::any_of(wanted_, lacks_id)) {
+      spoken.versions.max = detail::fetch_session::first_version_with_ids - 1;
+    }
+    return detail::choose_version(versions, spoken);
+  }
+
+  /// Before 2.3 a consumer may not ask where an epoch ends, and has to trust its position.
+  void do_without(need kind) {
+    for (state* each : wanted_) {
+      if (kind == need::validation) {
+        each->validated_epoch = each->leader_epoch();
+      } else {
+        table_.fail(*each, error_code::unsupported_version,
+                    "its broker has no version of Fetch or ListOffsets in common with us");
+      }
+    }
+  }
+
+  request ask(std::int32_t broker, need kind, api_version version, time_point now) {
+    const consumer_settings& settings = table_.settings;
+    for (state* each : wanted_) {
+      each->asked = broker;
+      each->asked_epoch = each->leader_epoch();
+    }
+    link& to = links_[broker];
+    to.awaited = kind;
+    to.timeout_at = detail::later(now, settings.request_timeout_ms);
+    if (kind == need::offset) {
+      return outgoing<list_offsets_request>{broker, version, ask_for_offsets(wanted_, settings)};
+    }
+    if (kind == need::validation) {
+      return outgoing<offset_for_leader_epoch_request>{broker, version,
+                                                       ask_for_epoch_ends(wanted_)};
+    }
+    to.timeout_at = detail::later(to.timeout_at, settings.fetch_max_wait_ms);
+    return outgoing<fetch_request>{broker, version,
+                                   ask_for_records(wanted_, settings, version, to.session)};
+  }
+
+  /// The partition, if the answer still counts and has no error.
+  state* accept(std::int32_t broker, std::string_view topic, std::int32_t partition,
+                error_code code, time_point now) {
+    state* asked = table_.find_asked(broker, topic, partition);
+    if (asked == nullptr) return nullptr;
+    asked->asked.reset();
+    if (code == error_code::none) return asked;
+    table_.on_error(*asked, code, now);
+    return nullptr;
+  }
+
+  /// `outcome` is for the partitions of which the broker has said nothing.
+  void finish(std::int32_t broker, error_code outcome, time_point now) {
+    links_[broker].awaited.reset();
+    links_[broker].timeout_at = never;
+    for (auto& [name, each] : table_.states) {
+      if (each.asked != broker) continue;
+      each.asked.reset();
+      if (outcome == error_code::none) {
+        each.note_success();
+      } else {
+        table_.on_error(each, outcome, now);
+      }
+    }
+  }
+
+  template <class Form>
+  void on_fetched(state& asked, const basic_fetch_response_partition<Form>& answer,
+                  time_point now) {
+    asked.asked.reset();
+    if (answer.error_code == error_code::offset_out_of_range) {
+      return table_.on_out_of_range(asked, now);
+    }
+    if (answer.error_code != error_code::none) {
+      table_.on_error(asked, answer.error_code, now);
+      const bool has_new_leader = table_.metadata->on_leader_hint(
+          asked.name.topic, asked.name.partition, answer.current_leader.leader_id,
+          answer.current_leader.leader_epoch);
+      if (has_new_leader) asked.retry_at = now;
+      return;
+    }
+    const bool is_committed = table_.settings.isolation_level == isolation_level::read_committed;
+    asked.end_offset = is_committed ? answer.last_stable_offset : answer.high_watermark;
+    asked.note_success();
+    if (answer.preferred_read_replica >= 0) use_replica(asked, answer.preferred_read_replica, now);
+    if (!answer.records || answer.records->empty()) return;
+    deliver(asked, *answer.records,
+            is_committed ? read_committed_filter(answer.aborted_transactions)
+                         : read_committed_filter());
+  }
+
+  void use_replica(state& asked, std::int32_t replica, time_point now) {
+    asked.read_replica = replica;
+    asked.read_replica_until = detail::later(now, table_.settings.metadata_max_age_ms);
+    // The leader would name it again at once, so this must not go round without a pause.
+    if (asked.has_lost_read_replica(*table_.metadata, now)) {
+      table_.on_error(asked, error_code::replica_not_available, now);
+    }
+  }
+
+  void deliver(state& to, bytes_view bytes, read_committed_filter aborted) {
+    to.served_turn = ++turns_;
+    fetched_records records(to.name, bytes,
+                            record_reader(bytes, {to.offset, std::move(aborted)}, codecs_, scratch_,
+                                          table_.settings.bounds));
+    delivering_ = &to;
+    delivery_ = &records;
+    const delivery_guard guard{this};
+    on_records_(records);
+  }
+
+  [[nodiscard]] partition_offset position_of(const state& each) const {
+    if (&each != delivering_ || delivery_->reader_.next_offset() == each.offset) {
+      return {each.name, each.offset, each.offset_epoch};
+    }
+    return {each.name, delivery_->reader_.next_offset(), delivery_->leader_epoch()};
+  }
+
+  void end_delivery() {
+    if (delivering_ == nullptr) return;
+    const partition_offset reached = position_of(*delivering_);
+    state& served = *std::exchange(delivering_, nullptr);
+    served.offset = reached.offset;
+    served.offset_epoch = reached.leader_epoch;
+    delivery_->is_closed_ = true;
+    if (const result<> read = std::exchange(delivery_, nullptr)->reader_.status(); !read) {
+      const bool lacks_codec = read.error().code() == errc::missing_codec;
+      table_.fail(
+          served,
+          lacks_codec ? error_code::unsupported_compression_type : error_code::corrupt_message,
+          "at offset " + std::to_string(served.offset) + ", " + read.error().message());
+    }
+  }
+
+  detail::partition_table table_;
+  std::function<void(fetched_records&)> on_records_;
+  codec_ref codecs_;
+  std::map<std::int32_t, link> links_;
+  std::vector<state*> wanted_;
+  byte_buffer scratch_;
+  state* delivering_ = nullptr;
+  fetched_records* delivery_ = nullptr;
+  std::uint64_t turns_ = 0;
+  time_point now_ = detail::at_once;
+};
+
+}  // namespace kwire::inline v1

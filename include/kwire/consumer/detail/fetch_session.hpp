@@ -1,0 +1,104 @@
+// The client's side of an incremental fetch session with one broker.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <kwire/cluster/detail/request_parts.hpp>
+#include <kwire/consumer/detail/partition_state.hpp>
+#include <kwire/messages/fetch.hpp>
+
+namespace kwire::inline v1::detail {
+
+class fetch_session {
+ public:
+  /// Names the partitions that the broker does not know to be so, and those that it should forget.
+  void fill(fetch_request& request, api_version version, std::span<partition_state* const> wanted,
+            std::int32_t partition_max_bytes) {
+    const bool uses_ids = version.value >= first_version_with_ids;
+    if (version.value < first_version_with_sessions) id_ = 0;
+    if (id_ == 0 || uses_ids != uses_ids_ || has_new_topic_id(wanted)) restart();
+    uses_ids_ = uses_ids;
+    if (epoch_ == 0) {
+      known_.clear();
+      names_.clear();
+    }
+    request.session_id = id_;
+    request.session_epoch = epoch_;
+
+    ++round_;
+    for (const partition_state* state : wanted) {
+      const entry now{state->topic->id, state->offset, state->leader_epoch(), round_};
+      const auto [place, is_new] = known_.try_emplace(state->name, now);
+      const entry before = std::exchange(place->second, now);
+      if (!is_new && before.offset == now.offset && before.epoch == now.epoch) continue;
+      if (is_new && uses_ids) names_.try_emplace(now.topic_id, state->name.topic);
+      auto& topic = topic_entry(request.topics, &fetch_request_topic::topic, state->name.topic);
+      topic.topic_id = now.topic_id;
+      topic.partitions.push_back({.partition = state->name.partition,
+                                  .current_leader_epoch = now.epoch,
+                                  .fetch_offset = now.offset,
+                                  .partition_max_bytes = partition_max_bytes});
+    }
+    forget_the_rest(request);
+  }
+
+  /// For a response without an error of its own.
+  void advance(std::int32_t session_id) {
+    if (epoch_ != 0 && session_id != id_) session_id = 0;
+    id_ = session_id;
+    epoch_ = epoch_ == INT32_MAX ? 1 : epoch_ + 1;
+  }
+
+  /// The next request closes the session, if the broker still has it, and opens another.
+  void restart() { epoch_ = 0; }
+  void abandon() { id_ = 0; }
+
+  /// Empty for a topic that was not asked for.
+  [[nodiscard]] std::string_view topic_name(std::string_view name, uuid id) const {
+    if (!uses_ids_) return name;
+    const auto found = names_.find(id);
+    return found == names_.end() ? std::string_view() : found->second;
+  }
+
+  static constexpr std::int16_t first_version_with_sessions = 7;
+  static constexpr std::int16_t first_version_with_ids = 13;
+
+ private:
+  struct entry {
+    uuid topic_id;
+    std::int64_t offset;
+    std::int32_t epoch;
+    std::uint64_t round;
+  };
+
+  [[nodiscard]] bool has_new_topic_id(std::span<partition_state* const> wanted) const {
+    return std::ranges::any_of(wanted, [&](const partition_state* state) {
+      const auto found = known_.find(state->name);
+      return found != known_.end() && found->second.topic_id != state->topic->id;
+    });
+  }
+
+  void forget_the_rest(fetch_request& request) {
+    std::erase_if(known_, [&](const auto& known) {
+      if (known.second.round == round_) return false;
+      auto& topic = topic_entry(request.forgotten_topics_data,
+                                &fetch_request_forgotten_topic::topic, known.first.topic);
+      topic.topic_id = known.second.topic_id;
+      topic.partitions.push_back(known.first.partition);
+      return true;
+    });
+  }
+
+  std::map<topic_partition, entry> known_;
+  std::map<uuid, std::string> names_;
+  std::int32_t id_ = 0;
+  std::int32_t epoch_ = 0;
+  std::uint64_t round_ = 0;
+  bool uses_ids_ = false;
+};
+
+}  // namespace kwire::inline v1::detail

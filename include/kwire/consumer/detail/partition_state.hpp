@@ -1,0 +1,99 @@
+// What a consumer knows of one assigned partition, and what it has to ask next.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include <kwire/cluster/detail/topic_lease.hpp>
+#include <kwire/cluster/metadata_cache.hpp>
+#include <kwire/cluster/topic_partition.hpp>
+
+namespace kwire::inline v1::detail {
+
+/// What ListOffsets takes in place of a time.
+inline constexpr std::int64_t latest_timestamp = -1;
+inline constexpr std::int64_t earliest_timestamp = -2;
+
+/// In the order in which a broker is asked: a fetch may keep the others waiting.
+enum class partition_need : std::uint8_t { offset, validation, records };
+
+struct partition_state {
+  /// Null until the metadata has it.
+  [[nodiscard]] const partition_info* info() const {
+    const auto index = static_cast<std::size_t>(name.partition);
+    return index < topic->partitions.size() ? &topic->partitions[index] : nullptr;
+  }
+
+  [[nodiscard]] std::int32_t leader_epoch() const {
+    return info() != nullptr ? info()->leader_epoch : -1;
+  }
+
+  /// A new leader may have cut off the records that led to the position.
+  [[nodiscard]] partition_need need() const {
+    if (offset < 0) return partition_need::offset;
+    const std::int32_t current = leader_epoch();
+    const bool is_trusted =
+        offset_epoch < 0 || current < 0 || current == offset_epoch || current == validated_epoch;
+    return is_trusted ? partition_need::records : partition_need::validation;
+  }
+
+  /// Negative if there is nobody to ask.
+  [[nodiscard]] std::int32_t broker() const {
+    if (is_paused || info() == nullptr) return -1;
+    return read_replica >= 0 && need() == partition_need::records ? read_replica : info()->leader;
+  }
+
+  [[nodiscard]] bool has_lost_read_replica(const metadata_cache& metadata, time_point now) const {
+    return now >= read_replica_until || info() == nullptr ||
+           metadata.find_broker(read_replica) == nullptr ||
+           std::ranges::count(info()->replicas, read_replica) == 0 ||
+           std::ranges::count(info()->offline_replicas, read_replica) > 0;
+  }
+
+  /// Whatever is in flight is about the old position, and will be ignored.
+  void move_to(std::int64_t new_offset, std::int32_t new_epoch) {
+    offset = new_offset;
+    offset_epoch = new_epoch;
+    validated_epoch = -1;
+    topic_id = {};
+    asked.reset();
+    retry_at = at_once;
+  }
+
+  void look_up(std::int64_t timestamp) {
+    move_to(-1, -1);
+    wanted_timestamp = timestamp;
+  }
+
+  void note_success() {
+    failures = 0;
+    last_error = error_code::none;
+    report_at = never;
+  }
+
+  topic_partition name;
+  topic_lease topic;
+  uuid topic_id = {};  ///< Of the topic in which the position was reached.
+
+  std::int64_t offset = -1;
+  std::int32_t offset_epoch = -1;
+  std::int32_t validated_epoch = -1;
+  std::optional<std::int64_t> wanted_timestamp = {};  ///< Used while there is no offset.
+  std::int64_t end_offset = -1;
+  bool is_paused = false;
+
+  std::optional<std::int32_t> asked = {};  ///< The broker whose answer counts.
+  std::int32_t asked_epoch = -1;
+  std::uint64_t served_turn = 0;
+  std::int32_t read_replica = -1;
+  time_point read_replica_until = at_once;
+
+  std::int64_t failures = 0;
+  error_code last_error = error_code::none;
+  time_point retry_at = at_once;
+  time_point report_at = never;
+};
+
+}  // namespace kwire::inline v1::detail

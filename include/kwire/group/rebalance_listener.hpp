@@ -1,0 +1,34 @@
+// How a member tells the application which partitions are its own.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include <kwire/cluster/partition_offset.hpp>
+
+namespace kwire::inline v1 {
+
+/// Any of these may be left empty. None is called with an empty list. They may call the member's
+/// `commit`, `subscribe` and `leave`.
+struct rebalance_listener {
+  /// New partitions, with their committed offsets.
+  std::function<void(const std::vector<partition_offset>&)> on_assigned = {};
+  /// Stop reading these. What is committed by the time it returns is stored before they pass on.
+  std::function<void(const std::vector<topic_partition>&)> on_revoked = {};
+  /// Stop reading these. Others may have them already, so it is too late to commit.
+  std::function<void(const std::vector<topic_partition>&)> on_lost = {};
+  /// What an automatic commit stores.
+  std::function<std::vector<partition_offset>()> positions = {};
+};
+
+/// A listener that steers a `consumer`, which must outlive it.
+template <class Consumer>
+rebalance_listener listener_for(Consumer& reader) {
+  const auto unassign = [&reader](const auto& partitions) { reader.unassign(partitions); };
+  return {.on_assigned = [&reader](const auto& starts) { reader.assign(starts); },
+          .on_revoked = unassign,
+          .on_lost = unassign,
+          .positions = [&reader] { return reader.positions(); }};
+}
+
+}  // namespace kwire::inline v1
