@@ -32,7 +32,7 @@ TEST_CASE("the visitor finds every topic name and broker id, in any form") {
 }
 
 TEST_CASE("the visitor gives names and versions, struct by struct") {
-  metadata_request request{.topics = {{{}}}};
+  metadata_request request{.topics = {{{.name = "a"}}}};
   std::string seen;
   for_each_struct(request, [&](auto& part) {
     for_each_field(part, [&](const field_info& field, auto& /*member*/) {

@@ -1,0 +1,64 @@
+// The samples of docs/connections.md.
+#include <string>
+
+#include <kwire/messages/heartbeat.hpp>
+#include <kwire/protocol/advertise.hpp>
+#include <kwire/protocol/client_connection.hpp>
+#include <kwire/protocol/dispatch.hpp>
+
+#include "support/check.hpp"
+
+namespace connections_page {
+
+using kwire::test::ok;
+
+// [apis]
+constexpr kwire::api_range apis[] = {
+    {kwire::api_key::api_versions, 0, 4},
+    {kwire::api_key::heartbeat, 0, 4},
+};
+// [end]
+
+// [server]
+kwire::result<> serve(kwire::bytes_view bytes, std::string& out) {
+  const auto frame = kwire::parse_request(bytes);
+  if (!frame) return frame.error();
+
+  if (frame->header.key == kwire::api_key::api_versions) {
+    const auto written = kwire::answer_api_versions(out, frame->header, apis);
+    return written ? kwire::result<>() : written.error();
+  }
+  if (auto offered = kwire::check_offered(apis, frame->header); !offered) return offered;
+
+  return kwire::dispatch<kwire::heartbeat_request_view>(
+      *frame,
+      [&](const kwire::request_header& header, const kwire::heartbeat_request_view& request) {
+        kwire::heartbeat_response_view response;
+        if (request.member_id.empty()) response.error_code = kwire::error_code::unknown_member_id;
+        return kwire::encode_response(out, kwire::reply_to(header), response);
+      });
+}
+// [end]
+
+TEST_CASE("connections: a client and a server") {
+  kwire::client_connection connection(apis, {.client_id = "docs"});
+  const auto exchange = [&] {
+    std::string answer;
+    ok(serve(ok(kwire::read_frame(connection.output())), answer));
+    connection.consume_output(connection.output().size());
+    connection.input().feed(answer);
+  };
+
+  // [client]
+  // `exchange` writes connection.output() to a socket, and feeds connection.input() from it.
+  while (!connection.next_response().value() && !connection.ready()) exchange();
+
+  connection.send(kwire::heartbeat_request_view{.group_id = "billing"}).value();
+  exchange();
+  const kwire::response_frame frame = *connection.next_response().value();
+  const auto response = kwire::decode_body<kwire::heartbeat_response_view>(frame);
+  // [end]
+  CHECK(ok(response).error_code == kwire::error_code::unknown_member_id);
+}
+
+}  // namespace connections_page
