@@ -25,10 +25,11 @@ def apply_renames(message: Message) -> None:
 
 def sibling_of(field: Field, versions: Versions) -> Field:
     """A second member, for the versions in which the field no longer fits its first."""
+    suffix = f"_v{min(versions)}"
     return replace(
         field,
-        member=f"{field.member}_v{min(versions)}" if field.member else "",
-        kafka_name=field.kafka_name if field.member else f"{field.kafka_name}V{min(versions)}",
+        suffix=suffix,
+        member=field.member + suffix,
         versions=versions,
         nullable=field.nullable & versions,
     )

@@ -29,6 +29,7 @@ class Field:
     secret: bool = False
     replaced_by: str | None = None  # The Kafka name of the id that took a topic name's place.
     member: str = ""
+    suffix: str = ""  # Ends the name of a sibling, which shares its Kafka name with another member.
 
     @property
     def json_name(self) -> str:

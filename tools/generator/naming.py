@@ -78,5 +78,5 @@ def assign_names(message: Message) -> None:
         raise GeneratorError(f"two structs of {message.kafka_name} would have one name")
     for struct in structs:
         for field in struct.fields:
-            name = snake_case(field.kafka_name)
+            name = snake_case(field.kafka_name) + field.suffix
             field.member = f"{name}_" if name in RESERVED else name
