@@ -9,3 +9,4 @@
 #include <kwire/protocol/dispatch.hpp>
 #include <kwire/protocol/encode_frames.hpp>
 #include <kwire/protocol/frame_reader.hpp>
+#include <kwire/schema/to_json.hpp>

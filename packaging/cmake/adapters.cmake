@@ -3,7 +3,7 @@
 # was installed. A target whose library is missing is left out; kwire::kwire needs none of them.
 
 # Defines kwire::NAME. It links the first of TARGETS that the project already has, or else the
-# library that it finds by HEADER and LIBRARIES.
+# library that it finds by HEADER and LIBRARIES. One that is all headers has no LIBRARIES.
 function(kwire_add_adapter name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER" "LIBRARIES;TARGETS")
   if(TARGET kwire::${name})
@@ -21,9 +21,11 @@ function(kwire_add_adapter name)
   if(NOT library)
     string(TOUPPER KWIRE_${name} prefix)
     find_path(${prefix}_INCLUDE_DIR ${arg_HEADER})
-    find_library(${prefix}_LIBRARY NAMES ${arg_LIBRARIES})
+    if(arg_LIBRARIES)
+      find_library(${prefix}_LIBRARY NAMES ${arg_LIBRARIES})
+    endif()
     mark_as_advanced(${prefix}_INCLUDE_DIR ${prefix}_LIBRARY)
-    if(NOT ${prefix}_INCLUDE_DIR OR NOT ${prefix}_LIBRARY)
+    if(NOT ${prefix}_INCLUDE_DIR OR (arg_LIBRARIES AND NOT ${prefix}_LIBRARY))
       message(VERBOSE "kwire::${name} is left out: ${arg_HEADER} or its library was not found")
       return()
     endif()
@@ -49,6 +51,7 @@ kwire_add_adapter(snappy HEADER snappy-c.h LIBRARIES snappy TARGETS Snappy::snap
 kwire_add_adapter(lz4 HEADER lz4hc.h LIBRARIES lz4 TARGETS lz4::lz4 LZ4::lz4)
 kwire_add_adapter(zstd HEADER zstd.h LIBRARIES zstd zstd_static
   TARGETS zstd::libzstd zstd::libzstd_shared zstd::libzstd_static)
+kwire_add_adapter(json HEADER nlohmann/json.hpp TARGETS nlohmann_json::nlohmann_json)
 
 if(TARGET kwire::gzip AND TARGET kwire::snappy AND TARGET kwire::lz4 AND TARGET kwire::zstd
    AND NOT TARGET kwire::codecs)

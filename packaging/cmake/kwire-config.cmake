@@ -1,4 +1,4 @@
-# find_package(kwire [COMPONENTS gzip snappy lz4 zstd codecs]) gives kwire::kwire, and a target for
+# find_package(kwire [COMPONENTS gzip snappy lz4 zstd codecs json]) gives kwire::kwire, and a target for
 # each component.
 include("${CMAKE_CURRENT_LIST_DIR}/kwire-targets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/adapters.cmake")

@@ -5,9 +5,12 @@
 #include <cstdint>
 #include <string_view>
 
+#include <kwire/core/byte_buffer.hpp>
 #include <kwire/core/result.hpp>
 
-namespace kwire::inline v1::detail {
+namespace kwire::inline v1 {
+
+namespace detail {
 
 inline constexpr std::string_view base64_standard =
     "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -48,6 +51,17 @@ constexpr int base64_digit(char symbol) noexcept {
   return -1;
 }
 
+/// Branches on random digits would be mispredicted, so decoding looks them up.
+struct base64_table {
+  std::int8_t digits[256] = {};
+
+  constexpr base64_table() noexcept {
+    for (int byte = 0; byte < 256; ++byte)
+      digits[byte] = static_cast<std::int8_t>(base64_digit(static_cast<char>(byte)));
+  }
+};
+inline constexpr base64_table base64_digits{};
+
 /// Reads either alphabet, padded or not. `to` has room for `text.size() * 3 / 4` bytes.
 /// Returns how many it wrote.
 constexpr result<std::size_t> load_base64(char* to, std::string_view text) noexcept {
@@ -56,7 +70,7 @@ constexpr result<std::size_t> load_base64(char* to, std::string_view text) noexc
   std::uint32_t bits = 0;
   int held = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
-    const int digit = base64_digit(text[i]);
+    const std::int8_t digit = base64_digits.digits[static_cast<unsigned char>(text[i])];
     if (digit < 0) return error(errc::bad_syntax, "not a base64 digit").at(i);
     bits = (bits << 6) | static_cast<std::uint32_t>(digit);
     held += 6;
@@ -68,4 +82,17 @@ constexpr result<std::size_t> load_base64(char* to, std::string_view text) noexc
   return written;
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace detail
+
+/// Appends the bytes that `text` stands for, in either alphabet, padded or not.
+/// After a failure, `out` is unchanged.
+constexpr result<> decode_base64(byte_buffer& out, std::string_view text) {
+  const std::size_t start = out.size();
+  out.resize(start + text.size() / 4 * 3 + 2);
+  const result<std::size_t> written = detail::load_base64(out.data() + start, text);
+  out.resize(start + written.value_or(0));
+  if (!written) return written.error();
+  return {};
+}
+
+}  // namespace kwire::inline v1

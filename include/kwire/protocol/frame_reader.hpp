@@ -77,6 +77,9 @@ class frame_reader {
     return {buffer_.data() + start_, end_ - start_};
   }
 
+  /// The memory that it holds. Assign a new reader to give that back.
+  [[nodiscard]] constexpr std::size_t capacity() const noexcept { return buffer_.capacity(); }
+
  private:
   byte_buffer buffer_;
   std::size_t start_ = 0;

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 #include <kwire/core/reader.hpp>
@@ -47,12 +48,16 @@ class wire_walker {
 
   constexpr bool walk_struct(const struct_info& info) {
     listener_.begin_struct(info);
-    for (const field_info& field : info.fields) {
+    if (!walk_untagged(info.fields) || (flexible_ && !walk_tags(info))) return false;
+    listener_.end_struct(info);
+    return true;
+  }
+
+  constexpr bool walk_untagged(std::span<const field_info> fields) {
+    for (const field_info& field : fields) {
       if (!field.is_tagged() && field.versions.contains(version_) && !walk_field(field))
         return false;
     }
-    if (flexible_ && !walk_tags(info)) return false;
-    listener_.end_struct(info);
     return true;
   }
 

@@ -1,0 +1,189 @@
+// Writes JSON that loses nothing and is safe to show on a terminal.
+#pragma once
+
+#include <bit>
+#include <charconv>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include <kwire/core/base64.hpp>
+#include <kwire/core/byte_buffer.hpp>
+#include <kwire/core/decimal.hpp>
+#include <kwire/core/endian.hpp>
+#include <kwire/core/uuid.hpp>
+
+namespace kwire::inline v1 {
+
+namespace detail {
+
+/// The key of the object that stands for a string or a number that JSON cannot spell.
+inline constexpr std::string_view raw_json_key = "base64";
+
+inline constexpr std::uint64_t infinity_bits = 0x7ff0'0000'0000'0000;
+inline constexpr std::uint64_t usual_nan_bits = 0x7ff8'0000'0000'0000;
+inline constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
+
+struct utf8_character {
+  std::uint32_t code = 0;
+  std::size_t size = 0;  ///< Zero if the bytes are not UTF-8.
+};
+
+/// The first character of `text`, which is not empty.
+constexpr utf8_character first_character(std::string_view text) noexcept {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return {lead, 1};
+  const auto size = static_cast<std::size_t>(std::countl_one(lead));
+  if (size < 2 || size > 4 || size > text.size()) return {};
+  std::uint32_t code = lead & (0x7fU >> size);
+  for (std::size_t i = 1; i < size; ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    if ((byte & 0xc0) != 0x80) return {};
+    code = (code << 6) | (byte & 0x3fU);
+  }
+  constexpr std::uint32_t least_of_size[] = {0, 0, 0x80, 0x800, 0x10000};
+  const bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
+  if (code < least_of_size[size] || code > 0x10ffff || is_surrogate) return {};
+  return {code, size};
+}
+
+/// Controls, line separators, and the marks that reorder text on a screen.
+constexpr bool is_unsafe_to_show(std::uint32_t code) noexcept {
+  return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
+         (code >= 0x2066 && code <= 0x2069);
+}
+
+}  // namespace detail
+
+/// Kafka's strings are meant to be UTF-8, but nothing on the wire enforces it.
+constexpr bool is_utf8(any_bytes bytes) noexcept {
+  while (!bytes.empty()) {
+    const std::size_t size = detail::first_character(bytes).size;
+    if (size == 0) return false;
+    bytes.remove_prefix(size);
+  }
+  return true;
+}
+
+/// Appends to a buffer, on one line, and places the commas. It never looks at what it has
+/// written, so the buffer may be drained between any two calls.
+class json_writer {
+ public:
+  explicit json_writer(byte_buffer& out) noexcept : out_(&out) {}
+
+  void begin_object() { open('{'); }
+  void end_object() { close('}'); }
+  void begin_array() { open('['); }
+  void end_array() { close(']'); }
+
+  /// `name` must need no escapes. Write its value next: `json.key("offset").integer(7)`.
+  json_writer& key(std::string_view name) {
+    char* to = begin_value(name.size() + 3);
+    *to++ = '"';
+    detail::copy_bytes(detail::copy_bytes(to, name), "\":");
+    needs_comma_ = false;
+    return *this;
+  }
+
+  void null() { literal("null"); }
+  void boolean(bool value) { literal(value ? "true" : "false"); }
+  void integer(std::int64_t value) { literal(detail::decimal(value).text()); }
+  void id(const uuid& value) { text(to_string(value)); }
+
+  /// Always with a fraction or an exponent. The others are "NaN", "Infinity" and "-Infinity".
+  void number(double value) {
+    const auto bits = std::bit_cast<std::uint64_t>(value);
+    if ((bits & ~detail::sign_bit) >= detail::infinity_bits) return non_finite(bits);
+    char digits[32];
+    const char* end = std::to_chars(digits, digits + sizeof digits, value).ptr;
+    const std::string_view shortest(digits, static_cast<std::size_t>(end - digits));
+    literal(shortest);
+    if (shortest.find_first_of(".e") == std::string_view::npos) out_->append(".0");
+  }
+
+  /// A string, or `{"base64":"..."}` if `value` is not UTF-8.
+  void text(any_bytes value) {
+    if (!is_utf8(value)) return raw(value);
+    literal("\"");
+    std::size_t copied = 0;
+    for (std::size_t at = 0; at < value.size();) {
+      const auto [code, size] = detail::first_character(value.substr(at));
+      if (code == '"' || code == '\\' || detail::is_unsafe_to_show(code)) {
+        out_->append(value.substr(copied, at - copied));
+        escape(code);
+        copied = at + size;
+      }
+      at += size;
+    }
+    out_->append(value.substr(copied));
+    out_->append("\"");
+  }
+
+  /// A string of padded, standard base64.
+  void bytes(any_bytes value) {
+    const std::size_t padded = (value.size() + 2) / 3 * 4;
+    char* to = begin_value(padded + 2);
+    *to++ = '"';
+    char* const end = to + padded;
+    to = detail::store_base64(to, value, detail::base64_standard);
+    while (to != end) *to++ = '=';
+    *to = '"';
+  }
+
+ private:
+  /// Returns room for `size` bytes, after a comma if one is due.
+  char* begin_value(std::size_t size) {
+    const std::size_t start = out_->size();
+    out_->resize(start + size + (needs_comma_ ? 1 : 0));
+    char* to = out_->data() + start;
+    if (needs_comma_) *to++ = ',';
+    needs_comma_ = true;
+    return to;
+  }
+
+  void literal(std::string_view spelling) {
+    detail::copy_bytes(begin_value(spelling.size()), spelling);
+  }
+
+  void open(char bracket) {
+    *begin_value(1) = bracket;
+    needs_comma_ = false;
+  }
+
+  void close(char bracket) {
+    needs_comma_ = false;
+    *begin_value(1) = bracket;
+  }
+
+  void raw(any_bytes value) {
+    begin_object();
+    key(detail::raw_json_key).bytes(value);
+    end_object();
+  }
+
+  void non_finite(std::uint64_t bits) {
+    if (bits == detail::usual_nan_bits) return text("NaN");
+    if (bits == detail::infinity_bits) return text("Infinity");
+    if (bits == (detail::infinity_bits | detail::sign_bit)) return text("-Infinity");
+    char wire[sizeof bits];
+    detail::store(wire, bits);
+    raw({wire, sizeof wire});
+  }
+
+  void escape(std::uint32_t code) {
+    if (code == '"') return out_->append("\\\"");
+    if (code == '\\') return out_->append("\\\\");
+    if (code == '\n') return out_->append("\\n");
+    if (code == '\r') return out_->append("\\r");
+    if (code == '\t') return out_->append("\\t");
+    char spelling[6] = {'\\', 'u'};
+    for (int digit = 5; digit >= 2; --digit, code /= 16)
+      spelling[digit] = "0123456789abcdef"[code % 16];
+    out_->append({spelling, sizeof spelling});
+  }
+
+  byte_buffer* out_;
+  bool needs_comma_ = false;
+};
+
+}  // namespace kwire::inline v1
