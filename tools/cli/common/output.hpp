@@ -1,0 +1,51 @@
+// Buffered bytes on their way to standard output or to a file.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include <kwire/core/byte_buffer.hpp>
+
+namespace kwire::cli {
+
+/// Call `flush` at the end. A write that fails throws `closed_pipe` or `data_failure`.
+class output {
+ public:
+  /// Standard output.
+  output();
+  /// Creates or empties a file.
+  explicit output(const std::string& path);
+  output(const output&) = delete;
+  output& operator=(const output&) = delete;
+  ~output();
+
+  [[nodiscard]] bool is_terminal() const { return is_terminal_; }
+
+  /// To append to, as a `json_writer` does.
+  [[nodiscard]] byte_buffer& buffer() { return buffer_; }
+
+  void write(any_bytes bytes) {
+    buffer_.append(bytes);
+    flush_if_full();
+  }
+  void end_line() { write("\n"); }
+
+  void flush_if_full() {
+    if (buffer_.size() >= full_size) flush();
+  }
+  void flush();
+
+  /// For a terminal whose current line holds the progress bar.
+  void erase_line_before_next_write() { erases_line_ = true; }
+
+ private:
+  static constexpr std::size_t full_size = std::size_t{64} << 10;
+
+  std::string name_;
+  int descriptor_;
+  bool is_terminal_ = false;
+  bool erases_line_ = false;
+  byte_buffer buffer_;
+};
+
+}  // namespace kwire::cli

@@ -1,0 +1,189 @@
+// The command line: flags, help, and the exit status.
+#include <csignal>
+#include <cstdio>
+#include <exception>
+#include <functional>
+#include <new>
+#include <string>
+
+#include <CLI/CLI.hpp>
+
+#include <kwire/core/config.hpp>
+
+#include "commands.hpp"
+
+namespace kwire::cli {
+
+namespace {
+
+using action = std::function<void(console&)>;
+
+/// Returns the options of a new subcommand, which sets `chosen` if it is named.
+template <class Options>
+Options& run_with_options(CLI::App& command, action& chosen,
+                          void (*run)(const Options&, console&)) {
+  const auto options = std::make_shared<Options>();
+  command.callback([options, run, &chosen] {
+    chosen = [options, run](console& screen) { run(*options, screen); };
+  });
+  return *options;
+}
+
+void add_size_limit(CLI::App& command, const std::string& flag, std::size_t& limit,
+                    const std::string& subject) {
+  const std::string usual = std::to_string(limit >> 20) + "MiB";
+  const auto unsigned_only = [](const std::string& text) {
+    return std::string(text.find('-') == std::string::npos ? "" : "a size cannot be negative");
+  };
+  command.add_option(flag, limit, subject + " (default " + usual + ")")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->transform(CLI::Validator(unsigned_only, ""))
+      ->type_name("SIZE")
+      ->group("Limits");
+}
+
+void add_frame_limit(CLI::App& command, limits& bounds) {
+  add_size_limit(command, "--max-frame-size", bounds.max_frame_size, "One request or response");
+}
+
+void add_decompression_limit(CLI::App& command, limits& bounds) {
+  add_size_limit(command, "--max-decompressed-size", bounds.max_decompressed_size,
+                 "The records of one batch");
+}
+
+void add_decode(CLI::App& app, action& chosen) {
+  CLI::App& command = *app.add_subcommand("decode", "Print frames or a capture as JSON lines");
+  auto& options = run_with_options(command, chosen, run_decode);
+  command.add_option("FILE", options.file,
+                     "Size-prefixed requests, or a pcap or pcapng file (default: standard input)");
+  auto* responses = command.add_option("RESPONSES", options.responses, "The responses to FILE");
+  command
+      .add_option_function<std::string>(
+          "--response", [&options](const std::string& text) { options.response_of = text; },
+          "FILE holds responses of this API, by name or key")
+      ->type_name("API:VERSION")
+      ->excludes(responses);
+  command.add_flag("--hex", options.is_pasted,
+                   "The input is pasted text: hex, a hex dump, a list of bytes or base64");
+  command.add_flag("--expand", options.expands,
+                   "Also decode record batches and the consumer protocol's bytes");
+  command.add_option("--port", options.ports, "In a capture, read only this port; may be repeated")
+      ->type_name("PORT")
+      ->allow_extra_args(false);
+  add_frame_limit(command, options.bounds);
+  add_decompression_limit(command, options.bounds);
+  add_size_limit(command, "--max-capture-memory", options.max_capture_memory,
+                 "The unfinished frames of all connections");
+  command.footer(R"(Examples:
+  kwire decode requests.bin responses.bin
+  kwire decode --response Metadata:12 responses.bin
+  echo 0000000a 0012 0000 00000001 ffff | kwire decode --hex
+  tcpdump -i lo -U -w - port 9092 | kwire decode --expand)");
+}
+
+void add_encode(CLI::App& app, action& chosen) {
+  CLI::App& command = *app.add_subcommand("encode", "Turn the lines of decode back into frames");
+  auto& options = run_with_options(command, chosen, run_encode);
+  command.add_option("FILE", options.file, "JSON objects (default: standard input)");
+  command.add_option("--responses", options.responses, "Write the responses to this file instead")
+      ->type_name("FILE");
+  add_frame_limit(command, options.bounds);
+  add_size_limit(command, "--max-line-size", options.json_bounds.max_size,
+                 "The text of one object");
+  add_size_limit(command, "--max-message-memory", options.json_bounds.max_memory,
+                 "One object, once parsed");
+  command
+      .add_option("--max-depth", options.json_bounds.max_depth,
+                  "Nesting of objects and arrays (default " +
+                      std::to_string(options.json_bounds.max_depth) + ")")
+      ->check(CLI::Range(1, 100'000).description(""))
+      ->type_name("N")
+      ->group("Limits");
+  command.footer(R"(Examples:
+  kwire decode requests.bin | kwire encode > same.bin
+  echo '{"api":"Metadata","version":12,"request":{"topics":null}}' | kwire encode | xxd)");
+}
+
+void add_describe(CLI::App& app, action& chosen) {
+  CLI::App& command =
+      *app.add_subcommand("describe", "Show an API's fields and versions, or an error code");
+  auto& options = run_with_options(command, chosen, run_describe);
+  command.add_option("NAME", options.subject,
+                     "API, API:VERSION or an error, by name or number (default: list them)");
+  command.add_flag("--error", options.is_error, "A number is an error code, not an API key");
+  command.add_flag("--json", options.as_json, "Print JSON lines");
+  command.footer(R"(Examples:
+  kwire describe
+  kwire describe Fetch:12
+  kwire describe NOT_LEADER_OR_FOLLOWER
+  kwire describe --error 35)");
+}
+
+/// Prints why the command stopped, after its output if that can still be written.
+void report(console& screen, const char* cause) {
+  try {
+    screen.settle();
+  } catch (const std::exception& lost_output) {
+    if (dynamic_cast<const closed_pipe*>(&lost_output) == nullptr) screen.note(lost_output.what());
+  }
+  screen.note(cause);
+}
+
+exit_status perform(const action& chosen) {
+  console screen;
+  try {
+    chosen(screen);
+    screen.settle();
+    return screen.status();
+  } catch (const closed_pipe&) {
+    screen.settle();
+    return screen.status();
+  } catch (const usage_failure& failure) {
+    report(screen, failure.what());
+    return wrong_usage;
+  } catch (const std::bad_alloc&) {
+    report(screen, "out of memory; lower the limits that --help lists");
+  } catch (const std::exception& failure) {
+    report(screen, failure.what());
+  }
+  return bad_data;
+}
+
+exit_status run_command_line(int count, char** arguments) {
+  CLI::App app("Reads and writes what Apache Kafka puts on a wire or a disk.", "kwire");
+  app.set_version_flag("--version", "kwire " KWIRE_VERSION_TEXT);
+  app.require_subcommand(0, 1);
+  app.footer(R"(Examples:
+  kwire decode capture.pcap
+  kwire describe Produce
+  kwire decode --help
+
+Exit status: 0 fine, 1 the data is bad or unreadable, 2 wrong usage.)");
+
+  action chosen;
+  add_decode(app, chosen);
+  add_encode(app, chosen);
+  add_describe(app, chosen);
+
+  try {
+    app.parse(count, arguments);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return fine;
+  } catch (const CLI::ParseError& mistake) {
+    console().note(std::string(mistake.what()) + "; try --help");
+    return wrong_usage;
+  }
+  if (chosen) return perform(chosen);
+  std::fputs(app.help().c_str(), stderr);
+  return wrong_usage;
+}
+
+}  // namespace
+
+}  // namespace kwire::cli
+
+int main(int count, char** arguments) {
+  std::signal(SIGPIPE, SIG_IGN);  // The write then fails, and the command ends in good order.
+  return kwire::cli::run_command_line(count, arguments);
+}

@@ -1,0 +1,185 @@
+// kwire encode. The only file of the command that compiles nlohmann-json.
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <kwire/json/from_json.hpp>
+#include <kwire/protocol/encode_frames.hpp>
+
+#include "commands.hpp"
+#include "wire/apis.hpp"
+#include "wire/object_reader.hpp"
+
+namespace kwire::cli {
+
+namespace {
+
+/// What is wrong with a line, without its place.
+struct line_failure : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+template <class Result>
+auto value_of(Result outcome, const char* key) {
+  if (!outcome) throw line_failure(outcome.error().in(key).message());
+  return *std::move(outcome);
+}
+
+/// One line of `kwire decode`.
+class frame_line {
+ public:
+  explicit frame_line(const nlohmann::json& object) : object_(object) {
+    check_keys();
+    if ((find("request") == nullptr) == (find("response") == nullptr))
+      throw line_failure(R"(needs either "request" or "response")");
+    way_ = find("request") != nullptr ? direction::request : direction::response;
+  }
+
+  [[nodiscard]] direction way() const { return way_; }
+
+  /// Appends the frame and returns its size. `body` is scratch space.
+  std::size_t encode(byte_buffer& out, byte_buffer& body) const {
+    const char* body_key = name_of(way_);
+    if (find("bare") != nullptr)
+      return value_of(encode_frame(out, value_of(json_bytes(*find(body_key)), body_key)), body_key);
+
+    const api_key key = read_key();
+    const api_version version{read_integer<std::int16_t>("version")};
+    const std::int32_t id =
+        find("correlationId") != nullptr ? read_integer<std::int32_t>("correlationId") : 0;
+    read_body(body, key, version);
+
+    std::vector<unknown_tag> tags;
+    if (const auto* list = find("headerTags"))
+      tags = value_of(json_unknown_tags(*list), "headerTags");
+    std::vector<unknown_tag_view> tag_views;
+    tag_views.reserve(tags.size());
+    for (const unknown_tag& each : tags) tag_views.push_back({each.tag, each.data});
+
+    if (way_ == direction::response) {
+      const response_frame frame{{key, version, id, tag_views}, body.view()};
+      return value_of(encode_response(out, frame), body_key);
+    }
+    std::optional<byte_buffer> client_id;
+    if (const auto* text = find("clientId")) client_id = value_of(json_text(*text), "clientId");
+    const request_frame frame{{key, version, id, client_id, tag_views}, body.view()};
+    return value_of(encode_request(out, frame), body_key);
+  }
+
+ private:
+  /// Null counts as absent.
+  [[nodiscard]] const nlohmann::json* find(const char* key) const {
+    const auto found = object_.find(key);
+    return found == object_.end() || found->is_null() ? nullptr : &*found;
+  }
+
+  void check_keys() const {
+    constexpr std::string_view known[] = {
+        "request",    "response",   "api",    "apiKey", "version",    "correlationId", "clientId",
+        "headerTags", "spareBytes", "opaque", "bare",   "timeMicros", "client",        "server"};
+    for (const auto& [key, value] : object_.get_ref<const nlohmann::json::object_t&>()) {
+      if (std::find(std::begin(known), std::end(known), key) == std::end(known))
+        throw line_failure("a frame has no key \"" + printable(key.substr(0, 80)) + '"');
+    }
+  }
+
+  template <class Integer>
+  [[nodiscard]] Integer read_integer(const char* key) const {
+    const nlohmann::json* value = find(key);
+    if (value == nullptr) throw line_failure(std::string("needs \"") + key + '"');
+    return value_of(json_integer<Integer>(*value), key);
+  }
+
+  [[nodiscard]] api_key read_key() const {
+    const nlohmann::json* api = find("api");
+    if (api == nullptr && find("apiKey") == nullptr)
+      throw line_failure(R"(needs "api" or "apiKey")");
+    if (api == nullptr) return api_key{read_integer<std::int16_t>("apiKey")};
+
+    const byte_buffer name = value_of(json_text(*api), "api");
+    const std::optional<api_key> key = parse_api(name.view());
+    if (!key)
+      throw line_failure("api: no API is named \"" + printable(name.view().substr(0, 80)) + '"');
+    if (find("apiKey") != nullptr && api_key{read_integer<std::int16_t>("apiKey")} != *key)
+      throw line_failure("apiKey: is not the key of " + to_string(*key));
+    return *key;
+  }
+
+  void read_body(byte_buffer& body, api_key key, api_version version) const {
+    const char* body_key = name_of(way_);
+    const nlohmann::json& value = *find(body_key);
+    const struct_info* info = find_body(key, version, way_);
+    body.clear();
+    if (info == nullptr && !value.is_string()) {
+      throw line_failure("version " + std::to_string(version.value) + " of API " + to_string(key) +
+                         " is unknown, so its body must be base64");
+    }
+    if (info == nullptr) {
+      body = value_of(json_bytes(value), body_key);
+    } else if (find("opaque") != nullptr) {
+      // An older kwire left the header's tags in these bytes, and they would be written twice.
+      throw line_failure("opaque: this release knows the API, so decode the frame again");
+    } else {
+      value_of(encode_json(body, *info, value, version), body_key);
+    }
+    if (const auto* spare = find("spareBytes"))
+      body.append(value_of(json_bytes(*spare), "spareBytes"));
+  }
+
+  const nlohmann::json& object_;
+  direction way_ = direction::request;
+};
+
+void encode_objects(object_reader& objects, const encode_options& options, output& requests,
+                    output& responses) {
+  byte_buffer frame;
+  byte_buffer body;
+  while (const auto text = objects.next()) {
+    const auto object = parse_json(*text, options.json_bounds);
+    if (!object) {
+      const auto offset = object.error().offset();
+      throw data_failure((offset ? objects.place(*offset) : objects.place()) +
+                         object.error().cause());
+    }
+    try {
+      const frame_line line(*object);
+      frame.clear();
+      const std::size_t size = line.encode(frame, body) - frame_prefix_size;
+      if (size > options.bounds.max_frame_size) {
+        throw line_failure("a frame of " + std::to_string(size) + " bytes is over the " +
+                           std::to_string(options.bounds.max_frame_size) + " of --max-frame-size");
+      }
+      (line.way() == direction::request ? requests : responses).write(frame);
+    } catch (const line_failure& failure) {
+      throw data_failure(objects.place() + failure.what());
+    }
+  }
+}
+
+}  // namespace
+
+void run_encode(const encode_options& options, console& screen) {
+  if (screen.out.is_terminal())
+    throw usage_failure("frames are binary: send them to a file or a pipe, as in | xxd");
+  file_source file(options.file, screen);
+  object_reader objects(file, options.json_bounds.max_size);
+  if (options.responses.empty()) return encode_objects(objects, options, screen.out, screen.out);
+
+  std::error_code either_is_missing;
+  const std::string input = options.file == "-" ? "/dev/stdin" : options.file;
+  if (std::filesystem::equivalent(input, options.responses, either_is_missing))
+    throw usage_failure("--responses would overwrite the input");
+  output responses(options.responses);
+  if (responses.is_terminal()) throw usage_failure("--responses cannot be a terminal");
+  try {
+    encode_objects(objects, options, screen.out, responses);
+  } catch (const data_failure&) {
+    responses.flush();
+    throw;
+  }
+  responses.flush();
+}
+
+}  // namespace kwire::cli

@@ -1,0 +1,104 @@
+// Record batches, and the consumer protocol's subscriptions and assignments.
+#include "wire/expander.hpp"
+
+#include <algorithm>
+
+#include <kwire/record/batch_reader.hpp>
+#include <kwire/schema/to_json.hpp>
+#include <kwire/state/consumer_protocol.hpp>
+
+#include "common/records_json.hpp"
+#include "wire/big_endian.hpp"
+
+namespace kwire::cli {
+
+namespace {
+
+/// What a field of the classic group protocol holds when the group is one of consumers.
+const struct_info* consumer_format(api_key api, const field_info& field) {
+  if (api != api_key::join_group && api != api_key::sync_group && api != api_key::describe_groups)
+    return nullptr;
+  if (field.json_name == "metadata" || field.json_name == "memberMetadata")
+    return &info_of<consumer_protocol_subscription>;
+  if (field.json_name == "assignment" || field.json_name == "memberAssignment")
+    return &info_of<consumer_protocol_assignment>;
+  return nullptr;
+}
+
+json_writer& expansion_key(json_writer& json, const field_info& field) {
+  return json.key(std::string(field.json_name) + "Expanded");
+}
+
+}  // namespace
+
+void expander::expand(json_writer& json, api_key api, const field_info& field, bytes_view contents,
+                      bool& is_consumer_group) {
+  if (field.type == field_type::records) {
+    // FetchSnapshot carries a slice of a snapshot file, cut at any byte.
+    if (api != api_key::fetch_snapshot) write_batches(expansion_key(json, field), contents);
+  } else if (field.json_name == "protocolType") {
+    is_consumer_group = contents == "consumer";
+  } else if (is_consumer_group && !contents.empty()) {
+    if (const struct_info* info = consumer_format(api, field))
+      write_member_bytes(expansion_key(json, field), *info, contents);
+  }
+}
+
+void expander::write_batches(json_writer& json, bytes_view records) {
+  json.begin_array();
+  batch_reader batches(records);
+  while (const auto batch = batches.next())
+    write_batch(json, *batch, batches.position() - batch->size());
+  if (batches.position() < records.size()) {
+    json.begin_object();
+    if (const result<> status = batches.status(); !status) {
+      write_fault(json, status.error());
+    } else {
+      json.key("partialBytes").integer(static_cast<std::int64_t>(batches.partial_tail().size()));
+    }
+    json.end_object();
+  }
+  json.end_array();
+}
+
+void expander::write_batch(json_writer& json, const batch_view& batch, std::size_t position) {
+  json.begin_object();
+  write_batch_members(json, batch);
+  json.key("records").begin_array();
+  const auto write_record = [&](const record_view& record) {
+    json.begin_object();
+    write_record_members(json, record);
+    json.end_object();
+    out_.flush_if_full();
+  };
+  const result<> walked = batch.for_each_record(write_record, codecs_, scratch_, bounds_);
+  json.end_array();
+  if (!walked) write_fault(json, walked.error().shifted_by(position));
+  json.end_object();
+}
+
+/// A newer version only adds fields at the end. Brokers never look inside, so bytes that do not
+/// parse are no fault of the frame.
+void expander::write_member_bytes(json_writer& json, const struct_info& info, bytes_view contents) {
+  json.begin_object();
+  if (contents.size() < 2) {
+    json.key("error").text("there is no version");
+  } else {
+    const auto version = big_endian_at<std::int16_t>(contents, 0);
+    json.key("version").integer(version);
+    const api_version known{std::min(version, info.versions.max)};
+    const auto written = write_json(json.key("value"), info, contents.substr(2), known);
+    if (!written) {
+      json.null();
+      json.key("error").text(written.error().shifted_by(2).message());
+    }
+  }
+  json.end_object();
+}
+
+void expander::write_fault(json_writer& json, const error& cause) {
+  json.key("error").text(cause.message());
+  if (!fault_) fault_ = cause.message();
+}
+
+}  // namespace kwire::cli

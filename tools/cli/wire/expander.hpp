@@ -1,0 +1,42 @@
+// For --expand: spells out the bytes that hold another format.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <kwire/compression/all_codecs.hpp>
+#include <kwire/messages/api_key.hpp>
+#include <kwire/record/batch.hpp>
+#include <kwire/schema/field_info.hpp>
+#include <kwire/schema/json_writer.hpp>
+
+#include "common/output.hpp"
+
+namespace kwire::cli {
+
+class expander {
+ public:
+  expander(output& out, const limits& bounds) : out_(out), bounds_(bounds) {}
+
+  /// Follows one member of a message with `<key>Expanded`, if it has a format inside.
+  /// `is_consumer_group` is what the connection's last protocol type said, and is updated.
+  void expand(json_writer& json, api_key api, const field_info& field, bytes_view contents,
+              bool& is_consumer_group);
+
+  /// The first fault since the last call. The JSON has each of them under `error`.
+  std::optional<std::string> take_fault() { return std::exchange(fault_, std::nullopt); }
+
+ private:
+  void write_batches(json_writer& json, bytes_view records);
+  void write_batch(json_writer& json, const batch_view& batch, std::size_t position);
+  void write_member_bytes(json_writer& json, const struct_info& info, bytes_view contents);
+  void write_fault(json_writer& json, const error& cause);
+
+  output& out_;
+  limits bounds_;
+  all_codecs codecs_;
+  byte_buffer scratch_;
+  std::optional<std::string> fault_;
+};
+
+}  // namespace kwire::cli
