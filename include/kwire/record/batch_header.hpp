@@ -19,6 +19,17 @@ inline constexpr std::size_t batch_header_size = detail::batch_layout::records;
 /// A magic 0 or 1 message, compressed or not, counts as a batch. A number that its magic lacks
 /// reads as -1. Nothing here has been checked against the CRC.
 class batch_header_view {
+  // These come first because Clang cannot evaluate a member template above its definition.
+  template <class Integer>
+  [[nodiscard]] constexpr Integer field(std::size_t position) const noexcept {
+    return detail::load<Integer>(first_ + position);
+  }
+  template <class Integer>
+  [[nodiscard]] constexpr Integer modern_field(std::size_t position,
+                                               Integer absent = -1) const noexcept {
+    return magic() == 2 ? field<Integer>(position) : absent;
+  }
+
  public:
   [[nodiscard]] constexpr std::int8_t magic() const noexcept { return detail::magic_of(first_); }
 
@@ -120,15 +131,6 @@ class batch_header_view {
  private:
   friend constexpr result<batch_header_view> read_batch_header(bytes_view bytes) noexcept;
 
-  template <class Integer>
-  [[nodiscard]] constexpr Integer field(std::size_t position) const noexcept {
-    return detail::load<Integer>(first_ + position);
-  }
-  template <class Integer>
-  [[nodiscard]] constexpr Integer modern_field(std::size_t position,
-                                               Integer absent = -1) const noexcept {
-    return magic() == 2 ? field<Integer>(position) : absent;
-  }
   [[nodiscard]] constexpr bool has(std::int8_t first_magic, unsigned attribute) const noexcept {
     return magic() >= first_magic && (attributes() & attribute) != 0;
   }

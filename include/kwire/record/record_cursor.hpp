@@ -84,7 +84,7 @@ KWIRE_INLINE constexpr record_stop parse_record(const char* next, const char* en
   return parse_headers(next, end, record.headers);
 }
 
-KWIRE_COLD constexpr error explain(const record_stop& stop) noexcept {
+KWIRE_COLD constexpr error explain_record_stop(const record_stop& stop) noexcept {
   constexpr const char* names[] = {
       "",    "length", "attributes", "timestamp_delta", "offset_delta",
       "key", "value",  "headers",    "headers.key",     "headers.value"};
@@ -248,7 +248,7 @@ class record_cursor {
     }
     record_view record;
     const record_stop stop = parse_record(at.next_, at.end_, record);
-    return explain(stop).at(position_of(stop.next)).in("records", at.count_ - at.left_);
+    return explain_record_stop(stop).at(position_of(stop.next)).in("records", at.count_ - at.left_);
   }
 
   const char* first_ = nullptr;

@@ -39,8 +39,8 @@ class record_reader {
   }
 
   [[nodiscard]] constexpr std::optional<record_view> next() {
-    std::optional<record_view> record(std::in_place);
-    if (!advance(*record)) record.reset();
+    record_view record;
+    if (!advance(record)) return std::nullopt;
     return record;
   }
 

@@ -32,6 +32,12 @@ struct rewrite_options {
 
 namespace detail {
 
+template <class T>
+constexpr result<> status_of(const result<T>& outcome) noexcept {
+  if (outcome) return {};
+  return outcome.error();
+}
+
 /// The options that give a new batch this one's header.
 constexpr batch_options options_to_keep(const batch_view& batch) noexcept {
   if (batch.magic() < 2) return {.log_append_time = batch.log_append_time()};
@@ -127,12 +133,6 @@ class batch_rewriter {
     header.delete_horizon.reset();
     header.max_timestamp = batch_.max_timestamp();
     return status_of(batch_builder(out_, header).finish());
-  }
-
-  template <class T>
-  static constexpr result<> status_of(const result<T>& outcome) noexcept {
-    if (outcome) return {};
-    return outcome.error();
   }
 
   byte_buffer& out_;
