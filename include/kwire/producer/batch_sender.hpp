@@ -20,16 +20,16 @@
 
 namespace kwire::inline v1 {
 
-/// It borrows from the producer until the next call of it. Later releases may add alternatives.
-using producer_request =
-    std::variant<outgoing<init_producer_id_request_view>, outgoing<produce_request_view>>;
-
 /// On each turn of the event loop: take `next_result` until there is none, ask `next_request` for
 /// each ready connection until there is none, and sleep until `next_deadline`.
 class batch_sender {
  public:
   static constexpr api_range apis[] = {{api_key::produce, 3, 13},
                                        {api_key::init_producer_id, 0, 5}};
+
+  /// It borrows until the next call of the sender. Later releases may add alternatives.
+  using request =
+      std::variant<outgoing<init_producer_id_request_view>, outgoing<produce_request_view>>;
 
   /// Borrows `cache` and `codecs`. Settings that cannot work show in `fatal_error`.
   explicit batch_sender(metadata_cache& cache, const producer_settings& settings = {},
@@ -95,9 +95,8 @@ class batch_sender {
     return found != brokers_.end() && now >= found->second.timeout_at();
   }
 
-  std::optional<producer_request> next_request(std::int32_t broker,
-                                               const negotiated_versions& versions,
-                                               time_point now) {
+  std::optional<request> next_request(std::int32_t broker, const negotiated_versions& versions,
+                                      time_point now) {
     if (fatal_error_) return std::nullopt;
     if (needs_identity()) return ask_for_identity(broker, versions, now);
     if (!may_produce(broker, now)) return std::nullopt;
@@ -265,9 +264,8 @@ class batch_sender {
     return version;
   }
 
-  std::optional<producer_request> ask_for_identity(std::int32_t broker,
-                                                   const negotiated_versions& versions,
-                                                   time_point now) {
+  std::optional<request> ask_for_identity(std::int32_t broker, const negotiated_versions& versions,
+                                          time_point now) {
     if (identity_broker_ || now < identity_at_) return std::nullopt;
     const auto version = agree(broker, versions, apis[1]);
     if (!version) return std::nullopt;

@@ -22,6 +22,7 @@ namespace kwire::inline v1 {
 class producer {
  public:
   static constexpr const auto& apis = batch_sender::apis;
+  using request = batch_sender::request;
 
   /// Borrows `cache` and `codecs`. Settings that cannot work show in `fatal_error`.
   explicit producer(metadata_cache& cache, const producer_settings& settings = {},
@@ -98,9 +99,8 @@ class producer {
   }
 
   /// With acks=0 a record succeeds here, so ask only when the connection can take more bytes.
-  std::optional<producer_request> next_request(std::int32_t broker,
-                                               const negotiated_versions& versions,
-                                               time_point now) {
+  std::optional<request> next_request(std::int32_t broker, const negotiated_versions& versions,
+                                      time_point now) {
     const auto could_go = [&](const open_batch& open) {
       return leader_of(open.batch) == broker && sender_.awaits_batch(open.batch.destination, now);
     };

@@ -16,8 +16,8 @@
 #include <utility>
 
 #include <kwire/cluster/backoff.hpp>
+#include <kwire/cluster/detail/topic_lease.hpp>
 #include <kwire/producer/detail/split_batch.hpp>
-#include <kwire/producer/detail/topic_lease.hpp>
 #include <kwire/producer/settings.hpp>
 #include <kwire/record/sequence.hpp>
 
