@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include <kwire/consumer/settings.hpp>
+#include <kwire/group/settings.hpp>
 #include <kwire/producer/settings.hpp>
 
 #include "connection_pool.hpp"
@@ -23,6 +25,17 @@ struct produce_options {
   kwire::producer_settings settings;
 };
 
+struct consume_options {
+  std::string topic;
+  std::uint64_t count = UINT64_MAX;
+  std::optional<char> key_separator;
+  bool prints_offsets = false;
+  bool prints_rebalances = false;
+  kwire::consumer_settings settings;
+  kwire::member_settings member;  ///< Without a `group_id`, every partition is read.
+};
+
 int produce(const network_options& network, const produce_options& options);
+int consume(const network_options& network, const consume_options& options);
 
 }  // namespace client

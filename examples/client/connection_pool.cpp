@@ -44,7 +44,6 @@ kwire::time_point connection_pool::flush(kwire::time_point now) {
   for (auto& [broker, link] : links_) {
     if (link.is_awaiting() && now >= link.deadline) close(broker, "it did not answer in time");
   }
-  refresh_metadata(now);
 
   kwire::time_point next = give_up_at_;
   if (cache_.next_deadline() > now) next = std::min(next, cache_.next_deadline());

@@ -19,6 +19,7 @@
 #include <kwire/cluster/backoff.hpp>
 #include <kwire/cluster/metadata_cache.hpp>
 #include <kwire/protocol/client_connection.hpp>
+#include <kwire/protocol/dispatch.hpp>
 
 namespace client {
 
@@ -32,7 +33,7 @@ struct network_options {
 /// Runs the handlers that are ready, after sleeping until there is one or until `deadline`.
 void wait_for_events(asio::io_context& io, kwire::time_point deadline);
 
-/// It keeps `cache` fresh by itself, and throws if it never reaches the cluster.
+/// Throws if it never reaches the cluster.
 class connection_pool {
  public:
   struct handlers {
@@ -60,7 +61,10 @@ class connection_pool {
     }
   }
 
-  /// Call it after `serve`. Starts to write, and returns when it should be called again.
+  /// Queues the cache's request, if one is due, on the connection that has least to do.
+  void refresh_metadata(kwire::time_point now);
+
+  /// Call it after those two. Starts to write, and returns when it should be called again.
   kwire::time_point flush(kwire::time_point now);
 
   [[nodiscard]] bool is_writing() const;
@@ -99,7 +103,6 @@ class connection_pool {
     std::visit([&](const auto& one) { queue(link, one, now); }, next);
   }
 
-  void refresh_metadata(kwire::time_point now);
   void connect(const kwire::broker_info& broker, kwire::time_point now);
   void read(std::int32_t broker);
   void write(std::int32_t broker);
@@ -118,5 +121,18 @@ class connection_pool {
   std::map<std::int32_t, broker_link> links_;
   kwire::time_point give_up_at_;  // `never`, once any broker has answered.
 };
+
+/// Handlers that decode each frame as one of `Responses`, and give it to `part`.
+template <class... Responses, class Part>
+connection_pool::handlers handlers_for(Part& part) {
+  using std::chrono::steady_clock;
+  const auto on_response = [&part](std::int32_t broker, const kwire::response_frame& frame) {
+    return kwire::dispatch<Responses...>(frame, [&](const auto& /*header*/, const auto& response) {
+      part.on_response(broker, response, steady_clock::now());
+    });
+  };
+  return {on_response,
+          [&part](std::int32_t broker) { part.on_disconnect(broker, steady_clock::now()); }};
+}
 
 }  // namespace client

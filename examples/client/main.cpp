@@ -7,6 +7,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include <kwire/group/round_robin_assignor.hpp>
+
 #include "commands.hpp"
 
 namespace client {
@@ -92,6 +94,50 @@ void add_produce_flags(CLI::App& command, produce_options& options) {
   add_duration(command, "--max-block-ms", options.max_block_ms);
 }
 
+void add_consume_flags(CLI::App& command, consume_options& options) {
+  kwire::consumer_settings& settings = options.settings;
+  command.add_option("--topic", options.topic)->required();
+  command.add_option("--count", options.count, "Stop after so many records")
+      ->check(CLI::NonNegativeNumber.description(""));
+  command.add_flag_callback(
+      "--from-beginning",
+      [&settings] { settings.auto_offset_reset = kwire::offset_reset::earliest; },
+      "Where there is no committed offset");
+  command.add_option("--key-separator", options.key_separator,
+                     "Print the key and this before a value");
+  command.add_flag("--print-offsets", options.prints_offsets,
+                   "Print PARTITION OFFSET before a value");
+  add_choice(command, "--isolation-level", settings.isolation_level,
+             {{"read_uncommitted", kwire::isolation_level::read_uncommitted},
+              {"read_committed", kwire::isolation_level::read_committed}});
+  command.add_option("--fetch-min-bytes", settings.fetch_min_bytes)->capture_default_str();
+  command.add_option("--fetch-max-bytes", settings.fetch_max_bytes)->capture_default_str();
+  command.add_option("--max-partition-fetch-bytes", settings.max_partition_fetch_bytes)
+      ->capture_default_str();
+  add_duration(command, "--fetch-max-wait-ms", settings.fetch_max_wait_ms);
+}
+
+void add_group_flags(CLI::App& command, consume_options& options) {
+  kwire::member_settings& member = options.member;
+  command.add_option("--group", member.group_id,
+                     "Share the topic with this group, and commit to it");
+  command.add_option("--group-instance-id", member.group_instance_id, "Be a static member");
+  command.add_flag("--print-rebalances", options.prints_rebalances, "To standard error");
+  add_choice(
+      command, "--group-protocol", member.group_protocol,
+      {{"classic", kwire::group_protocol::classic}, {"consumer", kwire::group_protocol::consumer}});
+  add_choice(command, "--assignor", member.partition_assignment_strategy,
+             {{"range-or-cooperative-sticky", member.partition_assignment_strategy},
+              {"range", {kwire::range_assignor()}},
+              {"roundrobin", {kwire::round_robin_assignor()}},
+              {"sticky", {kwire::sticky_assignor()}},
+              {"cooperative-sticky", {kwire::cooperative_sticky_assignor()}}});
+  add_duration(command, "--session-timeout-ms", member.session_timeout_ms);
+  add_duration(command, "--heartbeat-interval-ms", member.heartbeat_interval_ms);
+  add_duration(command, "--max-poll-interval-ms", member.max_poll_interval_ms);
+  add_duration(command, "--auto-commit-interval-ms", member.auto_commit_interval_ms);
+}
+
 int run(int argc, char** argv) {
   CLI::App app("A Kafka client made of kwire's parts.", "kwire-client");
   app.require_subcommand(1);
@@ -102,14 +148,26 @@ int run(int argc, char** argv) {
   add_network_flags(produce_command, network);
   add_produce_flags(produce_command, producing);
 
+  consume_options consuming;
+  CLI::App& consume_command = *app.add_subcommand("consume", "Print each record's value as a line");
+  add_network_flags(consume_command, network);
+  add_consume_flags(consume_command, consuming);
+  add_group_flags(consume_command, consuming);
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& usage) {
     return app.exit(usage) == 0 ? 0 : 2;
   }
-  producing.settings.request_timeout_ms = network.request_timeout;
-  producing.settings.seed = std::random_device()();
-  return produce(network, producing);
+  std::random_device entropy;
+  const auto complete = [&](auto& settings) {
+    settings.request_timeout_ms = network.request_timeout;
+    settings.seed = std::uniform_int_distribution<std::uint64_t>()(entropy);
+  };
+  complete(producing.settings);
+  complete(consuming.settings);
+  complete(consuming.member);
+  return produce_command.parsed() ? produce(network, producing) : consume(network, consuming);
 }
 
 }  // namespace

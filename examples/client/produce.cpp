@@ -8,7 +8,6 @@
 
 #include <kwire/compression/all_codecs.hpp>
 #include <kwire/producer/producer.hpp>
-#include <kwire/protocol/dispatch.hpp>
 
 #include "commands.hpp"
 
@@ -74,10 +73,8 @@ class produce_command {
       : options_(options),
         producer_(cache_, options.settings, codecs_),
         pool_(io_, network, cache_, kwire::producer::apis,
-              {.on_response = [this](auto broker,
-                                     const auto& frame) { return on_response(broker, frame); },
-               .on_disconnect =
-                   [this](auto broker) { producer_.on_disconnect(broker, steady_clock::now()); }}) {
+              handlers_for<kwire::produce_response_view, kwire::init_producer_id_response_view>(
+                  producer_)) {
     for (const std::string_view header : options.headers) {
       const std::size_t equals = header.find('=');
       headers_.push_back({.key = header.substr(0, equals)});
@@ -101,6 +98,7 @@ class produce_command {
       if (is_ending && producer_.pending() == 0 && !pool_.is_writing()) break;
 
       pool_.serve(producer_, now);
+      pool_.refresh_metadata(now);
       const kwire::time_point network_deadline = pool_.flush(now);
       wait_for_events(io_, std::min({network_deadline, producer_.next_deadline(), blocked_until_}));
     }
@@ -159,13 +157,6 @@ class produce_command {
     std::cerr << "kwire-client: stopped at line " << line_count_ + 1 << ": " << refusal << '\n';
     has_stopped_ = true;
     blocked_until_ = kwire::never;
-  }
-
-  kwire::result<> on_response(std::int32_t broker, const kwire::response_frame& frame) {
-    return kwire::dispatch<kwire::produce_response_view, kwire::init_producer_id_response_view>(
-        frame, [&](const kwire::response_header& /*header*/, const auto& response) {
-          producer_.on_response(broker, response, steady_clock::now());
-        });
   }
 
   const produce_options& options_;
