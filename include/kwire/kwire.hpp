@@ -8,5 +8,6 @@
 #include <kwire/protocol/client_connection.hpp>
 #include <kwire/protocol/dispatch.hpp>
 #include <kwire/protocol/encode_frames.hpp>
+#include <kwire/protocol/error_response.hpp>
 #include <kwire/protocol/frame_reader.hpp>
 #include <kwire/schema/to_json.hpp>
