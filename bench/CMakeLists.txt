@@ -9,5 +9,6 @@ file(GLOB sources CONFIGURE_DEPENDS *_bench.cpp)
 add_executable(kwire_bench ${sources})
 target_link_libraries(kwire_bench PRIVATE
   kwire_program
+  kwire::codecs
   benchmark::benchmark_main
   ${KWIRE_ISAL_LIBRARY})
