@@ -29,7 +29,7 @@ bool looks_like_request(std::string_view bytes, bool is_start) {
       bytes.substr(request_start_size, id_size < 0 ? 0 : static_cast<std::size_t>(id_size));
   const auto is_control = [](char symbol) { return static_cast<unsigned char>(symbol) < ' '; };
   if (std::any_of(client_id.begin(), client_id.end(), is_control)) return false;
-  if (is_start) return key >= 0 && key < 256 && version >= 0 && version < 256;
+  if (is_start) return key >= 0 && version >= 0 && version < 1024;
 
   const struct_info* info = find_body(api_key{key}, api_version{version}, direction::request);
   if (info == nullptr) return false;

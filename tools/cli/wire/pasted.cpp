@@ -79,10 +79,15 @@ bool is_base64(std::string_view text) {
   return !could_be_hex || (word.starts_with("AA") && word.size() > 2);
 }
 
+/// As in a C or Java declaration. A brace after a comment's start does not count.
+bool has_braces(std::string_view text) {
+  return text.find('{') < std::min(text.find('#'), text.find("//"));
+}
+
 pasted_form form_of_text(std::string_view sample) {
   std::string_view text = first_content(sample);
   if (const auto dump = dump_form(text)) return *dump;
-  if (is_among('{', text)) return pasted_form::list;
+  if (has_braces(text)) return pasted_form::list;
   if (is_base64(text)) return pasted_form::base64;
   text = without_leading(text, std::string(blanks) + "[(\"'`");
   if (text.starts_with("byte)") || text.starts_with('-')) return pasted_form::list;
@@ -94,8 +99,7 @@ pasted_form form_of_text(std::string_view sample) {
 
 pasted_source::pasted_source(source& file)
     : source(file.name()), text_(file), form_(form_of_text(text_.peek(sample_size))) {
-  // What stands around braces is a declaration in C or Java.
-  is_outside_braces_ = form_ == pasted_form::list && is_among('{', first_content(text_.peek()));
+  is_outside_braces_ = form_ == pasted_form::list && has_braces(first_content(text_.peek()));
 }
 
 void pasted_source::fail(const std::string& cause) const {

@@ -1,0 +1,16 @@
+# End-to-end tests of the command. Each *_test.py is one test, labelled by the end of its name.
+if(NOT TARGET kwire_cli)
+  return()
+endif()
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+file(GLOB scripts CONFIGURE_DEPENDS *_test.py)
+foreach(script IN LISTS scripts)
+  cmake_path(GET script STEM name)
+  string(REGEX REPLACE "_test$" "" name cli_${name})
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT KWIRE=$<TARGET_FILE:kwire_cli>)
+  if(name MATCHES "_(live|full)$")
+    set_tests_properties(${name} PROPERTIES LABELS ${CMAKE_MATCH_1})
+  endif()
+endforeach()

@@ -1,0 +1,139 @@
+"""decode on tcpdump's capture of kcat and Java's clients, talking to a real broker."""
+
+import base64
+import io
+import os
+import shutil
+import struct
+import subprocess
+import sys
+import time
+import unittest
+
+from captures import SYN
+from command import ROOT, CommandTest
+
+CODECS = ["none", "gzip", "snappy", "lz4", "zstd"]
+LAST_CLIENT = "the-last-client"
+
+
+def find(value, key):
+    """Every value of that key, at any depth."""
+    if isinstance(value, dict):
+        if key in value:
+            yield value[key]
+        value = list(value.values())
+    if isinstance(value, list):
+        for inner in value:
+            yield from find(inner, key)
+
+
+def values_by_codec(lines):
+    return {
+        (batch["compression"], base64.b64decode(record["value"]).decode())
+        for batches in find(lines, "recordsExpanded")
+        for batch in batches
+        for record in batch["records"]
+    }
+
+
+def streams_of(capture):
+    """The bytes from each port to each other, in a capture of whole connections over IPv4."""
+    streams, origins, packets = {}, {}, io.BytesIO(capture[24:])
+    while header := packets.read(16):
+        tcp = packets.read(struct.unpack("=4I", header)[2])[34:]
+        *ports, sequence, _, words, flags = struct.unpack_from(">HHIIBB", tcp)
+        ports, payload = tuple(ports), tcp[words // 16 * 4 :]
+        if flags & SYN:
+            origins[ports] = sequence + 1
+        elif payload:
+            stream = streams.setdefault(ports, io.BytesIO())
+            stream.seek((sequence - origins[ports]) % 2**32)
+            stream.write(payload)
+            stream.seek(0)
+    return streams
+
+
+class RealClients(CommandTest):
+    broker = os.environ.get("KAFKA_BOOTSTRAP")
+
+    def kcat(self, *arguments, text=""):
+        command = ["kcat", "-b", self.broker, *arguments]
+        subprocess.run(
+            command, input=text.encode(), stdout=subprocess.DEVNULL, check=True, timeout=120
+        )
+
+    def talk(self):
+        """Returns the codec and value of each record."""
+        sent = {(codec, codec * 30_000) for codec in CODECS}
+        for codec, value in sorted(sent):
+            self.kcat("-P", "-t", "orders", "-z", codec, text=value)
+        self.kcat("-P", "-t", "orders", "-X", "acks=0", text="unanswered")
+        consumer = [
+            ROOT / "tools/kafka/java",
+            "newest",
+            "org.apache.kafka.tools.consumer.ConsoleConsumer",
+        ]
+        consumer += ["--bootstrap-server", self.broker, "--topic", "orders", "--from-beginning"]
+        consumer += ["--max-messages", str(len(sent) + 1), "--group", "readers"]
+        subprocess.run(consumer, stdout=subprocess.DEVNULL, check=True, timeout=180)
+        self.kcat("-L", "-X", f"client.id={LAST_CLIENT}")
+        return sent | {("none", "unanswered")}
+
+    def record(self, capture):
+        port = self.broker.rpartition(":")[2]
+        command = [shutil.which("tcpdump") or "/usr/sbin/tcpdump", "-i", "lo", "-p", "-U"]
+        command += ["-B", "32768", "-w", "-", f"tcp port {port} and host 127.0.0.1"]
+        if os.geteuid() != 0:
+            command = ["sudo", "-n", *command]
+        with (
+            capture.open("wb") as out,
+            subprocess.Popen(command, stdout=out, stderr=subprocess.PIPE) as tcpdump,
+        ):
+            try:
+                self.assertIn(b"listening on lo", tcpdump.stderr.readline())
+                sent = self.talk()
+                deadline = time.monotonic() + 30
+                while LAST_CLIENT.encode() not in capture.read_bytes():
+                    self.assertLess(time.monotonic(), deadline, "tcpdump wrote too little")
+                    time.sleep(0.1)
+            finally:
+                tcpdump.terminate()
+        return sent
+
+    def test_capture(self):
+        capture = self.folder / "clients.pcap"
+        sent = self.record(capture)
+        lines = self.decode("--expand", capture)
+        self.assertEqual([line for line in lines if "bare" in line or "opaque" in line], [])
+        self.assertEqual(list(find(lines, "error")), [])
+
+        def of(api, side):
+            return [line for line in lines if line["api"] == api and side in line]
+
+        fetched = values_by_codec(of("Fetch", "response"))
+        self.assertEqual({value for _, value in fetched}, {value for _, value in sent})
+        self.assertEqual(values_by_codec(of("Produce", "request")), fetched)
+        self.assertLessEqual({"none", "gzip", "snappy", "zstd"}, {codec for codec, _ in fetched})
+        self.assertEqual(len(of("Produce", "response")), len(of("Produce", "request")) - 1)
+        subscription = next(find(of("JoinGroup", "request"), "metadataExpanded"))
+        self.assertEqual(subscription["value"]["topics"], ["orders"])
+        assignment = next(find(of("SyncGroup", "response"), "assignmentExpanded"))
+        self.assertEqual(assignment["value"]["assignedPartitions"][0]["topic"], "orders")
+
+        streams, frames = streams_of(capture.read_bytes()), io.BytesIO(self.encode(lines))
+        for line in lines:
+            ports = [int(line[end].rpartition(":")[2]) for end in ("client", "server")]
+            stream = streams[tuple(ports if "request" in line else reversed(ports))]
+            size = frames.read(4)
+            frame = size + frames.read(int.from_bytes(size))
+            self.assertTrue(stream.read(len(frame)) == frame, line["api"])
+        self.assertEqual([ports for ports, stream in streams.items() if stream.read(1)], [])
+        print(f"{len(lines)} frames of {len({line['api'] for line in lines})} APIs")
+
+
+if __name__ == "__main__":
+    if RealClients.broker is None:
+        broker = [ROOT / "tools/kafka/broker", "run", "--", sys.executable, "-B", *sys.argv]
+        sys.exit(subprocess.call(broker))
+    unittest.main()
