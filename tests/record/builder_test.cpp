@@ -94,7 +94,7 @@ TEST_CASE("a message that does not fit leaves the set whole") {
 }
 
 TEST_CASE("finish reports the first record that was refused, and takes the batch out") {
-  const auto message_for = [](offset_list offsets, const batch_options& options = {}) {
+  const auto message_for = [](const offset_list& offsets, const batch_options& options = {}) {
     byte_buffer bytes("before");
     batch_builder builder(bytes, options);
     for (const std::int64_t offset : offsets) builder.append({.offset = offset});

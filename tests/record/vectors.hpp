@@ -115,7 +115,7 @@ inline void check_building(const oracle_lines& vectors) {
     const std::string ours = rebuilt(bytes, batch.compression());
     CHECK(describe_batches(ours) == vectors.text(name + "/text"));
     // In magic 2, LogAppendTime hides the producer's own times, which are still in the bytes.
-    if (!batch.is_compressed() && !(batch.magic() == 2 && batch.log_append_time())) {
+    if (!batch.is_compressed() && (batch.magic() < 2 || !batch.log_append_time())) {
       CHECK(to_hex(ours) == to_hex(bytes));
     }
   }
