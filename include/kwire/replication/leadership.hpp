@@ -1,0 +1,57 @@
+// What a controller knows of a partition, and the settings that replication follows.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace kwire::inline v1 {
+
+struct replication_settings {
+  std::int32_t min_insync_replicas = 1;
+  std::chrono::milliseconds replica_lag_time_max_ms{30000};
+  bool unclean_leader_election_enable = false;
+  /// When no replica is known to be complete, let the last leader lead again although it may have
+  /// lost its unflushed records. Kafka does. Without it, such a partition stays offline.
+  bool elect_last_known_leader = true;
+};
+
+struct partition_leadership {
+  std::vector<std::int32_t> replicas = {};  ///< The preferred leader is first.
+  std::vector<std::int32_t> isr = {};
+  /// Out of the ISR, but complete: they left while it was too small for anything to be committed.
+  std::vector<std::int32_t> eligible_leaders = {};
+  std::int32_t leader = -1;
+  std::int32_t last_known_leader = -1;
+  std::int32_t leader_epoch = 0;
+  std::int32_t partition_epoch = 0;  ///< Rises with every change.
+
+  friend bool operator==(const partition_leadership&, const partition_leadership&) = default;
+};
+
+/// A leader's request to the controller, as in AlterPartition.
+struct isr_proposal {
+  std::vector<std::int32_t> isr = {};
+  std::int32_t leader_epoch = 0;
+  std::int32_t partition_epoch = 0;
+};
+
+namespace detail {
+
+inline bool has_broker(std::span<const std::int32_t> brokers, std::int32_t id) {
+  return std::find(brokers.begin(), brokers.end(), id) != brokers.end();
+}
+
+/// The setting counts only up to the number of replicas.
+inline bool meets_min_isr(std::size_t in_sync, const partition_leadership& partition,
+                          const replication_settings& settings) {
+  const auto wanted = static_cast<std::size_t>((std::max)(settings.min_insync_replicas, 1));
+  return in_sync >= (std::min)(wanted, partition.replicas.size());
+}
+
+}  // namespace detail
+
+}  // namespace kwire::inline v1
