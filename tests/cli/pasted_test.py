@@ -75,7 +75,7 @@ class Pasted(CommandTest):
             (good.hex() + "\n000", 'line 2: "000" has an odd number of hex digits'),
             (str([*good, 256]), "line 1: expected a byte from -128 to 255"),
             (str([*good, -129]), "line 1: expected a byte from -128 to 255"),
-            (b64(good) + "\nAA*A", 'line 2: expected base64, but found "*A"'),
+            ("\n" + b64(good) + "AA*A", 'line 2: expected base64, but found "*A"'),
             (b64(good) + "A", "base64 ends inside a byte"),
             ("".join(dump[:2] + dump[3:]), 'line 3: offset "00000030" does not follow'),
         ]:

@@ -6,6 +6,7 @@
 #include <kwire/messages/alter_client_quotas.hpp>
 #include <kwire/messages/fetch.hpp>
 #include <kwire/messages/metadata.hpp>
+#include <kwire/state/consumer_offsets.hpp>
 
 #include "support/check.hpp"
 #include "support/hex.hpp"
@@ -68,6 +69,13 @@ TEST_CASE("fields that are left out, or tags at their default, give the canonica
   CHECK(ok(encoded_from<fetch_request>(
             R"({"clusterId":null,"replicaId":-1,"replicaState":{"replicaEpoch":-1}})", 15)) ==
         usual);
+}
+
+TEST_CASE("an internal record is a message like any other") {
+  const std::string text = R"({"offset":5,"leaderEpoch":1,"metadata":"m","commitTimestamp":7})";
+  const std::string bytes = from_hex("0000000000000005 00000001 026d 0000000000000007 00");
+  CHECK(ok(encoded_from<offset_commit_value>(text, 4)) == bytes);
+  CHECK(printed<offset_commit_value>(bytes, 4) == text);
 }
 
 TEST_CASE("every double comes back with its bits") {

@@ -175,10 +175,12 @@ void run_encode(const encode_options& options, console& screen) {
   if (responses.is_terminal()) throw usage_failure("--responses cannot be a terminal");
   try {
     encode_objects(objects, options, screen.out, responses);
-  } catch (const data_failure&) {
+  } catch (...) {
+    screen.out.flush();  // Whatever stopped the work, neither output loses what came before.
     responses.flush();
     throw;
   }
+  screen.out.flush();
   responses.flush();
 }
 

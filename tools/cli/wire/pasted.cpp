@@ -163,6 +163,7 @@ void pasted_source::end_word(byte_buffer& out) {
     const std::size_t whole = word.size() / 4 * 4;
     if (const auto read = decode_base64(out, word.substr(0, whole)); !read) {
       const auto at = static_cast<std::size_t>(read.error().offset().value_or(0));
+      decode_base64(out, word.substr(0, at / 4 * 4)).value();
       fail("expected base64, but found " + quoted_word(word.substr(at)));
     }
     word_.erase(0, whole);
@@ -232,8 +233,8 @@ void pasted_source::put_dump_line(byte_buffer& out, std::string_view line) {
   const std::string_view offset_text = leading(line, hex_symbols);
   const auto offset = whole_number<std::uint64_t>(offset_text, 16);
   std::string_view rest = line.substr(offset_text.size());
-  if (!offset || !(rest.empty() || rest[0] == ':' || is_among(rest[0], blanks)))
-    fail("expected an offset, but found " + quoted_word(line));
+  const bool is_whole_word = rest.empty() || rest[0] == ':' || is_among(rest[0], blanks);
+  if (!offset || !is_whole_word) fail("expected an offset, but found " + quoted_word(line));
 
   if (repeats_last_row_ && *offset > *next_offset_) {
     *next_offset_ += last_row_.size();
