@@ -3,7 +3,15 @@
 
 #include <kwire/checksum/crc32.hpp>
 #include <kwire/checksum/crc32c.hpp>
+#include <kwire/log/checkpoints.hpp>
+#include <kwire/log/clean_shutdown.hpp>
+#include <kwire/log/file_names.hpp>
+#include <kwire/log/meta_properties.hpp>
+#include <kwire/log/partition_metadata.hpp>
+#include <kwire/log/producer_snapshot.hpp>
+#include <kwire/log/quorum_state.hpp>
 #include <kwire/messages/all.hpp>
+#include <kwire/messages/kraft_control.hpp>
 #include <kwire/protocol/advertise.hpp>
 #include <kwire/protocol/client_connection.hpp>
 #include <kwire/protocol/dispatch.hpp>
@@ -14,3 +22,5 @@
 #include <kwire/record/rewrite.hpp>
 #include <kwire/record/validate.hpp>
 #include <kwire/schema/to_json.hpp>
+#include <kwire/state/consumer_protocol.hpp>
+#include <kwire/state/internal_topics.hpp>

@@ -11,7 +11,8 @@
 
 namespace kwire::inline v1 {
 
-/// The first fault of each index, at a byte of that index.
+/// The first fault of each index, at a byte of that index. It is errc::need_more_bytes if the index
+/// is only ahead of its log or behind it, as it may be in a copy taken from a live broker.
 struct index_verdicts {
   result<> offset_index{};
   result<> time_index{};
@@ -44,24 +45,31 @@ class index_checker {
   [[nodiscard]] index_verdicts finish() const {
     index_verdicts verdicts = verdicts_;
     if (verdicts.offset_index) verdicts.offset_index = check_reached();
-    expect_used_up(verdicts.offset_index, offsets_, offset_slot_);
-    expect_used_up(verdicts.time_index, times_, time_slot_);
-    expect_used_up(verdicts.transaction_index, aborts_, abort_slot_);
+    expect_used_up(verdicts.offset_index, offsets_, offset_slot_,
+                   [&](const auto& entry) { return entry.offset > last_offset_; });
+    expect_used_up(verdicts.time_index, times_, time_slot_,
+                   [&](const auto& entry) { return entry.timestamp >= max_timestamp_; });
+    expect_used_up(verdicts.transaction_index, aborts_, abort_slot_,
+                   [&](const auto& entry) { return entry.last_offset > last_offset_; });
     return verdicts;
   }
 
  private:
   template <class Index>
   static error fault(const Index& /*index*/, std::size_t slot, static_text cause,
-                     std::int64_t first = 0, std::int64_t second = 0) noexcept {
-    return error(errc::bad_value, cause, first, second)
+                     std::int64_t first = 0, std::int64_t second = 0,
+                     errc code = errc::bad_value) noexcept {
+    return error(code, cause, first, second)
         .at(slot * Index::entry_size)
         .in("entries", static_cast<std::int64_t>(slot));
   }
 
-  template <class Index>
-  static void expect_used_up(result<>& verdict, const Index& index, std::size_t slot) noexcept {
-    if (verdict && slot < index.size()) verdict = fault(index, slot, "it is past the log's end");
+  template <class Index, class Predicate>
+  static void expect_used_up(result<>& verdict, const Index& index, std::size_t slot,
+                             const Predicate& fits_longer_log) noexcept {
+    if (!verdict || slot == index.size()) return;
+    const errc code = fits_longer_log(index[slot]) ? errc::need_more_bytes : errc::bad_value;
+    verdict = fault(index, slot, "it is past the log's end", 0, 0, code);
   }
 
   /// Older brokers pair the start of an append with the last offset of all its batches.
@@ -113,7 +121,9 @@ class index_checker {
 
     if (abort_slot_ == aborts_.size() || aborts_[abort_slot_].last_offset > batch.last_offset()) {
       if (!is_abort || !has_data || !is_indexed) return {};
-      return fault(aborts_, abort_slot_, "the abort at offset {} is missing", batch.last_offset());
+      const errc code = abort_slot_ == aborts_.size() ? errc::need_more_bytes : errc::bad_value;
+      return fault(aborts_, abort_slot_, "the abort at offset {} is missing", batch.last_offset(),
+                   0, code);
     }
     const transaction_index_entry entry = aborts_[abort_slot_++];
     if (is_abort && entry.last_offset == batch.last_offset() &&

@@ -107,6 +107,57 @@ class line_reader {
   std::int64_t number_ = 0;
 };
 
+inline void append_utf8(std::string& text, std::uint32_t code) {
+  if (code < 0x80) return text.push_back(static_cast<char>(code));
+  const unsigned trailing = 1U + (code >= 0x800 ? 1U : 0U) + (code >= 0x10000 ? 1U : 0U);
+  text += static_cast<char>((0xff80U >> trailing) | (code >> (6 * trailing)));
+  for (unsigned i = trailing; i-- > 0;) text += static_cast<char>(0x80 | ((code >> (6 * i)) & 63));
+}
+
+/// Removes `\uXXXX` from the front of `text`.
+constexpr std::optional<std::uint32_t> take_escaped_unit(std::string_view& text) noexcept {
+  if (text.size() < 6 || !text.starts_with("\\u")) return std::nullopt;
+  std::uint32_t unit = 0;
+  for (const char symbol : text.substr(2, 4)) {
+    const std::size_t digit = std::string_view("0123456789abcdefABCDEF").find(symbol);
+    if (digit == std::string_view::npos) return std::nullopt;
+    unit = unit * 16 + static_cast<std::uint32_t>(digit < 16 ? digit : digit - 6);
+  }
+  text.remove_prefix(6);
+  return unit;
+}
+
+/// The same, with the other half of a surrogate pair.
+constexpr std::optional<std::uint32_t> take_escaped_character(std::string_view& text) noexcept {
+  const std::optional<std::uint32_t> high = take_escaped_unit(text);
+  if (!high || *high < 0xd800 || *high > 0xdfff) return high;
+  const std::optional<std::uint32_t> low = take_escaped_unit(text);
+  if (*high > 0xdbff || !low || *low < 0xdc00 || *low > 0xdfff) return std::nullopt;
+  return 0x10000 + ((*high - 0xd800) << 10) + (*low - 0xdc00);
+}
+
+/// Resolves the escapes of a JSON string, or of a Java property, which lacks `\b`.
+/// Nothing if a `\u` is malformed.
+inline std::optional<std::string> unescape(std::string_view text,
+                                           std::string_view letters = "tnrfb") {
+  std::string plain;
+  while (!text.empty()) {
+    if (text.starts_with("\\u")) {
+      const std::optional<std::uint32_t> code = take_escaped_character(text);
+      if (!code) return std::nullopt;
+      append_utf8(plain, *code);
+    } else if (text.size() > 1 && text[0] == '\\') {
+      const std::size_t letter = letters.find(text[1]);
+      plain += letter == std::string_view::npos ? text[1] : "\t\n\r\f\b"[letter];
+      text.remove_prefix(2);
+    } else {
+      plain += text[0];
+      text.remove_prefix(1);
+    }
+  }
+  return plain;
+}
+
 inline void append_number(std::string& text, std::int64_t number, std::string_view after = {}) {
   text += decimal(number).text();
   text += after;

@@ -1,0 +1,203 @@
+// `meta.properties`, which ties a log directory to its cluster and its node.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <kwire/core/output.hpp>
+#include <kwire/core/result.hpp>
+#include <kwire/core/uuid.hpp>
+#include <kwire/log/detail/text.hpp>
+#include <kwire/schema/json_writer.hpp>
+
+namespace kwire::inline v1 {
+
+struct java_property {
+  std::string name = {};
+  std::string value = {};
+
+  friend bool operator==(const java_property&, const java_property&) = default;
+};
+
+struct meta_properties_file {
+  std::int32_t version = 1;                 ///< 0 under ZooKeeper, and 1 under KRaft.
+  std::optional<std::string> cluster_id{};  ///< Version 1 needs it.
+  std::optional<std::int32_t> node_id{};    ///< The same. Version 0 calls it `broker.id`.
+  std::optional<uuid> directory_id{};
+  std::vector<std::string> comments = {};  ///< Without their `#`. Java puts the date in one.
+  /// The lines as they were read. The writer follows their order, and keeps the values of those
+  /// that have no member above.
+  std::vector<java_property> lines = {};
+
+  friend bool operator==(const meta_properties_file&, const meta_properties_file&) = default;
+};
+
+namespace detail {
+
+/// Joins the lines that a backslash continues. Java reads each byte as a Latin-1 character.
+inline std::string logical_line(std::string_view line, line_reader& lines) {
+  std::string joined;
+  while (true) {
+    const std::size_t backslashes = line.size() - (line.find_last_not_of('\\') + 1);
+    for (const char byte : line.substr(0, line.size() - backslashes % 2)) {
+      append_utf8(joined, static_cast<unsigned char>(byte));
+    }
+    if (backslashes % 2 == 0) return joined;
+    line = trim_front(lines.next_line().value_or(""));
+  }
+}
+
+inline std::optional<java_property> parse_property(std::string_view line) {
+  const auto is_separator = [](char symbol) { return symbol == '=' || symbol == ':'; };
+  std::size_t size = 0;
+  while (size < line.size() && !is_separator(line[size]) && !is_blank(line[size])) {
+    size += line[size] == '\\' && size + 1 < line.size() ? 2U : 1U;
+  }
+  std::string_view rest = trim_front(line.substr(size));
+  if (!rest.empty() && is_separator(rest.front())) rest = trim_front(rest.substr(1));
+  auto name = unescape(line.substr(0, size), "tnrf");
+  auto value = unescape(rest, "tnrf");
+  if (!name || !value) return std::nullopt;
+  return java_property{std::move(*name), std::move(*value)};
+}
+
+/// Which of the two ids counts depends on the version, and that may come later in the file.
+struct meta_properties_reader {
+  meta_properties_file file{.version = 0};
+  std::optional<std::int32_t> broker_id{};
+
+  result<> take(const java_property& property, const line_reader& lines) {
+    const auto& [name, value] = property;
+    const std::optional<std::int32_t> number = parse_integer<std::int32_t>(trim(value));
+    if (name == "version" || name == "node.id" || name == "broker.id") {
+      if (!number) return lines.fault("line {}: expected a number");
+    }
+    if (name == "version") {
+      file.version = *number;
+      if (*number == 0 || *number == 1) return {};
+      return lines.fault("line {}: version {} is unknown", *number, errc::unsupported_version);
+    }
+    if (name == "node.id") file.node_id = number;
+    if (name == "broker.id") broker_id = number;
+    if (name == "cluster.id") file.cluster_id = value;
+    if (name != "directory.id") return {};
+    const result<uuid> id = parse_uuid(trim(value));
+    if (!id) return lines.fault("line {}: expected 22 base64 digits");
+    file.directory_id = *id;
+    return {};
+  }
+};
+
+inline result<> check_meta_properties(const meta_properties_file& file) {
+  if (file.version == 0) return {};
+  if (file.version != 1) {
+    return error(errc::unsupported_version, "version {} is unknown", file.version);
+  }
+  if (file.cluster_id && file.node_id) return {};
+  return error(errc::bad_value, "version 1 needs it").in(file.node_id ? "cluster.id" : "node.id");
+}
+
+inline void append_escaped_unit(std::string& text, std::uint32_t unit) {
+  text += "\\u";
+  for (int shift = 12; shift >= 0; shift -= 4) text += "0123456789ABCDEF"[(unit >> shift) % 16];
+}
+
+/// `plain` is UTF-8.
+inline void append_property_text(std::string& text, std::string_view plain, bool is_name) {
+  for (std::size_t at = 0; at < plain.size();) {
+    const auto [code, size] = first_character(plain.substr(at));
+    const std::size_t special = std::string_view("\t\n\r\f=:#!\\").find(plain[at]);
+    if (special != std::string_view::npos) {
+      text += {'\\', "tnrf=:#!\\"[special]};
+    } else if (code >= 0x10000) {
+      append_escaped_unit(text, 0xd800 + ((code - 0x10000) >> 10));
+      append_escaped_unit(text, 0xdc00 + code % 0x400);
+    } else if (code < 0x20 || code > 0x7e) {
+      append_escaped_unit(text, code);
+    } else {
+      if (code == ' ' && (is_name || at == 0)) text += '\\';
+      text += plain[at];
+    }
+    at += size;
+  }
+}
+
+/// A null value removes the property.
+inline void set_property(std::vector<java_property>& properties, std::string_view name,
+                         const std::optional<std::string>& value) {
+  const auto has_name = [&](const java_property& property) { return property.name == name; };
+  if (!value) return static_cast<void>(std::erase_if(properties, has_name));
+  bool is_listed = false;
+  for (java_property& property : properties) {
+    if (has_name(property)) property.value = *value;
+    is_listed = is_listed || has_name(property);
+  }
+  if (!is_listed) properties.push_back({std::string(name), *value});
+}
+
+inline std::vector<java_property> properties_of(const meta_properties_file& file) {
+  std::optional<std::string> directory_id;
+  std::optional<std::string> node_id;
+  if (file.directory_id) directory_id = to_string(*file.directory_id);
+  if (file.node_id) node_id = decimal(*file.node_id).text();
+  std::vector<java_property> properties = file.lines;
+  set_property(properties, "cluster.id", file.cluster_id);
+  set_property(properties, "directory.id", directory_id);
+  set_property(properties, file.version == 0 ? "broker.id" : "node.id", node_id);
+  set_property(properties, "version", std::string(decimal(file.version).text()));
+  return properties;
+}
+
+}  // namespace detail
+
+/// Reads the whole syntax of Java's properties. A file that names no version has version 0.
+inline result<meta_properties_file> read_meta_properties(any_bytes text) {
+  if (const auto readable = detail::refuse_utf16(text); !readable) return readable.error();
+  detail::meta_properties_reader reader;
+  meta_properties_file& file = reader.file;
+  detail::line_reader lines(text);
+  while (const std::optional<std::string_view> whole = lines.next_line()) {
+    const std::string_view line = detail::trim_front(*whole);
+    if (line.starts_with('#') || line.starts_with('!')) {
+      file.comments.emplace_back(line.substr(1));
+    } else if (!line.empty()) {
+      auto property = detail::parse_property(detail::logical_line(line, lines));
+      if (!property) return lines.fault("line {}: a \\u escape is malformed");
+      if (const result<> taken = reader.take(*property, lines); !taken) return taken.error();
+      file.lines.push_back(std::move(*property));
+    }
+  }
+  if (file.version == 0) file.node_id = reader.broker_id;
+  if (const result<> sound = detail::check_meta_properties(file); !sound) {
+    return sound.error().at(text.size());
+  }
+  return std::move(file);
+}
+
+/// Returns the size of the file.
+template <byte_output Out>
+result<std::size_t> write_meta_properties(Out&& out, const meta_properties_file& file) {
+  if (const result<> sound = detail::check_meta_properties(file); !sound) return sound.error();
+  std::string text;
+  for (const std::string& comment : file.comments) {
+    if (comment.find_first_of("\r\n") != std::string::npos) {
+      return error(errc::bad_value, "each must be one line").in("comments");
+    }
+    text.append("#").append(comment).append("\n");
+  }
+  for (const auto& [name, value] : detail::properties_of(file)) {
+    if (!is_utf8(name) || !is_utf8(value)) return error(errc::bad_value, "a property is not UTF-8");
+    detail::append_property_text(text, name, true);
+    text += '=';
+    detail::append_property_text(text, value, false);
+    text += '\n';
+  }
+  return detail::write_bytes(out, text);
+}
+
+}  // namespace kwire::inline v1
