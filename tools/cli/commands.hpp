@@ -41,4 +41,36 @@ struct describe_options {
 };
 void run_describe(const describe_options& options, console& screen);
 
+struct dump_options {
+  std::vector<std::string> paths;
+  bool as_json = false;
+  bool omits_records = false;
+  bool shows_secrets = false;
+  std::optional<std::string> topic;  ///< In place of the one in the directory's name.
+  std::optional<std::int64_t> from_offset;
+  std::optional<std::int64_t> to_offset;
+  std::optional<std::string> from_time;
+  std::optional<std::string> to_time;
+  std::optional<std::string> key;
+  limits bounds;
+};
+void run_dump(const dump_options& options, console& screen);
+
+struct verify_options {
+  std::vector<std::string> paths;
+  bool as_json = false;
+  bool is_strict = false;
+  limits bounds;
+};
+void run_verify(const verify_options& options, console& screen);
+
+struct repair_options {
+  std::vector<std::string> paths;
+  bool applies = false;
+  bool cuts_sound_batches = false;
+  std::int32_t index_interval = 4096;
+  limits bounds;
+};
+void run_repair(const repair_options& options, console& screen);
+
 }  // namespace kwire::cli

@@ -104,6 +104,73 @@ void add_encode(CLI::App& app, action& chosen) {
   echo '{"api":"Metadata","version":12,"request":{"topics":null}}' | kwire encode | xxd)");
 }
 
+void add_disk_limits(CLI::App& command, limits& bounds) {
+  add_size_limit(command, "--max-frame-size", bounds.max_frame_size,
+                 "One batch, or one file that is not a log");
+  add_decompression_limit(command, bounds);
+}
+
+void add_dump(CLI::App& app, action& chosen) {
+  CLI::App& command = *app.add_subcommand("dump", "Print the files that a broker keeps");
+  auto& options = run_with_options(command, chosen, run_dump);
+  command.add_option("PATH", options.paths, "Files, partitions or log directories")->required();
+  command.add_flag("--json", options.as_json, "Print JSON lines");
+  command.add_flag("--no-records", options.omits_records, "Print batches without their records");
+  command.add_flag("--show-secrets", options.shows_secrets,
+                   "In text, show credentials and the values of settings");
+  command.add_option("--topic", options.topic, "Decode records as those of this internal topic")
+      ->type_name("NAME");
+  const auto add_filter = [&](const char* flag, auto& value, const char* type, const char* help) {
+    command.add_option(flag, value, help)->type_name(type)->group("Filters");
+  };
+  add_filter("--from-offset", options.from_offset, "N", "The first offset to print");
+  add_filter("--to-offset", options.to_offset, "N", "The last offset to print");
+  add_filter("--from-time", options.from_time, "TIME", "2024-05-17T09:30:00Z, or milliseconds");
+  add_filter("--to-time", options.to_time, "TIME", "The last time to print");
+  // CLI11 would take an empty key for none.
+  command
+      .add_option_function<std::string>(
+          "--key", [&options](const std::string& text) { options.key = text; },
+          "Only records with this key")
+      ->group("Filters");
+  add_disk_limits(command, options.bounds);
+  command.footer(R"(Examples:
+  kwire dump data/orders-0 --from-time 2024-05-17T09:30 --key customer-7
+  kwire dump data/__consumer_offsets-12
+  kwire dump --json data/orders-0 | jq -r 'select(.type == "record").value | @base64d')");
+}
+
+void add_verify(CLI::App& app, action& chosen) {
+  CLI::App& command = *app.add_subcommand("verify", "Check a broker's files, and change nothing");
+  auto& options = run_with_options(command, chosen, run_verify);
+  command.add_option("PATH", options.paths, "Files, partitions or log directories")->required();
+  command.add_flag("--json", options.as_json, "Print JSON lines");
+  command.add_flag("--strict", options.is_strict,
+                   "Do not excuse what a running or crashed broker leaves unfinished");
+  add_disk_limits(command, options.bounds);
+  command.footer(R"(Examples:
+  kwire verify data
+  kwire verify --strict data/orders-0)");
+}
+
+void add_repair(CLI::App& app, action& chosen) {
+  CLI::App& command = *app.add_subcommand("repair", "Rebuild indexes, and cut a torn tail");
+  auto& options = run_with_options(command, chosen, run_repair);
+  command.add_option("PATH", options.paths, "Partitions or log directories")->required();
+  command.add_flag("--apply", options.applies, "Carry out the plan, and not only print it");
+  command.add_flag("--cut-sound-batches", options.cuts_sound_batches,
+                   "Cut at the first damage even if sound batches follow it");
+  command
+      .add_option("--index-interval", options.index_interval,
+                  "The topic's index.interval.bytes (default 4096)")
+      ->check(CLI::Range(0, INT32_MAX).description(""))
+      ->type_name("N");
+  add_disk_limits(command, options.bounds);
+  command.footer(R"(Examples:
+  kwire repair data
+  kwire repair --apply data/orders-0)");
+}
+
 void add_describe(CLI::App& app, action& chosen) {
   CLI::App& command =
       *app.add_subcommand("describe", "Show an API's fields and versions, or an error code");
@@ -155,6 +222,7 @@ exit_status run_command_line(int count, char** arguments) {
   app.require_subcommand(0, 1);
   app.footer(R"(Examples:
   kwire decode capture.pcap
+  kwire dump data/orders-0
   kwire describe Produce
   kwire decode --help
 
@@ -163,6 +231,9 @@ Exit status: 0 fine, 1 the data is bad or unreadable, 2 wrong usage.)");
   action chosen;
   add_decode(app, chosen);
   add_encode(app, chosen);
+  add_dump(app, chosen);
+  add_verify(app, chosen);
+  add_repair(app, chosen);
   add_describe(app, chosen);
 
   try {

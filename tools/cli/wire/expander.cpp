@@ -1,14 +1,12 @@
 // Record batches, and the consumer protocol's subscriptions and assignments.
 #include "wire/expander.hpp"
 
-#include <algorithm>
-
 #include <kwire/record/batch_reader.hpp>
 #include <kwire/schema/to_json.hpp>
 #include <kwire/state/consumer_protocol.hpp>
 
+#include "common/member_json.hpp"
 #include "common/records_json.hpp"
-#include "wire/big_endian.hpp"
 
 namespace kwire::cli {
 
@@ -40,7 +38,7 @@ void expander::expand(json_writer& json, api_key api, const field_info& field, b
     is_consumer_group = contents == "consumer";
   } else if (is_consumer_group && !contents.empty()) {
     if (const struct_info* info = consumer_format(api, field))
-      write_member_bytes(expansion_key(json, field), *info, contents);
+      write_member_bytes(json, field, *info, contents);
   }
 }
 
@@ -74,25 +72,6 @@ void expander::write_batch(json_writer& json, const batch_view& batch, std::size
   const result<> walked = batch.for_each_record(write_record, codecs_, scratch_, bounds_);
   json.end_array();
   if (!walked) write_fault(json, walked.error().shifted_by(position));
-  json.end_object();
-}
-
-/// A newer version only adds fields at the end. Brokers never look inside, so bytes that do not
-/// parse are no fault of the frame.
-void expander::write_member_bytes(json_writer& json, const struct_info& info, bytes_view contents) {
-  json.begin_object();
-  if (contents.size() < 2) {
-    json.key("error").text("there is no version");
-  } else {
-    const auto version = big_endian_at<std::int16_t>(contents, 0);
-    json.key("version").integer(version);
-    const api_version known{std::min(version, info.versions.max)};
-    const auto written = write_json(json.key("value"), info, contents.substr(2), known);
-    if (!written) {
-      json.null();
-      json.key("error").text(written.error().shifted_by(2).message());
-    }
-  }
   json.end_object();
 }
 

@@ -29,7 +29,6 @@ class expander {
  private:
   void write_batches(json_writer& json, bytes_view records);
   void write_batch(json_writer& json, const batch_view& batch, std::size_t position);
-  void write_member_bytes(json_writer& json, const struct_info& info, bytes_view contents);
   void write_fault(json_writer& json, const error& cause);
 
   output& out_;

@@ -1,0 +1,168 @@
+// Lists log directories and partitions, and tells a live one from a closed one.
+#include "disk/folders.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include <kwire/io/partition_lock.hpp>
+#include <kwire/io/recovery.hpp>
+#include <kwire/log/index.hpp>
+
+namespace kwire::cli {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+/// By its real name, since the path may be `.` or a link.
+folder folder_at(const fs::path& path) {
+  std::error_code unknown;
+  const fs::path real = fs::canonical(path.empty() ? "." : path, unknown);
+  return {.path = path,
+          .partition = parse_directory_name(real.filename().string()),
+          .files = {},
+          .leftovers = {}};
+}
+
+/// Zero for a file that has gone, which opening it then reports.
+std::uint64_t size_on_disk(const fs::path& path) {
+  std::error_code failure;
+  const std::uint64_t size = fs::file_size(path, failure);
+  return failure ? 0 : size;
+}
+
+folder single_file(const fs::path& path) {
+  if (!fs::is_regular_file(path)) throw data_failure(path.string() + ": not a regular file");
+  std::optional<file_name> name = parse_file_name(path.filename().string());
+  const bool is_renamed = !name;
+  if (!name && path.extension() == ".log") name = {file_kind::log};
+  if (!name && path.extension() == ".snapshot") name = {file_kind::producer_snapshot};
+  if (!name && path.extension() == ".checkpoint") name = {file_kind::kraft_snapshot};
+  if (!name) {
+    throw data_failure(path.string() + ": Kafka has no file of this name; give it back its own");
+  }
+  folder found = folder_at(path.parent_path());
+  found.files = {{path.string(), *name, size_on_disk(path), is_renamed}};
+  found.is_whole = false;
+  return found;
+}
+
+/// Returns the partitions in it.
+std::vector<folder> list_files(folder& place) {
+  std::vector<folder> partitions;
+  for (const fs::directory_entry& entry : fs::directory_iterator(place.path)) {
+    const std::string text = entry.path().filename().string();
+    if (const std::optional<file_name> name = parse_file_name(text)) {
+      auto& list = name->state == file_state::live ? place.files : place.leftovers;
+      list.push_back({entry.path().string(), *name, size_on_disk(entry.path())});
+    } else if (const auto partition = parse_directory_name(text);
+               partition && partition->state != directory_state::deleted && entry.is_directory()) {
+      partitions.push_back({entry.path(), partition, {}, {}});
+    }
+  }
+  const auto file_order = [](const stored_file& each) {
+    return std::tie(each.name.kind, each.name.offset, each.path);
+  };
+  std::ranges::sort(place.files, {}, file_order);
+  std::ranges::sort(place.leftovers, {}, file_order);
+  std::ranges::sort(partitions, {}, [](const folder& each) {
+    return std::tie(each.partition->topic, each.partition->partition, each.path);
+  });
+  return partitions;
+}
+
+void report_unlisted(const fs::filesystem_error& failure, console& screen) {
+  screen.fault(failure.path1().string() + ": " + failure.code().message());
+}
+
+void add_directory(const fs::path& path, std::vector<folder>& found, console& screen) {
+  folder top = folder_at(path);
+  std::vector<folder> partitions = list_files(top);
+  const bool holds_own_files = !top.files.empty() || !top.leftovers.empty();
+  if (!partitions.empty() || top.has({file_kind::meta_properties})) top.partition.reset();
+  bool holds_anything = holds_own_files || top.partition;
+  for (folder& partition : partitions) {
+    try {
+      // A log directory named like a partition must not pass for an empty one.
+      const bool holds_partitions = !list_files(partition).empty();
+      holds_anything = holds_anything || !holds_partitions;
+      if (!holds_partitions) found.push_back(std::move(partition));
+    } catch (const fs::filesystem_error& failure) {
+      report_unlisted(failure, screen);
+    }
+  }
+  if (!holds_anything) throw data_failure(path.string() + ": not a log directory or a partition");
+  found.push_back(std::move(top));
+}
+
+bool is_last_segment(const folder& partition, std::int64_t base_offset) {
+  return std::ranges::none_of(fs::directory_iterator(partition.path / "."), [&](const auto& entry) {
+    const std::optional<file_name> name = parse_file_name(entry.path().filename().string());
+    return name && *name == file_name{file_kind::log, name->offset} && name->offset > base_offset;
+  });
+}
+
+template <class Index>
+bool is_padded(const std::string& path) {
+  const file_result<byte_buffer> bytes = read_file(path);
+  return bytes && Index(*bytes, 0).size() < bytes->size() / Index::entry_size;
+}
+
+}  // namespace
+
+std::string folder::path_of(const file_name& name) const {
+  return (path / to_string(name)).string();
+}
+
+bool folder::has(const file_name& name) const {
+  std::error_code unknown;
+  return fs::exists(path_of(name), unknown);
+}
+
+folder folder::parent() const {
+  return folder_at(path / "..");
+}
+
+std::vector<folder> find_folders(const std::vector<std::string>& paths, console& screen) {
+  std::vector<folder> found;
+  for (const std::string& path : paths) {
+    try {
+      if (fs::is_directory(fs::canonical(path))) {
+        add_directory(path, found, screen);
+      } else {
+        found.push_back(single_file(path));
+      }
+    } catch (const fs::filesystem_error& failure) {
+      report_unlisted(failure, screen);
+    } catch (const data_failure& failure) {
+      screen.fault(failure.what());
+    }
+  }
+  return found;
+}
+
+bool was_being_written(const folder& partition, std::int64_t base_offset) {
+  const folder log_directory = partition.parent();
+  if (is_held_by_broker(log_directory.path.string()).value_or(false)) {
+    return is_last_segment(partition, base_offset);
+  }
+  if (log_directory.has({file_kind::clean_shutdown})) return false;
+  // A broker trims the indexes when it closes their segment.
+  return is_last_segment(partition, base_offset) &&
+         (is_padded<offset_index_view>(partition.path_of({file_kind::offset_index, base_offset})) ||
+          is_padded<time_index_view>(partition.path_of({file_kind::time_index, base_offset})));
+}
+
+bool is_unfinished_append(const folder& partition, const stored_file& log, const file_error& fault,
+                          const limits& bounds) {
+  if (fault.code() != errc::need_more_bytes || log.is_renamed || log.name.kind != file_kind::log ||
+      !was_being_written(partition, log.name.offset)) {
+    return false;
+  }
+  // A damaged length looks the same, until one looks for sound batches after it.
+  const auto plan = plan_recovery((partition.path / ".").string(),
+                                  {.limits = bounds, .recovery_point = log.name.offset});
+  return plan && (!plan->cut || plan->cut->is_torn_tail);
+}
+
+}  // namespace kwire::cli

@@ -1,0 +1,58 @@
+// Turns the paths on a command line into the files that Kafka keeps there.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <kwire/core/limits.hpp>
+#include <kwire/io/file_error.hpp>
+#include <kwire/log/file_names.hpp>
+
+#include "common/console.hpp"
+
+namespace kwire::cli {
+
+struct stored_file {
+  std::string path;
+  file_name name;
+  std::uint64_t size = 0;
+  bool is_renamed = false;  ///< Only its extension is Kafka's, so `name.offset` says nothing.
+};
+
+/// A partition, the top of a log directory, or one file of either.
+struct folder {
+  std::filesystem::path path;
+  std::optional<directory_name> partition;
+  std::vector<stored_file> files;      ///< By kind, and then by offset.
+  std::vector<stored_file> leftovers;  ///< Those with a suffix such as `.deleted`.
+  bool is_whole = true;
+
+  [[nodiscard]] std::string path_of(const file_name& name) const;
+  [[nodiscard]] bool has(const file_name& name) const;
+  /// The log directory above a partition.
+  [[nodiscard]] folder parent() const;
+};
+
+/// A log directory gives its partitions, and then itself. A path that holds nothing of Kafka's, or
+/// cannot be read, is a fault.
+std::vector<folder> find_folders(const std::vector<std::string>& paths, console& screen);
+
+/// Whether a broker is appending to the log that starts at `base_offset`, or was when it died or
+/// was copied. Then the log may end inside a batch, and be out of step with its indexes.
+bool was_being_written(const folder& partition, std::int64_t base_offset);
+
+/// Whether `fault` is only that such a log ends inside its last batch.
+bool is_unfinished_append(const folder& partition, const stored_file& log, const file_error& fault,
+                          const limits& bounds);
+
+/// Throws a `data_failure` in place of an error.
+template <class T>
+T value_of(file_result<T>&& outcome) {
+  if (!outcome) throw data_failure(outcome.error().message());
+  return std::move(outcome).value();
+}
+
+}  // namespace kwire::cli

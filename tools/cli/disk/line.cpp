@@ -1,0 +1,113 @@
+// Spells the values of a line.
+#include "disk/line.hpp"
+
+#include <chrono>
+
+#include "common/console.hpp"
+
+namespace kwire::cli {
+
+namespace {
+
+/// Without a branch, so that the compiler can test many bytes at once.
+bool needs_no_escape(std::string_view text) {
+  unsigned char is_special = 0;
+  for (const char symbol : text) {
+    const auto byte = static_cast<unsigned char>(symbol);
+    is_special |= static_cast<unsigned char>(byte < 0x20 || byte > 0x7e);
+    is_special |= static_cast<unsigned char>(byte == '"' || byte == '\\');
+  }
+  return is_special == 0;
+}
+
+/// Writes backwards from `last`, over zeros.
+void put_digits(char* last, std::int64_t number) {
+  for (; number != 0; number /= 10) *last-- = static_cast<char>('0' + number % 10);
+}
+
+}  // namespace
+
+line::line(output& out, bool as_json, std::string_view type, int depth)
+    : out_(out), as_json_(as_json), json_(out.buffer()) {
+  if (as_json) {
+    json_.begin_object();
+    json_.key("type").text(type);
+    return;
+  }
+  for (; depth > 0; --depth) out.buffer().append("  ");
+  out.buffer().append(type);
+}
+
+line& line::number(std::string_view name, std::int64_t value) {
+  member(name).integer(value);
+  return *this;
+}
+
+line& line::text(std::string_view name, any_bytes value) {
+  if (!as_json_) return quoted(name, bytes_view(value.data(), value.size()));
+  json_.key(name).text(value);
+  return *this;
+}
+
+line& line::word(std::string_view name) {
+  out_.buffer().append(" ");
+  out_.buffer().append(name);
+  return *this;
+}
+
+line& line::time(std::string_view name, std::int64_t milliseconds) {
+  namespace chrono = std::chrono;
+  constexpr std::int64_t year_10000 = 253'402'300'800'000;
+  if (milliseconds < 0 || milliseconds >= year_10000) return number(name, milliseconds);
+  const chrono::sys_time<chrono::milliseconds> moment{chrono::milliseconds(milliseconds)};
+  const auto day = chrono::floor<chrono::days>(moment);
+  const chrono::year_month_day date(day);
+  const chrono::hh_mm_ss clock(moment - day);
+  char text[] = "0000-00-00T00:00:00.000Z";
+  put_digits(text + 3, static_cast<int>(date.year()));
+  put_digits(text + 6, static_cast<unsigned>(date.month()));
+  put_digits(text + 9, static_cast<unsigned>(date.day()));
+  put_digits(text + 12, clock.hours().count());
+  put_digits(text + 15, clock.minutes().count());
+  put_digits(text + 18, clock.seconds().count());
+  put_digits(text + 22, clock.subseconds().count());
+  label(name);
+  out_.buffer().append({text, sizeof text - 1});
+  return *this;
+}
+
+line& line::quoted(std::string_view name, const nullable<bytes_view>& value) {
+  label(name);
+  byte_buffer& buffer = out_.buffer();
+  if (!value) {
+    buffer.append("null");
+    return *this;
+  }
+  buffer.append("\"");
+  if (needs_no_escape(*value)) {
+    buffer.append(*value);
+  } else {
+    buffer.append(printable(*value));
+  }
+  buffer.append("\"");
+  return *this;
+}
+
+json_writer& line::member(std::string_view name) {
+  if (as_json_) return json_.key(name);
+  label(name);
+  json_ = json_writer(out_.buffer());
+  return json_;
+}
+
+void line::end() {
+  if (as_json_) json_.end_object();
+  out_.end_line();
+}
+
+void line::label(std::string_view name) {
+  word(name);
+  out_.buffer().append("=");
+}
+
+}  // namespace kwire::cli

@@ -1,0 +1,39 @@
+// The lines of batches and records, with the contents of internal topics decoded.
+#pragma once
+
+#include <cstdint>
+
+#include <kwire/record/batch.hpp>
+
+#include "commands.hpp"
+#include "disk/line.hpp"
+
+namespace kwire::inline v1 {
+struct internal_topic;
+struct struct_info;
+}  // namespace kwire::inline v1
+
+namespace kwire::cli {
+
+class record_printer {
+ public:
+  /// `topic` is the name of the topic that the records belong to, if that is known.
+  record_printer(output& out, const dump_options& options, std::string_view topic);
+
+  void print_batch(const batch_view& batch, std::uint64_t position);
+
+  /// Prints a whole line even if the record's contents turn out to be malformed.
+  result<> print_record(const batch_view& batch, const record_view& record);
+
+ private:
+  result<> add_control(line& item, const batch_view& batch, const record_view& record);
+  result<> add_internal(line& item, const record_view& record);
+  result<> add_message(line& item, const char* name, const struct_info& info, bytes_view bytes,
+                       std::int16_t version);
+
+  output& out_;
+  const dump_options& options_;
+  const internal_topic* topic_;
+};
+
+}  // namespace kwire::cli

@@ -1,0 +1,170 @@
+// `kwire repair`: rebuilds indexes, and cuts what a crash tore.
+#include <algorithm>
+#include <cerrno>
+#include <span>
+
+#include <kwire/compression/all_codecs.hpp>
+#include <kwire/io/check_segment.hpp>
+#include <kwire/io/partition_writer.hpp>
+
+#include "commands.hpp"
+#include "disk/folders.hpp"
+
+namespace kwire::cli {
+
+namespace {
+
+/// A broker passes over files of this name. An earlier repair's copy is never replaced.
+std::string name_for_cut_bytes(const std::string& log, std::uint64_t position) {
+  const std::string stem = log + ".cut-at-" + std::to_string(position);
+  std::string name = stem;
+  for (int copy = 2; std::filesystem::exists(name); ++copy)
+    name = stem + '.' + std::to_string(copy);
+  return name;
+}
+
+/// Returns once the copy and its name are durable.
+void keep_cut_bytes(const folder& partition, const std::string& log, std::uint64_t position) {
+  const file source = value_of(file::open(log));
+  const file copy =
+      value_of(file::open(name_for_cut_bytes(log, position), O_WRONLY | O_CREAT | O_EXCL));
+  byte_buffer piece;
+  piece.resize(std::size_t{1} << 20);
+  std::uint64_t done = 0;
+  while (const std::size_t size = value_of(source.read_at(position + done, piece))) {
+    value_of(copy.write_at(done, piece.view().substr(0, size)));
+    done += size;
+  }
+  value_of(copy.sync());
+  value_of(value_of(file::open(partition.path.string())).sync());
+}
+
+bool holds_a_log(const folder& place) {
+  return !place.files.empty() && place.files.front().name.kind == file_kind::log;
+}
+
+void refuse_if_held(const folder& partition) {
+  if (!value_of(is_held_by_broker(partition.parent().path.string()))) return;
+  throw data_failure(partition.path.string() + ": a broker has locked its log directory; stop it");
+}
+
+class repairer {
+ public:
+  repairer(const repair_options& options, console& screen) : options_(options), screen_(screen) {}
+
+  void run() {
+    std::vector<folder> partitions = find_folders(options_.paths, screen_);
+    for (const folder& place : partitions) {
+      if (place.is_whole) continue;
+      throw usage_failure(place.files[0].path + " is a file; name its partition's directory");
+    }
+    std::erase_if(partitions, [](const folder& place) { return !holds_a_log(place); });
+    for (const folder& partition : partitions) {
+      refuse_if_held(partition);
+      for (const stored_file& source : partition.files) screen_.expect_work(source.size);
+    }
+    for (const folder& partition : partitions) {
+      try {
+        repair(partition);
+      } catch (const data_failure& failure) {
+        screen_.fault(failure.what());
+      }
+    }
+    if (!has_plan_ && screen_.status() == fine) say("nothing to repair");
+    if (has_plan_ && !options_.applies) screen_.note("nothing was changed; --apply does it");
+  }
+
+ private:
+  void say(const std::string& text) {
+    screen_.out.write(printable(text));
+    screen_.out.end_line();
+  }
+
+  /// The first segment whose log or indexes need work. Those before it are left as they are.
+  std::optional<std::int64_t> first_unsound_segment(const folder& partition) {
+    std::optional<std::int64_t> first;
+    std::optional<segment_summary> previous;
+    for (const stored_file& log : partition.files) {
+      screen_.advance(log.size);
+      if (first || log.name.kind != file_kind::log) continue;
+      const std::int64_t base = log.name.offset;
+      const segment_report report =
+          value_of(check_segment(log.path, {.check_records = false, .limits = options_.bounds}));
+      const bool has_indexes = partition.has({file_kind::offset_index, base}) &&
+                               partition.has({file_kind::time_index, base});
+      if (!report.faults.empty() || !has_indexes) first = base;
+      if (previous && previous->next_offset > base) first = previous->base_offset;
+      previous = report.segment;
+    }
+    return first;
+  }
+
+  void repair(const folder& partition) {
+    const std::string directory = partition.path.string();
+    partition_lock lock;
+    if (options_.applies) lock = value_of(partition_lock::acquire(directory));
+    const std::optional<std::int64_t> first = first_unsound_segment(partition);
+    if (!first) return;
+
+    const partition_options settings{
+        .config = {.index_interval_bytes = options_.index_interval},
+        .codecs = codecs_,
+        .limits = options_.bounds,
+        .recovery_point = first,
+        .may_cut = options_.cuts_sound_batches ? cut_policy::any_damage : cut_policy::torn_tail};
+    const recovery_plan plan = value_of(plan_recovery(directory, settings));
+    if (plan.cut && !plan.cut->is_torn_tail && !options_.cuts_sound_batches) {
+      throw data_failure(plan.cut->reason.message() + "; this is not a torn tail, and only " +
+                         "--cut-sound-batches cuts the " + std::to_string(plan.cut->bytes) +
+                         " bytes from here on");
+    }
+    print_plan(partition, plan);
+    if (!options_.applies) return;
+
+    screen_.settle();
+    if (plan.cut) prepare_cut(partition, *plan.cut);
+    lock = {};  // The writer takes it again.
+    value_of(value_of(partition_writer::open(directory, settings)).close());
+    say("repaired " + directory + ", which ends before offset " + std::to_string(plan.end_offset));
+  }
+
+  void print_plan(const folder& partition, const recovery_plan& plan) {
+    has_plan_ = true;
+    for (const std::string& path : plan.leftovers) say("remove the leftover " + path);
+    for (const std::string& path : plan.swapped) say("put in place " + path);
+    for (const std::string& path : plan.reindexed) say("rebuild the indexes of " + path);
+    if (!plan.cut) return;
+    const log_cut& cut = *plan.cut;
+    say("cut " + std::to_string(cut.bytes) + " bytes, from byte " + std::to_string(cut.position) +
+        ", because of " + cut.reason.message());
+    say("keep them as " + name_for_cut_bytes(cut.reason.path(), cut.position));
+    for (const std::string& path : cut.later_segments) {
+      say("move " + path + " to " + name_for_cut_bytes(path, 0));
+    }
+    if (const folder top = partition.parent(); top.has({file_kind::clean_shutdown})) {
+      say("remove " + top.path_of({file_kind::clean_shutdown}));
+    }
+  }
+
+  /// A broker that has lost records must not tell its controller that it stopped cleanly.
+  static void prepare_cut(const folder& partition, const log_cut& cut) {
+    keep_cut_bytes(partition, cut.reason.path(), cut.position);
+    for (const std::string& path : cut.later_segments) keep_cut_bytes(partition, path, 0);
+    const folder top = partition.parent();
+    if (!std::filesystem::remove(top.path_of({file_kind::clean_shutdown}))) return;
+    value_of(value_of(file::open(top.path.string())).sync());
+  }
+
+  const repair_options& options_;
+  console& screen_;
+  all_codecs codecs_;
+  bool has_plan_ = false;
+};
+
+}  // namespace
+
+void run_repair(const repair_options& options, console& screen) {
+  repairer(options, screen).run();
+}
+
+}  // namespace kwire::cli

@@ -1,0 +1,60 @@
+// Reads a date with the C library, and its fraction and zone by hand.
+#include "disk/times.hpp"
+
+#include <charconv>
+#include <chrono>
+#include <ctime>
+#include <optional>
+
+#include "common/failure.hpp"
+
+namespace kwire::cli {
+
+namespace {
+
+/// Advances `rest` only if the format matches.
+bool take_time_part(const char*& rest, const char* format, std::tm& parts) {
+  std::tm attempt = parts;
+  const char* after = strptime(rest, format, &attempt);
+  if (after == nullptr) return false;
+  parts = attempt;
+  rest = after;
+  return true;
+}
+
+std::optional<std::int64_t> parse_iso_time(const char* rest) {
+  namespace chrono = std::chrono;
+  std::tm parts{};
+  if (!take_time_part(rest, "%Y-%m-%d", parts)) return std::nullopt;
+  const auto date = chrono::year(parts.tm_year + 1900) / (parts.tm_mon + 1) / parts.tm_mday;
+  if (take_time_part(rest, "T%H:%M", parts) || take_time_part(rest, " %H:%M", parts)) {
+    take_time_part(rest, ":%S", parts);
+  }
+  chrono::milliseconds since_1970 = chrono::sys_days(date).time_since_epoch() +
+                                    chrono::hours(parts.tm_hour) + chrono::minutes(parts.tm_min) +
+                                    chrono::seconds(parts.tm_sec);
+  if (*rest == '.' || *rest == ',') {
+    for (int weight = 100; *++rest >= '0' && *rest <= '9'; weight /= 10) {
+      since_1970 += chrono::milliseconds(weight * (*rest - '0'));
+    }
+  }
+  if (take_time_part(rest, "%z", parts)) since_1970 -= chrono::seconds(parts.tm_gmtoff);
+  if (*rest != '\0' || !date.ok()) return std::nullopt;
+  return since_1970.count();
+}
+
+}  // namespace
+
+std::int64_t parse_time(const std::string& text) {
+  std::int64_t number = 0;
+  const char* const end = text.data() + text.size();
+  const auto [stop, problem] = std::from_chars(text.data(), end, number);
+  if (problem == std::errc() && stop == end) return number;
+  // With a shorter year, 01-02-03 would be read in one of several ways.
+  if (text.find('-') == 4) {
+    if (const auto milliseconds = parse_iso_time(text.c_str())) return *milliseconds;
+  }
+  throw usage_failure(text + " is not a time; write 2024-05-17T09:30:00Z, or milliseconds");
+}
+
+}  // namespace kwire::cli
