@@ -130,6 +130,24 @@ TEST_CASE_FIXTURE(producer_fixture, "a record that never leaves ends in an error
   CHECK(errors == std::vector{expected});
 }
 
+TEST_CASE_FIXTURE(scripted_cluster, "the use that the manual shows") {
+  cache.add_topic("t");
+  describe(3);
+  const std::int64_t wall_clock_ms = 1'700'000'000'000;
+  std::vector<std::uint64_t> done;
+
+  kwire::producer producer(cache, {.acks = 0, .linger_ms = 0ms});
+  auto accepted = producer.send(
+      {.topic = "t", .timestamp = wall_clock_ms, .key = "k", .value = "v", .token = 42}, now);
+
+  CHECK(accepted.has_value());
+  CHECK(sent(producer) == "-1.-1:-1+1");
+  producer.take_results(now, [&](const kwire::record_result& result) {
+    if (result.error == nullptr) done.push_back(result.token);
+  });
+  CHECK(done == std::vector<std::uint64_t>{42});
+}
+
 TEST_CASE_FIXTURE(producer_fixture, "an idle topic leaves the cache") {
   start({});
   now += 301s;

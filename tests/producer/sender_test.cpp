@@ -27,7 +27,7 @@ struct sender_fixture : scripted_cluster {
 
   void add(int batches, std::size_t records = 1, std::int32_t partition = 0) {
     for (; batches > 0; --batches) {
-      producer_batch batch{.destination = {"t", partition}, .created_at = now};
+      pending_batch batch{.destination = {"t", partition}, .created_at = now};
       batch.tokens.resize(records);
       for (std::size_t index = 0; index < records; ++index) batch.records.append({.value = "v"});
       sender->add(std::move(batch));

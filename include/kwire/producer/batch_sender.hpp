@@ -9,6 +9,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -46,7 +47,7 @@ class batch_sender {
 
   /// The batch must have a record, and must not be finished. It ends in exactly one result, unless
   /// it is too large for the broker: then it is halved, and each half has one.
-  void add(producer_batch batch) {
+  void add(pending_batch batch) {
     const auto count = static_cast<std::size_t>(batch.records.record_count());
     detail::precondition(count > 0 && count == batch.tokens.size(),
                          "a batch needs records, and a token for each");
@@ -285,21 +286,22 @@ class batch_sender {
     chosen_.clear();
     std::size_t total = 0;
     for (auto& [name, queue] : queues_) {
-      const producer_batch* batch = queue.leader() == broker ? queue.peek(now) : nullptr;
+      const pending_batch* batch = queue.leader() == broker ? queue.peek(now) : nullptr;
       if (batch == nullptr) continue;
       chosen_.push_back(&queue);
       total += batch->records.size();
     }
     if (total <= context_.settings.max_request_size) return;
 
-    using queue = const detail::partition_queue*;
-    std::ranges::stable_sort(chosen_, {},
-                             [now](queue each) { return each->peek(now)->created_at; });
+    using candidate = const detail::partition_queue*;
+    std::ranges::sort(chosen_, {}, [now](candidate each) {
+      return std::tie(each->peek(now)->created_at, each->peek(now)->destination);
+    });
     while (total > context_.settings.max_request_size && chosen_.size() > 1) {
       total -= chosen_.back()->peek(now)->records.size();
       chosen_.pop_back();
     }
-    std::ranges::sort(chosen_, {}, [now](queue each) -> const topic_partition& {
+    std::ranges::sort(chosen_, {}, [now](candidate each) -> const topic_partition& {
       return each->peek(now)->destination;
     });
   }

@@ -72,7 +72,7 @@ class producer {
   [[nodiscard]] std::size_t pending() const noexcept { return pending_; }
 
   /// Calls `on_result` with each `record_result` that is new, in order for each partition, and
-  /// frees those records' memory. It may call `send`.
+  /// frees those records' memory. It may call `send`, and must not throw.
   template <class OnResult>
   void take_results(time_point now, OnResult&& on_result) {
     accumulator_.close_if([&](const open_batch& open) { return is_stranded(open.batch, now); });
@@ -227,24 +227,24 @@ class producer {
   }
 
   void hand_over() {
-    while (std::optional<producer_batch> batch = accumulator_.next_batch()) {
+    while (std::optional<pending_batch> batch = accumulator_.next_batch()) {
       sender_.add(std::move(*batch));
     }
   }
 
-  [[nodiscard]] std::int32_t leader_of(const producer_batch& batch) const {
+  [[nodiscard]] std::int32_t leader_of(const pending_batch& batch) const {
     const auto& [topic, index] = batch.destination;
     const partition_info* partition = cache_->find_partition(topic, index);
     return partition == nullptr ? -1 : partition->leader;
   }
 
-  [[nodiscard]] time_point expiry_of(const producer_batch& batch) const noexcept {
+  [[nodiscard]] time_point expiry_of(const pending_batch& batch) const noexcept {
     return detail::later(batch.created_at, settings_.delivery_timeout_ms);
   }
 
   /// Whether an open batch has to go to the sender though it cannot be sent: to fail there, or
   /// to have its partition looked for.
-  [[nodiscard]] bool is_stranded(const producer_batch& batch, time_point now) const {
+  [[nodiscard]] bool is_stranded(const pending_batch& batch, time_point now) const {
     const auto& [topic, index] = batch.destination;
     return fatal_error() || now >= expiry_of(batch) ||
            cache_->find_partition(topic, index) == nullptr;

@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include <kwire/producer/producer_batch.hpp>
+#include <kwire/producer/pending_batch.hpp>
 #include <kwire/producer/settings.hpp>
 
 namespace kwire::inline v1 {
@@ -33,7 +33,7 @@ inline std::uint64_t size_bound(const producer_record& record) noexcept {
 class record_accumulator {
  public:
   struct open_batch {
-    producer_batch batch;
+    pending_batch batch;
     time_point due_at;  ///< When it has lingered long enough.
   };
 
@@ -73,7 +73,7 @@ class record_accumulator {
   std::size_t append_if_open(const producer_record& record, std::int32_t partition) {
     const auto found = open_by_name_.find(name(partition, record.topic));
     if (found == open_by_name_.end()) return 0;
-    producer_batch& batch = found->second->batch;
+    pending_batch& batch = found->second->batch;
     const std::size_t before = batch.records.size();
     if (!batch.records.try_append(to_record_view(record), batch_size_)) {
       close(found->second);
@@ -106,14 +106,14 @@ class record_accumulator {
   }
 
   /// The batch that closed first. Its memory counts until it is given to `recycle`.
-  std::optional<producer_batch> next_batch() {
+  std::optional<pending_batch> next_batch() {
     if (closed_.empty()) return std::nullopt;
-    std::optional<producer_batch> batch(std::move(closed_.front().batch));
+    std::optional<pending_batch> batch(std::move(closed_.front().batch));
     closed_.pop_front();
     return batch;
   }
 
-  void recycle(producer_batch batch) {
+  void recycle(pending_batch batch) {
     detail::precondition(batch.reserved <= used_, "a batch was recycled that came from elsewhere");
     used_ -= batch.reserved;
     if (batch.reserved != batch_size_ || batch_size_ == 0) return;
@@ -142,7 +142,7 @@ class record_accumulator {
             .headers = record.headers};
   }
 
-  static name name_of(const producer_batch& batch) noexcept {
+  static name name_of(const pending_batch& batch) noexcept {
     return {batch.destination.partition, batch.destination.topic};
   }
 

@@ -6,11 +6,11 @@
 // batches are they numbered anew, under a new epoch: no number ever names two different batches.
 #pragma once
 
-#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -81,7 +81,7 @@ class partition_queue {
     return later(batches_.front().result.batch.created_at, context_->settings.delivery_timeout_ms);
   }
 
-  void add(producer_batch batch) {
+  void add(pending_batch batch) {
     last_used_ = batch.created_at;
     batches_.push_back({.result = {.batch = std::move(batch)}});
   }
@@ -92,7 +92,7 @@ class partition_queue {
   }
 
   /// The batch to send to the leader now, or null.
-  [[nodiscard]] const producer_batch* peek(time_point now) const noexcept {
+  [[nodiscard]] const pending_batch* peek(time_point now) const noexcept {
     const std::size_t next = first_waiting();
     return next < batches_.size() && may_send(now) ? &batches_[next].result.batch : nullptr;
   }

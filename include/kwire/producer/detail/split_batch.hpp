@@ -5,19 +5,19 @@
 #include <cstdint>
 #include <utility>
 
-#include <kwire/producer/producer_batch.hpp>
+#include <kwire/producer/pending_batch.hpp>
 #include <kwire/record/record_reader.hpp>
 
 namespace kwire::inline v1::detail {
 
 /// Takes the first half of the records out of `batch`, which is finished, and returns them.
 /// After an error `batch` is as it was.
-inline result<producer_batch> split_batch(producer_batch& batch, codec_ref codecs) {
+inline result<pending_batch> split_batch(pending_batch& batch, codec_ref codecs) {
   const auto whole = batch.records.finish();
   if (!whole) return whole.error();
   const std::size_t half = batch.tokens.size() / 2;
 
-  producer_batch first{.destination = batch.destination, .created_at = batch.created_at};
+  pending_batch first{.destination = batch.destination, .created_at = batch.created_at};
   batch_builder second;
   byte_buffer scratch;
   // These bytes are our own, so their size needs no limit.

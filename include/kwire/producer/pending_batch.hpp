@@ -40,7 +40,7 @@ struct record_result {
   bool may_be_written = false;
 };
 
-struct producer_batch {
+struct pending_batch {
   topic_partition destination = {};
   batch_builder records{};
   std::vector<std::uint64_t> tokens = {};  ///< One for each record.
@@ -50,7 +50,7 @@ struct producer_batch {
 
 /// What became of one batch. The members mean what they do in `record_result`.
 struct batch_result {
-  producer_batch batch = {};
+  pending_batch batch = {};
   std::int64_t base_offset = -1;
   std::int64_t log_append_time = -1;
   std::optional<client_error> error = {};
