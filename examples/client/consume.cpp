@@ -45,7 +45,7 @@ class consume_command {
     while (true) {
       const kwire::time_point now = steady_clock::now();
       write_output();  // Before the member's poll, so that nothing is committed but not printed.
-      check_topic();
+      check_topic(now);
       if (left_ > 0) consumer_.take_errors(now, [this](const auto& each) { on_error(each.error); });
       if (member_) {
         take_group_turn(now);
@@ -106,9 +106,15 @@ class consume_command {
     left_ = 0;
   }
 
-  void check_topic() {
-    if (left_ == 0 || topic_.error == kwire::error_code::none || is_retriable(topic_.error)) return;
-    on_error({topic_.error, "the cluster lists no partitions of topic " + topic_.name});
+  /// A topic that is missing may be on its way, so that is worth only a warning, after a while.
+  void check_topic(kwire::time_point now) {
+    if (left_ == 0 || topic_.error == kwire::error_code::none) return;
+    const kwire::client_error failure(topic_.error,
+                                      "the cluster lists no partitions of topic " + topic_.name);
+    if (!is_retriable(failure.code())) return on_error(failure);
+    if (now < warn_at_) return;
+    warn_at_ = kwire::never;
+    std::cerr << "kwire-client: still waiting: " << failure << '\n';
   }
 
   void assign_new_partitions() {
@@ -181,6 +187,7 @@ class consume_command {
   std::optional<connection_pool> group_pool_;
 
   kwire::byte_buffer output_;
+  kwire::time_point warn_at_ = steady_clock::now() + std::chrono::seconds(5);
   std::int32_t assigned_ = 0;
   bool is_leaving_ = false;
   int status_ = 0;

@@ -19,7 +19,9 @@ using std::chrono::steady_clock;
 /// Standard input by lines, without blocking the event loop.
 class line_reader {
  public:
-  explicit line_reader(asio::io_context& io) : input_(io, ::dup(STDIN_FILENO)) {}
+  /// It does not wait for the end of a line that is past `longest` already.
+  line_reader(asio::io_context& io, std::size_t longest)
+      : input_(io, ::dup(STDIN_FILENO)), longest_(longest) {}
   line_reader(const line_reader&) = delete;
   line_reader& operator=(const line_reader&) = delete;
   ~line_reader() {
@@ -34,7 +36,7 @@ class line_reader {
     const std::string_view unread(buffer_.data() + start_, end_ - start_);
     const std::size_t length = unread.find('\n');
     if (length != std::string_view::npos) return unread.substr(0, length);
-    if (has_ended_ && !unread.empty()) return unread;
+    if (unread.size() > (has_ended_ ? 0 : longest_)) return unread;
     if (!has_ended_ && !is_reading_) read_more();
     return std::nullopt;
   }
@@ -60,6 +62,7 @@ class line_reader {
   }
 
   asio::posix::stream_descriptor input_;
+  std::size_t longest_;
   kwire::byte_buffer buffer_;
   std::size_t start_ = 0;
   std::size_t end_ = 0;
@@ -165,7 +168,7 @@ class produce_command {
   kwire::metadata_cache cache_;
   kwire::producer producer_;
   connection_pool pool_;
-  line_reader lines_{io_};
+  line_reader lines_{io_, options_.settings.max_request_size};
   std::vector<kwire::record_header_view> headers_;
 
   std::uint64_t line_count_ = 0;

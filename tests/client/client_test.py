@@ -115,6 +115,13 @@ class WithBroker(ClientTest):
         self.assertIn("1 of 2501 records failed", message)
         self.assertEqual(self.stored("large"), lines)
 
+    def test_a_line_with_no_end(self):
+        with Path("/dev/zero").open("rb") as endless:
+            command = client("produce", "ways")
+            done = subprocess.run(command, stdin=endless, capture_output=True, timeout=PATIENCE)
+        self.assertEqual(done.returncode, 1)
+        self.assertRegex(done.stderr, rb"stopped at line 1: .* over max_request_size")
+
     def test_a_topic_that_cannot_be_written_or_read(self):
         for command in ["produce", "consume"]:
             message = self.refusal(1, *client(command, "a b"), lines=["a"])
