@@ -12,3 +12,5 @@ target_link_libraries(kwire_bench PRIVATE
   kwire::codecs
   benchmark::benchmark_main
   ${KWIRE_ISAL_LIBRARY})
+
+add_subdirectory(client)
