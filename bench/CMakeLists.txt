@@ -1,6 +1,5 @@
 # One program from every *_bench.cpp. A row is named WORK/WHO.
 find_package(benchmark REQUIRED)
-find_library(KWIRE_ISAL_LIBRARY isal REQUIRED)
 
 # kwire is measured as a user would build it: -O2 and no -march.
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
@@ -10,7 +9,6 @@ add_executable(kwire_bench ${sources})
 target_link_libraries(kwire_bench PRIVATE
   kwire_program
   kwire::codecs
-  benchmark::benchmark_main
-  ${KWIRE_ISAL_LIBRARY})
+  benchmark::benchmark_main)
 
 add_subdirectory(client)

@@ -19,6 +19,8 @@
 #include <kwire/record/batch_builder.hpp>
 #include <kwire/record/record_reader.hpp>
 
+#include "row.hpp"
+
 namespace {
 
 using kwire::compression_type;
@@ -38,7 +40,7 @@ sample_records make_sample_records() {
     return text;
   };
   sample_records records;
-  for (int i = 0; i < 128; ++i) {
+  for (int i = 0; i < 128 * kwire::bench::scale(); ++i) {
     std::string value = R"({"order":)" + digits(8);
     value += R"(,"customer":"c-)" + digits(6);
     value += R"(","status":"shipped","currency":"EUR","total":)" + digits(5);
@@ -284,25 +286,24 @@ class floor_batches {
 };
 
 /// Speeds are in uncompressed bytes.
-void count_batch_bytes(benchmark::State& state, const sample_records& records) {
+void report_batch(benchmark::State& state, std::uint64_t sum, const sample_records& records) {
   const std::size_t size = kwire_batches{compression_type::none}.build(records).size();
-  state.SetBytesProcessed(state.iterations() * static_cast<std::int64_t>(size));
+  kwire::bench::report(state, sum, digest(records), size);
 }
 
 template <class Batches>
 void time_batch_read(benchmark::State& state, compression_type type) {
   const sample_records records = make_sample_records();
   std::string bytes(kwire_batches{type}.build(records));
+  kwire::bench::share_input("batch-" + std::string(to_string(type)), bytes);
   Batches batches{type};
   std::uint64_t sum = 0;
   for ([[maybe_unused]] auto round : state) {
     benchmark::DoNotOptimize(bytes);
-    sum += batches.read(bytes);
+    sum = batches.read(bytes);
+    benchmark::DoNotOptimize(sum);
   }
-  if (sum != digest(records) * static_cast<std::uint64_t>(state.iterations())) {
-    state.SkipWithError("wrong records");
-  }
-  count_batch_bytes(state, records);
+  report_batch(state, sum, records);
 }
 
 template <class Batches>
@@ -315,8 +316,7 @@ void time_batch_build(benchmark::State& state, compression_type type) {
     bytes = batches.build(records);
     benchmark::ClobberMemory();
   }
-  if (kwire_batches{type}.read(bytes) != digest(records)) state.SkipWithError("wrong batch");
-  count_batch_bytes(state, records);
+  report_batch(state, kwire_batches{type}.read(bytes), records);
 }
 
 void add_batch_rows(compression_type type) {
@@ -330,8 +330,9 @@ void add_batch_rows(compression_type type) {
     add("batch-read", "kwire-range", time_batch_read<kwire_range_batches>);
     add("batch-read", "kwire-consumer", time_batch_read<kwire_consumer_batches>);
   }
-  add("batch-read", "floor", time_batch_read<floor_batches>);
   add("batch-build", "kwire", time_batch_build<kwire_batches>);
+  if (kwire::bench::scale() > 1) return;  // The floor knows only batches of one block.
+  add("batch-read", "floor", time_batch_read<floor_batches>);
   add("batch-build", "floor", time_batch_build<floor_batches>);
 }
 

@@ -5,21 +5,25 @@
 
 #include <benchmark/benchmark.h>
 
+#include <kwire/checksum/crc32c.hpp>
 #include <kwire/schema/pmr.hpp>
 
+#include "message_floors.hpp"
 #include "message_workloads.hpp"
+#include "row.hpp"
 
 namespace kwire::bench {
 namespace {
 
 template <class Work>
 struct fixture {
-  typename Work::message message = Work::make(1);
+  typename Work::message message = Work::make(scale());
   std::string bytes;
   api_version version = Work::version;
 
   fixture() {
     encode(bytes, message, version).value();
+    share_input(Work::name, bytes);
     benchmark::DoNotOptimize(version);  // It is a run-time value, as for users.
   }
 };
@@ -34,8 +38,7 @@ void time_decoding(benchmark::State& state, Decoder decode_and_read) {
     benchmark::DoNotOptimize(sum);
     benchmark::ClobberMemory();
   }
-  if (sum != Work::read(work.message)) state.SkipWithError("wrong checksum");
-  state.SetBytesProcessed(state.iterations() * static_cast<std::int64_t>(work.bytes.size()));
+  report(state, sum, Work::read(work.message), work.bytes.size());
 }
 
 template <class Work, class Form>
@@ -57,7 +60,7 @@ void decode_reused(benchmark::State& state) {
 
 template <class Work>
 void decode_in_arena(benchmark::State& state) {
-  std::vector<std::byte> memory(std::size_t{32} << 20);
+  std::vector<std::byte> memory((std::size_t{4} << 20) * static_cast<std::size_t>(scale()));
   time_decoding<Work>(state, [&](bytes_view bytes, api_version version) {
     std::pmr::monotonic_buffer_resource arena(memory.data(), memory.size());
     const auto message = decode<pmr_of<typename Work::message>>(bytes, version, arena);
@@ -66,34 +69,53 @@ void decode_in_arena(benchmark::State& state) {
 }
 
 template <class Work>
-void encode_reused(benchmark::State& state) {
+void decode_by_hand(benchmark::State& state) {
+  time_decoding<Work>(
+      state, [](bytes_view bytes, api_version /*version*/) { return floor::read(Work{}, bytes); });
+}
+
+template <class Work, bool ByHand>
+void time_encoding(benchmark::State& state) {
   const fixture<Work> work;
   byte_buffer out;
+  out.resize(work.bytes.size() + 16);
+  std::string_view written;
   for ([[maybe_unused]] auto step : state) {
-    out.clear();
-    encode(out, work.message, work.version).value();
-    benchmark::DoNotOptimize(out.data());
+    if constexpr (ByHand) {
+      written = floor::write(work.message, out);
+    } else {
+      out.clear();
+      encode(out, work.message, work.version).value();
+      written = out.view();
+    }
+    benchmark::DoNotOptimize(written);
     benchmark::ClobberMemory();
   }
-  if (out.view() != work.bytes) state.SkipWithError("wrong bytes");
-  state.SetBytesProcessed(state.iterations() * static_cast<std::int64_t>(work.bytes.size()));
+  report(state, crc32c(written), crc32c(work.bytes), work.bytes.size());
 }
 
 template <class Work>
-bool add_decode_rows(const std::string& work) {
-  benchmark::RegisterBenchmark((work + "/kwire-view").c_str(), decode_fresh<Work, view_form>);
-  benchmark::RegisterBenchmark((work + "/kwire-reused").c_str(), decode_reused<Work>);
-  benchmark::RegisterBenchmark((work + "/kwire-arena").c_str(), decode_in_arena<Work>);
-  benchmark::RegisterBenchmark((work + "/kwire-fresh").c_str(), decode_fresh<Work, owning_form>);
-  return true;
+void add_message_rows() {
+  const auto add = [](const char* row, auto* time) {
+    benchmark::RegisterBenchmark((std::string(Work::name) + row).c_str(), time);
+  };
+  add("-decode/kwire-view", decode_fresh<Work, view_form>);
+  add("-decode/kwire-reused", decode_reused<Work>);
+  add("-decode/kwire-arena", decode_in_arena<Work>);
+  add("-decode/kwire-fresh", decode_fresh<Work, owning_form>);
+  add("-decode/floor", decode_by_hand<Work>);
+  if constexpr (!std::is_same_v<Work, produce_work>) {
+    add("-encode/kwire", time_encoding<Work, false>);
+    add("-encode/floor", time_encoding<Work, true>);
+  }
 }
 
-[[maybe_unused]] const bool decode_rows_added = add_decode_rows<metadata_work>("metadata-decode") &&
-                                                add_decode_rows<fetch_work>("fetch-decode") &&
-                                                add_decode_rows<produce_work>("produce-decode");
-
-BENCHMARK(encode_reused<metadata_work>)->Name("metadata-encode/kwire");
-BENCHMARK(encode_reused<fetch_work>)->Name("fetch-encode/kwire");
+[[maybe_unused]] const bool message_rows_added = [] {
+  add_message_rows<metadata_work>();
+  add_message_rows<fetch_work>();
+  add_message_rows<produce_work>();
+  return true;
+}();
 
 }  // namespace
 }  // namespace kwire::bench

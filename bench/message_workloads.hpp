@@ -42,6 +42,7 @@ inline uuid topic_id(int topic) {
 /// 12 brokers, and topics of 10 partitions with 3 replicas.
 struct metadata_work {
   using message = metadata_response;
+  static constexpr const char* name = "metadata";
   static constexpr api_version version{12};
 
   static message make(int scale) {
@@ -92,6 +93,7 @@ struct metadata_work {
 /// Topics of 10 partitions.
 struct fetch_work {
   using message = fetch_request;
+  static constexpr const char* name = "fetch";
   static constexpr api_version version{15};
 
   static message make(int scale) {
@@ -140,6 +142,7 @@ struct fetch_work {
 /// One batch of one record for each partition. The batch is not opened.
 struct produce_work {
   using message = produce_request;
+  static constexpr const char* name = "produce";
   static constexpr api_version version{9};
 
   static message make(int scale) {

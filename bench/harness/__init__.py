@@ -1,0 +1,1 @@
+"""Runs kwire and its peers side by side."""

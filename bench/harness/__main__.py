@@ -1,0 +1,82 @@
+"""Runs kwire beside its peers, and prints how they compare. Needs Go, Cargo and micromamba."""
+
+import argparse
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from . import build_cost, report, sides
+from .model import DUMP_WORK, BenchError, Sample, best_times, check_answers
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="two short rounds instead of five")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write the time of each row")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the ratios as SVG")
+    parser.add_argument("--compiler", default="g++", help="for kwire and the floors (g++)")
+    parser.add_argument("--only", default="", metavar="REGEX", help="the work to run (all)")
+    parser.add_argument("--scale", type=int, default=1, help="make the work this many times larger")
+    return parser.parse_args()
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def measure(plan: sides.Plan, rounds: int) -> list[Sample]:
+    """The sides take turns, so that a busy spell on the machine does not fall on one of them."""
+    built = {}
+    # kwire is first, since it makes the bytes that the others read.
+    for build in (sides.kwire, sides.java, sides.franz_go, sides.rust, sides.crc_libraries):
+        say(f"building {build.__name__}")
+        built[build.__name__] = build(plan)
+
+    samples: list[Sample] = []
+    for number in range(1, rounds + 1):
+        for name, side in built.items():
+            say(f"round {number} of {rounds}: {name}")
+            samples += side()
+        samples += build_cost.build_times(plan)
+        check_answers(samples)
+    if plan.chosen(DUMP_WORK):
+        say("dumping a segment")
+        samples += sides.dump_segment(plan)
+        check_answers(samples)
+    return samples
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    with tempfile.TemporaryDirectory(prefix="kwire-bench-") as inputs:
+        os.environ |= {"KWIRE_BENCH_INPUTS": inputs, "KWIRE_BENCH_SCALE": str(arguments.scale)}
+        plan = sides.Plan(
+            compiler=arguments.compiler,
+            build=sides.ROOT / "build" / f"bench-{Path(arguments.compiler).name}",
+            inputs=Path(inputs),
+            seconds=0.25 if arguments.quick else 1.0,
+            only=arguments.only,
+        )
+        try:
+            times = best_times(measure(plan, rounds=2 if arguments.quick else 5))
+            print(report.tables(times, build_cost.code_sizes(plan)))
+        except BenchError as problem:
+            say(f"bench/run: {problem}")
+            return 1
+
+    if arguments.json:
+        rows = [
+            {"work": work, "who": who, "ns": ns}
+            for work, row in times.items()
+            for who, ns in row.items()
+        ]
+        arguments.json.write_text(json.dumps(rows, indent=1) + "\n")
+    if arguments.chart:
+        arguments.chart.write_text(report.chart(times))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,104 @@
+"""Prints a run as Markdown tables, and draws it."""
+
+import math
+
+from .model import TARGETS
+
+Times = dict[str, dict[str, float]]
+FORMS = ("kwire-view", "kwire-reused", "kwire-arena", "kwire-fresh")
+
+
+def duration(ns: float) -> str:
+    for unit, size in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)):
+        if ns >= size:
+            return f"{ns / size:.3g} {unit}"
+    return f"{ns:.3g} ns"
+
+
+def table(heading: list[str], rows: list[list[str]]) -> str:
+    lines = [heading, ["---"] * len(heading), *rows]
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines) if rows else ""
+
+
+def fastest_peer(row: dict[str, float]) -> str:
+    peers = [who for who in row if not who.startswith("kwire") and who != "floor"]
+    return min(peers, key=row.__getitem__)
+
+
+def ratios(times: Times) -> dict[str, float]:
+    rows = {work: times[work] for work in TARGETS if work in times}
+    return {work: row[fastest_peer(row)] / row["kwire"] for work, row in rows.items()}
+
+
+def peer_table(times: Times) -> str:
+    rows = []
+    for work, ratio in ratios(times).items():
+        row = times[work]
+        peer = fastest_peer(row)
+        target = f"{TARGETS[work]:g}x" + ("" if ratio >= TARGETS[work] else ", missed")
+        floor = f"{row['kwire'] / row['floor']:.2f}x" if "floor" in row else ""
+        rows.append(
+            [
+                work,
+                duration(row["kwire"]),
+                f"{peer}, {duration(row[peer])}",
+                f"{ratio:.2f}x",
+                target,
+                floor,
+            ]
+        )
+    return table(["Work", "kwire", "Fastest peer", "Ratio", "Target", "Time over floor"], rows)
+
+
+def form_table(times: Times) -> str:
+    rows = [
+        [work, *(duration(row[form]) for form in FORMS)]
+        for work, row in times.items()
+        if FORMS[0] in row
+    ]
+    return table(["Work", "View", "Reused", "Arena", "Fresh"], rows)
+
+
+def build_table(times: Times, sizes: dict[str, int]) -> str:
+    rows = []
+    for work, size in sizes.items():
+        row = times[work]
+        rows.append(
+            [
+                work,
+                duration(row["kwire"]),
+                f"{row['kwire'] / row['floor']:.1f}x",
+                f"{size / 1024:.0f} KiB",
+            ]
+        )
+    return table(["Work", "CPU time", "Over four standard headers", "Code and tables"], rows)
+
+
+def tables(times: Times, sizes: dict[str, int]) -> str:
+    return "\n".join(
+        filter(None, [peer_table(times), form_table(times), build_table(times, sizes)])
+    )
+
+
+def element(name: str, text: str = "", **attributes: object) -> str:
+    pairs = "".join(f' {key.replace("_", "-")}="{value}"' for key, value in attributes.items())
+    return f"<{name}{pairs}>{text}</{name}>\n"
+
+
+def chart(times: Times) -> str:
+    """An SVG of the ratios, on a logarithmic scale on which a tie is a bar of no length."""
+    tie, doubling, y = 260, 70, 34
+    parts = element("rect", width="100%", height="100%", fill="white")
+    parts += element("text", "Times as fast as the fastest peer (log scale)", x=8, y=20)
+    for work, ratio in ratios(times).items():
+        end = round(tie + doubling * math.log2(ratio))
+        colour = "#2a7d4f" if ratio >= 1 else "#b3442e"
+        parts += element("text", work, x=8, y=y + 12)
+        parts += element("rect", x=min(tie, end), y=y, width=abs(end - tie), height=15, fill=colour)
+        parts += element("text", f"{ratio:.2f}x", x=max(tie, end) + 6, y=y + 12)
+        y += 20
+    parts += element("line", x1=tie, x2=tie, y1=30, y2=y, stroke="#888")
+    font = {"font_family": "sans-serif", "font_size": 13}
+    return element(
+        "svg", parts, xmlns="http://www.w3.org/2000/svg", width=720, height=y + 8, **font
+    )

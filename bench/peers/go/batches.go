@@ -1,0 +1,110 @@
+package main
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/crc32"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+const crcStart = 21
+
+type oneBuffer []byte
+
+func (buffer oneBuffer) GetDecompressBytes([]byte, kgo.CompressionCodecType) []byte {
+	return buffer[:0]
+}
+func (oneBuffer) PutDecompressBytes([]byte) {}
+
+// It reads into one kmsg.Record, which is less work than the kgo.Record that the client makes of it.
+type batchReader struct {
+	decompressor kgo.Decompressor
+	batch        kmsg.RecordBatch
+	record       kmsg.Record
+	records      []byte
+}
+
+func (reader *batchReader) open(encoded []byte) {
+	must(reader.batch.UnsafeReadFrom(encoded))
+	if crc32.Checksum(encoded[crcStart:], castagnoli) != uint32(reader.batch.CRC) {
+		panic("bad CRC")
+	}
+	var err error
+	reader.records, err = reader.decompressor.Decompress(reader.batch.Records, kgo.CompressionCodecType(reader.batch.Attributes&7))
+	must(err)
+}
+
+func (reader *batchReader) next() *kmsg.Record {
+	length, used := kbin.Varint(reader.records)
+	size := used + int(length)
+	must(reader.record.UnsafeReadFrom(reader.records[:size]))
+	reader.records = reader.records[size:]
+	return &reader.record
+}
+
+func ofBytes(field []byte) int64 { return int64(len(field)) + int64(field[len(field)-1]) }
+
+func (reader *batchReader) sum(encoded []byte) uint64 {
+	reader.open(encoded)
+	var sum int64
+	for range reader.batch.NumRecords {
+		record := reader.next()
+		sum += reader.batch.FirstOffset + int64(record.OffsetDelta) + reader.batch.FirstTimestamp + record.TimestampDelta64
+		sum += ofBytes(record.Key) + ofBytes(record.Value)
+	}
+	return uint64(sum)
+}
+
+var codecs = map[string]kgo.CompressionCodec{
+	"gzip": kgo.GzipCompression(), "snappy": kgo.SnappyCompression(),
+	"lz4": kgo.Lz4Compression(), "zstd": kgo.ZstdCompression(),
+}
+
+func batchWork(action, codec string) work {
+	encoded := input("batch-" + codec)
+	reader := batchReader{decompressor: kgo.DefaultDecompressor(make(oneBuffer, 1<<20))}
+	if action == "read" {
+		return plain(func() uint64 { return reader.sum(encoded) })
+	}
+
+	reader.open(encoded)
+	batch := reader.batch
+	samples := make([]kmsg.Record, batch.NumRecords)
+	for i := range samples {
+		samples[i] = *reader.next()
+		samples[i].Key, samples[i].Value = slices.Clone(samples[i].Key), slices.Clone(samples[i].Value)
+	}
+	compressor, err := kgo.DefaultCompressor(codecs[codec])
+	must(err)
+
+	var records, out []byte
+	var compressed bytes.Buffer
+	build := func() uint64 {
+		records = appendRecords(records[:0], samples)
+		batch.Records = records
+		if compressor != nil {
+			compressed.Reset()
+			batch.Records, _ = compressor.Compress(&compressed, records)
+		}
+		batch.Length = int32(49 + len(batch.Records))
+		out = batch.AppendTo(out[:0])
+		binary.BigEndian.PutUint32(out[crcStart-4:], crc32.Checksum(out[crcStart:], castagnoli))
+		return uint64(len(out))
+	}
+	return work{build, func(uint64) uint64 { return reader.sum(out) }}
+}
+
+func appendRecords(out []byte, samples []kmsg.Record) []byte {
+	for i := range samples {
+		record := &samples[i]
+		key, value := len(record.Key), len(record.Value)
+		record.Length = int32(2 + kbin.VarlongLen(record.TimestampDelta64) + kbin.VarintLen(record.OffsetDelta) +
+			kbin.VarintLen(int32(key)) + key + kbin.VarintLen(int32(value)) + value)
+		out = record.AppendTo(out)
+	}
+	return out
+}
