@@ -6,6 +6,7 @@
 #include <kwire/log/checkpoints.hpp>
 #include <kwire/log/clean_shutdown.hpp>
 #include <kwire/log/file_names.hpp>
+#include <kwire/log/index.hpp>
 #include <kwire/log/meta_properties.hpp>
 #include <kwire/log/partition_metadata.hpp>
 #include <kwire/log/producer_snapshot.hpp>

@@ -227,11 +227,13 @@ class compactor {
     const result<> surveyed = batch.for_each_record(survey, codecs, scratch_, bounds);
     if (!surveyed) return surveyed.error();
 
-    rewrite_options options{.keep_empty = must_keep_header(batch), .edit_control_records = true};
-    if (needs_horizon && batch.magic() == 2 && !batch.delete_horizon()) {
+    // As Kafka has done since 4.0, what is left of an older magic becomes magic 2.
+    rewrite_options options{
+        .magic = 2, .keep_empty = must_keep_header(batch), .edit_control_records = true};
+    if (needs_horizon && !batch.delete_horizon()) {
       options.delete_horizon = new_horizon_;
     }
-    if (keeps_any && keeps_all && !options.delete_horizon) {
+    if (keeps_any && keeps_all && !options.delete_horizon && batch.magic() == 2) {
       out.append(batch.bytes());
     } else if (keeps_any || options.keep_empty) {
       const auto written = rewrite_batch(out, batch, keeps, options, codecs, scratch_, bounds);

@@ -42,6 +42,8 @@ inline result<> survey_batch(const batch_view& batch, std::int64_t next_offset,
 
   const std::int32_t epoch = batch.partition_leader_epoch();
   if (!survey.epochs && epoch >= 0 && epochs.latest_epoch() != epoch) survey.epochs = epochs;
+  // Kafka trusts no epochs in a log whose records have stopped carrying them.
+  if (batch.magic() < 2 && (survey.epochs || epochs.latest_epoch())) survey.epochs.emplace();
   if (survey.epochs) survey.epochs->assign(epoch, batch.base_offset());
   survey.totals.size += batch.size();
   survey.totals.last_offset = batch.last_offset();
@@ -78,15 +80,24 @@ inline result<append_survey> survey_append(bytes_view batches, std::int64_t end_
   return survey;
 }
 
-/// What checked batches will add to the `.txnindex`.
+/// What checked batches will add to the `.txnindex`. As in Kafka, an abort that leaves nothing open
+/// is stable up to the next transaction of the same append, if that is another producer's.
 inline std::vector<transaction_index_entry> foresee_aborts(bytes_view batches,
                                                            open_transactions open,
                                                            const partition_options& options) {
   std::vector<transaction_index_entry> aborted;
+  std::size_t settled = 0;
   for (const batch_view& batch : batch_reader(batches)) {
     if (batch.producer_id() < 0) continue;
     if (!batch.is_control() && batch.is_transactional()) {
       open.begin(batch.producer_id(), batch.base_offset());
+      for (; settled < aborted.size(); ++settled) {
+        transaction_index_entry& entry = aborted[settled];
+        if (entry.last_stable_offset > entry.last_offset &&
+            entry.producer_id != batch.producer_id()) {
+          entry.last_stable_offset = *open.first_offset();
+        }
+      }
     }
     const auto marker = *read_transaction_marker(batch, options.codecs, options.limits);
     const auto ended = marker ? open.end(*marker) : std::nullopt;
