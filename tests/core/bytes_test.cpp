@@ -63,6 +63,17 @@ TEST_CASE("null, empty and a value are three different things") {
   CHECK(no_elements == std::vector<int>());
 }
 
+TEST_CASE("a nullable view is copied into an optional") {
+  std::string bytes = "word";
+  std::optional<std::string> kept = nullable<bytes_view>(bytes);
+  bytes = "gone";
+  CHECK(kept == "word");
+  kept = nullable<bytes_view>(empty);
+  CHECK(kept == "");
+  kept = nullable<bytes_view>(null);
+  CHECK_FALSE(kept.has_value());
+}
+
 TEST_CASE("a uuid has Kafka's text and Kafka's order") {
   const uuid id{-0x0401000000000000, 1};
   CHECK(to_string(id) == "-_8AAAAAAAAAAAAAAAAAAQ");
@@ -102,6 +113,21 @@ TEST_CASE("a gather list gives the same bytes however they are consumed") {
       list.consume(std::min(step, list.size()));
     }
     CHECK(list.empty());
+  }
+}
+
+TEST_CASE("a gather list that was moved from is empty, and can be filled again") {
+  gather_list queue;
+  gather_list sending;
+  for (int round = 0; round < 2; ++round) {
+    queue.append("head");
+    refer(queue, "BORROWED");
+    queue.consume(1);
+    sending = std::move(queue);
+    CHECK(sending.size() == 11);
+    CHECK(sending.front().bytes() == "ead");
+    REQUIRE(queue.empty());  // NOLINT(bugprone-use-after-move): that is what is tested.
+    queue.clear();
   }
 }
 

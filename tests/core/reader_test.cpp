@@ -1,3 +1,4 @@
+#include <memory>
 #include <sstream>
 #include <string>
 
@@ -71,6 +72,12 @@ TEST_CASE("a result holds a value or an error") {
   CHECK(failure(outcome).code() == errc::refused);
   static_assert(std::is_same_v<decltype(*std::move(outcome)), std::string>);
   static_assert(std::is_trivially_copyable_v<result<int>>);
+}
+
+TEST_CASE("a temporary result gives up a value that cannot be copied") {
+  using owner = result<std::unique_ptr<int>>;
+  CHECK(*owner(std::make_unique<int>(7)).value_or(nullptr) == 7);
+  CHECK_FALSE(owner(error(errc::refused, "no")).value_or(nullptr));
 }
 
 }  // namespace

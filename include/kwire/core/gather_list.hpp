@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <kwire/core/byte_buffer.hpp>
@@ -20,6 +21,14 @@ class gather_list {
  public:
   /// Records shorter than `copy_below` are copied, which is cheaper than one more piece.
   explicit gather_list(std::size_t copy_below = 1024) noexcept : copy_below_(copy_below) {}
+
+  gather_list(const gather_list&) = default;
+  /// Leaves `other` empty, and ready to be filled again.
+  gather_list(gather_list&& other) noexcept : copy_below_(other.copy_below_) { swap(other); }
+  gather_list& operator=(gather_list other) noexcept {
+    swap(other);
+    return *this;
+  }
 
   /// The bytes still to send, over all pieces.
   [[nodiscard]] std::size_t size() const noexcept { return copied_.size() - sent_ + referenced_; }
@@ -55,6 +64,15 @@ class gather_list {
   }
 
   void clear() noexcept { consume(size()); }
+
+  void swap(gather_list& other) noexcept {
+    copied_.swap(other.copied_);
+    references_.swap(other.references_);
+    std::swap(sent_, other.sent_);
+    std::swap(next_, other.next_);
+    std::swap(referenced_, other.referenced_);
+    std::swap(copy_below_, other.copy_below_);
+  }
 
  private:
   friend detail::gather_access;

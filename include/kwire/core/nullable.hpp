@@ -68,6 +68,14 @@ class nullable {
   [[nodiscard]] constexpr bool has_value() const noexcept { return present_; }
   constexpr explicit operator bool() const noexcept { return present_; }
 
+  /// To keep a copy, null or not: `std::optional<std::string> key = record.key;`.
+  template <class U>
+    requires std::is_constructible_v<U, const T&>
+  constexpr operator std::optional<U>() const {
+    if (!present_) return std::nullopt;
+    return std::optional<U>(std::in_place, value_);
+  }
+
   // A temporary gives its value by copy, so that `for (auto x : *make())` does not dangle.
   constexpr const T& operator*() const& noexcept { return *operator->(); }
   constexpr T& operator*() & noexcept { return *operator->(); }

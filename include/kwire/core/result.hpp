@@ -119,7 +119,12 @@ class [[nodiscard]] result {
   constexpr T value() && { return std::move(**this); }
 
   [[nodiscard]] constexpr T value_or(T fallback) const& {
-    return has_value() ? *value_ : std::move(fallback);
+    if (has_value()) return *value_;
+    return fallback;
+  }
+  [[nodiscard]] constexpr T value_or(T fallback) && {
+    if (has_value()) return std::move(*value_);
+    return fallback;
   }
 
   [[nodiscard]] constexpr const Error& error() const noexcept { return status_.error(); }

@@ -1,6 +1,7 @@
 // A form says which types a message keeps its strings and arrays in.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -61,7 +62,8 @@ namespace detail {
 /// constructor or destructor, so naming a member's type makes that first use.
 template <class T, class... Args>
 struct constructed {
-  static_assert(sizeof(T(Args{}...)) > 0);
+  static constexpr std::size_t first_use = sizeof(T(Args{}...));
+  static_assert(first_use > 0);
   using type = T;
 };
 
