@@ -19,6 +19,9 @@ template <class Bytes>
 concept readable_as_batch = requires { read_batch(std::declval<Bytes>()); };
 template <class Bytes>
 concept usable_as_value = requires { record_view{.value = std::declval<Bytes>()}; };
+template <class Builder>
+concept finishable = requires { std::declval<Builder>().finish(); };
+static_assert(finishable<batch_builder&> && !finishable<batch_builder>);
 static_assert(readable_as_batch<std::string&> && !readable_as_batch<std::string>);
 static_assert(usable_as_value<std::string&> && !usable_as_value<std::string>);
 static_assert(!std::is_constructible_v<batch_reader, byte_buffer>);
@@ -194,6 +197,14 @@ TEST_CASE("the next offset never passes a batch that could not be read") {
   CHECK(offsets_from(reader) == offset_list{0});
   CHECK(failure(reader.status()).code() == errc::missing_codec);
   CHECK(reader.next_offset() == 1);
+}
+
+TEST_CASE("a record whose offset lies past its batch does not make the next fetch skip others") {
+  // The header says offsets 0 and 1, but the records say 50 and 1.
+  const std::string bytes = batch_around(from_hex("0c 00 00 64 01 01 00  0c 00 00 02 01 01 00"), 2);
+  record_reader reader(bytes);
+  CHECK(offsets_from(reader) == offset_list{50, 1});
+  CHECK(reader.next_offset() == 2);
 }
 
 TEST_CASE("reading and building allocate nothing once the buffers are large enough") {

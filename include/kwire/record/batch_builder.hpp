@@ -116,17 +116,17 @@ class batch_builder {
     options_.is_transactional = is_transactional;
   }
 
-  /// Writes the header and the CRC. The view lasts until the buffer changes.
-  /// A failure takes the batch out of the buffer.
-  constexpr result<batch_view> finish() { return finish({}, compression_type::none); }
+  /// Writes the header and the CRC. The view lasts until the buffer changes, so a temporary
+  /// builder, which may own that buffer, is refused. A failure takes the batch out of the buffer.
+  constexpr result<batch_view> finish() & { return finish({}, compression_type::none); }
 
   template <compression_codec Codec>
-  result<batch_view> finish(Codec& codec) {
+  result<batch_view> finish(Codec& codec) & {
     return finish(codec, Codec::type);
   }
 
   /// Only the first call compresses. A batch with no record is never compressed.
-  constexpr result<batch_view> finish(codec_ref codecs, compression_type compression) {
+  constexpr result<batch_view> finish(codec_ref codecs, compression_type compression) & {
     if (!is_finished_) {
       require_untouched_buffer();
       is_finished_ = true;

@@ -72,9 +72,10 @@ class record_reader {
       if (!cursor_.next(record)) {
         if (!close_batch() || !open_batch()) return false;
       } else if (record.offset >= options_.fetch_offset) {
-        // After its last record, the batch's own end counts: compaction may have left a gap.
+        // The batch's own end counts after its last record, as compaction may have left a gap. It
+        // also counts for a record that claims an offset of a later batch, which Kafka would store.
         const bool ends_batch = cursor_.left() == 0 && cursor_.finish();
-        reach(ends_batch ? batch_->next_offset() : detail::wrapping_sum(record.offset, 1));
+        reach(ends_batch || record.offset >= batch_end_ ? batch_end_ : record.offset + 1);
         return true;
       }
     }
@@ -92,7 +93,7 @@ class record_reader {
 
   constexpr bool close_batch() noexcept {
     if (const result<> walked = cursor_.finish(); !walked) return fail(walked.error());
-    if (batch_) reach(batch_->next_offset());
+    if (batch_) reach(batch_end_);
     return true;
   }
 
@@ -101,6 +102,7 @@ class record_reader {
     const std::optional<batch_view> found = batches_.next();
     if (!found) return false;
     batch_ = found;
+    batch_end_ = found->next_offset();
     if (const result<> crc = found->check_crc(); !crc) return fail(crc.error());
     const auto verdict = options_.aborted_transactions.judge(*found, codecs_, limits_);
     if (!verdict) return fail(verdict.error());
@@ -121,6 +123,7 @@ class record_reader {
   byte_buffer* scratch_ = nullptr;
   limits limits_;
   std::optional<batch_view> batch_;
+  std::int64_t batch_end_ = 0;  // Its next offset.
   detail::record_cursor cursor_;
   result<> status_;
 };

@@ -132,7 +132,8 @@ class batch_rewriter {
     batch_options header = options_to_keep(batch_);
     header.delete_horizon.reset();
     header.max_timestamp = batch_.max_timestamp();
-    return status_of(batch_builder(out_, header).finish());
+    batch_builder bare(out_, header);
+    return status_of(bare.finish());
   }
 
   byte_buffer& out_;
