@@ -124,6 +124,14 @@ TEST_CASE("an lz4 block's checksum is checked, at every length") {
   }
 }
 
+// Reading on would let validation pass a batch that no Java consumer can read.
+TEST_CASE("an empty stored block ends an lz4 frame, as it does for Java") {
+  std::string frame = compressed_with(compression_type::lz4, "bytes");
+  const std::size_t end_mark = frame.size() - 4;
+  frame.insert(end_mark, from_hex("00 00 00 80  01 00 00 80 21"));
+  CHECK(ok(decompressed(compression_type::lz4, frame)) == "bytes");
+}
+
 TEST_CASE("an lz4 frame with a dictionary is refused") {
   LZ4F_frameInfo_t info{};
   info.dictID = 5;

@@ -44,14 +44,14 @@ class lz4_codec {
     return {};
   }
 
-  /// Like Java, reads one frame and ignores what follows.
+  /// Like Java, reads one frame, ends it at any empty block, and ignores what follows.
   result<> decompress(any_bytes input, byte_buffer& out, std::size_t max_size,
                       std::int8_t magic = 2) {
     detail::reader in(input);
     const result<frame> header = read_header(in, magic);
     if (!header) return header.error();
     detail::capped_output output(out, max_size);
-    for (std::uint32_t word = take_word(in); word != 0; word = take_word(in)) {
+    for (std::uint32_t word = take_word(in); (word & ~stored_bit) != 0; word = take_word(in)) {
       const bytes_view block = in.take(word & ~stored_bit, nullptr);
       const bool has_checksum = (header->flags & block_checksums) != 0;
       const std::uint32_t checksum = has_checksum ? take_word(in) : 0;
