@@ -47,6 +47,13 @@ void check(kwire::error_code code) {
   if (code != kwire::error_code::none) fail("the broker answered " + to_string(code));
 }
 
+/// `front()` aborts on an empty array, and what a broker sends is not ours to promise.
+template <class T>
+T first_of(const kwire::array_view<T>& answers) {
+  if (answers.empty()) fail("the broker left the partition out of its response");
+  return answers.front();
+}
+
 int connect_to(const std::string& address) {
   const std::size_t colon = address.rfind(':');
   addrinfo wanted{};
@@ -136,7 +143,7 @@ void produce(broker& kafka, const std::string& topic, std::span<char*> values) {
   retry([&] {
     const auto response = kafka.call(
         kwire::produce_request_view{.acks = -1, .timeout_ms = 30000, .topic_data = topics});
-    return response.responses.front().partition_responses.front().error_code;
+    return first_of(first_of(response.responses).partition_responses).error_code;
   });
 }
 
@@ -148,7 +155,7 @@ void print_all(broker& kafka, const std::string& topic) {
     retry([&] {
       const auto response = kafka.call(kwire::fetch_request_view{.topics = topics});
       check(response.error_code);
-      fetched = response.responses.front().partitions.front();
+      fetched = first_of(first_of(response.responses).partitions);
       return fetched.error_code;
     });
 

@@ -1,4 +1,5 @@
 // The samples of docs/connections.md.
+#include <optional>
 #include <string>
 
 #include <kwire/messages/heartbeat.hpp>
@@ -42,11 +43,13 @@ kwire::result<> serve(kwire::bytes_view bytes, std::string& out) {
 
 TEST_CASE("connections: a client and a server") {
   kwire::client_connection connection(apis, {.client_id = "docs"});
+  std::string answer;  // It arrives a byte at a time.
   const auto exchange = [&] {
-    std::string answer;
-    ok(serve(ok(kwire::read_frame(connection.output())), answer));
+    if (!connection.output().empty()) ok(serve(ok(kwire::read_frame(connection.output())), answer));
     connection.consume_output(connection.output().size());
-    connection.input().feed(answer);
+    REQUIRE_FALSE(answer.empty());
+    connection.input().feed(answer.substr(0, 1));
+    answer.erase(0, 1);
   };
 
   // [client]
@@ -54,9 +57,9 @@ TEST_CASE("connections: a client and a server") {
   while (!connection.next_response().value() && !connection.ready()) exchange();
 
   connection.send(kwire::heartbeat_request_view{.group_id = "billing"}).value();
-  exchange();
-  const kwire::response_frame frame = *connection.next_response().value();
-  const auto response = kwire::decode_body<kwire::heartbeat_response_view>(frame);
+  std::optional<kwire::response_frame> frame;
+  while (!(frame = connection.next_response().value())) exchange();
+  const auto response = kwire::decode_body<kwire::heartbeat_response_view>(*frame);
   // [end]
   CHECK(ok(response).error_code == kwire::error_code::unknown_member_id);
 }

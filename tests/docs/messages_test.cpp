@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <kwire/messages/fetch.hpp>
+#include <kwire/messages/find_coordinator.hpp>
 #include <kwire/messages/metadata.hpp>
 #include <kwire/protocol/encode_frames.hpp>
 #include <kwire/schema/pmr.hpp>
@@ -43,7 +44,7 @@ TEST_CASE("README: the first sample") {
   if (!reply) return fail(reply.error());  // It names the cause, the field and the byte.
   for (auto topic : reply->topics) {
     for (auto partition : topic.partitions) {
-      route(*topic.name, partition.partition_index, partition.leader_id);
+      route(topic.name.value_or(""), partition.partition_index, partition.leader_id);
     }
   }
   // [end]
@@ -105,14 +106,16 @@ TEST_CASE("messages: a view to send") {
 }
 
 TEST_CASE("messages: the visitor") {
-  auto response =
-      ok(kwire::decode<kwire::metadata_response>(sample_body(), kwire::api_version{12}));
+  constexpr kwire::api_version version{4};  // Its top-level `host` went away after v3.
+  kwire::find_coordinator_response response{.coordinators = {{.host = "broker-7"}}};
   // [visit]
-  kwire::for_each_value(response, [](const kwire::field_info& field, std::string& text) {
+  kwire::for_each_value(response, [&](const kwire::field_info& field, std::string& text) {
+    if (!field.versions.contains(version)) return;
     if (field.entity == kwire::entity_type::host) text = "proxy.internal";
   });
   // [end]
-  CHECK(response.brokers[0].host == "proxy.internal");
+  CHECK(response.coordinators[0].host == "proxy.internal");
+  CHECK(kwire::encoded_size(response, version).has_value());
 }
 
 }  // namespace messages_page
