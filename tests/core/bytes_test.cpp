@@ -127,7 +127,6 @@ TEST_CASE("a gather list that was moved from is empty, and can be filled again")
     CHECK(sending.size() == 11);
     CHECK(sending.front().bytes() == "ead");
     REQUIRE(queue.empty());  // NOLINT(bugprone-use-after-move): that is what is tested.
-    queue.clear();
   }
 }
 
