@@ -90,6 +90,10 @@ class SchemaTest(unittest.TestCase):
         struct = prepare([schema("0", field("Default"))], Lock("")).root
         self.assertEqual(struct.member_order, ["default_"])
 
+    def test_a_group_id_is_marked_even_if_its_schema_forgot(self):
+        struct = prepare([schema("0", field("GroupId", "string"))], Lock("")).root
+        self.assertEqual(struct.fields[0].entity, "group_id")
+
 
 if __name__ == "__main__":
     unittest.main()

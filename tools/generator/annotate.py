@@ -16,7 +16,10 @@ def is_secret(message: Message, struct: Struct, field: Field) -> bool:
     return is_config_value or field.kafka_name in SECRET_NAMES
 
 
-def entity_by_name(field: Field) -> str:
+def entity_by_name(message: Message, field: Field) -> str:
+    # Some requests leave their group unmarked, and a proxy that renames groups would miss them.
+    if message.kind == "request" and field.kafka_name == "GroupId":
+        return "group_id"
     if field.type == "int16" and field.kafka_name.endswith("ErrorCode"):
         return "error_code"
     if field.type == "int16" and field.kafka_name == "ApiKey":
@@ -45,7 +48,7 @@ def mark_replaced_topic_name(struct: Struct, message: Message) -> None:
 def annotate(message: Message) -> None:
     for struct in message.root.inner_first():
         for field in struct.fields:
-            field.entity = entity_by_name(field)
+            field.entity = entity_by_name(message, field)
             field.secret = is_secret(message, struct, field)
         # The endpoints in the streams protocol are the application's own, not Kafka's.
         if not message.kafka_name.startswith("Streams"):

@@ -104,7 +104,8 @@ struct schema<basic_delete_share_group_state_request_topic> {
 template <>
 struct schema<basic_delete_share_group_state_request> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
+      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+       .entity = entity_type::group_id},
       {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_delete_share_group_state_request_topic>::info},
   };
