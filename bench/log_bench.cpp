@@ -13,25 +13,29 @@
 
 namespace {
 
+/// From 1 to 64 offsets lie between entries, at random.
 void index_lookup(benchmark::State& state) {
-  constexpr std::int32_t entries = (10 << 20) / 8;
-  constexpr std::int64_t offsets_per_entry = 32;
+  std::uint64_t seed = 1;
+  const auto random = [&] {
+    seed = seed * 6364136223846793005U + 1442695040888963407U;
+    return static_cast<std::int64_t>(seed >> 33);
+  };
   kwire::byte_buffer bytes;
-  for (std::int32_t slot = 1; slot <= entries; ++slot) {
-    const kwire::offset_index_entry entry{slot * offsets_per_entry, slot * 1024};
-    kwire::write_index_entry(bytes, entry, 0).value();
+  std::int64_t last_offset = 0;
+  for (std::int32_t slot = 1; slot <= (10 << 20) / 8; ++slot) {
+    last_offset += 1 + random() % 64;
+    kwire::write_index_entry(bytes, kwire::offset_index_entry{last_offset, slot * 1024}, 0).value();
   }
   const kwire::offset_index_view index(bytes, 0);
 
-  std::uint64_t random = 1;
   bool is_right = true;
   for ([[maybe_unused]] auto round : state) {
-    random = random * 6364136223846793005U + 1442695040888963407U;
-    const auto offset = static_cast<std::int64_t>(random >> 33) % (entries * offsets_per_entry);
+    const std::int64_t offset = random() % last_offset;
     const auto found = index.lookup(offset).value_or(kwire::offset_index_entry{});
-    is_right &= found.position == offset / offsets_per_entry * 1024;
+    const auto next = static_cast<std::size_t>(found.position / 1024);
+    is_right &= found.offset <= offset && offset < index[next].offset;
   }
-  if (!is_right) state.SkipWithError("wrong position");
+  if (!is_right) state.SkipWithError("wrong entry");
 }
 
 /// Batches of 128 records, each with a 16-byte key and a 100-byte value. Returns the end offset.
@@ -53,28 +57,38 @@ std::int64_t write_segment(const std::string& directory, std::uint64_t size) {
   return log.end_offset();
 }
 
+/// Written once, and removed when the program ends.
+struct temporary_segment {
+  std::string directory = (std::filesystem::temp_directory_path() / "kwire-XXXXXX").string();
+  std::uint64_t size = std::uint64_t{1} << 30;
+  std::int64_t end_offset = 0;
+
+  temporary_segment() {
+    if (const char* const mebibytes = std::getenv("KWIRE_BENCH_SEGMENT_MIB")) {
+      size = std::strtoull(mebibytes, nullptr, 10) << 20;
+    }
+    if (::mkdtemp(directory.data()) == nullptr) std::abort();
+    end_offset = write_segment(directory, size);
+  }
+  temporary_segment(const temporary_segment&) = delete;
+  ~temporary_segment() { std::filesystem::remove_all(directory); }
+};
+
 /// Includes writing the indexes and syncing them.
 void segment_recover(benchmark::State& state) {
-  const char* const chosen = std::getenv("KWIRE_BENCH_SEGMENT_MIB");
-  const std::uint64_t mebibytes = chosen == nullptr ? 1024 : std::strtoull(chosen, nullptr, 10);
-  std::string root = (std::filesystem::temp_directory_path() / "kwire-XXXXXX").string();
-  if (::mkdtemp(root.data()) == nullptr) return state.SkipWithError("no temporary directory");
-  const std::string directory = root + "/bench-0";
-  const std::int64_t end_offset = write_segment(directory, mebibytes << 20);
-
+  static const temporary_segment segment;
+  const std::string& directory = segment.directory;
   for ([[maybe_unused]] auto round : state) {
     for (const auto kind : {kwire::file_kind::offset_index, kwire::file_kind::time_index}) {
       std::filesystem::remove(directory + '/' + to_string(kwire::file_name{kind}));
     }
     const auto log = kwire::partition_writer::open(directory, {.recovery_point = 0});
-    if (log->end_offset() != end_offset) state.SkipWithError("wrong end offset");
+    if (log->end_offset() != segment.end_offset) state.SkipWithError("wrong end offset");
   }
-  state.SetBytesProcessed(state.iterations() * static_cast<std::int64_t>(mebibytes << 20));
-  std::filesystem::remove_all(root);
+  state.SetBytesProcessed(state.iterations() * static_cast<std::int64_t>(segment.size));
 }
 
 BENCHMARK(index_lookup)->Name("index-lookup/kwire");
-// A fixed count, so that the segment is written only once.
-BENCHMARK(segment_recover)->Name("segment-recover/kwire")->Iterations(3);
+BENCHMARK(segment_recover)->Name("segment-recover/kwire");
 
 }  // namespace

@@ -37,7 +37,7 @@ file_result<> reopen(open_writer& log, const std::string& directory) {
 /// Every kind of change, with transactions that span segments.
 std::vector<workload_step> make_workload() {
   std::vector<workload_step> steps = {{reopen}};
-  const auto call = [&](auto action, bool flushes = false) {
+  const auto call = [&](const auto& action, bool flushes = false) {
     steps.push_back({[=](open_writer& log, const std::string&) { return action(*log); }, flushes});
   };
   const auto append = [&](const std::string& batches) {

@@ -66,6 +66,20 @@ TEST_CASE("a lookup gives the last entry at or below its key, at any size and pa
   }
 }
 
+TEST_CASE("a lookup is right however unevenly the keys rise") {
+  std::vector<time_index_entry> entries = {{INT64_MIN, 100}};
+  for (std::int64_t i = 1; i < 300; ++i) entries.push_back({i < 200 ? i * 2 : i * i * i, 100 + i});
+  for (const std::int64_t last : {std::int64_t{27'000'000}, INT64_MAX}) {
+    entries.push_back({last, 500});
+    const std::string bytes = index_of(entries);
+    const time_index_view index(bytes, 100);
+    for (std::size_t slot = 1; slot < entries.size(); ++slot) {
+      REQUIRE(index.lookup(entries[slot].timestamp) == entries[slot]);
+      REQUIRE(index.lookup(entries[slot].timestamp - 1) == entries[slot - 1]);
+    }
+  }
+}
+
 TEST_CASE("a bad index names its byte") {
   const auto fault = [](const std::string& bytes) {
     return failure(offset_index_view(bytes, 100).check()).message();

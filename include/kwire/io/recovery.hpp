@@ -77,8 +77,8 @@ class partition_recovery {
   file_result<recovery_plan> run() {
     file_result<> done = prepare();
     if (done && repairs_) done = finish_compactions();
-    for (auto next = layout_.segments.begin(); next != layout_.segments.end(); ++next) {
-      if (done && !plan_.cut) done = recover(next->second);
+    for (const auto& [base_offset, files] : layout_.segments) {
+      if (done && !plan_.cut) done = recover(files);
     }
     if (log_->segments.empty()) log_->segments.emplace_back();
     plan_.end_offset = log_->end_offset();
@@ -157,7 +157,7 @@ class partition_recovery {
     if (!source) return source.error();
     const file_result<file_status> status = source->status();
     if (!status) return status.error();
-    if (files.base_offset < recovery_point_.value_or(INT64_MAX) || status->size == 0) {
+    if (files.base_offset < recovery_point_.value_or(INT64_MAX) || (is_last && status->size == 0)) {
       const auto probe = probe_segment(files, *source, is_last, log_->options.limits);
       if (!probe) return probe.error();
       if (can_trust(*probe, offset_limit)) {

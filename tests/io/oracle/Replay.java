@@ -55,7 +55,11 @@ public class Replay implements Time, Scheduler {
           Integer.MAX_VALUE);
       case "roll" -> log.roll();
       case "epoch" -> log.assignEpochStartOffset((int) number, log.logEndOffset());
-      case "truncate" -> log.truncateTo(number);
+      case "truncate" -> {
+        // Kafka loses the greatest timestamp of a segment that it cuts before it has loaded it.
+        for (LogSegment segment : log.logSegments()) segment.maxTimestampSoFar();
+        log.truncateTo(number);
+      }
       case "watermark" -> {
         followsEnd = false;
         log.updateHighWatermark(number);

@@ -118,7 +118,7 @@ struct partition_contents {
   file_result<std::uint64_t> position_of(const file& log, std::size_t slot,
                                          std::int64_t offset) const {
     if (offset <= segments[slot].base_offset) return std::uint64_t{0};
-    const file_result<std::uint64_t> hint = indexed_position(
+    file_result<std::uint64_t> hint = indexed_position(
         log, slot, [&](const offset_index_entry& entry) { return entry.offset <= offset; });
     if (!hint) return hint;
     segment_scanner scanner = scan(log, slot, *hint, lookup_read_size);
