@@ -43,8 +43,11 @@ def topic_header(topic: str, contents: str, records: list[RecordType]) -> str:
         table += cpp.wrapped(
             "    {", [*row, *map(info_of, (record.key, record.value))], "},", " " * 5
         )
+    table += ["};", "", "template <template <class...> class List>"]
+    names = [message.root.name for message, _ in entries]
+    table += cpp.wrapped(f"using {topic}_structs = List<", names, ">;", "    ")
     summary = f"The records of __{topic}: {contents}."
-    return header(summary, "kwire/state/record_type.hpp", entries, [*table, "};", ""])
+    return header(summary, "kwire/state/record_type.hpp", entries, [*table, ""])
 
 
 def consumer_protocol(lock: Lock) -> str:

@@ -37,9 +37,9 @@ def require_known_keys(schema: Json, known: set[str]) -> None:
 
 def parse_default(schema: Json) -> int | None:
     text = str(schema.get("default", "")).lower()
-    if text in ("null", "none"):  # Quoted, or JSON's own null.
+    if text == "null":
         return None
-    if text in ("", "false", "true"):
+    if text in ("", "none", "false", "true"):  # To Kafka, an unquoted null names no default.
         return int(text == "true")
     if "int" not in schema["type"]:
         raise GeneratorError(f"{schema['name']}: a {schema['type']} cannot default to {text!r}")

@@ -954,6 +954,17 @@ inline constexpr record_schema cluster_metadata_records[] = {
     {29, "UnregisterControllerRecord", nullptr, &schema<basic_unregister_controller_record>::info},
 };
 
+template <template <class...> class List>
+using cluster_metadata_structs = List<register_broker_record, unregister_broker_record,
+    topic_record, partition_record, config_record, partition_change_record, fence_broker_record,
+    unfence_broker_record, remove_topic_record, delegation_token_record,
+    user_scram_credential_record, feature_level_record, client_quota_record, producer_ids_record,
+    broker_registration_change_record, access_control_entry_record,
+    remove_access_control_entry_record, no_op_record, zk_migration_state_record,
+    remove_user_scram_credential_record, begin_transaction_record, end_transaction_record,
+    abort_transaction_record, remove_delegation_token_record, register_controller_record,
+    clear_elr_record, unregister_controller_record>;
+
 }  // namespace detail
 
 }  // namespace kwire::inline v1

@@ -207,7 +207,7 @@ struct basic_consumer_group_member_metadata_value {
   std::int32_t rebalance_timeout_ms = -1;  ///< v0+
   form::optional<Form, form::string<Form>> server_assignor{std::in_place};  ///< v0+
   form::optional<Form, basic_consumer_group_member_metadata_value_classic_member_metadata<Form>>
-      classic_member_metadata = std::nullopt;  ///< v0+, tag 0
+      classic_member_metadata{std::in_place};  ///< v0+, tag 0
   form::tags<Form> unknown_tags = {};
 };
 using consumer_group_member_metadata_value =
@@ -290,7 +290,7 @@ struct basic_consumer_group_current_member_assignment_value_topic_partitions {
   uuid topic_id = {};  ///< v0+
   form::array<Form, std::int32_t> partitions = {};  ///< v0+
   form::optional<Form, form::array<Form, std::int32_t>>
-      assignment_epochs = std::nullopt;  ///< v0+, tag 0
+      assignment_epochs{std::in_place};  ///< v0+, tag 0
   form::tags<Form> unknown_tags = {};
 };
 using consumer_group_current_member_assignment_value_topic_partitions =
@@ -600,7 +600,7 @@ struct basic_streams_group_metadata_value {
   std::int64_t metadata_hash = 0;  ///< v0+
   std::int32_t validated_topology_epoch = -1;  ///< v0+, tag 0
   form::optional<Form, form::array<Form, basic_streams_group_metadata_value_last_assignment_config<Form>>>
-      last_assignment_configs = std::nullopt;  ///< v0+, tag 1
+      last_assignment_configs{std::in_place};  ///< v0+, tag 1
   std::int32_t stored_description_topology_epoch = -1;  ///< v0+, tag 2
   std::int32_t failed_description_topology_epoch = -1;  ///< v0+, tag 3
   form::tags<Form> unknown_tags = {};
@@ -739,7 +739,7 @@ struct basic_streams_group_current_member_assignment_value_task_ids {
   form::string<Form> subtopology_id = {};  ///< v0+
   form::array<Form, std::int32_t> partitions = {};  ///< v0+
   form::optional<Form, form::array<Form, std::int32_t>>
-      assignment_epochs = std::nullopt;  ///< v0+, tag 0
+      assignment_epochs{std::in_place};  ///< v0+, tag 0
   form::tags<Form> unknown_tags = {};
 };
 using streams_group_current_member_assignment_value_task_ids =
@@ -1097,7 +1097,7 @@ struct schema<basic_consumer_group_member_metadata_value> {
       {.name = "classic_member_metadata", .json_name = "classicMemberMetadata",
        .type = field_type::structure,
        .nested = &schema<basic_consumer_group_member_metadata_value_classic_member_metadata>::info,
-       .nullable_versions = {0}, .tag = 0, .null_by_default = true},
+       .nullable_versions = {0}, .tag = 0},
   };
   static constexpr struct_info info{"ConsumerGroupMemberMetadataValue", fields, {0, 0}, {0}};
   template <class T>
@@ -1197,7 +1197,7 @@ struct schema<basic_consumer_group_current_member_assignment_value_topic_partiti
       {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
        .is_array = true},
       {.name = "assignment_epochs", .json_name = "assignmentEpochs", .type = field_type::int32,
-       .is_array = true, .nullable_versions = {0}, .tag = 0, .null_by_default = true},
+       .is_array = true, .nullable_versions = {0}, .tag = 0},
   };
   static constexpr struct_info info{"TopicPartitions", fields, {0, 0}, {0}};
   template <class T>
@@ -1563,7 +1563,7 @@ struct schema<basic_streams_group_metadata_value> {
       {.name = "last_assignment_configs", .json_name = "lastAssignmentConfigs",
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_streams_group_metadata_value_last_assignment_config>::info,
-       .nullable_versions = {0}, .tag = 1, .null_by_default = true},
+       .nullable_versions = {0}, .tag = 1},
       {.name = "stored_description_topology_epoch", .json_name = "storedDescriptionTopologyEpoch",
        .type = field_type::int32, .tag = 2, .default_value = -1},
       {.name = "failed_description_topology_epoch", .json_name = "failedDescriptionTopologyEpoch",
@@ -1733,7 +1733,7 @@ struct schema<basic_streams_group_current_member_assignment_value_task_ids> {
       {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
        .is_array = true},
       {.name = "assignment_epochs", .json_name = "assignmentEpochs", .type = field_type::int32,
-       .is_array = true, .nullable_versions = {0}, .tag = 0, .null_by_default = true},
+       .is_array = true, .nullable_versions = {0}, .tag = 0},
   };
   static constexpr struct_info info{"TaskIds", fields, {0, 0}, {0}};
   template <class T>
@@ -1929,6 +1929,30 @@ inline constexpr record_schema consumer_offsets_records[] = {
     {23, "StreamsGroupTopology", &schema<basic_streams_group_topology_key>::info,
      &schema<basic_streams_group_topology_value>::info},
 };
+
+template <template <class...> class List>
+using consumer_offsets_structs = List<legacy_offset_commit_key, legacy_offset_commit_value,
+    offset_commit_key, offset_commit_value, group_metadata_key, group_metadata_value,
+    consumer_group_metadata_key, consumer_group_metadata_value,
+    consumer_group_partition_metadata_key, consumer_group_partition_metadata_value,
+    consumer_group_member_metadata_key, consumer_group_member_metadata_value,
+    consumer_group_target_assignment_metadata_key, consumer_group_target_assignment_metadata_value,
+    consumer_group_target_assignment_member_key, consumer_group_target_assignment_member_value,
+    consumer_group_current_member_assignment_key, consumer_group_current_member_assignment_value,
+    share_group_partition_metadata_key, share_group_partition_metadata_value,
+    share_group_member_metadata_key, share_group_member_metadata_value, share_group_metadata_key,
+    share_group_metadata_value, share_group_target_assignment_metadata_key,
+    share_group_target_assignment_metadata_value, share_group_target_assignment_member_key,
+    share_group_target_assignment_member_value, share_group_current_member_assignment_key,
+    share_group_current_member_assignment_value, share_group_state_partition_metadata_key,
+    share_group_state_partition_metadata_value, consumer_group_regular_expression_key,
+    consumer_group_regular_expression_value, streams_group_metadata_key,
+    streams_group_metadata_value, streams_group_member_metadata_key,
+    streams_group_member_metadata_value, streams_group_target_assignment_metadata_key,
+    streams_group_target_assignment_metadata_value, streams_group_target_assignment_member_key,
+    streams_group_target_assignment_member_value, streams_group_current_member_assignment_key,
+    streams_group_current_member_assignment_value, streams_group_topology_key,
+    streams_group_topology_value>;
 
 }  // namespace detail
 

@@ -190,6 +190,10 @@ inline constexpr record_schema share_group_state_records[] = {
      &schema<basic_share_update_value>::info},
 };
 
+template <template <class...> class List>
+using share_group_state_structs = List<share_snapshot_key, share_snapshot_value, share_update_key,
+    share_update_value>;
+
 }  // namespace detail
 
 }  // namespace kwire::inline v1

@@ -115,6 +115,9 @@ inline constexpr record_schema transaction_state_records[] = {
      &schema<basic_transaction_log_value>::info},
 };
 
+template <template <class...> class List>
+using transaction_state_structs = List<transaction_log_key, transaction_log_value>;
+
 }  // namespace detail
 
 }  // namespace kwire::inline v1
