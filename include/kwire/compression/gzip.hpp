@@ -32,8 +32,12 @@ class gzip_codec {
     set_output(stream, {out.data() + start, out.size() - start});
     const int status = deflate(&stream, Z_FINISH);
     out.resize(out.size() - stream.avail_out);
-    if (status == Z_STREAM_END) return {};
-    return error(errc::bad_compression, "zlib failed to compress, with status {}", status);
+    if (status != Z_STREAM_END) {
+      return error(errc::bad_compression, "zlib failed to compress, with status {}", status);
+    }
+    // zlib names the operating system in the header. Java writes "unknown".
+    out.data()[start + header_size - 1] = '\xff';
+    return {};
   }
 
   /// Like Java, reads members that follow one another, and ignores other bytes after the last.
