@@ -20,6 +20,17 @@ bool needs_no_escape(std::string_view text) {
   return is_special == 0;
 }
 
+void append_quoted(byte_buffer& buffer, const nullable<bytes_view>& value) {
+  if (!value) return buffer.append("null");
+  buffer.append("\"");
+  if (needs_no_escape(*value)) {
+    buffer.append(*value);
+  } else {
+    buffer.append(printable(*value));
+  }
+  buffer.append("\"");
+}
+
 /// Writes backwards from `last`, over zeros.
 void put_digits(char* last, std::int64_t number) {
   for (; number != 0; number /= 10) *last-- = static_cast<char>('0' + number % 10);
@@ -78,18 +89,14 @@ line& line::time(std::string_view name, std::int64_t milliseconds) {
 
 line& line::quoted(std::string_view name, const nullable<bytes_view>& value) {
   label(name);
-  byte_buffer& buffer = out_.buffer();
-  if (!value) {
-    buffer.append("null");
-    return *this;
-  }
-  buffer.append("\"");
-  if (needs_no_escape(*value)) {
-    buffer.append(*value);
-  } else {
-    buffer.append(printable(*value));
-  }
-  buffer.append("\"");
+  append_quoted(out_.buffer(), value);
+  return *this;
+}
+
+line& line::quoted_pair(std::string_view name, bytes_view key, const nullable<bytes_view>& value) {
+  quoted(name, key);
+  out_.buffer().append(":");
+  append_quoted(out_.buffer(), value);
   return *this;
 }
 

@@ -24,6 +24,7 @@ class line {
   line& word(std::string_view name);
   line& time(std::string_view name, std::int64_t milliseconds);
   line& quoted(std::string_view name, const nullable<bytes_view>& value);
+  line& quoted_pair(std::string_view name, bytes_view key, const nullable<bytes_view>& value);
 
   /// For one value that is JSON either way.
   json_writer& member(std::string_view name);

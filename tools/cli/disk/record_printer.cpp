@@ -43,7 +43,7 @@ void hide_last_member(byte_buffer& json, std::string_view name) {
 void add_plain_contents(line& item, const record_view& record) {
   item.quoted("key", record.key).quoted("value", record.value);
   for (const record_header_view header : record.headers) {
-    item.quoted("header", header.key).quoted("headerValue", header.value);
+    item.quoted_pair("header", header.key, header.value);
   }
 }
 

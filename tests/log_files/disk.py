@@ -1,0 +1,87 @@
+"""The directories that real brokers wrote, copies of them to damage, and batches to add."""
+
+import os
+import shutil
+import struct
+from pathlib import Path
+
+from command import CommandTest, objects
+
+DIRECTORIES = Path(os.environ["KWIRE_DIRECTORIES"])
+RELEASES = ("newest", "legacy")
+
+
+def segment(base_offset, extension="log"):
+    return f"{base_offset:020}.{extension}"
+
+
+def last_log(partition):
+    return max(partition.glob("*.log"))
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def overwrite(path, position, data):
+    with path.open("r+b") as file:
+        file.seek(position)
+        file.write(data)
+
+
+def flip(path, position):
+    overwrite(path, position, bytes([path.read_bytes()[position] ^ 1]))
+
+
+def shorten(path, count):
+    os.truncate(path, path.stat().st_size - count)
+
+
+def crc32c(data):
+    crc = 0xFFFFFFFF
+    for byte in data:
+        crc ^= byte
+        for _ in range(8):
+            crc = (crc >> 1) ^ (0x82F63B78 * (crc & 1))
+    return crc ^ 0xFFFFFFFF
+
+
+def varint(number):
+    rest, encoded = (number << 1) ^ (number >> 63), b""
+    while rest >= 0x80:
+        encoded += bytes([rest & 0x7F | 0x80])
+        rest >>= 7
+    return encoded + bytes([rest])
+
+
+def sized(data):
+    return varint(-1) if data is None else varint(len(data)) + data
+
+
+def batch(base_offset, pairs, timestamp=1_700_000_000_000):
+    """`pairs` are keys and values."""
+    records = b"".join(
+        sized(b"\0\0" + varint(delta) + sized(key) + sized(value) + b"\0")
+        for delta, (key, value) in enumerate(pairs)
+    )
+    header = (0, len(pairs) - 1, timestamp, timestamp, -1, -1, -1, len(pairs))
+    checked = struct.pack(">hiqqqhii", *header) + records
+    return struct.pack(">qiibI", base_offset, len(checked) + 9, 0, 2, crc32c(checked)) + checked
+
+
+class DiskTest(CommandTest):
+    def copy(self, state="stopped", release="newest"):
+        target = self.folder / f"copy{len(list(self.folder.iterdir()))}"
+        return shutil.copytree(DIRECTORIES / release / state, target)
+
+    def dump(self, *arguments, only=None, **options):
+        lines = objects(self.kwire("dump", "--json", *arguments, **options))
+        return [line for line in lines if only in (None, line["type"])]
+
+    def verify(self, *arguments, **options):
+        """The faults and notes, as (type, file's name, byte)."""
+        *findings, _totals = objects(self.kwire("verify", "--json", *arguments, **options))
+        return [(each["type"], Path(each["path"]).name, each.get("byte")) for each in findings]
+
+    def positions(self, log):
+        return [line["position"] for line in self.dump(log, only="batch")]

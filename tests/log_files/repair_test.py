@@ -1,0 +1,94 @@
+"""`kwire repair` acts only when told to, keeps what it cuts, and stays away from a broker."""
+
+import fcntl
+import unittest
+
+from disk import RELEASES, DiskTest, contents, flip, last_log, segment, shorten
+
+
+class Repair(DiskTest):
+    def test_a_sound_directory_is_left_alone(self):
+        for state in ("stopped", "live"):
+            folder = self.copy(state)
+            before = contents(folder)
+            self.assertEqual(self.kwire("repair", "--apply", folder), b"nothing to repair\n")
+            self.assertTrue(contents(folder) == {folder / ".lock": b""} | before)
+
+    def test_rebuilt_indexes_are_the_brokers_own(self):
+        for release in RELEASES:
+            folder = self.copy(release=release)
+            indexes = {
+                path: path.read_bytes()
+                for topic in ("codecs", "transactions")
+                for path in folder.glob(f"{topic}-0/*index")
+            }
+            for path in indexes:
+                path.unlink()
+            self.kwire("repair", "--apply", "--index-interval=200", folder)
+            self.assertEqual({path: path.read_bytes() for path in indexes}, indexes)
+            self.assertTrue((folder / ".kafka_cleanshutdown").exists())
+
+    def test_a_false_index_is_rebuilt_and_earlier_ones_are_not(self):
+        partition = self.copy() / "codecs-0"
+        flip(partition / segment(100, "index"), 15)
+        plan = self.kwire("repair", "--apply", partition).decode()
+        self.assertIn(f"rebuild the indexes of {partition / segment(100)}", plan)
+        self.assertNotIn(segment(50), plan)
+        self.assertEqual(self.verify(partition), [])
+
+    def test_a_torn_tail_is_planned_then_cut_and_kept(self):
+        folder = self.copy()
+        log = last_log(folder / "codecs-0")
+        position = self.positions(log)[-1]
+        shorten(log, 7)
+        before = contents(folder)
+        plan = self.kwire("repair", folder).decode()
+        self.assertIn(f"cut {len(before[log]) - position} bytes, from byte {position}", plan)
+        self.assertTrue(contents(folder) == before)
+
+        self.assertTrue(self.kwire("repair", "--apply", folder).decode().startswith(plan))
+        kept = log.with_name(f"{log.name}.cut-at-{position}")
+        self.assertEqual(
+            (log.read_bytes(), kept.read_bytes()), (before[log][:position], before[log][position:])
+        )
+        self.assertFalse((folder / ".kafka_cleanshutdown").exists())
+        self.verify(folder)
+
+        log.write_bytes(log.read_bytes() + b"again")
+        self.kwire("repair", "--apply", folder)
+        self.assertEqual(kept.read_bytes(), before[log][position:])
+        self.assertEqual(kept.with_name(f"{kept.name}.2").read_bytes(), b"again")
+
+    def test_sound_batches_are_cut_only_on_request_and_all_are_kept(self):
+        partition = self.copy() / "codecs-0"
+        flip(partition / segment(50), self.positions(partition / segment(50))[2] + 65)
+        before = contents(partition)
+        self.kwire("repair", "--apply", partition, status=1)
+        self.assertIn("not a torn tail", self.errors)
+        self.assertTrue(contents(partition) == before)
+
+        self.kwire("repair", "--apply", "--cut-sound-batches", partition)
+        self.assertEqual(self.dump(partition, only="record")[-1]["offset"], 59)
+        self.assertEqual(self.verify(partition), [])
+        self.assertEqual(
+            b"".join(path.read_bytes() for path in sorted(partition.glob("*.log*"))),
+            b"".join(before[path] for path in sorted(before) if path.suffix == ".log"),
+        )
+
+    def test_a_locked_directory_is_refused(self):
+        folder = self.copy("live")
+        shorten(last_log(folder / "codecs-0"), 7)
+        before = contents(folder)
+        with (folder / ".lock").open("r+b") as lock:
+            fcntl.lockf(lock, fcntl.LOCK_EX)
+            for path in (folder, folder / "codecs-0"):
+                self.kwire("repair", "--apply", path, status=1)
+                self.assertIn("a broker has locked", self.errors)
+        self.assertTrue(contents(folder) == before)
+
+    def test_a_single_file_is_wrong_usage(self):
+        self.kwire("repair", last_log(self.copy() / "codecs-0"), status=2)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,47 @@
+"""From 100 MiB to 1 GiB, dump, verify and repair take linear time and flat memory."""
+
+import os
+import struct
+import subprocess
+import unittest
+
+from command import KWIRE
+from disk import DiskTest, batch, segment
+
+RECORDS_PER_BATCH = 100
+
+
+def write_log(path, size):
+    """The CRC leaves out the offset, so one batch serves throughout."""
+    pairs = [(b"key-%06d" % n, b"%03d-value." % n * 10) for n in range(RECORDS_PER_BATCH)]
+    rest = batch(0, pairs)[8:]
+    with path.open("wb") as log:
+        for number in range(size // (len(rest) + 8)):
+            log.write(struct.pack(">q", number * RECORDS_PER_BATCH) + rest)
+
+
+class Scale(DiskTest):
+    def cost(self, *arguments):
+        """CPU seconds, and the most KiB in memory."""
+        with subprocess.Popen([KWIRE, *arguments], stdout=subprocess.DEVNULL) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        self.assertEqual(status, 0)
+        return usage.ru_utime + usage.ru_stime, usage.ru_maxrss
+
+    def costs(self, size):
+        partition = self.folder / f"size-{size}"
+        partition.mkdir()
+        write_log(partition / segment(0), size)
+        commands = ("repair --apply", "verify", "dump", "dump --json")
+        return {command: self.cost(*command.split(), partition) for command in commands}
+
+    def test_ten_times_the_input(self):
+        small, large = self.costs(100 << 20), self.costs(1 << 30)
+        for command, (seconds, memory) in large.items():
+            print(f"{command}: {small[command]} then {seconds, memory}")
+            self.assertLess(seconds, 20 * small[command][0] + 0.5)
+            self.assertLess(memory, small[command][1] + (16 << 10))
+
+
+if __name__ == "__main__":
+    unittest.main()

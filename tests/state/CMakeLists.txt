@@ -1,0 +1,1 @@
+kwire_add_test(state SOURCES state_test.cpp)
