@@ -1,0 +1,307 @@
+// The broker's side of classic groups: who is in them, and which offsets they have committed.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <kwire/cluster/time.hpp>
+#include <kwire/group/coordinator_types.hpp>
+#include <kwire/group/detail/coordinator_membership.hpp>
+#include <kwire/group/detail/coordinator_offsets.hpp>
+#include <kwire/protocol/api_range.hpp>
+
+namespace kwire::inline v1 {
+
+/// Give it what `__consumer_offsets` holds, `start` it, and then pass it requests. After any call,
+/// drain `next_write` and `next_response`. Every request gets exactly one response, at once or
+/// later.
+class group_coordinator {
+ public:
+  static constexpr api_range apis[] = {
+      {api_key::offset_commit, 0, 10},  {api_key::offset_fetch, 0, 10},
+      {api_key::join_group, 0, 9},      {api_key::heartbeat, 0, 4},
+      {api_key::leave_group, 0, 5},     {api_key::sync_group, 0, 5},
+      {api_key::describe_groups, 0, 6}, {api_key::list_groups, 0, 5},
+      {api_key::delete_groups, 0, 2},
+  };
+
+  explicit group_coordinator(coordinator_settings settings = {}) : context_(std::move(settings)) {}
+
+  /// Takes each partition's batches in order. It passes over the records of other group protocols,
+  /// and the offsets of a transaction that has not committed.
+  result<> load(const batch_view& batch, codec_ref codecs = {}, const limits& bounds = {}) {
+    detail::precondition(loader_.has_value(), "a coordinator was loaded after its start");
+    return loader_->load(groups_, batch, codecs, bounds);
+  }
+
+  /// Ends the loading, and begins every loaded member's session anew. `timestamp` is the wall clock
+  /// at `now`, in milliseconds since 1970.
+  void start(std::int64_t timestamp, time_point now) {
+    detail::precondition(loader_.has_value(), "a coordinator was started twice");
+    loader_.reset();
+    set_clocks(timestamp, now);
+    next_expiry_ = detail::later(now, context_.settings.offsets_retention_check_interval_ms);
+    for (const std::string& id : group_ids()) {
+      update(id, now, [&](group& loaded) { membership(loaded).start_after_load(); });
+    }
+  }
+
+  void on_request(const coordinator_caller& caller, const join_group_request_view& request,
+                  time_point now) {
+    update(request.group_id, now, [&](group& named) { membership(named).join(caller, request); });
+  }
+
+  void on_request(const coordinator_caller& caller, const sync_group_request_view& request,
+                  time_point now) {
+    if (refuses_group_id<sync_group_response>(caller, request.group_id)) return;
+    update(request.group_id, now,
+           [&](group& named) { membership(named).sync(caller.token, request); });
+  }
+
+  void on_request(const coordinator_caller& caller, const heartbeat_request_view& request,
+                  time_point now) {
+    if (refuses_group_id<heartbeat_response>(caller, request.group_id)) return;
+    update(request.group_id, now, [&](group& named) {
+      const error_code code = membership(named).heartbeat(request);
+      context_.respond(caller.token, heartbeat_response{.error_code = code});
+    });
+  }
+
+  void on_request(const coordinator_caller& caller, const leave_group_request_view& request,
+                  time_point now) {
+    if (refuses_group_id<leave_group_response>(caller, request.group_id)) return;
+    update(request.group_id, now, [&](group& named) {
+      leave_group_response response;
+      if (caller.version < api_version{3}) {
+        response.error_code = membership(named).leave(std::string(request.member_id), null);
+      }
+      for (const auto member : request.members) {
+        auto& answer = response.members.emplace_back();
+        answer = {.member_id = std::string(member.member_id), .group_instance_id = null};
+        if (member.group_instance_id) answer.group_instance_id.emplace(*member.group_instance_id);
+        answer.error_code = membership(named).leave(answer.member_id, member.group_instance_id);
+      }
+      context_.respond(caller.token, std::move(response));
+    });
+  }
+
+  /// The response waits for `on_stored`, and until then a fetch gives the offsets from before.
+  void on_request(const coordinator_caller& caller, const offset_commit_request_view& request,
+                  time_point now) {
+    update(request.group_id, now, [&](group& named) { offsets(named).commit(caller, request); });
+  }
+
+  void on_request(const coordinator_caller& caller, const offset_fetch_request_view& request,
+                  time_point now) {
+    offset_fetch_response response;
+    if (caller.version < api_version{8}) {
+      update(request.group_id, now, [&](group& named) {
+        offsets(named).fetch(request.topics, caller.version, response.topics);
+      });
+    }
+    std::set<std::string_view> answered;
+    for (const auto asked : request.groups) {
+      if (!answered.insert(asked.group_id).second) continue;
+      auto& answer = response.groups.emplace_back();
+      answer.group_id = asked.group_id;
+      update(asked.group_id, now, [&](group& named) {
+        offsets(named).fetch(asked.topics, caller.version, answer.topics);
+      });
+    }
+    context_.respond(caller.token, std::move(response));
+  }
+
+  void on_request(const coordinator_caller& caller, const describe_groups_request_view& request,
+                  time_point now) {
+    describe_groups_response response;
+    std::set<std::string_view> answered;
+    for (const bytes_view id : request.groups) {
+      if (!answered.insert(id).second) continue;
+      update(id, now, [&](group& named) { response.groups.push_back(describe(named, caller)); });
+    }
+    context_.respond(caller.token, std::move(response));
+  }
+
+  void on_request(const coordinator_caller& caller, const list_groups_request_view& request,
+                  time_point /*now*/) {
+    require_start();
+    list_groups_response response;
+    for (const auto& [id, listed] : groups_) {
+      const std::string_view state = detail::phase_name(listed.phase);
+      if (!listed.exists() || !passes(request.states_filter, state)) continue;
+      if (!passes(request.types_filter, "classic")) continue;
+      response.groups.push_back({.group_id = id,
+                                 .protocol_type = listed.protocol_type,
+                                 .group_state = std::string(state),
+                                 .group_type = "classic"});
+    }
+    context_.respond(caller.token, std::move(response));
+  }
+
+  /// The response does not wait for the tombstones. If they are lost, the group returns at a load.
+  void on_request(const coordinator_caller& caller, const delete_groups_request_view& request,
+                  time_point now) {
+    delete_groups_response response;
+    std::set<std::string_view> answered;
+    for (const bytes_view id : request.groups_names) {
+      if (!answered.insert(id).second) continue;
+      update(id, now, [&](group& named) {
+        const error_code code =
+            named.exists() ? offsets(named).delete_group() : error_code::group_id_not_found;
+        response.results.push_back({.group_id = named.id, .error_code = code});
+      });
+    }
+    context_.respond(caller.token, std::move(response));
+  }
+
+  [[nodiscard]] std::optional<coordinator_response> next_response() {
+    return take_first(context_.responses);
+  }
+
+  /// Append them in this order, and report each to `on_stored`.
+  [[nodiscard]] std::optional<coordinator_write> next_write() {
+    return take_first(context_.writes);
+  }
+
+  /// `outcome` is what a produce with acks=all would have got. Reports may come in any order.
+  void on_stored(std::uint64_t write_id, error_code outcome, time_point now) {
+    auto write = context_.unstored.extract(write_id);
+    detail::precondition(!write.empty(), "a write was reported that is not under way");
+    auto* const commit = std::get_if<detail::unstored_commit>(&write.mapped().then);
+    const auto* const takeover = std::get_if<detail::unstored_takeover>(&write.mapped().then);
+    const error_code code = detail::code_after_failed_write(outcome, commit != nullptr);
+    update(write.mapped().group_id, now, [&](group& named) {
+      --named.unstored_writes;
+      if (commit != nullptr) offsets(named).finish_commit(std::move(*commit), write_id, code);
+      if (takeover != nullptr) membership(named).finish_takeover(*takeover, code);
+      if (write_id == named.assignment_write) membership(named).finish_assignment(code);
+    });
+  }
+
+  /// When to call `advance`.
+  [[nodiscard]] time_point next_deadline() const noexcept {
+    return timetable_.empty() ? next_expiry_ : (std::min)(next_expiry_, timetable_.begin()->first);
+  }
+
+  /// Acts on the timeouts that have passed, and forgets old offsets. `timestamp` is as for `start`.
+  void advance(std::int64_t timestamp, time_point now) {
+    require_start();
+    set_clocks(timestamp, now);
+    while (!timetable_.empty() && timetable_.begin()->first <= now) {
+      const std::string id = timetable_.begin()->second;
+      update(id, now, [&](group& due) { membership(due).run_timeouts(); });
+    }
+    if (now < next_expiry_) return;
+    next_expiry_ = detail::later(now, context_.settings.offsets_retention_check_interval_ms);
+    for (const std::string& id : group_ids()) {
+      update(id, now, [&](group& each) { offsets(each).expire(); });
+    }
+  }
+
+ private:
+  using group = detail::coordinated_group;
+
+  detail::membership_rules membership(group& named) noexcept { return {context_, named}; }
+  detail::offset_rules offsets(group& named) noexcept { return {context_, named}; }
+
+  void require_start() const noexcept {
+    detail::precondition(!loader_, "a coordinator was used before its start");
+  }
+
+  void set_clocks(std::int64_t timestamp, time_point now) noexcept {
+    context_.clock_reading = timestamp;
+    context_.clock_read_at = now;
+  }
+
+  /// Every change to a group goes through here, so that its consequences follow.
+  template <class Change>
+  void update(std::string_view id, time_point now, const Change& change) {
+    require_start();
+    context_.now = now;
+    group& named = detail::find_or_add(groups_, id);
+    change(named);
+    settle(named);
+  }
+
+  void settle(group& changed) {
+    membership(changed).complete_join_if_ready();
+    if (const time_point deadline = changed.next_deadline(); deadline != changed.scheduled) {
+      timetable_.erase({changed.scheduled, changed.id});
+      changed.scheduled = deadline;
+      if (deadline != never) timetable_.emplace(deadline, changed.id);
+    }
+    if (!changed.exists() && changed.unstored_writes == 0) groups_.erase(groups_.find(changed.id));
+  }
+
+  [[nodiscard]] std::vector<std::string> group_ids() const {
+    std::vector<std::string> ids;
+    ids.reserve(groups_.size());
+    for (const auto& entry : groups_) ids.push_back(entry.first);
+    return ids;
+  }
+
+  template <class Response>
+  bool refuses_group_id(const coordinator_caller& caller, std::string_view id) {
+    if (!id.empty()) return false;
+    context_.respond(caller.token, Response{.error_code = error_code::invalid_group_id});
+    return true;
+  }
+
+  template <class Item>
+  static std::optional<Item> take_first(std::deque<Item>& queue) {
+    if (queue.empty()) return std::nullopt;
+    Item first = std::move(queue.front());
+    queue.pop_front();
+    return first;
+  }
+
+  /// An empty filter passes everything, and case does not matter.
+  static bool passes(const array_view<bytes_view>& filter, std::string_view word) {
+    const auto same_letter = [](char left, char right) { return (left | ' ') == (right | ' '); };
+    for (const bytes_view wanted : filter) {
+      if (std::equal(wanted.begin(), wanted.end(), word.begin(), word.end(), same_letter)) {
+        return true;
+      }
+    }
+    return filter.empty();
+  }
+
+  static describe_groups_response_group describe(const group& named,
+                                                 const coordinator_caller& caller) {
+    describe_groups_response_group answer{.group_id = named.id, .group_state = "Dead"};
+    if (!named.exists()) {
+      if (caller.version >= api_version{6}) answer.error_code = error_code::group_id_not_found;
+      return answer;
+    }
+    const bool is_stable = named.phase == detail::group_phase::stable;
+    answer.group_state = detail::phase_name(named.phase);
+    answer.protocol_type = named.protocol_type;
+    if (is_stable) answer.protocol_data = *named.protocol;
+    for (const auto& [member_id, member] : named.members) {
+      answer.members.push_back({.member_id = member_id,
+                                .group_instance_id = member.instance_id,
+                                .client_id = member.client_id,
+                                .client_host = member.client_host});
+      if (!is_stable) continue;
+      answer.members.back().member_metadata = member.metadata_for(named.protocol);
+      answer.members.back().member_assignment = member.assignment;
+    }
+    return answer;
+  }
+
+  detail::coordinator_context context_;
+  detail::coordinated_groups groups_;
+  std::set<std::pair<time_point, std::string>> timetable_;
+  time_point next_expiry_ = never;
+  std::optional<detail::group_loader> loader_{std::in_place};  ///< Until the start.
+};
+
+}  // namespace kwire::inline v1

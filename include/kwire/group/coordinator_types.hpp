@@ -1,0 +1,74 @@
+// What goes into a group coordinator, and what comes out.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include <kwire/core/byte_buffer.hpp>
+#include <kwire/core/uuid.hpp>
+#include <kwire/messages/delete_groups.hpp>
+#include <kwire/messages/describe_groups.hpp>
+#include <kwire/messages/heartbeat.hpp>
+#include <kwire/messages/join_group.hpp>
+#include <kwire/messages/leave_group.hpp>
+#include <kwire/messages/list_groups.hpp>
+#include <kwire/messages/offset_commit.hpp>
+#include <kwire/messages/offset_fetch.hpp>
+#include <kwire/messages/sync_group.hpp>
+
+namespace kwire::inline v1 {
+
+struct known_topic {
+  std::string name = {};
+  uuid id = {};
+  std::int32_t partition_count = 0;
+};
+
+struct coordinator_settings {
+  std::chrono::milliseconds group_min_session_timeout_ms{6'000};
+  std::chrono::milliseconds group_max_session_timeout_ms{1'800'000};
+  std::chrono::milliseconds group_initial_rebalance_delay_ms{3'000};
+  std::size_t group_max_size = INT32_MAX;
+  std::size_t offset_metadata_max_bytes = 4096;
+  std::chrono::minutes offsets_retention_minutes{10'080};
+  std::chrono::milliseconds offsets_retention_check_interval_ms{600'000};
+  /// Bounds one commit, and the state of one group.
+  std::size_t message_max_bytes = 1'048'588;
+  /// Finds a topic by its id, or by its name if the id is zero. Without it, every name is taken to
+  /// exist, and no id.
+  std::function<std::optional<known_topic>(std::string_view name, uuid id)> find_topic = {};
+  /// For member ids. It must differ from one run of a broker to the next.
+  std::uint64_t seed = 0;
+};
+
+/// Who sent a request. Nothing in it is borrowed beyond the call.
+struct coordinator_caller {
+  std::uint64_t token = 0;  ///< Any number; it comes back with the response.
+  api_version version = {};
+  std::string_view client_id = {};
+  std::string_view client_host = {};
+};
+
+/// Valid at the version of its request.
+struct coordinator_response {
+  std::uint64_t token = 0;
+  std::variant<join_group_response, sync_group_response, heartbeat_response, leave_group_response,
+               offset_commit_response, offset_fetch_response, describe_groups_response,
+               list_groups_response, delete_groups_response>
+      message = {};
+};
+
+/// One record batch for the group's `coordinator_partition` of `__consumer_offsets`.
+struct coordinator_write {
+  std::uint64_t id = 0;
+  std::string group_id = {};
+  byte_buffer batch = {};
+};
+
+}  // namespace kwire::inline v1
