@@ -1,9 +1,20 @@
+find_package(CLI11 REQUIRED)
+find_package(Threads REQUIRED)
+find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
+
+# For a program with sockets and flags.
+add_library(kwire_network_program INTERFACE)
+target_include_directories(kwire_network_program SYSTEM INTERFACE ${ASIO_INCLUDE_DIR})
+target_link_libraries(kwire_network_program INTERFACE kwire_program CLI11::CLI11 Threads::Threads)
+
 add_subdirectory(client)
+add_subdirectory(proxy)
 
 add_subdirectory(tour)
 target_link_libraries(kwire-tour PRIVATE kwire_program)
 
 if(UNIX)
+  add_subdirectory(backup)
   add_executable(kwire-produce-and-fetch produce_and_fetch.cpp)
   target_link_libraries(kwire-produce-and-fetch PRIVATE kwire_program)
 endif()

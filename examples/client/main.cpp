@@ -1,5 +1,4 @@
 // kwire-client: a Kafka producer and consumer made of kwire's parts. This file reads the flags.
-#include <charconv>
 #include <exception>
 #include <iostream>
 #include <map>
@@ -10,28 +9,10 @@
 #include <kwire/group/round_robin_assignor.hpp>
 
 #include "commands.hpp"
+#include "network_flags.hpp"
 
 namespace client {
 namespace {
-
-kwire::broker_info parse_address(const std::string& text) {
-  const std::size_t colon = text.rfind(':');
-  const char* const end = text.data() + text.size();
-  std::uint16_t port = 0;
-  if (colon == 0 || colon == std::string::npos ||
-      std::from_chars(text.data() + colon + 1, end, port).ptr != end || port == 0) {
-    throw CLI::ValidationError("--broker", "'" + text + "' is not HOST:PORT");
-  }
-  const bool is_ipv6 = text.front() == '[' && text[colon - 1] == ']';
-  return {.host = is_ipv6 ? text.substr(1, colon - 2) : text.substr(0, colon), .port = port};
-}
-
-void add_duration(CLI::App& command, const std::string& flag, std::chrono::milliseconds& value) {
-  const auto set = [&value](std::int32_t count) { value = std::chrono::milliseconds(count); };
-  command.add_option_function<std::int32_t>(flag, set)
-      ->check(CLI::Range(0, INT32_MAX).description(""))
-      ->default_str(std::to_string(value.count()));
-}
 
 /// The first choice is the default.
 template <class Value>
@@ -45,19 +26,6 @@ void add_choice(CLI::App& command, const std::string& flag, Value& value,
   command.add_option_function<std::string>(flag, set)
       ->check(CLI::IsMember(names))
       ->default_str(names[0]);
-}
-
-void add_network_flags(CLI::App& command, network_options& network) {
-  const auto set_servers = [&network](const std::vector<std::string>& addresses) {
-    for (const auto& address : addresses)
-      network.bootstrap_servers.push_back(parse_address(address));
-  };
-  command.add_option_function<std::vector<std::string>>("--broker", set_servers, "HOST:PORT,...")
-      ->delimiter(',')
-      ->required();
-  command.add_option("--client-id", network.client_id)->capture_default_str();
-  add_duration(command, "--connect-timeout-ms", network.connect_timeout);
-  add_duration(command, "--request-timeout-ms", network.request_timeout);
 }
 
 void add_produce_flags(CLI::App& command, produce_options& options) {

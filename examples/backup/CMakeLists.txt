@@ -1,0 +1,2 @@
+add_executable(kwire-backup main.cpp partition_copy.cpp)
+target_link_libraries(kwire-backup PRIVATE kwire_connection_pool)
