@@ -81,7 +81,8 @@ TEST_CASE("a session names only what has changed") {
     test.answer({});
   }
   SUBCASE("the epoch is wrong") {
-    test.reader.on_response(1, fetch_response{0, error_code::invalid_fetch_session_epoch}, test.now);
+    test.reader.on_response(1, fetch_response{0, error_code::invalid_fetch_session_epoch},
+                            test.now);
   }
   SUBCASE("the answer is lost") {
     test.reader.on_disconnect(1, test.now);

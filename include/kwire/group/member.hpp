@@ -220,7 +220,7 @@ class consumer_group_member {
     const auto& sent = state_.route.in_flight;
     time_point first = (std::min)(sent ? sent->overdue_at : never, state_.commits.next_deadline());
     for (const time_point due : {request_at(), auto_commit_at_, state_.session_ends_at, poll_by_,
-                                 leave_by_, state_.report_at}) {
+                                 leave_by_, state_.silence.due_at()}) {
       if (due > now_) first = (std::min)(first, due);
     }
     return first;
@@ -303,14 +303,13 @@ class consumer_group_member {
   }
 
   void report_troubles(time_point now) {
-    if (now < work_at() || is_held_by_coordinator()) {
-      state_.report_at = never;
-    } else if (state_.report_at == never || now >= state_.report_at) {
-      if (state_.report_at != never) {
+    if (!is_held_by_coordinator()) {
+      if (now < work_at()) {
+        state_.silence.stop();
+      } else if (state_.silence.is_due(now)) {
         state_.report(error_code::coordinator_not_available,
                       "no coordinator has served this member within default_api_timeout_ms");
       }
-      state_.report_at = detail::later(now, state_.settings.default_api_timeout_ms);
     }
     if (std::exchange(revision_, state_.cache->revision()) == state_.cache->revision()) return;
     for (const detail::topic_lease& topic : state_.leases) {

@@ -44,8 +44,8 @@ class topic_ranges {
   [[nodiscard]] bool racks_matter() const {
     if (std::ranges::adjacent_find(racks_, std::not_equal_to<>()) == racks_.end()) return false;
     return std::ranges::any_of(*subscribers_, [&](std::uint32_t who) {
-      const auto near = [&](const index_list& racks) { return group_->is_near(who, racks); };
-      return group_->has_rack(who) && std::ranges::any_of(racks_, near);
+      const auto is_near = [&](const index_list& racks) { return group_->is_near(who, racks); };
+      return group_->has_rack(who) && std::ranges::any_of(racks_, is_near);
     });
   }
 

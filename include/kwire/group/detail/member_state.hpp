@@ -30,6 +30,25 @@ struct member_turn {
   time_point now;
 };
 
+/// Says when something has gone on failing for long enough to be reported, and again after as long.
+class stall_timer {
+ public:
+  explicit stall_timer(std::chrono::milliseconds patience) : patience_(patience) {}
+
+  /// Starts the timer if it is not running.
+  bool is_due(time_point now) {
+    const bool has_run_out = now >= due_at_;
+    if (has_run_out || due_at_ == never) due_at_ = later(now, patience_);
+    return has_run_out;
+  }
+  void stop() { due_at_ = never; }
+  [[nodiscard]] time_point due_at() const { return due_at_; }
+
+ private:
+  std::chrono::milliseconds patience_;
+  time_point due_at_ = never;
+};
+
 struct member_state {
   member_state(metadata_cache& metadata, member_settings given, rebalance_listener callbacks)
       : settings(std::move(given)),
@@ -76,7 +95,7 @@ struct member_state {
 
   void note_answer() {
     route.retry.succeed();
-    report_at = never;
+    silence.stop();
   }
 
   /// The coordinator restarted our session at some time after `since`.
@@ -162,7 +181,7 @@ struct member_state {
   std::int32_t generation = -1;  ///< Or the member's epoch.
   time_point heartbeat_at = at_once;
   time_point session_ends_at = never;
-  time_point report_at = never;
+  stall_timer silence{settings.default_api_timeout_ms};
 
   std::vector<client_error> errors;
   std::optional<client_error> fatal;

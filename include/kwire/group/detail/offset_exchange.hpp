@@ -59,9 +59,15 @@ class offset_exchange {
     }
     if (state_->held.has(holdings::stage::asked)) {
       fetch_retry_.fail(now);
+      if (fetch_stall_.is_due(now)) {
+        state_->report(error_code::request_timed_out,
+                       "still waiting for the committed offset of " +
+                           to_string(state_->held.at(holdings::stage::asked).front()));
+      }
       on_disconnect();
     } else {
       fetch_retry_.succeed();
+      fetch_stall_.stop();
     }
     if (code == error_code::none) return state_->note_answer();
     state_->on_refusal(code, "to give the committed offsets", now);
@@ -157,6 +163,7 @@ class offset_exchange {
   member_state* state_;
   retry_timer commit_retry_;
   retry_timer fetch_retry_;
+  stall_timer fetch_stall_{state_->settings.default_api_timeout_ms};
 };
 
 }  // namespace kwire::inline v1::detail

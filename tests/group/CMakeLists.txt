@@ -1,0 +1,32 @@
+kwire_add_test(group
+  SOURCES assignor_test.cpp classic_test.cpp member_test.cpp simulation_test.cpp)
+
+add_test(NAME group_simulation COMMAND group_test --test-suite=simulation)
+set_tests_properties(group_simulation PROPERTIES LABELS full ENVIRONMENT KWIRE_SEEDS=300)
+
+set(cases ${CMAKE_CURRENT_BINARY_DIR}/assignors.txt)
+add_test(NAME group_assignors_java
+  COMMAND sh -c "\"$0\" newest \"$1\" 3000 > \"$2\" && exec \"$3\" --test-suite=assignors"
+          ${PROJECT_SOURCE_DIR}/tools/kafka/java ${CMAKE_CURRENT_SOURCE_DIR}/Assignors.java
+          ${cases} $<TARGET_FILE:group_test>)
+set_tests_properties(group_assignors_java PROPERTIES
+  LABELS "live;full" ENVIRONMENT KWIRE_ASSIGNOR_CASES=${cases})
+
+# The live tests reach the brokers through the example client's connections.
+find_package(Threads REQUIRED)
+find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
+add_executable(group_live_test
+  live/broker_test.cpp ${PROJECT_SOURCE_DIR}/examples/client/connection_pool.cpp)
+target_include_directories(group_live_test PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_include_directories(group_live_test SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
+target_link_libraries(group_live_test PRIVATE kwire_test_main kwire::gzip Threads::Threads)
+
+set(broker ${PROJECT_SOURCE_DIR}/tools/kafka/broker run
+  --set group.consumer.heartbeat.interval.ms=200
+  --set group.consumer.min.heartbeat.interval.ms=200)
+set(live $<TARGET_FILE:group_live_test>)
+add_test(NAME group_broker COMMAND ${broker} -- ${live} --test-suite=short)
+add_test(NAME group_cluster COMMAND ${broker} --nodes 3 -- ${live} --test-suite=cluster)
+add_test(NAME group_legacy_broker COMMAND ${broker} --release legacy -- ${live} --test-suite=legacy)
+set_tests_properties(group_broker PROPERTIES LABELS live)
+set_tests_properties(group_cluster group_legacy_broker PROPERTIES LABELS "live;full")

@@ -1,0 +1,218 @@
+// A group on a real broker that our members share with a Java consumer and kcat.
+#pragma once
+
+#include <cstdlib>
+#include <list>
+#include <map>
+#include <sstream>
+
+#include <kwire/compression/gzip.hpp>
+#include <kwire/consumer/consumer.hpp>
+#include <kwire/group/member.hpp>
+
+#include "client/connection_pool.hpp"
+#include "group/live/child.hpp"
+#include "support/broker_releases.hpp"
+
+namespace kwire::test {
+
+using namespace std::chrono_literals;
+using std::chrono::steady_clock;
+
+inline std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  REQUIRE_MESSAGE(value != nullptr, "run this test under tools/kafka/broker");
+  return value;
+}
+
+inline client::network_options network() {
+  client::network_options options;
+  options.connect_timeout = 60s;
+  std::istringstream addresses(environment("KAFKA_BOOTSTRAP"));
+  for (std::string host, port; getline(addresses, host, ':') && getline(addresses, port, ',');) {
+    options.bootstrap_servers.push_back({.host = host, .port = std::stoi(port)});
+  }
+  return options;
+}
+
+/// Our consumer and member, speaking nothing newer than `ceiling` did.
+struct our_client {
+  our_client(const member_settings& settings, release ceiling)
+      : reader(
+            cache,
+            {.auto_offset_reset = offset_reset::earliest,
+             .isolation_level = isolation_level::read_committed,
+             .fetch_max_wait_ms = 100ms},
+            [this](fetched_records& records) { on_records(records); }, gzip),
+        member(cache, settings, listener_for(reader)),
+        fetch_pool(io, network(), cache, apis_of(ceiling),
+                   client::handlers_for<fetch_response_view, list_offsets_response_view,
+                                        offset_for_leader_epoch_response_view>(reader)),
+        group_pool(
+            io, network(), cache, apis_of(ceiling),
+            client::handlers_for<
+                find_coordinator_response_view, join_group_response_view, sync_group_response_view,
+                heartbeat_response_view, leave_group_response_view, offset_commit_response_view,
+                consumer_group_heartbeat_response_view, offset_fetch_response_view>(member)) {
+    ok(member.subscribe({settings.group_id}));
+  }
+
+  void on_records(fetched_records& records) {
+    for (const record_view& record : records) {
+      seen.emplace_back(records.partition().partition, record.offset);
+    }
+  }
+
+  void turn() {
+    const time_point now = steady_clock::now();
+    member.poll(now);
+    member.take_errors(now, [&](const client_error& failure) { errors.push_back(failure.code()); });
+    reader.take_errors(now, [](const consumer_error& each) { FAIL(each.error.message()); });
+    fetch_pool.serve(reader, now);
+    group_pool.serve(member, now);
+    fetch_pool.refresh_metadata(now);
+    fetch_pool.flush(now);
+    group_pool.flush(now);
+    client::wait_for_events(io, now + 20ms);
+  }
+
+  std::vector<std::pair<std::int32_t, std::int64_t>> seen;
+  std::vector<error_code> errors;
+  asio::io_context io{1};
+  gzip_codec gzip;
+  metadata_cache cache{{.metadata_max_age_ms = 1s, .allow_auto_create_topics = false}};
+  consumer reader;
+  consumer_group_member member;
+  client::connection_pool fetch_pool;
+  client::connection_pool group_pool;
+};
+
+/// The group and its topic have the same name.
+class mixed_group {
+ public:
+  mixed_group(std::string name, const partition_assignor& assignor, int partitions = 6)
+      : name_(std::move(name)), assignor_(assignor.name), partitions_(partitions) {
+    settings = {.group_id = name_, .heartbeat_interval_ms = 200ms, .seed = 1};
+    settings.partition_assignment_strategy = {assignor};
+    settings.partition_assignment_strategy[0].assign = [this, assignor](auto members, auto topics) {
+      largest_group_led = (std::max)(largest_group_led, members.size());
+      return assignor.assign(members, topics);
+    };
+    tell("create", std::to_string(partitions));
+  }
+
+  void add_ours(release ceiling = release::v4_4) { ours.emplace_back(settings, ceiling); }
+
+  void add_java() {
+    tell("join", settings.group_protocol == group_protocol::classic ? assignor_ : "consumer");
+  }
+
+  void add_kcat() {
+    kcat_.emplace("kcat -q -u -b " + environment("KAFKA_BOOTSTRAP") + " -f 'record %t %p %o\\n'" +
+                  " -X auto.offset.reset=earliest -X heartbeat.interval.ms=200" +
+                  " -X partition.assignment.strategy=" + assignor_ + " -G " + name_ + ' ' + name_);
+  }
+
+  void remove_ours() {
+    ours.front().member.leave();
+    until("our member has left", [&] { return ours.front().member.has_left(); });
+    CHECK(ours.front().errors.empty());
+    ours.pop_front();
+  }
+
+  /// Gives a command to Peer.java, and returns its answer.
+  std::string tell(const std::string& command, const std::string& argument = "") {
+    java().write(command + ' ' + name_ + ' ' + argument);
+    until(command, [&] { return answer_.has_value(); });
+    return *std::exchange(answer_, std::nullopt);
+  }
+
+  void grow(int partitions) { tell("grow", std::to_string(partitions_ = partitions)); }
+
+  /// Waits until the broker shows an equal share for so many members. Returns the coordinator.
+  std::string await_members(int count) {
+    std::string goal = "Stable";
+    for (int index = 0; index < count; ++index) goal += ' ' + std::to_string(partitions_ / count);
+    goal += " on ";
+    std::string shown;
+    until(goal, [&] {
+      for (int pause = 0; pause < 5; ++pause) turn();
+      return (shown = tell("describe")).starts_with(goal);
+    });
+    return shown.substr(goal.size());
+  }
+
+  /// Adds a record to each partition. Returns how many of them each kind of client read.
+  std::map<std::string, int> produce_and_read() {
+    counts_.clear();
+    total_ = 0;
+    tell("produce", std::to_string(partitions_));
+    until("the records are read", [&] { return total_ >= partitions_; });
+    return counts_;
+  }
+
+  void until(const std::string& goal, const std::function<bool()>& is_reached) {
+    const time_point deadline = steady_clock::now() + 120s;
+    while (!is_reached()) {
+      REQUIRE_MESSAGE(steady_clock::now() < deadline, name_, ": gave up waiting for: ", goal);
+      turn();
+    }
+  }
+
+  member_settings settings;
+  std::list<our_client> ours;
+  std::size_t largest_group_led = 0;
+  /// Off for a topic whose offsets have gaps.
+  bool checks_order = true;
+
+ private:
+  static child& java() {
+    static child peer(KWIRE_SOURCE_DIR "/tools/kafka/java newest " KWIRE_SOURCE_DIR
+                                       "/tests/group/live/Peer.java");
+    return peer;
+  }
+
+  void turn() {
+    if (ours.empty()) ::usleep(20'000);
+    for (our_client& each : ours) {
+      each.turn();
+      if (!checks_order) continue;
+      for (const auto& [partition, offset] : std::exchange(each.seen, {})) {
+        count("kwire", partition, offset);
+      }
+    }
+    read_lines("java", java());
+    if (kcat_) read_lines("kcat", *kcat_);
+  }
+
+  void read_lines(const std::string& who, child& from) {
+    while (const auto line = from.next_line()) {
+      std::istringstream words(*line);
+      std::string kind, topic;
+      std::int32_t partition = 0;
+      std::int64_t offset = 0;
+      words >> kind >> topic >> partition >> offset;
+      if (kind == "answer") answer_ = line->substr(kind.size() + 1);
+      if (kind == "record" && topic == name_) count(who, partition, offset);
+    }
+    REQUIRE_MESSAGE(!from.has_ended, who, " has stopped");
+  }
+
+  /// Each record has to be read once, and in order, by the group as a whole.
+  void count(const std::string& who, std::int32_t partition, std::int64_t offset) {
+    CHECK_MESSAGE(offset == next_offsets_[partition]++, who, " read partition ", partition);
+    ++counts_[who];
+    ++total_;
+  }
+
+  std::string name_;
+  std::string assignor_;
+  int partitions_;
+  std::optional<child> kcat_;
+  std::optional<std::string> answer_;
+  std::map<std::int32_t, std::int64_t> next_offsets_;
+  std::map<std::string, int> counts_;
+  int total_ = 0;
+};
+
+}  // namespace kwire::test
