@@ -166,4 +166,24 @@ TEST_CASE("finishing without the codec is an error") {
 }
 
 }  // namespace
+TEST_CASE("a record has the same bytes whether or not the buffer has room for it") {
+  // With room, short records take a path of their own; these sizes stand on each side of its edges.
+  const std::string text(8200, 'x');
+  for (const std::int64_t delta : {-8193, -8192, -65, -64, 0, 63, 64, 8191, 8192}) {
+    for (const std::size_t size : {0U, 56U, 57U, 63U, 64U, 8183U, 8184U, 8185U, 8192U}) {
+      const auto build = [&](std::size_t room) {
+        kwire::byte_buffer bytes;
+        bytes.reserve(room);
+        kwire::batch_builder builder(bytes);
+        builder.append({.timestamp = 10000});
+        builder.append({.timestamp = 10000 + delta, .value = kwire::bytes_view(text.data(), size)});
+        return std::string(kwire::test::ok(builder.finish()).bytes());
+      };
+      const std::size_t header_and_first = kwire::batch_header_size + 7;
+      const std::string grown = build(header_and_first);
+      CHECK(build(grown.size()) == grown);
+    }
+  }
+}
+
 }  // namespace kwire::test

@@ -49,6 +49,16 @@ constexpr void append_written(byte_buffer& out, std::size_t size, const Put& put
   put(out.data() + start);
 }
 
+/// Member by member, so that the original never needs an address and can stay in registers.
+KWIRE_INLINE constexpr record_view copy_of(const record_view& record) noexcept {
+  const auto rebuilt = [](const nullable<bytes_view>& bytes) -> nullable<bytes_view> {
+    if (!bytes) return null;
+    return bytes_view(bytes->data(), bytes->size());
+  };
+  return {record.offset,         record.timestamp, rebuilt(record.key),
+          rebuilt(record.value), record.headers,   record.attributes};
+}
+
 KWIRE_COLD constexpr error offset_out_of_order(std::int64_t offset, std::int64_t least) noexcept {
   return error(errc::bad_value, "offset {} cannot follow: the next one free is {}", offset, least)
       .in("offset");
@@ -89,22 +99,17 @@ class batch_builder {
 
   /// Offsets must rise. If a record cannot be appended, `finish` returns the error.
   KWIRE_INLINE constexpr void append(const record_view& record) {
-    const plan planned = plan_for(record);
-    if (is_allowed(planned, detail::entry_layout::max_size)) [[likely]] {
-      write(record, planned);
-    } else if (status_) {
-      status_ = refusal(planned, detail::entry_layout::max_size);
-    }
+    if (append_if_plain(record, detail::entry_layout::max_size)) return;
+    const result<> appended = append_any(detail::copy_of(record), detail::entry_layout::max_size);
+    if (status_) status_ = appended;
   }
 
   /// Appends unless `size()` would pass `max_size`, which gives errc::output_too_small, even for
   /// the first record. After any error the batch is as it was.
   KWIRE_INLINE constexpr result<> try_append(const record_view& record, std::size_t max_size) {
     if (max_size > detail::entry_layout::max_size) max_size = detail::entry_layout::max_size;
-    const plan planned = plan_for(record);
-    if (!is_allowed(planned, max_size)) return refusal(planned, max_size);
-    write(record, planned);
-    return {};
+    if (append_if_plain(record, max_size)) return {};
+    return append_any(detail::copy_of(record), max_size);
   }
 
   /// Allowed after `finish` too: call `finish()` again, and it seals the same records anew.
@@ -165,6 +170,54 @@ class batch_builder {
     detail::precondition(buffer().size() == end_, "the buffer of an open batch was changed");
   }
 
+  /// Most records follow the one before, have no header, fit the buffer as it is, and have no
+  /// varint of more than two bytes. Those are written with hardly a branch.
+  KWIRE_INLINE constexpr bool append_if_plain(const record_view& record,
+                                              std::size_t max_size) noexcept {
+    const std::uint64_t time_bits =
+        detail::zigzag(detail::wrapping_difference(record.timestamp, base_timestamp_));
+    const auto offset_bits = static_cast<std::uint64_t>(next_offset_ - base_offset_) * 2;
+    const std::uint64_t key_bits = detail::length_bits(record.key);
+    const std::uint64_t value_bits = detail::length_bits(record.value);
+    const std::uint64_t body_size = 2 + detail::short_size(time_bits) +
+                                    detail::short_size(offset_bits) + detail::short_size(key_bits) +
+                                    key_bits / 2 + detail::short_size(value_bits) + value_bits / 2;
+    const std::size_t end =
+        end_ + static_cast<std::size_t>(detail::short_size(body_size * 2) + body_size);
+
+    byte_buffer& out = buffer();
+    const bool is_short =
+        (time_bits | offset_bits | key_bits | value_bits | body_size * 2) < 0x4000;
+    const bool follows = count_ > 0 && !is_finished_ && next_offset_ != INT64_MAX &&
+                         (record.offset == -1 || record.offset == next_offset_);
+    if (!is_short || !follows || !record.headers.empty() || end > out.capacity() ||
+        end - start_ > max_size) [[unlikely]] {
+      return false;
+    }
+
+    require_untouched_buffer();
+    char* to = out.data() + std::exchange(end_, end);
+    out.resize(end);
+    if (record.timestamp > max_timestamp_) max_timestamp_ = record.timestamp;
+    ++next_offset_;
+    ++count_;
+
+    to = detail::put_short(to, body_size * 2);
+    *to++ = static_cast<char>(record.attributes);
+    to = detail::put_short(detail::put_short(to, time_bits), offset_bits);
+    to = detail::copy_bytes(detail::put_short(to, key_bits), record.key.value_or({}));
+    to = detail::copy_bytes(detail::put_short(to, value_bits), record.value.value_or({}));
+    *to = 0;
+    return true;
+  }
+
+  KWIRE_NOINLINE constexpr result<> append_any(const record_view& record, std::size_t max_size) {
+    const plan planned = plan_for(record);
+    if (!is_allowed(planned, max_size)) return refusal(planned, max_size);
+    write(record, planned);
+    return {};
+  }
+
   [[nodiscard]] KWIRE_INLINE constexpr plan plan_for(const record_view& record) const noexcept {
     plan planned{};
     planned.offset = record.offset == -1 ? next_offset_ : record.offset;
@@ -223,20 +276,8 @@ class batch_builder {
     ++count_;
 
     const auto size = static_cast<std::size_t>(planned.size);
-    byte_buffer& out = buffer();
-    const std::size_t position = std::exchange(end_, end_ + size);
-    if (end_ <= out.capacity()) [[likely]] {
-      out.resize(end_);
-      put(out.data() + position, record, planned);
-    } else {
-      grow_and_put(out, record, planned);
-    }
-  }
-
-  KWIRE_NOINLINE static constexpr void grow_and_put(byte_buffer& out, record_view record,
-                                                    plan planned) {
-    detail::append_written(out, static_cast<std::size_t>(planned.size),
-                           [&](char* to) { put(to, record, planned); });
+    end_ += size;
+    detail::append_written(buffer(), size, [&](char* to) { put(to, record, planned); });
   }
 
   KWIRE_INLINE static constexpr void put(char* to, const record_view& record,

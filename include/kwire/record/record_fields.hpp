@@ -94,6 +94,20 @@ KWIRE_INLINE constexpr char* put_zigzag(char* to, std::uint64_t bits) noexcept {
   return store_varint(to, bits);
 }
 
+// For `bits` under 0x4000.
+
+KWIRE_INLINE constexpr std::uint64_t short_size(std::uint64_t bits) noexcept {
+  return bits < 0x80 ? 1 : 2;
+}
+
+/// Always writes two bytes, so something has to follow it.
+KWIRE_INLINE constexpr char* put_short(char* to, std::uint64_t bits) noexcept {
+  const std::uint64_t more = bits < 0x80 ? 0 : 1;
+  to[0] = static_cast<char>(bits | (more << 7));
+  to[1] = static_cast<char>(bits >> 7);
+  return to + 1 + more;
+}
+
 KWIRE_INLINE constexpr char* put_sized(char* to, const nullable<bytes_view>& bytes) noexcept {
   to = put_zigzag(to, length_bits(bytes));
   return bytes ? copy_bytes(to, *bytes) : to;
