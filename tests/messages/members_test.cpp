@@ -6,6 +6,7 @@
 
 #include <kwire/messages/all.hpp>
 
+#include "support/all_records.hpp"
 #include "support/check.hpp"
 
 namespace kwire::test {
@@ -61,7 +62,13 @@ struct members_of_apis {
   }
 };
 
+template <class... Record>
+struct members_of_records {
+  members_of_records() { (check_members<view_of<Record>>(), ...); }
+};
+
 TEST_CASE("every member has the name of its field") {
+  [[maybe_unused]] const all_records<members_of_records> checked;
   all_requests<members_of_apis>::check();
 }
 

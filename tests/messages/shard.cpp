@@ -11,6 +11,7 @@
 #include "messages/digest.hpp"
 #include "messages/filler.hpp"
 #include "messages/subject.hpp"
+#include "support/all_records.hpp"
 
 namespace kwire::test {
 namespace {
@@ -92,13 +93,13 @@ constexpr bool has_every_form(api_key key) {
   return KWIRE_EVERY_FORM;
 }
 
-template <class Message>
+template <class Message, bool EveryForm>
 void add_message() {
   using owning = erased<Message>;
   using view = erased<view_of<Message>>;
   subject added{.info = &info_of<Message>};
   added.fill = [](void* message, filler& values) { values.fill_fields(owning::of(message)); };
-  if constexpr (has_every_form(key_of<Message>)) {
+  if constexpr (EveryForm) {
     added.forms = {owning::everything("owning"), view::everything("view"),
                    erased<pmr_of<Message>>::everything("arena")};
     added.to_view = [](const void* from, void* to) {
@@ -118,8 +119,8 @@ void add_message() {
 template <class Request>
 void add_if_in_shard() {
   if constexpr (static_cast<int>(key_of<Request>) % KWIRE_SHARDS == KWIRE_SHARD) {
-    add_message<Request>();
-    add_message<response_to<Request>>();
+    add_message<Request, has_every_form(key_of<Request>)>();
+    add_message<response_to<Request>, has_every_form(key_of<Request>)>();
   }
 }
 
@@ -129,6 +130,21 @@ struct registration {
 };
 
 const all_requests<registration> registered;
+
+/// Only some records have a number, so the length of the name spreads them over the shards.
+template <class Record>
+void add_record_if_in_shard() {
+  if constexpr (info_of<Record>.name.size() % KWIRE_SHARDS == KWIRE_SHARD) {
+    add_message<Record, KWIRE_EVERY_FORM>();
+  }
+}
+
+template <class... Record>
+struct record_registration {
+  record_registration() { (add_record_if_in_shard<Record>(), ...); }
+};
+
+const all_records<record_registration> registered_records;
 
 }  // namespace
 }  // namespace kwire::test

@@ -20,8 +20,7 @@ import org.apache.kafka.common.protocol.Message;
 //   check FILE            reads cases that kwire wrote
 public final class Main {
   public static void main(String[] args) throws IOException, ClassNotFoundException {
-    if (args[0].equals("check"))
-      System.exit(check(Path.of(args[1])) ? 0 : 1);
+    if (args[0].equals("check")) System.exit(check(Path.of(args[1])) ? 0 : 1);
 
     try (var out = new PrintStream(new BufferedOutputStream(System.out))) {
       var vectors = new Vectors(
@@ -45,16 +44,16 @@ public final class Main {
         .toList();
   }
 
-  private static List<Schema> schemas() throws ClassNotFoundException {
+  private static List<Schema> schemas() throws IOException, ClassNotFoundException {
     List<String> names = new ArrayList<>();
     for (ApiMessageType api : apis())
       names.addAll(List.of(api.name + "Request", api.name + "Response"));
     // Kafka 4 added a field to version 0 of this one, and there the newer release wins.
-    if (isLegacy())
-      names.remove("ReadShareGroupStateSummaryResponse");
+    if (isLegacy()) names.remove("ReadShareGroupStateSummaryResponse");
 
     List<Schema> schemas = new ArrayList<>();
     for (String name : names) schemas.add(new Schema(name));
+    schemas.addAll(Records.schemas());
     return schemas;
   }
 

@@ -25,8 +25,7 @@ final class Schema {
       "VoteRequest.CandidateEpoch", "ReplicaEpoch", "VoteRequest.CandidateId", "ReplicaId",
       "VoteRequest.CandidateDirectoryId", "ReplicaDirectoryId");
 
-  private static final ObjectMapper JSON =
-      new ObjectMapper().enable(JsonParser.Feature.ALLOW_COMMENTS);
+  static final ObjectMapper JSON = new ObjectMapper().enable(JsonParser.Feature.ALLOW_COMMENTS);
 
   final String name;
   final Versions versions;
@@ -37,27 +36,25 @@ final class Schema {
   private final Class<?> type;
 
   Schema(String kafkaName) throws ClassNotFoundException {
-    this.kafkaName = kafkaName;
-    json = load(kafkaName);
-    type = Class.forName("org.apache.kafka.common.message." + kafkaName + "Data");
+    this(load(kafkaName), "org.apache.kafka.common.message." + kafkaName + "Data");
+  }
+
+  Schema(JsonNode json, String className) throws ClassNotFoundException {
+    this.json = json;
+    kafkaName = json.get("name").asText();
+    type = Class.forName(className);
     name = kwireName(kafkaName);
     versions = new Versions(create().lowestSupportedVersion(), create().highestSupportedVersion());
     flexible = Versions.parse(json.path("flexibleVersions").asText());
     fields = fieldsOf(json, type, "", versions);
   }
 
-  static String kwireName(String kafkaName) {
-    return RENAMED.getOrDefault(kafkaName, kafkaName);
-  }
+  static String kwireName(String kafkaName) { return RENAMED.getOrDefault(kafkaName, kafkaName); }
 
-  Message create() {
-    return (Message) Field.instantiate(type);
-  }
+  Message create() { return (Message) Field.instantiate(type); }
 
   /** The fields at every depth, each before those inside it. */
-  List<Field> allFields() {
-    return flatten(fields);
-  }
+  List<Field> allFields() { return flatten(fields); }
 
   Message read(byte[] bytes, int version) {
     Message message = create();
@@ -109,8 +106,7 @@ final class Schema {
 
   private JsonNode definition(JsonNode entry, String structName) {
     for (JsonNode common : json.path("commonStructs")) {
-      if (common.get("name").asText().equals(structName))
-        return common;
+      if (common.get("name").asText().equals(structName)) return common;
     }
     return entry;
   }
