@@ -4,6 +4,7 @@
 #include <iostream>
 #include <random>
 #include <stdexcept>
+#include <tuple>
 #include <utility>
 
 #include <asio/connect.hpp>
@@ -87,10 +88,11 @@ void connection_pool::refresh_metadata(kwire::time_point now) {
 /// A handler that closes the connection on an error, and does nothing once it is closed.
 template <class Then>
 auto connection_pool::on_success(std::int32_t broker, Then then) {
-  return [this, broker, then, mine = links_[broker].open](asio::error_code error, auto outcome) {
+  return [this, broker, then, mine = links_[broker].open](asio::error_code error,
+                                                          const auto& outcome) {
     if (links_[broker].open != mine) return;
     if (error) return close(broker, error.message());
-    then(*mine, std::move(outcome));
+    then(*mine, outcome);
   };
 }
 
@@ -106,7 +108,7 @@ void connection_pool::connect(const kwire::broker_info& broker, kwire::time_poin
 
   const auto connected = [this, id = broker.id](connection& made, const auto& /*endpoint*/) {
     asio::error_code ignored;  // If the socket is broken already, the read will say so.
-    static_cast<void>(made.socket.set_option(asio::ip::tcp::no_delay(true), ignored));
+    std::ignore = made.socket.set_option(asio::ip::tcp::no_delay(true), ignored);
     write(id);
     read(id);
   };
@@ -163,7 +165,9 @@ kwire::result<> connection_pool::take_responses(std::int32_t broker) {
 
 void connection_pool::close(std::int32_t broker, const std::string& why) {
   broker_link& link = links_[broker];
-  if (link.failures == 0) std::cerr << "kwire-client: " << link.address << ": " << why << '\n';
+  if (link.failures == 0) {
+    std::cerr << options_.client_id << ": " << link.address << ": " << why << '\n';
+  }
   link.open->resolver.cancel();
   link.open->socket.close();
   link.open.reset();

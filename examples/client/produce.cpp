@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <iostream>
 #include <string_view>
+#include <tuple>
+#include <utility>
 
 #include <asio/posix/stream_descriptor.hpp>
 #include <unistd.h>
@@ -26,7 +28,7 @@ class line_reader {
   line_reader& operator=(const line_reader&) = delete;
   ~line_reader() {
     asio::error_code ignored;  // The shell shares this descriptor, and expects it to block.
-    static_cast<void>(input_.native_non_blocking(false, ignored));
+    std::ignore = input_.native_non_blocking(false, ignored);
   }
 
   [[nodiscard]] bool at_end() const { return has_ended_ && start_ == end_; }
