@@ -9,6 +9,9 @@ target_link_libraries(kwire_network_program INTERFACE kwire_program CLI11::CLI11
 
 add_subdirectory(client)
 add_subdirectory(proxy)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")  # For its sendfile.
+  add_subdirectory(broker)
+endif()
 
 add_subdirectory(tour)
 target_link_libraries(kwire-tour PRIVATE kwire_program)

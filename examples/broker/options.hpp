@@ -1,0 +1,28 @@
+// What the flags of kwire-broker set.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include <kwire/log/log_config.hpp>
+
+namespace broker {
+
+struct options {
+  std::string directory;
+  std::string listen_address = "127.0.0.1";
+  std::string advertised_host;
+  std::uint16_t port = 9092;
+  std::int32_t partitions = 1;
+  std::int32_t max_partitions = 1000;
+  std::size_t max_request_bytes = std::size_t{100} << 20;
+  std::int32_t initial_rebalance_delay_ms = 0;
+  std::int32_t retention_check_interval_ms = 300'000;
+  kwire::log_config log;
+};
+
+/// Serves until SIGINT or SIGTERM. It throws if it cannot start.
+void serve(options chosen);
+
+}  // namespace broker

@@ -1,0 +1,244 @@
+// The sockets. One thread serves them all, so nothing needs a lock.
+#include <algorithm>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <cstddef>
+#include <iostream>
+#include <memory>
+#include <stdexcept>
+#include <utility>
+
+#include <asio/io_context.hpp>
+#include <asio/ip/tcp.hpp>
+#include <asio/post.hpp>
+#include <asio/signal_set.hpp>
+#include <asio/steady_timer.hpp>
+#include <sys/resource.h>
+#include <sys/sendfile.h>
+#include <sys/socket.h>
+
+#include <kwire/protocol/frame_reader.hpp>
+
+#include "broker.hpp"
+
+namespace broker {
+namespace {
+
+using asio::ip::tcp;
+
+constexpr std::size_t read_size = std::size_t{256} << 10;
+/// A client that leaves this much unread has no more of its requests handled.
+constexpr std::size_t most_queued_output = std::size_t{64} << 10;
+/// Connections leave this many descriptors for the logs.
+constexpr rlim_t spare_descriptors = 32;
+
+/// What the connections share.
+struct shared_state {
+  shared_state(asio::io_context& events, const options& chosen)
+      : bounds{.max_frame_size = chosen.max_request_bytes},
+        broker(chosen),
+        spare_input(bounds),
+        timer(events) {}
+
+  kwire::limits bounds;
+  node broker;
+  /// Lent to whichever connection is reading, so that an idle one holds no buffer.
+  kwire::frame_reader spare_input;
+  asio::steady_timer timer;
+  kwire::time_point timer_end = kwire::never;
+
+  void advance() {
+    broker.advance();
+    if (broker.next_deadline() >= timer_end) return;
+    timer_end = broker.next_deadline();
+    timer.expires_at(timer_end);
+    timer.async_wait([this](std::error_code cancelled) {
+      if (cancelled) return;
+      timer_end = kwire::never;
+      advance();
+    });
+  }
+};
+
+/// The broker holds it until it is closed.
+class connection : public std::enable_shared_from_this<connection> {
+ public:
+  connection(shared_state& shared, tcp::socket socket)
+      : shared_(shared), socket_(std::move(socket)) {}
+
+  void start() {
+    std::error_code failure;
+    socket_.set_option(tcp::no_delay(true), failure);
+    if (!failure) socket_.set_option(tcp::socket::keep_alive(true), failure);
+    if (!failure) socket_.non_blocking(true, failure);
+    if (!failure) client_.host = '/' + socket_.remote_endpoint(failure).address().to_string();
+    if (failure) return;
+    client_.wake = [this] {
+      asio::post(socket_.get_executor(), [self = shared_from_this()] { self->resume(); });
+    };
+    shared_.broker.open({shared_from_this(), &client_});
+    proceed();
+  }
+
+ private:
+  void resume() {
+    proceed();
+    shared_.advance();
+  }
+
+  void proceed() {
+    bool has_more = true;
+    while (has_more && socket_.is_open()) {
+      has_more = handle_requests();
+      if (!send() || !client_.status) return close();
+      has_more = has_more && client_.output.empty();
+    }
+    if (!socket_.is_open()) return;
+    if (input_.unread().empty() && input_.capacity() > 0) {
+      if (input_.capacity() <= 16 * read_size) shared_.spare_input = std::move(input_);
+      input_ = kwire::frame_reader(shared_.bounds);
+    }
+    if (!client_.output.empty()) return wait(tcp::socket::wait_write, awaits_room_);
+    // Reading on while a response is pending shows when the client has gone.
+    if (wants_input()) wait(tcp::socket::wait_read, awaits_input_);
+  }
+
+  [[nodiscard]] bool wants_input() const {
+    return client_.output.empty() && (!client_.unanswered || input_.unread().size() < read_size);
+  }
+
+  void wait(tcp::socket::wait_type event, bool& is_waiting) {
+    if (std::exchange(is_waiting, true)) return;
+    socket_.async_wait(event, [this, self = shared_from_this(), event, &is_waiting](auto failure) {
+      is_waiting = false;
+      const bool reads = event == tcp::socket::wait_read && wants_input();
+      if (failure || (reads && !receive())) return close();
+      resume();
+    });
+  }
+
+  /// False once the client has gone.
+  bool receive() {
+    if (input_.capacity() == 0) {
+      input_ = std::exchange(shared_.spare_input, kwire::frame_reader(shared_.bounds));
+    }
+    const std::span<char> room = input_.prepare(read_size);
+    std::error_code failure;
+    input_.commit(socket_.read_some(asio::buffer(room.data(), room.size()), failure));
+    return !failure || failure == asio::error::would_block;
+  }
+
+  /// True if it stopped only so that the responses can go out.
+  bool handle_requests() {
+    while (!client_.unanswered && client_.status) {
+      if (client_.output.size() >= most_queued_output) return true;
+      const auto frame = input_.next();
+      if (!frame) client_.status = frame.error();
+      if (!frame || !*frame) break;
+      shared_.broker.handle(client_, **frame);
+    }
+    return false;
+  }
+
+  /// Sends as much as the socket takes. Records go from their files without a copy.
+  bool send() {
+    kwire::gather_list& output = client_.output;
+    if (output.empty()) return true;
+    const std::size_t queued = output.size();
+    while (!output.empty()) {
+      const kwire::payload_view piece = output.front();
+      ssize_t sent = 0;
+      if (piece.in_file()) {
+        auto offset = static_cast<off_t>(piece.file().offset);
+        const auto source = static_cast<int>(piece.file().file);
+        sent = ::sendfile(socket_.native_handle(), source, &offset, piece.size());
+      } else {
+        const int flags = piece.size() < output.size() ? MSG_MORE : 0;
+        sent = ::send(socket_.native_handle(), piece.bytes().data(), piece.size(), flags);
+      }
+      if (sent <= 0) return sent < 0 && (errno == EAGAIN || errno == EINTR);
+      output.consume(static_cast<std::size_t>(sent));
+    }
+    client_.slices.clear();
+    if (queued > most_queued_output) output = kwire::gather_list();
+    return true;
+  }
+
+  void close() {
+    if (!socket_.is_open()) return;
+    if (!client_.status) {
+      std::cerr << "kwire-broker: closing " << client_.host << ": " << client_.status.error()
+                << '\n';
+    }
+    shared_.broker.close(client_);
+    std::error_code ignored;
+    socket_.close(ignored);
+  }
+
+  shared_state& shared_;
+  tcp::socket socket_;
+  kwire::frame_reader input_;
+  session client_;
+  bool awaits_input_ = false;
+  bool awaits_room_ = false;
+};
+
+/// Raises the limit as far as it may, and returns it.
+rlim_t descriptor_limit() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  const rlimit raised{limit.rlim_max, limit.rlim_max};
+  return ::setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
+}
+
+struct listener {
+  tcp::acceptor& acceptor;
+  shared_state& shared;
+  rlim_t limit;
+  asio::steady_timer pause{acceptor.get_executor()};
+
+  void accept() {
+    acceptor.async_accept([this](std::error_code failure, tcp::socket socket) {
+      if (failure) {
+        // Trying again at once would only spin, if the system is out of descriptors.
+        pause.expires_after(std::chrono::milliseconds(100));
+        return pause.async_wait([this](std::error_code /*cancelled*/) { accept(); });
+      }
+      // A new descriptor has the lowest free number, so a high one means that few are left.
+      if (static_cast<rlim_t>(socket.native_handle()) + spare_descriptors < limit) {
+        std::make_shared<connection>(shared, std::move(socket))->start();
+      }
+      accept();
+    });
+  }
+};
+
+}  // namespace
+
+void serve(options chosen) {
+  std::signal(SIGPIPE, SIG_IGN);
+  const rlim_t limit = descriptor_limit();
+  asio::io_context events(1);
+  asio::signal_set signals(events, SIGINT, SIGTERM);
+  signals.async_wait([&](std::error_code /*failure*/, int /*number*/) { events.stop(); });
+
+  const asio::ip::address address = asio::ip::make_address(chosen.listen_address);
+  if (chosen.advertised_host.empty()) {
+    if (address.is_unspecified()) throw std::runtime_error("this --listen needs --advertise");
+    chosen.advertised_host = chosen.listen_address;
+  }
+  tcp::acceptor acceptor(events, tcp::endpoint(address, chosen.port));
+  chosen.port = acceptor.local_endpoint().port();
+
+  shared_state shared(events, chosen);
+  listener listening{acceptor, shared, limit};
+  listening.accept();
+  shared.advance();
+  std::cout << "listening on " << chosen.advertised_host << ':' << chosen.port << '\n'
+            << std::flush;
+  events.run();
+  shared.broker.stop();
+}
+
+}  // namespace broker

@@ -1,0 +1,113 @@
+"""Real clients produce and consume in groups, and kwire-broker is killed under them."""
+
+import os
+import shutil
+import subprocess
+import unittest
+from pathlib import Path
+
+from harness import PATIENCE, ROOT, Broker, wait_until
+
+CODECS = ["none", "gzip", "snappy", "lz4", "zstd"]
+
+
+def output(*command, text=""):
+    done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=PATIENCE)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()
+
+
+def records(lines, what):
+    return sorted(line.split(" ", 1)[1] for line in lines if line.startswith(what))
+
+
+class Kcat(unittest.TestCase):
+    def setUp(self):
+        self.broker = Broker(self, "--partitions", "4").start()
+
+    def kcat(self, *flags):
+        settings = ["check.crcs=true", "auto.offset.reset=earliest", "fetch.wait.max.ms=50"]
+        return ["kcat", "-q", "-b", self.broker.address, *(f"-X{one}" for one in settings), *flags]
+
+    def produce(self, values, *flags):
+        lines = "".join(f"{value}:{value}\n" for value in values)
+        output(*self.kcat("-P", "-t", "t", "-K:", *flags), text=lines)
+
+    def test_every_codec_and_a_group_across_a_crash(self):
+        sent = []
+        for attribute, codec in enumerate(CODECS):
+            values = [f"{codec}-{'x' * 50}-{number}" for number in range(200)]
+            log = self.broker.folder / "t-0/00000000000000000000.log"
+            start = log.stat().st_size if sent else 0
+            self.produce(values, "-z", codec, "-Xenable.idempotence=true", "-Xlinger.ms=300")
+            self.assertEqual(log.read_bytes()[start + 22], attribute)
+            sent += values
+        self.assertCountEqual(output(*self.kcat("-G", "g", "-e", "t")), sent)
+        self.produce(["late"])
+        self.broker.crash_and_restart()
+        self.assertEqual(output(*self.kcat("-G", "g", "-e", "t")), ["late"])
+        self.assertCountEqual(output(*self.kcat("-C", "-e", "-t", "t")), [*sent, "late"])
+
+    def test_two_members_share_a_topic(self):
+        self.produce(["first"])
+        logs = [self.broker.log.with_name(name) for name in ("one", "two")]
+        for log in logs:
+            command = self.kcat("-G", "g", "-u", "-v", "-Xheartbeat.interval.ms=100", "-f%p\n", "t")
+            command.remove("-q")
+            with log.open("w") as out:
+                member = subprocess.Popen(command, stdout=out, stderr=out)
+            self.addCleanup(member.wait)
+            self.addCleanup(member.kill)
+
+        def share(log):
+            changes = [line for line in log.read_text().splitlines() if "rebalanced" in line]
+            is_assigned = changes and "assigned:" in changes[-1]
+            return changes[-1].split("assigned: ")[1].split(", ") if is_assigned else []
+
+        wait_until(lambda: [len(share(log)) for log in logs] == [2, 2])
+        self.assertCountEqual(share(logs[0]) + share(logs[1]), [f"t [{n}]" for n in range(4)])
+
+
+class Java(unittest.TestCase):
+    client = ROOT / "tests/clients/java"
+
+    def test_every_codec_and_a_group_across_a_crash(self):
+        broker = Broker(self, "--partitions", "3").start()
+        steps = [word for codec in CODECS for word in ("produce", f"codec={codec}")]
+        before = output(self.client, broker.address, "t", *steps, "consume", "count=200")
+        broker.crash_and_restart()
+        after = output(self.client, broker.address, "t", "consume", "count=300")
+        self.assertEqual(len(records(before, "produced")), 500)
+        self.assertEqual(records(before + after, "consumed"), records(before, "produced"))
+
+    def test_a_crash_while_producing(self):
+        broker = Broker(self, "--partitions", "3").start()
+        count = "count=30000"
+        command = [self.client, broker.address, "t", "produce", count, "consume", count]
+        printed = broker.log.with_name("printed")
+        with printed.open("w") as out, subprocess.Popen(command, stdout=out) as client:
+            wait_until(lambda: any(log.stat().st_size for log in broker.folder.glob("t-*/*.log")))
+            broker.crash_and_restart()
+        self.assertEqual(client.returncode, 0)
+        lines = printed.read_text().splitlines()
+        self.assertEqual(len(records(lines, "produced")), 30000)
+        self.assertEqual(records(lines, "consumed"), records(lines, "produced"))
+
+
+class FranzGo(Java):
+    client = ROOT / "tests/clients/franz-go/run"
+
+
+class AfterKafka(unittest.TestCase):
+    def test_a_group_goes_on_from_where_it_was_in_kafka(self):
+        kafka = os.environ["KAFKA_BOOTSTRAP"]
+        before = output(Java.client, kafka, "t", "produce", "count=300", "consume", "count=120")
+        output(ROOT / "tools/kafka/broker", "stop", os.environ["KAFKA_CLUSTER"])
+        broker = Broker(self)
+        for pattern in ("t-*", "__consumer_offsets-*"):
+            for partition in Path(os.environ["KAFKA_LOG_DIR"]).glob(pattern):
+                shutil.copytree(partition, broker.folder / partition.name)
+        steps = ["produce", "first=300", "consume", "count=280"]
+        lines = before + output(Java.client, broker.start().address, "t", *steps)
+        self.assertEqual(len(records(lines, "produced")), 400)
+        self.assertEqual(records(lines, "consumed"), records(lines, "produced"))

@@ -1,0 +1,299 @@
+"""Starts kwire-broker, and speaks just enough of the protocol, with no help from kwire."""
+
+import os
+import resource
+import signal
+import socket
+import struct
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+PROGRAM = os.environ["KWIRE_BROKER"]
+ROOT = Path(__file__).resolve().parents[2]
+PATIENCE = 240  # Seconds. Only a failing test waits this long.
+NOW = int(time.time() * 1000)
+
+
+def wait_until(done):
+    deadline = time.monotonic() + PATIENCE
+    while not done():
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        time.sleep(0.02)
+
+
+class Broker:
+    def __init__(self, test, *flags, descriptors=None):
+        folder = tempfile.TemporaryDirectory(prefix="kwire-broker-")
+        test.addCleanup(folder.cleanup)
+        test.addCleanup(self.kill)
+        self.folder = Path(folder.name, "data")
+        self.log = Path(folder.name, "log")
+        self.flags = flags
+        self.descriptors = descriptors
+        self.port = 0
+        self.process = None
+
+    def limit(self):
+        if self.descriptors:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (self.descriptors, self.descriptors))
+
+    def start(self):
+        command = [PROGRAM, "--dir", self.folder, "--port", str(self.port), *self.flags]
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                command, stdout=subprocess.PIPE, stderr=log, text=True, preexec_fn=self.limit
+            )
+        with self.process.stdout as output:
+            line = output.readline()
+        assert line.startswith("listening on 127.0.0.1:"), self.log.read_text()
+        self.address = line.split()[-1]
+        self.port = int(self.address.split(":")[1])
+        return self
+
+    def end(self, number, expected):
+        process, self.process = self.process, None
+        if process:
+            process.send_signal(number)
+            assert process.wait(PATIENCE) == expected, self.log.read_text()
+
+    def stop(self):
+        self.end(signal.SIGTERM, 0)
+
+    def kill(self):
+        self.end(signal.SIGKILL, -signal.SIGKILL)
+
+    def crash_and_restart(self):
+        self.kill()
+        self.start()
+
+    def open_descriptors(self):
+        return len(list(Path(f"/proc/{self.process.pid}/fd").iterdir()))
+
+
+def pack(layout, *values):
+    return struct.pack(">" + layout, *values)
+
+
+def string(text):
+    return pack("h", -1) if text is None else pack("h", len(text)) + text.encode()
+
+
+def blob(data):
+    return pack("i", len(data)) + data
+
+
+def array(*items):
+    return pack("i", len(items)) + b"".join(items)
+
+
+def varint(number):
+    number, out = number * 2 if number >= 0 else -number * 2 - 1, b""
+    while number > 127:
+        number, out = number >> 7, out + bytes([number & 127 | 128])
+    return out + bytes([number])
+
+
+def crc32c(data):
+    crc = 0xFFFFFFFF
+    for byte in data:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ (0x82F63B78 if crc & 1 else 0)
+    return crc ^ 0xFFFFFFFF
+
+
+def batch(value, timestamp=NOW, producer=(-1, -1, -1)):
+    """One record. `producer` is an id, an epoch and a sequence."""
+    record = b"\0\0\0" + varint(-1) + varint(len(value)) + value + b"\0"
+    rest = pack("hiqqqhii", 0, 0, timestamp, timestamp, *producer, 1) + varint(len(record)) + record
+    return pack("q", 0) + blob(pack("ibI", 0, 2, crc32c(rest)) + rest)
+
+
+def stored(sent, offset):
+    return pack("q", offset) + sent[8:]
+
+
+class Reply:
+    def __init__(self, data):
+        self.data = data
+
+    def take(self, size):
+        taken, self.data = self.data[:size], self.data[size:]
+        return taken
+
+    def numbers(self, layout):
+        return struct.unpack(">" + layout, self.take(struct.calcsize(">" + layout)))
+
+    def number(self, layout):
+        return self.numbers(layout)[0]
+
+    def string(self):
+        return self.take(max(self.number("h"), 0)).decode()
+
+    def blob(self):
+        return self.take(max(self.number("i"), 0))
+
+    def only_partition(self):
+        """Skips to what follows the number of the one partition of the one topic."""
+        assert self.number("i") == 1
+        self.string()
+        assert self.numbers("ii")[0] == 1
+        return self
+
+
+class Connection:
+    """Where a request has a `send_` half, the other half reads its response."""
+
+    def __init__(self, test, port):
+        self.socket = socket.create_connection(("127.0.0.1", port), PATIENCE)
+        test.addCleanup(self.socket.close)
+        self.awaited = []
+        self.count = 0
+
+    def frame(self, key, version, body):
+        self.count += 1
+        self.awaited.append(self.count)
+        return blob(pack("hhi", key, version, self.count) + string("test") + body)
+
+    def send(self, key, version, body):
+        self.socket.sendall(self.frame(key, version, body))
+        return self
+
+    def read(self, size):
+        data = b""
+        while len(data) < size:
+            more = self.socket.recv(size - len(data))
+            if not more:
+                raise ConnectionResetError
+            data += more
+        return data
+
+    def reply(self):
+        reply = Reply(self.read(Reply(self.read(4)).number("i")))
+        assert reply.number("i") == self.awaited.pop(0), "a response is out of order"
+        return reply
+
+    def is_closed(self):
+        try:
+            self.read(1)
+        except ConnectionResetError:
+            return True
+        return False
+
+    def versions(self):
+        reply = self.send(18, 0, b"").reply()
+        return {key: (low, high) for key, low, high in self.ranges(reply)}
+
+    @staticmethod
+    def ranges(reply):
+        return [reply.numbers("hhh") for _ in range(reply.numbers("hi")[1])]
+
+    def metadata(self, topic):
+        """The error code and the number of partitions."""
+        reply = self.send(3, 1, array(string(topic))).reply()
+        reply.take(8), reply.string(), reply.take(4), reply.string(), reply.take(8)
+        code = reply.number("h")
+        reply.string()
+        return code, reply.numbers("bi")[1]
+
+    def create(self, topic, partitions=1, replicas=1):
+        wanted = string(topic) + pack("ih", partitions, replicas) + array() + array()
+        reply = self.send(19, 2, array(wanted) + pack("ib", 60_000, 0)).reply()
+        reply.take(8), reply.string()
+        return reply.number("h")
+
+    def send_produce(self, topic, records, acks=-1, partition=0):
+        data = string(topic) + array(pack("i", partition) + blob(records))
+        self.send(0, 3, string(None) + pack("hi", acks, 60_000) + array(data))
+        if acks == 0:
+            self.awaited.pop()
+        return self
+
+    def produced(self):
+        return self.reply().only_partition().numbers("hq")
+
+    def produce(self, *arguments, **options):
+        return self.send_produce(*arguments, **options).produced()
+
+    def send_fetch(self, topic, offset, wait=0, least=1, most=1 << 20):
+        wanted = string(topic) + array(pack("iqi", 0, offset, most))
+        return self.send(1, 4, pack("iiiib", -1, wait, least, 1 << 30, 0) + array(wanted))
+
+    def fetched(self):
+        """The error code, the high watermark and the records."""
+        reply = self.reply()
+        reply.take(4)
+        return *reply.only_partition().numbers("hqqi")[:2], reply.blob()
+
+    def fetch(self, *arguments, **options):
+        return self.send_fetch(*arguments, **options).fetched()
+
+    def offset_at(self, topic, timestamp):
+        wanted = string(topic) + array(pack("iq", 0, timestamp))
+        reply = self.send(2, 1, pack("i", -1) + array(wanted)).reply()
+        return reply.only_partition().numbers("hqq")[::2]
+
+    def producer_id(self):
+        return self.send(22, 0, string(None) + pack("i", 0)).reply().numbers("ihq")[2]
+
+    def send_join(self, group, member="", instance=None, protocols=("range",), session=600_000):
+        offers = array(*(string(name) + blob(b"about " + name.encode()) for name in protocols))
+        who = string(member) + string(instance) + string("test")
+        return self.send(11, 5, string(group) + pack("ii", session, 600_000) + who + offers)
+
+    def joined(self):
+        """The error code, the generation, the protocol, the leader, the member and the others."""
+        reply = self.reply()
+        head = *reply.numbers("ihi")[1:], reply.string(), reply.string(), reply.string()
+        members = [(reply.string(), reply.string(), reply.blob()) for _ in range(reply.number("i"))]
+        return *head, {member[0] for member in members}
+
+    def join(self, *arguments, **options):
+        return self.send_join(*arguments, **options).joined()
+
+    @staticmethod
+    def identity(group, generation, member, instance=None):
+        return string(group) + pack("i", generation) + string(member) + string(instance)
+
+    def send_sync(self, *who, shares=()):
+        given = array(*(string(member) + blob(share) for member, share in dict(shares).items()))
+        return self.send(14, 3, self.identity(*who) + given)
+
+    def synced(self):
+        reply = self.reply()
+        return reply.numbers("ih")[1], reply.blob()
+
+    def heartbeat(self, *who):
+        return self.send(12, 3, self.identity(*who)).reply().numbers("ih")[1]
+
+    def leave(self, group, member):
+        return self.send(13, 1, string(group) + string(member)).reply().numbers("ih")[1]
+
+    def commit(self, topic, offset, *who, note=""):
+        offsets = string(topic) + array(pack("iqi", 0, offset, -1) + string(note))
+        reply = self.send(8, 7, self.identity(*who) + array(offsets)).reply()
+        reply.take(4)
+        return reply.only_partition().number("h")
+
+    def committed(self, group, topic):
+        reply = self.send(9, 1, string(group) + array(string(topic) + array(pack("i", 0)))).reply()
+        return reply.only_partition().number("q")
+
+    def delete_group(self, group):
+        reply = self.send(42, 0, array(string(group))).reply()
+        reply.take(8), reply.string()
+        return reply.number("h")
+
+
+class BrokerTest(unittest.TestCase):
+    def start(self, *flags, **options):
+        self.broker = Broker(self, *flags, **options).start()
+        self.port = self.broker.port
+        return self.connect()
+
+    def connect(self):
+        return Connection(self, self.port)

@@ -1,0 +1,144 @@
+"""kwire-broker as a process: its flags, its files, crashes, and clients that misbehave."""
+
+import shutil
+import subprocess
+
+from harness import PROGRAM, Broker, BrokerTest, batch, blob, pack, stored, wait_until
+
+FOR_EVER = 2**31 - 1
+
+
+class Starting(BrokerTest):
+    def refusal(self, status, *flags):
+        done = subprocess.run([PROGRAM, *flags], capture_output=True, text=True)
+        self.assertEqual((done.returncode, done.stdout), (status, ""), done.stderr)
+        return done.stderr
+
+    def test_wrong_usage(self):
+        self.assertIn("--dir", self.refusal(2))
+        self.assertIn("--port", self.refusal(2, "--dir", Broker(self).folder, "--port", "65536"))
+
+    def test_a_directory_or_port_in_use(self):
+        self.start()
+        self.assertIn("in use", self.refusal(1, "--dir", self.broker.folder, "--port", "0"))
+        other = Broker(self).folder
+        self.assertIn("in use", self.refusal(1, "--dir", other, "--port", str(self.port)))
+        other.mkdir()
+        (other / "meta.properties").touch()
+        self.assertIn("Kafka's own", self.refusal(1, "--dir", other, "--port", "0"))
+
+    def test_it_advertises_only_what_it_answers(self):
+        offered = self.start().versions()
+        self.assertEqual(set(offered), {0, 1, 2, 3, *range(8, 17), 18, 19, 22, 42})
+        for key, version in [(24, 0), (1, offered[1][0] - 1), (1, offered[1][1] + 1)]:
+            self.assertTrue(self.connect().send(key, version, bytes(64)).is_closed())
+        reply = self.connect().send(18, 99, b"\0").reply()
+        self.assertEqual(reply.numbers("hihhh"), (35, 1, 18, 0, 4))
+
+
+class Storing(BrokerTest):
+    def test_a_crash_loses_nothing(self):
+        client = self.start("--partitions", "3")
+        self.assertEqual(client.metadata("t"), (0, 3))
+        producer = client.producer_id()
+        sent = batch(b"value", producer=(producer, 0, 0))
+        self.assertEqual(client.produce("t", sent), (0, 0))
+        member = client.join("g", instance="one")[4]
+        client.send_sync("g", 1, member, shares={member: b"all"}).synced()
+        self.assertEqual(client.commit("t", 1, "g", 1, member), 0)
+
+        self.broker.kill()
+        segment = self.broker.folder / "t-0/00000000000000000000.log"
+        self.assertEqual(segment.read_bytes(), sent)
+        segment.write_bytes(sent + stored(sent, 1)[:-3])  # A write that was cut short.
+        shutil.rmtree(self.broker.folder / "t-1")  # So was the making of the topic.
+        self.broker.start()
+
+        client = self.connect()
+        self.assertEqual(client.metadata("t"), (0, 3))
+        self.assertEqual(client.produce("t", sent), (0, 0))
+        self.assertEqual(client.fetch("t", 0), (0, 1, sent))
+        self.assertEqual(client.committed("g", "t"), 1)
+        self.assertEqual(client.send_sync("g", 1, member).synced(), (0, b"all"))
+        self.assertEqual(client.producer_id(), producer + 1000)
+
+    def test_retention_and_compaction(self):
+        flags = ["--segment-bytes", "200", "--retention-bytes", "400"]
+        client = self.start(*flags, "--retention-check-interval-ms", "10")
+        client.metadata("t")
+        self.assertEqual(client.commit("t", 5, "early", -1, ""), 0)
+        for offset in range(10):
+            self.assertEqual(client.produce("t", batch(bytes(100))), (0, offset))
+            self.assertEqual(client.commit("t", offset, "g", -1, ""), 0)
+        wait_until(lambda: client.offset_at("t", -2) == (0, 7))
+        self.assertEqual(client.fetch("t", 6)[0], 1)
+        self.assertEqual(client.fetch("t", 7, FOR_EVER, 1000)[2], stored(batch(bytes(100)), 7))
+        wait_until(lambda: len(list(self.broker.folder.glob("__consumer_offsets-0/*.log"))) < 5)
+        self.broker.stop()
+        self.broker.start()
+        client = self.connect()
+        self.assertEqual(client.offset_at("t", -2), (0, 7))
+        self.assertEqual([client.committed(group, "t") for group in ("early", "g")], [5, 9])
+
+    def test_the_limit_on_partitions(self):
+        client = self.start("--max-partitions", "3")
+        self.assertEqual([client.create("t", count) for count in (FOR_EVER, 3, 2)], [44, 44, 0])
+
+
+class Misbehaving(BrokerTest):
+    def test_a_bad_frame_closes_its_connection_alone(self):
+        client = self.start("--max-request-bytes", "1000")
+        cut_off = blob(pack("hhih", 3, 1, 1, -1) + pack("i", 5))
+        for bad in (pack("i", -1), pack("i", 1001), b"GET / HTTP/1.1\r\n", blob(b""), cut_off):
+            other = self.connect().send(18, 0, b"")
+            other.socket.sendall(bad)
+            self.assertEqual(other.reply().number("h"), 0)
+            self.assertTrue(other.is_closed())
+            self.assertEqual(client.metadata("t"), (0, 1))
+        self.assertIn("looks like HTTP", self.broker.log.read_text())
+
+    def test_a_client_that_does_not_read_is_not_read_from(self):
+        client = self.start()
+        client.metadata("t")
+        sent = batch(bytes(20_000))
+        client.produce("t", sent)
+        deaf = self.connect()
+        for _ in range(2000):
+            deaf.send_fetch("t", 0, most=1)
+        deaf.send_produce("t", sent)
+        self.assertEqual(client.produce("t", sent), (0, 1))
+        self.assertEqual({deaf.fetched()[2] for _ in range(2000)}, {sent})
+        self.assertEqual(deaf.produced(), (0, 2))
+
+    def test_a_client_may_leave_while_it_waits(self):
+        client = self.start()
+        client.metadata("t")
+        member = client.join("g", instance="one")[4]
+        before = self.broker.open_descriptors()
+        waiting = [
+            self.connect().send_fetch("t", 0, FOR_EVER),
+            self.connect().send_join("g", "", "2"),
+        ]
+        wait_until(lambda: client.heartbeat("g", 1, member) == 27)
+        for other in waiting:
+            other.socket.close()
+        wait_until(lambda: self.broker.open_descriptors() <= before)
+        self.assertEqual(client.produce("t", batch(b"value")), (0, 0))
+        self.assertEqual(client.join("g", member)[:2], (0, 2))
+        self.broker.stop()
+
+    def test_running_out_of_descriptors(self):
+        client = self.start("--segment-bytes", "100", descriptors=100)
+        client.metadata("t")
+        before = self.broker.open_descriptors()
+        crowd = [self.connect() for _ in range(120)]
+        self.assertTrue(crowd[-1].is_closed())
+        for offset in range(3):
+            self.assertEqual(client.produce("t", batch(b"value")), (0, offset))
+        for other in crowd:
+            other.socket.close()
+        wait_until(lambda: self.broker.open_descriptors() <= before)
+        self.assertEqual(self.connect().create("wide", 100), 56)
+        self.assertEqual(self.connect().create("narrow", 2), 0)
+        self.broker.crash_and_restart()
+        self.assertEqual(self.connect().create("wide", 1), 0)
