@@ -10,8 +10,8 @@ function(add_broker_test name label tests)
     list(PREPEND command ${PROJECT_SOURCE_DIR}/tools/kafka/broker run ${ARGN} --)
   endif()
   add_test(NAME ${name} COMMAND ${command} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES
-    LABELS "${label}" ENVIRONMENT KWIRE_BROKER=$<TARGET_FILE:kwire-broker>)
+  set_tests_properties(${name} PROPERTIES LABELS "${label}" ENVIRONMENT
+    "KWIRE_BROKER=$<TARGET_FILE:kwire-broker>;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/clients")
 endfunction()
 
 add_broker_test(broker_protocol "" protocol_test)

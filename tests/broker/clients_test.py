@@ -6,15 +6,8 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import PATIENCE, ROOT, Broker, wait_until
-
-CODECS = ["none", "gzip", "snappy", "lz4", "zstd"]
-
-
-def output(*command, text=""):
-    done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=PATIENCE)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.splitlines()
+from clients import CODECS, FRANZ_GO, JAVA, output, stop_kafka, wait_until
+from harness import Broker
 
 
 def records(lines, what):
@@ -30,8 +23,8 @@ class Kcat(unittest.TestCase):
         return ["kcat", "-q", "-b", self.broker.address, *(f"-X{one}" for one in settings), *flags]
 
     def produce(self, values, *flags):
-        lines = "".join(f"{value}:{value}\n" for value in values)
-        output(*self.kcat("-P", "-t", "t", "-K:", *flags), text=lines)
+        lines = [f"{value}:{value}" for value in values]
+        output(*self.kcat("-P", "-t", "t", "-K:", *flags), lines=lines)
 
     def test_every_codec_and_a_group_across_a_crash(self):
         sent = []
@@ -69,7 +62,7 @@ class Kcat(unittest.TestCase):
 
 
 class Java(unittest.TestCase):
-    client = ROOT / "tests/clients/java"
+    client = JAVA
 
     def test_every_codec_and_a_group_across_a_crash(self):
         broker = Broker(self, "--partitions", "3").start()
@@ -95,19 +88,19 @@ class Java(unittest.TestCase):
 
 
 class FranzGo(Java):
-    client = ROOT / "tests/clients/franz-go/run"
+    client = FRANZ_GO
 
 
 class AfterKafka(unittest.TestCase):
     def test_a_group_goes_on_from_where_it_was_in_kafka(self):
         kafka = os.environ["KAFKA_BOOTSTRAP"]
-        before = output(Java.client, kafka, "t", "produce", "count=300", "consume", "count=120")
-        output(ROOT / "tools/kafka/broker", "stop", os.environ["KAFKA_CLUSTER"])
+        before = output(JAVA, kafka, "t", "produce", "count=300", "consume", "count=120")
+        stop_kafka(os.environ["KAFKA_CLUSTER"])
         broker = Broker(self)
         for pattern in ("t-*", "__consumer_offsets-*"):
             for partition in Path(os.environ["KAFKA_LOG_DIR"]).glob(pattern):
                 shutil.copytree(partition, broker.folder / partition.name)
         steps = ["produce", "first=300", "consume", "count=280"]
-        lines = before + output(Java.client, broker.start().address, "t", *steps)
+        lines = before + output(JAVA, broker.start().address, "t", *steps)
         self.assertEqual(len(records(lines, "produced")), 400)
         self.assertEqual(records(lines, "consumed"), records(lines, "produced"))

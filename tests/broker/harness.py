@@ -11,18 +11,11 @@ import time
 import unittest
 from pathlib import Path
 
+from clients import PATIENCE, array, framed, request, string
+
 PROGRAM = os.environ["KWIRE_BROKER"]
-ROOT = Path(__file__).resolve().parents[2]
-PATIENCE = 240  # Seconds. Only a failing test waits this long.
+NULL = b"\xff\xff"
 NOW = int(time.time() * 1000)
-
-
-def wait_until(done):
-    deadline = time.monotonic() + PATIENCE
-    while not done():
-        if time.monotonic() > deadline:
-            raise TimeoutError
-        time.sleep(0.02)
 
 
 class Broker:
@@ -78,18 +71,6 @@ def pack(layout, *values):
     return struct.pack(">" + layout, *values)
 
 
-def string(text):
-    return pack("h", -1) if text is None else pack("h", len(text)) + text.encode()
-
-
-def blob(data):
-    return pack("i", len(data)) + data
-
-
-def array(*items):
-    return pack("i", len(items)) + b"".join(items)
-
-
 def varint(number):
     number, out = number * 2 if number >= 0 else -number * 2 - 1, b""
     while number > 127:
@@ -110,7 +91,7 @@ def batch(value, timestamp=NOW, producer=(-1, -1, -1)):
     """One record. `producer` is an id, an epoch and a sequence."""
     record = b"\0\0\0" + varint(-1) + varint(len(value)) + value + b"\0"
     rest = pack("hiqqqhii", 0, 0, timestamp, timestamp, *producer, 1) + varint(len(record)) + record
-    return pack("q", 0) + blob(pack("ibI", 0, 2, crc32c(rest)) + rest)
+    return pack("q", 0) + framed(pack("ibI", 0, 2, crc32c(rest)) + rest)
 
 
 def stored(sent, offset):
@@ -157,7 +138,7 @@ class Connection:
     def frame(self, key, version, body):
         self.count += 1
         self.awaited.append(self.count)
-        return blob(pack("hhi", key, version, self.count) + string("test") + body)
+        return framed(request(key, version, body, self.count))
 
     def send(self, key, version, body):
         self.socket.sendall(self.frame(key, version, body))
@@ -207,8 +188,8 @@ class Connection:
         return reply.number("h")
 
     def send_produce(self, topic, records, acks=-1, partition=0):
-        data = string(topic) + array(pack("i", partition) + blob(records))
-        self.send(0, 3, string(None) + pack("hi", acks, 60_000) + array(data))
+        data = string(topic) + array(pack("i", partition) + framed(records))
+        self.send(0, 3, NULL + pack("hi", acks, 60_000) + array(data))
         if acks == 0:
             self.awaited.pop()
         return self
@@ -238,11 +219,11 @@ class Connection:
         return reply.only_partition().numbers("hqq")[::2]
 
     def producer_id(self):
-        return self.send(22, 0, string(None) + pack("i", 0)).reply().numbers("ihq")[2]
+        return self.send(22, 0, NULL + pack("i", 0)).reply().numbers("ihq")[2]
 
     def send_join(self, group, member="", instance=None, protocols=("range",), session=600_000):
-        offers = array(*(string(name) + blob(b"about " + name.encode()) for name in protocols))
-        who = string(member) + string(instance) + string("test")
+        offers = array(*(string(name) + framed(b"about " + name.encode()) for name in protocols))
+        who = string(member) + (string(instance) if instance else NULL) + string("test")
         return self.send(11, 5, string(group) + pack("ii", session, 600_000) + who + offers)
 
     def joined(self):
@@ -257,10 +238,15 @@ class Connection:
 
     @staticmethod
     def identity(group, generation, member, instance=None):
-        return string(group) + pack("i", generation) + string(member) + string(instance)
+        return (
+            string(group)
+            + pack("i", generation)
+            + string(member)
+            + (string(instance) if instance else NULL)
+        )
 
     def send_sync(self, *who, shares=()):
-        given = array(*(string(member) + blob(share) for member, share in dict(shares).items()))
+        given = array(*(string(member) + framed(share) for member, share in dict(shares).items()))
         return self.send(14, 3, self.identity(*who) + given)
 
     def synced(self):

@@ -1,16 +1,16 @@
 """kwire-broker as a process: its flags, its files, crashes, and clients that misbehave."""
 
 import shutil
-import subprocess
 
-from harness import PROGRAM, Broker, BrokerTest, batch, blob, pack, stored, wait_until
+from clients import framed, run, wait_until
+from harness import PROGRAM, Broker, BrokerTest, batch, pack, stored
 
 FOR_EVER = 2**31 - 1
 
 
 class Starting(BrokerTest):
     def refusal(self, status, *flags):
-        done = subprocess.run([PROGRAM, *flags], capture_output=True, text=True)
+        done = run(PROGRAM, *flags)
         self.assertEqual((done.returncode, done.stdout), (status, ""), done.stderr)
         return done.stderr
 
@@ -88,8 +88,8 @@ class Storing(BrokerTest):
 class Misbehaving(BrokerTest):
     def test_a_bad_frame_closes_its_connection_alone(self):
         client = self.start("--max-request-bytes", "1000")
-        cut_off = blob(pack("hhih", 3, 1, 1, -1) + pack("i", 5))
-        for bad in (pack("i", -1), pack("i", 1001), b"GET / HTTP/1.1\r\n", blob(b""), cut_off):
+        cut_off = framed(pack("hhih", 3, 1, 1, -1) + pack("i", 5))
+        for bad in (pack("i", -1), pack("i", 1001), b"GET / HTTP/1.1\r\n", framed(b""), cut_off):
             other = self.connect().send(18, 0, b"")
             other.socket.sendall(bad)
             self.assertEqual(other.reply().number("h"), 0)

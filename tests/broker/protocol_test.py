@@ -2,7 +2,8 @@
 
 import os
 
-from harness import NOW, BrokerTest, batch, stored, string, wait_until
+from clients import string, wait_until
+from harness import NOW, BrokerTest, batch, stored
 
 OUT_OF_RANGE, CORRUPT, UNKNOWN_PARTITION, METADATA_TOO_LARGE, INVALID_TOPIC = 1, 2, 3, 12, 17
 INVALID_ACKS, ILLEGAL_GENERATION, INCONSISTENT_PROTOCOL, INVALID_GROUP = 21, 22, 23, 24
