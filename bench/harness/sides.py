@@ -160,6 +160,6 @@ def dump_segment(plan: Plan) -> list[Sample]:
     segment = plan.inputs / "segment-0" / f"{0:020}.log"
     dump_log = ["java", "-cp", kafka_jars(), "org.apache.kafka.tools.DumpLogSegments"]
     return [
-        timed_dump("kwire", [plan.build / "bin" / "kwire", "dump", segment], "^  "),
+        timed_dump("kwire", [plan.build / "bin" / "kwire", "dump", segment], "^    record "),
         timed_dump("java", [*dump_log, "--print-data-log", "--files", segment], "^|"),
     ]
