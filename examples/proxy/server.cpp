@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <stdexcept>
+#include <tuple>
 #include <utility>
 
 #include <asio/co_spawn.hpp>
@@ -150,7 +151,7 @@ class server {
     const auto after_requests = [link](const std::exception_ptr& failure) {
       if (failure) return close(*link, failure);
       asio::error_code ignored;
-      static_cast<void>(link->broker.shutdown(tcp::socket::shutdown_send, ignored));
+      std::ignore = link->broker.shutdown(tcp::socket::shutdown_send, ignored);
     };
     const kwire::limits& bounds = options_.bounds;
     task requests =

@@ -9,7 +9,8 @@ from clients import PATIENCE, Peer, array, framed, request, run, string
 from running_proxy import PROXY, Proxy
 
 PRODUCE, FETCH, METADATA, FIND_COORDINATOR, HEARTBEAT = 0, 1, 3, 10, 12
-SASL_HANDSHAKE, API_VERSIONS, SHARE_FETCH, SHARE_ACKNOWLEDGE, UNKNOWN = 17, 18, 78, 79, 250
+SASL_HANDSHAKE, API_VERSIONS, DESCRIBE_CLUSTER = 17, 18, 60
+SHARE_FETCH, SHARE_ACKNOWLEDGE, UNKNOWN = 78, 79, 250
 
 
 def response(body=b"", correlation_id=7):
@@ -120,7 +121,7 @@ class Frames(unittest.TestCase):
         broker.send(metadata(real, node=2**31 - 1))
         self.assert_closed(client, broker, "needs a lower --port")
 
-    def test_the_endpoints_of_new_leaders_are_mapped(self):
+    def test_the_addresses_in_other_responses_are_mapped(self):
         def endpoints(port):
             return (
                 b"\2" + struct.pack(">i", 5) + b"\x0a127.0.0.1" + struct.pack(">i", port) + b"\0\0"
@@ -133,6 +134,12 @@ class Frames(unittest.TestCase):
         real = self.server.getsockname()[1]
         mapped = self.mapped_port(client, broker, real)
         for key, version, body in [
+            (FIND_COORDINATOR, 3, lambda port: bytes(7) + endpoints(port)[1:-1]),
+            (
+                DESCRIBE_CLUSTER,
+                0,
+                lambda port: bytes(7) + b"\1" + bytes(4) + endpoints(port) + bytes(5),
+            ),
             (PRODUCE, 10, lambda port: b"\1" + bytes(4) + tagged(port)),
             (FETCH, 16, lambda port: bytes(10) + b"\1" + tagged(port)),
             (SHARE_FETCH, 1, lambda port: bytes(11) + b"\1" + endpoints(port) + b"\0"),
