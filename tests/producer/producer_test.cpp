@@ -130,6 +130,35 @@ TEST_CASE_FIXTURE(producer_fixture, "a record that never leaves ends in an error
   CHECK(errors == std::vector{expected});
 }
 
+TEST_CASE_FIXTURE(producer_fixture, "a backoff ends with its batch, and holds up no later record") {
+  start({.linger_ms = 0ms,
+         .delivery_timeout_ms = 10s,
+         .retry_backoff_ms = 1min,
+         .retry_backoff_max_ms = 1min});
+  give_id(*subject);
+  ok(subject->send({.topic = "t"}, now));
+  CHECK(sent(*subject) == "7.0:0+1");
+  produce_response_partition moved{.error_code = error_code::not_leader_or_follower};
+
+  SUBCASE("which a hint has sent early") {
+    moved.current_leader = {.leader_id = 2, .leader_epoch = 1};
+    subject->on_response(1, response_of(moved), now);
+    CHECK(sent(*subject, 2) == "7.0:0+1");
+    subject->on_response(2, response_of({}), now);
+    ok(subject->send({.topic = "t"}, now));
+    CHECK(turn().size() == 1);
+    CHECK(sent(*subject, 2) == "7.0:1+1");
+  }
+  SUBCASE("which has run out of time") {
+    subject->on_response(1, response_of(moved), now);
+    now += 10s;
+    ok(subject->send({.topic = "t"}, now));
+    turn();
+    CHECK(errors.size() == 1);
+    CHECK(sent(*subject) == "7.1:0+1");
+  }
+}
+
 TEST_CASE_FIXTURE(scripted_cluster, "the use that the manual shows") {
   cache.add_topic("t");
   describe(3);

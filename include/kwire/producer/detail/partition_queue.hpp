@@ -110,6 +110,7 @@ class partition_queue {
     next.state = stage::in_flight;
     next.attempt_id = ++context_->attempts_made;
     ++in_flight_;
+    retry_at_ = at_once;  // A new leader may have cut the backoff short.
     sent_to_ = leader();
     sent_at_epoch_ = topic_.partition(partition_).leader_epoch;
     return attempt{next.attempt_id, sealed->bytes()};
@@ -304,6 +305,8 @@ class partition_queue {
       batches_.pop_front();
       if (numbered_ > 0) --numbered_;
     }
+    // An empty queue sets no deadline for a retry, so it must not make a new batch wait for one.
+    if (batches_.empty()) retry_at_ = at_once;
     if (in_flight_ > 0) return;
     if (numbered_ > 0 && batches_.front().state == stage::refused && !is_worth_probing()) {
       forget_numbers();
