@@ -60,6 +60,14 @@ TEST_CASE("a follower that lags leaves the ISR, but only once the controller agr
   CHECK(leader.high_watermark() == 30);
 }
 
+TEST_CASE("a lag that is beyond the clock's range drops nobody") {
+  const replication_settings patient{.replica_lag_time_max_ms = (std::chrono::milliseconds::max)()};
+  partition_leader leader(led_by_0({0, 1, 2}), {}, patient, start);
+  leader.on_append(1, start);
+  CHECK(leader.next_deadline() == never);
+  CHECK_FALSE(leader.next_proposal(start + 24h).has_value());
+}
+
 TEST_CASE("below min.insync.replicas nothing is committed") {
   partition_leadership partition = led_by_0({0, 1});
   partition_leader leader(partition, {}, two_in_sync, start);

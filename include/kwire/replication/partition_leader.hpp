@@ -161,7 +161,8 @@ class partition_leader {
 
   [[nodiscard]] time_point lags_from(const follower& each) const {
     if (!each.caught_up_at) return (time_point::min)();
-    return *each.caught_up_at + settings_.replica_lag_time_max_ms + std::chrono::milliseconds(1);
+    const time_point allowed = detail::later(*each.caught_up_at, settings_.replica_lag_time_max_ms);
+    return detail::later(allowed, std::chrono::milliseconds(1));
   }
 
   [[nodiscard]] bool keeps_up(const follower& each, time_point now) const {
