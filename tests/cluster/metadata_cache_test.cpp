@@ -165,5 +165,16 @@ TEST_CASE_FIXTURE(cache_fixture, "answers that make no sense leave the cache sou
   CHECK(leader() == -1);
 }
 
+TEST_CASE_FIXTURE(cache_fixture, "endless brokers and repeats of a topic are passed over") {
+  metadata_response flood = cluster_with(1, 0);
+  for (std::int32_t id = 3; id <= 10'001; ++id) flood.brokers.push_back({.node_id = id});
+  flood.topics.push_back(cluster_with(2, 1).topics[0]);
+  refresh(flood);
+  cache.on_broker_hint({.id = 20'000});
+  cache.on_broker_hint({.id = 1, .host = "moved"});
+  CHECK(cache.brokers().size() == 10'000);
+  CHECK(cache.find_broker(leader())->host == "moved");
+}
+
 }  // namespace
 }  // namespace kwire::test

@@ -130,6 +130,7 @@ class metadata_cache {
     if (broker.id < 0) return;
     const auto place = std::ranges::lower_bound(brokers_, broker.id, {}, &broker_info::id);
     if (place == brokers_.end() || place->id != broker.id) {
+      if (brokers_.size() == most_brokers) return;
       brokers_.insert(place, std::move(broker));
     } else {
       *place = std::move(broker);
@@ -200,13 +201,16 @@ class metadata_cache {
       on_broker_hint({each.node_id, std::string(each.host), each.port, owned(each.rack)});
     }
     cluster_id_ = owned(response.cluster_id);
+    ++revision_;
     bool has_news = false;
     for (const auto& topic : response.topics) {
       const auto found = topic.name ? topics_.find(std::string_view(*topic.name)) : topics_.end();
-      if (found != topics_.end()) has_news |= update(found->second, read_topic(topic), now);
+      if (found == topics_.end()) continue;
+      // A repeat takes a few bytes, but would cost as much time as the topic has partitions.
+      if (std::exchange(found->second.answered_in, revision_) == revision_) continue;
+      has_news |= update(found->second, read_topic(topic), now);
     }
     drop_unknown_leaders();
-    ++revision_;
     finish_request(has_news, now);
   }
 
@@ -217,10 +221,14 @@ class metadata_cache {
   }
 
  private:
+  /// Far above any real cluster. It bounds the time and the memory that a list of brokers costs.
+  static constexpr std::size_t most_brokers = 10'000;
+
   struct followed_topic {
     topic_info info = {};
     std::vector<partition_info> before_error = {};  // Keeps the epochs while `info` has none.
     time_point behind_since = never;                // Since when answers have had older epochs.
+    std::uint64_t answered_in = 0;                  // The revision of its last answer.
     std::size_t users = 0;
   };
 
