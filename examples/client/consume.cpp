@@ -43,8 +43,8 @@ class consume_command {
 
   int run() {
     while (true) {
-      const kwire::time_point now = steady_clock::now();
       write_output();  // Before the member's poll, so that nothing is committed but not printed.
+      const kwire::time_point now = steady_clock::now();  // The writing may have blocked.
       check_topic(now);
       if (left_ > 0) consumer_.take_errors(now, [this](const auto& each) { on_error(each.error); });
       if (member_) {
