@@ -34,8 +34,9 @@ std::optional<std::int64_t> parse_iso_time(const char* rest) {
                                     chrono::hours(parts.tm_hour) + chrono::minutes(parts.tm_min) +
                                     chrono::seconds(parts.tm_sec);
   if (*rest == '.' || *rest == ',') {
-    for (int weight = 100; *++rest >= '0' && *rest <= '9'; weight /= 10) {
-      since_1970 += chrono::milliseconds(weight * (*rest - '0'));
+    ++rest;
+    for (int weight = 100; *rest >= '0' && *rest <= '9'; weight /= 10) {
+      since_1970 += chrono::milliseconds(weight * (*rest++ - '0'));
     }
   }
   if (take_time_part(rest, "%z", parts)) since_1970 -= chrono::seconds(parts.tm_gmtoff);
