@@ -13,13 +13,12 @@ set_tests_properties(group_assignors_java PROPERTIES
   LABELS "live;full" ENVIRONMENT KWIRE_ASSIGNOR_CASES=${cases})
 
 # The live tests reach the brokers through the example client's connections.
-find_package(Threads REQUIRED)
-find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
-add_executable(group_live_test
-  live/broker_test.cpp ${PROJECT_SOURCE_DIR}/examples/client/connection_pool.cpp)
+if(NOT TARGET kwire_connection_pool)
+  return()
+endif()
+add_executable(group_live_test live/broker_test.cpp)
 target_include_directories(group_live_test PRIVATE ${PROJECT_SOURCE_DIR}/examples)
-target_include_directories(group_live_test SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
-target_link_libraries(group_live_test PRIVATE kwire_test_main kwire::gzip Threads::Threads)
+target_link_libraries(group_live_test PRIVATE kwire_test_main kwire::gzip kwire_connection_pool)
 
 set(broker ${PROJECT_SOURCE_DIR}/tools/kafka/broker run
   --set group.consumer.heartbeat.interval.ms=200

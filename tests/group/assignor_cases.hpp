@@ -42,6 +42,7 @@ struct assignor_case {
   /// Heaviest first, so that less is more even.
   [[nodiscard]] std::vector<long> loads(const std::string& owners) const {
     std::vector<long> all;
+    all.reserve(members.size());
     for (std::size_t who = 0; who < members.size(); ++who) {
       all.push_back(static_cast<long>(std::ranges::count(owners, static_cast<char>('0' + who))));
     }

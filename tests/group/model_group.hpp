@@ -204,6 +204,7 @@ class model_group {
     phase_ = phase::syncing;
     if (!members_.contains(leader_)) leader_ = members_.begin()->first;
     std::vector<join_group_response_member> all;
+    all.reserve(members_.size());
     for (const auto& [id, each] : members_) all.push_back({id, {}, each.protocol.metadata});
     for (auto& [id, each] : members_) {
       each.heard_at = now_;

@@ -115,6 +115,7 @@ class sticky_plan {
   /// Goes across the topics, so that what a member gives up does not all come from one of them.
   void keep_owned() {
     std::vector<std::vector<slot>*> topics;
+    topics.reserve(slots_.size());
     for (std::vector<slot>& topic : slots_) topics.push_back(&topic);
     for (std::uint32_t partition = 0; !topics.empty(); ++partition) {
       std::erase_if(topics, [&](const auto* topic) { return topic->size() == partition; });

@@ -112,9 +112,9 @@ TEST_CASE("a group outlives its coordinator and its leaders, and takes up new pa
     group.grow(8);
     const std::string node = group.await_members(2);
     CHECK(group.produce_and_read() == read_counts{{"java", 4}, {"kwire", 4}});
+    const std::string which = " --node " + node + ' ' + environment("KAFKA_CLUSTER");
     for (const std::string command : {"stop --kill", "start"}) {
-      child script(KWIRE_SOURCE_DIR "/tools/kafka/broker " + command + " --node " + node + ' ' +
-                   environment("KAFKA_CLUSTER"));
+      child script((KWIRE_SOURCE_DIR "/tools/kafka/broker " + command).append(which));
       group.until(command, [&] { return !script.next_line() && script.has_ended; });
       CHECK((group.await_members(2) != node || command == "start"));
       CHECK(group.produce_and_read() == read_counts{{"java", 4}, {"kwire", 4}});

@@ -54,6 +54,7 @@ class group_leader {
     const group_assignment shares = assignor.assign(members_, assigned_topics_);
     precondition(shares.size() == members_.size(), "an assignor must answer for every member");
     std::vector<sync_group_request_assignment> all;
+    all.reserve(shares.size());
     for (std::size_t index = 0; index < shares.size(); ++index) {
       all.push_back({members_[index].member_id, assignment_bytes(shares[index])});
     }
