@@ -100,6 +100,23 @@ TEST_CASE("damage before an intact batch is reported, and cut only on request") 
   require_sound_segments(log);
 }
 
+TEST_CASE("a cut withdraws the clean shutdown, also through a link to another disk") {
+  const scratch_log disk;
+  write_closed_log(disk);
+  const scratch_log broker;
+  put_file(broker.root + "/meta.properties", "");
+  std::filesystem::create_directory_symlink(disk.partition, broker.partition);
+  const std::string marker = broker.root + "/.kafka_cleanshutdown";
+  put_file(marker, "");
+  ok(ok(partition_writer::open(broker.partition)).close());
+  CHECK(std::filesystem::exists(broker.root + "/.lock"));
+  CHECK(std::filesystem::exists(marker));
+
+  put_file(disk.path(14), contents_of(disk.path(14)) + "torn");
+  CHECK(ok(partition_writer::open(broker.partition)).recovery().cut.has_value());
+  CHECK_FALSE(std::filesystem::exists(marker));
+}
+
 TEST_CASE("no flipped bit lets the default policy cut an intact batch") {
   const scratch_log scratch;
   const directory_image closed = write_closed_log(scratch, 3);
@@ -182,6 +199,21 @@ TEST_CASE("producers come back after a crash, even past a damaged snapshot") {
   CHECK(ok(check_segment(scratch.path(1))).faults.at(0).code() == errc::truncated);
   CHECK(ok(ok(partition_writer::open(scratch.partition)).aborted_transactions(0, 9)) ==
         std::vector<transaction_index_entry>{{7, 0, 8, 1}});
+}
+
+TEST_CASE("a transaction whose marker was compacted away does not open again") {
+  const scratch_log scratch;
+  partition_writer log = ok(partition_writer::open(scratch.partition));
+  ok(log.append(make_batch(in_transaction(0, 7))));
+  ok(log.roll());
+  ok(log.append(make_marker(1, 7, true) + make_batch({.base_offset = 2})));
+  ok(log.roll());
+  ok(log.close());
+  put_file(scratch.path(0), "");
+  put_file(scratch.path(1), make_batch({.base_offset = 2}));
+  put_file(scratch.path(0, file_kind::time_index), "");
+  ok(ok(partition_writer::open(scratch.partition, {.recovery_point = 1})).close());
+  CHECK(ok(partition_writer::open(scratch.partition)).last_stable_offset() == 3);
 }
 
 TEST_CASE("a scan is the same at every read size, and survives a file that shrinks") {

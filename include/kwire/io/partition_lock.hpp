@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <kwire/io/file.hpp>
@@ -37,11 +38,24 @@ inline std::string path_of(const std::string& directory, const file_name& name) 
   return join_path(directory, to_string(name));
 }
 
-inline std::string log_directory_of(const std::string& partition_directory) {
-  return join_path(partition_directory, "..");
+inline bool is_broker_directory(const std::string& directory) {
+  return ::access(path_of(directory, {file_kind::meta_properties}).c_str(), F_OK) == 0;
 }
 
 }  // namespace detail
+
+/// The directory that has the lock and the checkpoints of a partition. For one that was moved to
+/// another disk and linked back, that is where the link is.
+inline std::string log_directory_of(const std::string& partition_directory) {
+  std::string above = detail::join_path(partition_directory, "..");
+  const std::string name =
+      partition_directory.substr(0, partition_directory.find_last_not_of('/') + 1);
+  struct stat facts{};
+  if (::lstat(name.c_str(), &facts) != 0 || !S_ISLNK(facts.st_mode)) return above;
+  std::string beside_link = detail::parent_of(name);
+  if (detail::is_broker_directory(above) || !detail::is_broker_directory(beside_link)) return above;
+  return beside_link;
+}
 
 /// Whether a broker is running on this log directory. It takes no lock and changes nothing.
 inline file_result<bool> is_held_by_broker(const std::string& log_directory) {
@@ -70,7 +84,7 @@ class partition_lock {
       return refusal("another writer has it open", partition_directory);
     }
     lock.directory_ = std::move(*directory);
-    auto shared = share_log_directory(detail::log_directory_of(partition_directory));
+    auto shared = share_log_directory(log_directory_of(partition_directory));
     if (!shared) return shared.error();
     lock.log_directory_lock_ = std::move(*shared);
     return lock;
@@ -84,8 +98,7 @@ class partition_lock {
 
   /// A broker removes `.lock` when it stops, so it is made again, but only in a broker's directory.
   static file_result<file> share_log_directory(const std::string& log_directory) {
-    const std::string properties = detail::path_of(log_directory, {file_kind::meta_properties});
-    const int flags = ::access(properties.c_str(), F_OK) == 0 ? O_RDONLY | O_CREAT : O_RDONLY;
+    const int flags = detail::is_broker_directory(log_directory) ? O_RDONLY | O_CREAT : O_RDONLY;
     auto opened = detail::open_if_present(detail::path_of(log_directory, {file_kind::lock}), flags);
     if (!opened || !opened->is_open()) return opened;
     struct flock lock = detail::whole_file_shared_lock();

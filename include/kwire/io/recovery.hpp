@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <kwire/io/detail/partition_contents.hpp>
+#include <kwire/io/detail/partition_setup.hpp>
 #include <kwire/io/detail/segment_recovery.hpp>
 
 namespace kwire::inline v1 {
@@ -183,8 +184,30 @@ class partition_recovery {
     if (!repairs_) return {};
     file_result<> done = plan_.cut ? remove_later_files(*plan_.cut) : file_result<>();
     if (done) done = save(files, status->size, *replay);
-    if (done && !ends_log) done = save_snapshot(*log_, *producers_, offset_limit);
+    if (done && !ends_log) done = renew_snapshot(offset_limit);
     return done;
+  }
+
+  /// Compaction may have removed the marker of a transaction that an earlier snapshot has as open.
+  /// A replay would then keep it open for ever, so the snapshot that saw it end is believed.
+  file_result<> renew_snapshot(std::int64_t offset) {
+    if (producers_->transactions().first_offset()) {
+      const auto bytes = read_if_present(log_->snapshot_path(offset), log_->options.limits);
+      if (!bytes) return bytes.error();
+      if (const auto entries = read_producer_snapshot(*bytes)) {
+        producer_state saved(*entries);
+        if (has_ended_more(saved)) *producers_ = std::move(saved);
+      }
+    }
+    return save_snapshot(*log_, *producers_, offset);
+  }
+
+  [[nodiscard]] bool has_ended_more(const producer_state& saved) const {
+    for (const auto& [id, producer] : producers_->entries()) {
+      const auto open = producers_->transactions().first_offset_of(id);
+      if (open && saved.transactions().first_offset_of(id).value_or(INT64_MAX) > *open) return true;
+    }
+    return false;
   }
 
   file_result<> plan_cut(const file& source, std::uint64_t size, const segment_replay& replay) {
@@ -214,7 +237,9 @@ class partition_recovery {
   /// Newest first and before the damage itself, so that a crash never leaves a hole unexplained.
   file_result<> remove_later_files(const log_cut& cut) {
     const std::int64_t end = log_->end_offset();
-    file_result<> done = remove_snapshots(*log_, [&](std::int64_t offset) { return offset > end; });
+    // A broker that has lost records must not tell its controller that it stopped cleanly.
+    file_result<> done = withdraw_clean_shutdown(log_->directory);
+    if (done) done = remove_snapshots(*log_, [&](std::int64_t offset) { return offset > end; });
     auto last = layout_.segments.rbegin();
     for (std::size_t i = 0; done && i < cut.later_segments.size(); ++i) {
       done = (last++)->second.remove();
