@@ -1,8 +1,11 @@
 """`kwire repair` acts only when told to, keeps what it cuts, and stays away from a broker."""
 
 import fcntl
+import os
+import subprocess
 import unittest
 
+from command import KWIRE
 from disk import RELEASES, DiskTest, contents, flip, last_log, segment, shorten
 
 
@@ -85,6 +88,46 @@ class Repair(DiskTest):
                 self.kwire("repair", "--apply", path, status=1)
                 self.assertIn("a broker has locked", self.errors)
         self.assertTrue(contents(folder) == before)
+
+    def test_the_lock_covers_a_partition_that_is_linked_from_another_disk(self):
+        folder = self.copy("live")
+        moved = (folder / "codecs-0").rename(self.folder / "codecs-0")
+        (folder / "codecs-0").symlink_to(moved)
+        shorten(last_log(moved), 7)
+        before = contents(moved)
+        with (folder / ".lock").open("r+b") as lock:
+            fcntl.lockf(lock, fcntl.LOCK_EX)
+            self.kwire("repair", "--apply", f"{folder}/codecs-0/", status=1)
+            self.assertIn("a broker has locked", self.errors)
+        self.assertTrue(contents(moved) == before)
+
+    def test_what_closing_a_segment_should_have_tidied(self):
+        partition = self.copy() / "codecs-0"
+        log, times = partition / segment(50), partition / segment(50, "timeindex")
+        for path, change in ((log, 5000), (times, -12)):
+            whole = path.read_bytes()
+            shorten(path, -change)
+            byte = min(len(whole), len(whole) + change)
+            self.assertEqual(self.verify(partition), [("note", path.name, byte)])
+            self.verify("--strict", partition, status=1)
+            self.kwire("repair", "--apply", "--index-interval=200", partition)
+            self.assertEqual(path.read_bytes(), whole)
+
+    def test_damage_that_it_does_not_mend_is_reported(self):
+        snapshot = self.copy() / "codecs-0" / segment(50, "snapshot")
+        flip(snapshot, 20)
+        self.assertEqual(self.kwire("repair", "--apply", snapshot.parent, status=1), b"")
+        self.assertIn(snapshot.name, self.errors)
+
+    def test_a_closed_pipe_does_not_pass_for_a_repair(self):
+        log = last_log(self.copy() / "codecs-0")
+        shorten(log, 7)
+        reader, writer = os.pipe()
+        os.close(reader)
+        with os.fdopen(writer, "wb") as closed:
+            command = [KWIRE, "repair", "--apply", log.parent]
+            done = subprocess.run(command, stdout=closed, stderr=subprocess.PIPE)
+        self.assertEqual((done.returncode, done.stderr), (1, b""))
 
     def test_a_single_file_is_wrong_usage(self):
         self.kwire("repair", last_log(self.copy() / "codecs-0"), status=2)

@@ -1,5 +1,6 @@
 """`kwire verify` passes what brokers wrote, and names the file and byte of each damage."""
 
+import fcntl
 import os
 import struct
 import unittest
@@ -32,6 +33,24 @@ class Sound(DiskTest):
         partition = self.copy() / "codecs-0"
         (partition / segment(50, "index")).unlink()
         self.assertEqual(self.verify(partition), [("note", segment(50, "index"), None)])
+
+    def test_a_missing_index_of_aborts_is_a_note(self):
+        aborts = last_log(self.copy() / "transactions-0").with_suffix(".txnindex")
+        aborts.unlink()
+        self.assertEqual(self.verify(aborts.parent), [("note", aborts.name, None)])
+        self.verify("--strict", aborts.parent, status=1)
+
+    def test_a_running_broker_may_remove_a_file_that_was_listed(self):
+        folder = self.copy("live")
+        snapshot = folder / "codecs-0" / segment(50, "snapshot")
+        snapshot.unlink()
+        snapshot.symlink_to("gone")
+        self.verify(folder, status=1)
+        with (folder / ".lock").open("wb") as lock:
+            fcntl.lockf(lock, fcntl.LOCK_EX)
+            self.assertEqual(self.verify(folder), [("note", snapshot.name, None)])
+            self.dump(folder / "codecs-0")
+            self.assertIn("the broker has removed it", self.errors)
 
     def test_an_index_may_end_with_an_entry_at_its_base_offset(self):
         partition = self.copy() / "codecs-0"
@@ -77,6 +96,18 @@ class Damaged(DiskTest):
             position = self.positions(log)[-1]
             shorten(log, 1)
             self.assert_fault(log, position, log.parent)
+
+    def test_a_directory_inside_a_partition_does_not_hide_it(self):
+        folder = self.copy()
+        (folder / "codecs-0" / "backup-1").mkdir()
+        flip(folder / "codecs-0" / segment(50), 65)
+        self.assert_fault(folder / "codecs-0" / segment(50), 17, folder)
+
+    def test_a_log_directory_named_like_a_partition_is_not_passed_over(self):
+        self.copy().rename(self.folder / "kafka-1")
+        (self.folder / "kafka-2").mkdir()
+        self.verify(self.folder, status=1)
+        self.assertIn("kafka-1: not read", self.errors)
 
     def test_offsets_that_go_back(self):
         log = self.copy() / "codecs-0" / segment(0)

@@ -82,6 +82,9 @@ inline file_result<segment_report> check_segment(const std::string& log_path,
                                     .offset_index_entries = offset_index.size(),
                                     .time_index_entries = time_index.size(),
                                     .modified_time = before->modified_time}};
+  if (!time_index.empty()) {
+    report.segment.last_indexed_timestamp = time_index[time_index.size() - 1].timestamp;
+  }
   const file_result<> walked = detail::check_batches(*log, before->size, options, indexes, report);
   if (!walked) {
     if (walked.error().code() == errc::io_failure) return walked.error();

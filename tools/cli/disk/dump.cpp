@@ -90,6 +90,9 @@ class dumper {
   }
 
   void dump_file(const folder& place, const stored_file& source) {
+    if (was_removed_by_broker(place, source)) {
+      return screen_.note(source.path + ": the broker has removed it meanwhile");
+    }
     line heading(screen_.out, options_.as_json, "file");
     heading.text("path", source.path).number("size", static_cast<std::int64_t>(source.size));
     if (options_.as_json && place.partition) {

@@ -20,6 +20,12 @@ void findings::note(const std::string& path, static_text remark) {
   print("note", {{errc::bad_value, remark}, path});
 }
 
+void findings::flaw(const file_error& problem) {
+  if (options_.is_strict) return fault(problem);
+  ++notes_;
+  print("note", problem, "; repair mends this");
+}
+
 void findings::mismatch(const file_error& problem, bool may_explain) {
   if (!may_explain || options_.is_strict) return fault(problem);
   ++notes_;

@@ -18,6 +18,8 @@ class findings {
   void fault_unless(const file_result<>& outcome);
   /// Something that does a broker no harm.
   void note(const std::string& path, static_text remark);
+  /// A note, or a fault for `--strict`: no record is lost, and `repair` mends it.
+  void flaw(const file_error& problem);
   /// A fault, or a note if a running broker `may_explain` it.
   void mismatch(const file_error& problem, bool may_explain);
 

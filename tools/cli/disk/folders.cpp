@@ -47,7 +47,7 @@ folder single_file(const fs::path& path) {
   return found;
 }
 
-/// Returns the partitions in it.
+/// Returns the partitions in it. Beside segments, a directory is none, whatever its name.
 std::vector<folder> list_files(folder& place) {
   std::vector<folder> partitions;
   for (const fs::directory_entry& entry : fs::directory_iterator(place.path)) {
@@ -65,6 +65,7 @@ std::vector<folder> list_files(folder& place) {
   };
   std::ranges::sort(place.files, {}, file_order);
   std::ranges::sort(place.leftovers, {}, file_order);
+  if (place.holds_a_log() && !place.has({file_kind::meta_properties})) return {};
   std::ranges::sort(partitions, {}, [](const folder& each) {
     return std::tie(each.partition->topic, each.partition->partition, each.path);
   });
@@ -84,9 +85,12 @@ void add_directory(const fs::path& path, std::vector<folder>& found, console& sc
   for (folder& partition : partitions) {
     try {
       // A log directory named like a partition must not pass for an empty one.
-      const bool holds_partitions = !list_files(partition).empty();
-      holds_anything = holds_anything || !holds_partitions;
-      if (!holds_partitions) found.push_back(std::move(partition));
+      if (list_files(partition).empty()) {
+        holds_anything = true;
+        found.push_back(std::move(partition));
+      } else {
+        screen.fault(partition.path.string() + ": not read; name this log directory itself");
+      }
     } catch (const fs::filesystem_error& failure) {
       report_unlisted(failure, screen);
     }
@@ -108,6 +112,12 @@ bool is_padded(const std::string& path) {
   return bytes && Index(*bytes, 0).size() < bytes->size() / Index::entry_size;
 }
 
+/// A broker trims the indexes when it closes their segment.
+bool has_padded_index(const folder& partition, std::int64_t base_offset) {
+  return is_padded<offset_index_view>(partition.path_of({file_kind::offset_index, base_offset})) ||
+         is_padded<time_index_view>(partition.path_of({file_kind::time_index, base_offset}));
+}
+
 }  // namespace
 
 std::string folder::path_of(const file_name& name) const {
@@ -119,8 +129,12 @@ bool folder::has(const file_name& name) const {
   return fs::exists(path_of(name), unknown);
 }
 
+bool folder::holds_a_log() const {
+  return !files.empty() && files.front().name.kind == file_kind::log;
+}
+
 folder folder::parent() const {
-  return folder_at(path / "..");
+  return folder_at(log_directory_of(path.string()));
 }
 
 std::vector<folder> find_folders(const std::vector<std::string>& paths, console& screen) {
@@ -147,10 +161,7 @@ bool was_being_written(const folder& partition, std::int64_t base_offset) {
     return is_last_segment(partition, base_offset);
   }
   if (log_directory.has({file_kind::clean_shutdown})) return false;
-  // A broker trims the indexes when it closes their segment.
-  return is_last_segment(partition, base_offset) &&
-         (is_padded<offset_index_view>(partition.path_of({file_kind::offset_index, base_offset})) ||
-          is_padded<time_index_view>(partition.path_of({file_kind::time_index, base_offset})));
+  return is_last_segment(partition, base_offset) && has_padded_index(partition, base_offset);
 }
 
 bool is_unfinished_append(const folder& partition, const stored_file& log, const file_error& fault,
@@ -163,6 +174,34 @@ bool is_unfinished_append(const folder& partition, const stored_file& log, const
   const auto plan = plan_recovery((partition.path / ".").string(),
                                   {.limits = bounds, .recovery_point = log.name.offset});
   return plan && (!plan->cut || plan->cut->is_torn_tail);
+}
+
+bool was_removed_by_broker(const folder& place, const stored_file& source) {
+  std::error_code failure;
+  if (fs::exists(source.path, failure) || failure) return false;
+  return is_held_by_broker(place.parent().path.string()).value_or(false);
+}
+
+std::vector<file_error> find_loose_ends(const folder& partition, const stored_file& log,
+                                        const segment_summary& segment) {
+  std::vector<file_error> found;
+  if (size_on_disk(log.path) > segment.size) {
+    const error zeros(errc::bad_value, "the segment is closed, but ends in zeros");
+    found.emplace_back(zeros.at(segment.size), log.path);
+  }
+  const file_name times{file_kind::time_index, segment.base_offset, 0, log.name.state};
+  if (segment.last_indexed_timestamp < segment.max_timestamp && partition.has(times)) {
+    const error behind(errc::bad_value, "it lacks the log's greatest timestamp, {}",
+                       segment.max_timestamp);
+    found.emplace_back(behind.at(segment.time_index_entries * time_index_view::entry_size),
+                       partition.path_of(times));
+  }
+  // Kafka 4.4 can leave its metadata log unclosed, even after a clean stop.
+  if (!found.empty() && (has_padded_index(partition, segment.base_offset) ||
+                         was_being_written(partition, segment.base_offset))) {
+    found.clear();
+  }
+  return found;
 }
 
 }  // namespace kwire::cli

@@ -10,6 +10,7 @@
 #include <kwire/core/limits.hpp>
 #include <kwire/io/file_error.hpp>
 #include <kwire/log/file_names.hpp>
+#include <kwire/log/segment.hpp>
 
 #include "common/console.hpp"
 
@@ -32,6 +33,7 @@ struct folder {
 
   [[nodiscard]] std::string path_of(const file_name& name) const;
   [[nodiscard]] bool has(const file_name& name) const;
+  [[nodiscard]] bool holds_a_log() const;
   /// The log directory above a partition.
   [[nodiscard]] folder parent() const;
 };
@@ -47,6 +49,14 @@ bool was_being_written(const folder& partition, std::int64_t base_offset);
 /// Whether `fault` is only that such a log ends inside its last batch.
 bool is_unfinished_append(const folder& partition, const stored_file& log, const file_error& fault,
                           const limits& bounds);
+
+/// Whether a running broker has deleted the file since its folder was listed.
+bool was_removed_by_broker(const folder& place, const stored_file& source);
+
+/// What closing a segment should have tidied: zeros after its last batch, and a time index that
+/// stops short of its greatest timestamp. Its batches have to be sound.
+std::vector<file_error> find_loose_ends(const folder& partition, const stored_file& log,
+                                        const segment_summary& segment);
 
 /// Throws a `data_failure` in place of an error.
 template <class T>

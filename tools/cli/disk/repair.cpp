@@ -9,6 +9,7 @@
 
 #include "commands.hpp"
 #include "disk/folders.hpp"
+#include "disk/small_files.hpp"
 
 namespace kwire::cli {
 
@@ -39,10 +40,6 @@ void keep_cut_bytes(const folder& partition, const std::string& log, std::uint64
   value_of(value_of(file::open(partition.path.string())).sync());
 }
 
-bool holds_a_log(const folder& place) {
-  return !place.files.empty() && place.files.front().name.kind == file_kind::log;
-}
-
 void refuse_if_held(const folder& partition) {
   if (!value_of(is_held_by_broker(partition.parent().path.string()))) return;
   throw data_failure(partition.path.string() + ": a broker has locked its log directory; stop it");
@@ -58,7 +55,7 @@ class repairer {
       if (place.is_whole) continue;
       throw usage_failure(place.files[0].path + " is a file; name its partition's directory");
     }
-    std::erase_if(partitions, [](const folder& place) { return !holds_a_log(place); });
+    std::erase_if(partitions, [](const folder& place) { return !place.holds_a_log(); });
     for (const folder& partition : partitions) {
       refuse_if_held(partition);
       for (const stored_file& source : partition.files) screen_.expect_work(source.size);
@@ -68,6 +65,9 @@ class repairer {
         repair(partition);
       } catch (const data_failure& failure) {
         screen_.fault(failure.what());
+      } catch (const closed_pipe&) {
+        if (options_.applies) screen_.set_bad_data();  // The work is not done.
+        throw;
       }
     }
     if (!has_plan_ && screen_.status() == fine) say("nothing to repair");
@@ -92,11 +92,25 @@ class repairer {
           value_of(check_segment(log.path, {.check_records = false, .limits = options_.bounds}));
       const bool has_indexes = partition.has({file_kind::offset_index, base}) &&
                                partition.has({file_kind::time_index, base});
-      if (!report.faults.empty() || !has_indexes) first = base;
+      if (!report.faults.empty() || !has_indexes ||
+          !find_loose_ends(partition, log, report.segment).empty()) {
+        first = base;
+      }
       if (previous && previous->next_offset > base) first = previous->base_offset;
       previous = report.segment;
     }
     return first;
+  }
+
+  /// So that "nothing to repair" is never said of a partition that is damaged.
+  void report_other_damage(const folder& partition) {
+    for (const stored_file& source : partition.files) {
+      if (source.name.kind < file_kind::producer_snapshot || holds_batches(source.name.kind)) {
+        continue;
+      }
+      const file_result<> sound = check_small_file(source, options_.bounds);
+      if (!sound) screen_.fault(sound.error().message() + "; repair does not mend this file");
+    }
   }
 
   void repair(const folder& partition) {
@@ -104,7 +118,7 @@ class repairer {
     partition_lock lock;
     if (options_.applies) lock = value_of(partition_lock::acquire(directory));
     const std::optional<std::int64_t> first = first_unsound_segment(partition);
-    if (!first) return;
+    if (!first) return report_other_damage(partition);
 
     const partition_options settings{
         .config = {.index_interval_bytes = options_.index_interval},
@@ -122,7 +136,7 @@ class repairer {
     if (!options_.applies) return;
 
     screen_.settle();
-    if (plan.cut) prepare_cut(partition, *plan.cut);
+    if (plan.cut) keep_cut(partition, *plan.cut);
     lock = {};  // The writer takes it again.
     value_of(value_of(partition_writer::open(directory, settings)).close());
     say("repaired " + directory + ", which ends before offset " + std::to_string(plan.end_offset));
@@ -146,13 +160,9 @@ class repairer {
     }
   }
 
-  /// A broker that has lost records must not tell its controller that it stopped cleanly.
-  static void prepare_cut(const folder& partition, const log_cut& cut) {
+  static void keep_cut(const folder& partition, const log_cut& cut) {
     keep_cut_bytes(partition, cut.reason.path(), cut.position);
     for (const std::string& path : cut.later_segments) keep_cut_bytes(partition, path, 0);
-    const folder top = partition.parent();
-    if (!std::filesystem::remove(top.path_of({file_kind::clean_shutdown}))) return;
-    value_of(value_of(file::open(top.path.string())).sync());
   }
 
   const repair_options& options_;

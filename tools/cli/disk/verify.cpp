@@ -64,6 +64,9 @@ class verifier {
   }
 
   void check_file(const folder& place, const stored_file& source) {
+    if (was_removed_by_broker(place, source)) {
+      return found_.note(source.path, "not checked: the broker has removed it meanwhile");
+    }
     const file_kind kind = source.name.kind;
     if (kind == file_kind::log && !source.is_renamed) return check_log(place, source);
     if (holds_batches(kind)) return found_.fault_unless(check_batches(source));
@@ -90,14 +93,21 @@ class verifier {
     if (!report) return found_.fault(report.error());
     found_.count_batches(report->batches);
     end_offset_ = report->segment.next_offset;
+    const file_name aborts{file_kind::transaction_index, base, 0, log.name.state};
     for (const file_error& problem : report->faults) {
       if (problem.path() == log.path) {
         end_offset_.reset();
         found_.mismatch(problem, is_unfinished_append(place, log, problem, options_.bounds));
+      } else if (problem.path().ends_with(to_string(aborts)) && !place.has(aborts)) {
+        const error missing(errc::bad_value, "missing, so aborted records would be served");
+        found_.flaw({missing, problem.path()});
       } else {
         found_.mismatch(problem,
                         problem.code() == errc::need_more_bytes && was_being_written(place, base));
       }
+    }
+    if (report->faults.empty()) {
+      for (const file_error& end : find_loose_ends(place, log, report->segment)) found_.flaw(end);
     }
     for (const file_kind kind : {file_kind::offset_index, file_kind::time_index}) {
       const file_name index{kind, base, 0, log.name.state};
