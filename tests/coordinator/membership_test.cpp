@@ -196,6 +196,7 @@ TEST_CASE("a static leader takes over from its former self") {
   SUBCASE("not stored") {
     group.store(error_code::not_leader_or_follower);
     CHECK(group.joined(next, token).error_code == error_code::not_coordinator);
+    CHECK_FALSE(group.joined(next, token).protocol_name.has_value());
     CHECK(group.heartbeat(old) == error_code::none);
   }
   SUBCASE("and is itself replaced while it waits") {

@@ -38,13 +38,18 @@ struct join_terms {
   std::chrono::milliseconds rebalance_timeout = {};
 };
 
+struct request_ticket {
+  std::uint64_t token = 0;
+  api_version version = {};
+};
+
 struct coordinated_member {
   std::optional<std::string> instance_id = {};
   std::string client_id = {};
   std::string client_host = {};
   join_terms terms = {};
   std::string assignment = {};
-  std::optional<std::uint64_t> join_token = {};  ///< Of a request that waits for its response.
+  std::optional<request_ticket> join_ticket = {};  ///< Of a request that waits for its response.
   std::optional<std::uint64_t> sync_token = {};
   time_point session_end = never;
   bool is_new = false;  ///< It has been in no generation yet.
@@ -52,7 +57,7 @@ struct coordinated_member {
 
   /// A member cannot send heartbeats while it waits for a response.
   [[nodiscard]] time_point expiry() const noexcept {
-    return !is_new && (join_token || sync_token) ? never : session_end;
+    return !is_new && (join_ticket || sync_token) ? never : session_end;
   }
 
   [[nodiscard]] bytes_view metadata_for(const std::optional<std::string>& protocol) const {
@@ -116,7 +121,7 @@ struct coordinated_group {
 
   [[nodiscard]] std::size_t joined_count() const noexcept {
     std::size_t count = 0;
-    for (const auto& entry : members) count += entry.second.join_token ? 1U : 0U;
+    for (const auto& entry : members) count += entry.second.join_ticket ? 1U : 0U;
     return count;
   }
 

@@ -24,21 +24,21 @@ class membership_rules {
   void join(const coordinator_caller& caller, const join_group_request_view& request) {
     const std::string member_id(request.member_id);
     if (const error_code code = check_join(request); code != error_code::none) {
-      return refuse_join(caller.token, code, member_id);
+      return refuse_join(ticket_of(caller), code, member_id);
     }
     if (!has_room_for(request)) {
       remove(member_id);
-      return refuse_join(caller.token, error_code::group_max_size_reached);
+      return refuse_join(ticket_of(caller), error_code::group_max_size_reached);
     }
     if (!group_.supports(request)) {
-      return refuse_join(caller.token, error_code::inconsistent_group_protocol, member_id);
+      return refuse_join(ticket_of(caller), error_code::inconsistent_group_protocol, member_id);
     }
     if (member_id.empty()) return join_without_id(caller, request);
     if (!request.group_instance_id && group_.promised_ids.erase(member_id) > 0) {
       return add(member_id, caller, request);
     }
     const error_code code = group_.check_member(member_id, request.group_instance_id);
-    if (code != error_code::none) return refuse_join(caller.token, code, member_id);
+    if (code != error_code::none) return refuse_join(ticket_of(caller), code, member_id);
     rejoin(member_id, caller, request);
   }
 
@@ -142,6 +142,10 @@ class membership_rules {
     return ids;
   }
 
+  static request_ticket ticket_of(const coordinator_caller& caller) noexcept {
+    return {caller.token, caller.version};
+  }
+
   static join_terms terms_of(const coordinator_caller& caller,
                              const join_group_request_view& request) {
     const bool has_own_timeout = caller.version >= api_version{1};
@@ -175,7 +179,7 @@ class membership_rules {
     const bool is_member = found != group_.members.end();
     const std::size_t most = context_.settings.group_max_size;
     if (!is_preparing()) return is_member || group_.members.size() < most;
-    return (is_member && found->second.join_token) || group_.joined_count() < most;
+    return (is_member && found->second.join_ticket) || group_.joined_count() < most;
   }
 
   [[nodiscard]] error_code check_sync(const sync_group_request_view& request) const {
@@ -198,7 +202,7 @@ class membership_rules {
     }
     if (caller.version < api_version{4}) return add(new_id, caller, request);
     group_.promised_ids[new_id] = later(context_.now, milliseconds(request.session_timeout_ms));
-    refuse_join(caller.token, error_code::member_id_required, new_id);
+    refuse_join(ticket_of(caller), error_code::member_id_required, new_id);
   }
 
   void add(const std::string& member_id, const coordinator_caller& caller,
@@ -212,7 +216,7 @@ class membership_rules {
     member = {.client_id = std::string(caller.client_id),
               .client_host = std::string(caller.client_host),
               .terms = terms_of(caller, request),
-              .join_token = caller.token,
+              .join_ticket = ticket_of(caller),
               .session_end = later(context_.now, new_member_timeout),
               .is_new = true};
     if (request.group_instance_id) member.instance_id.emplace(*request.group_instance_id);
@@ -231,7 +235,7 @@ class membership_rules {
     }
     refuse_waiting(member, error_code::rebalance_in_progress, member_id);
     member.terms = std::move(terms);
-    member.join_token = caller.token;
+    member.join_ticket = ticket_of(caller);
     prepare_rebalance();
   }
 
@@ -244,7 +248,7 @@ class membership_rules {
                                      std::exchange(member.terms, terms_of(caller, request)),
                                      caller.version >= api_version{9}};
     renew_session(member);
-    member.join_token = caller.token;
+    member.join_ticket = ticket_of(caller);
     // While the leader is assigning, it knows only the old id.
     if (group_.phase != group_phase::stable || group_.protocol != group_.choose_protocol()) {
       return prepare_rebalance();
@@ -309,8 +313,8 @@ class membership_rules {
 
   /// Static members stay until their sessions end, even if they have not joined.
   void complete_join() {
-    evict(members_where([](const auto& one) { return !one.join_token && !one.instance_id; }));
-    const std::vector<std::string> joined = members_where(&coordinated_member::join_token);
+    evict(members_where([](const auto& one) { return !one.join_ticket && !one.instance_id; }));
+    const std::vector<std::string> joined = members_where(&coordinated_member::join_ticket);
     group_.phase_end = later(context_.now, (std::max)(group_.rebalance_timeout(), milliseconds(1)));
     if (joined.empty() && !group_.members.empty()) return;
 
@@ -322,7 +326,7 @@ class membership_rules {
       store({});
       return;
     }
-    if (!group_.members.find(group_.leader)->second.join_token) group_.leader = joined.front();
+    if (!group_.members.find(group_.leader)->second.join_ticket) group_.leader = joined.front();
     group_.protocol = group_.choose_protocol();
     enter(group_phase::completing_rebalance);
     for (auto& [member_id, member] : group_.members) {
@@ -370,8 +374,8 @@ class membership_rules {
   }
 
   void answer_join(coordinated_member& member, join_group_response response) {
-    if (member.join_token) context_.respond(*member.join_token, std::move(response));
-    member.join_token.reset();
+    if (member.join_ticket) context_.respond(member.join_ticket->token, std::move(response));
+    member.join_ticket.reset();
     renew_session(member);
   }
 
@@ -387,14 +391,16 @@ class membership_rules {
     renew_session(member);
   }
 
-  void refuse_join(std::uint64_t token, error_code code, const std::string& member_id = {}) {
-    context_.respond(token, join_group_response{.error_code = code, .member_id = member_id});
+  void refuse_join(request_ticket ticket, error_code code, const std::string& member_id = {}) {
+    join_group_response response{.error_code = code, .member_id = member_id};
+    if (ticket.version >= api_version{7}) response.protocol_name = null;
+    context_.respond(ticket.token, std::move(response));
   }
 
   void refuse_waiting(coordinated_member& member, error_code code, const std::string& id = {}) {
     answer_sync(member, code);
-    if (!member.join_token) return;
-    refuse_join(*std::exchange(member.join_token, std::nullopt), code, id);
+    if (!member.join_ticket) return;
+    refuse_join(*std::exchange(member.join_ticket, std::nullopt), code, id);
     if (!member.is_new) renew_session(member);
   }
 
