@@ -10,12 +10,27 @@
 #include <kwire/cluster/coordinator.hpp>
 #include <kwire/protocol/advertise.hpp>
 #include <kwire/protocol/dispatch.hpp>
+#include <kwire/schema/visit.hpp>
 
 namespace broker {
 
 using kwire::api_key;
 using kwire::error_code;
 using std::chrono::steady_clock;
+
+namespace {
+
+/// A value may take one byte of a request and a hundred of its answer, so a frame's size alone
+/// does not bound the memory.
+constexpr std::size_t most_values = 1'000'000;
+
+std::size_t count_values(const auto& message) {
+  std::size_t count = 0;
+  kwire::for_each_value(message, [&count](const auto&... /*field_and_value*/) { ++count; });
+  return count;
+}
+
+}  // namespace
 
 node::node(const options& chosen)
     : options_(chosen),
@@ -86,6 +101,11 @@ void node::handle(session& client, kwire::bytes_view bytes) {
 
   client.unanswered = kwire::reply_to(header);
   const auto route = [&](const kwire::request_header& /*header*/, const auto& message) {
+    if (bytes.size() > most_values && count_values(message) > most_values) {
+      client.status =
+          kwire::error(kwire::errc::limit_exceeded, "a request has over {} values", most_values);
+      return;
+    }
     const kwire::coordinator_caller caller{client.id, header.version, header.client_id.value_or({}),
                                            client.host};
     if constexpr (requires { coordinator_.on_request(caller, message, {}); }) {

@@ -97,6 +97,15 @@ class Misbehaving(BrokerTest):
             self.assertEqual(client.metadata("t"), (0, 1))
         self.assertIn("looks like HTTP", self.broker.log.read_text())
 
+    def test_a_request_whose_answer_would_fill_the_memory(self):
+        client = self.start()
+        count = 1_000_001
+        other = self.connect().send(3, 1, pack("i", count) + pack("h", 0) * count)
+        self.assertTrue(other.is_closed())
+        self.assertIn("over 1000000 values", self.broker.log.read_text())
+        self.assertEqual(client.metadata("t"), (0, 1))
+        self.assertEqual(client.produce("t", batch(bytes(1_000_001))), (0, 0))
+
     def test_a_client_that_does_not_read_is_not_read_from(self):
         client = self.start()
         client.metadata("t")
