@@ -110,6 +110,21 @@ TEST_CASE("at the rebalance timeout, only a static member may be absent") {
   CHECK(response.members.size() == (is_static ? 2 : 1));
 }
 
+TEST_CASE("a group of absent static members is not looked at again and again") {
+  rig group;
+  joiner absent{.instance = "one", .version = 5, .rebalance_timeout_ms = 0};
+  group.join(absent);
+  group.send_sync(absent);
+  joiner other{.rebalance_timeout_ms = 0};
+  const auto token = group.send_join(other);
+  group.wait(0ms);
+  group.joined(other, token);
+  group.leave(other);
+  group.wait(0ms);
+  CHECK(group.describe().group_state == "PreparingRebalance");
+  CHECK(group.coordinator.next_deadline() == group.now + 1s);
+}
+
 TEST_CASE("at v0 the session timeout is the rebalance timeout") {
   rig group;
   joiner leader{.version = 0};
@@ -198,6 +213,16 @@ TEST_CASE("a static leader takes over from its former self") {
     CHECK(group.joined(next, token).error_code == error_code::not_coordinator);
     CHECK_FALSE(group.joined(next, token).protocol_name.has_value());
     CHECK(group.heartbeat(old) == error_code::none);
+  }
+  SUBCASE("not stored, but a whole rebalance has passed") {
+    follower.metadata = "other";
+    group.join(follower);
+    group.joined(next, token);
+    group.send_sync(next);
+    std::swap(group.writes[0], group.writes[1]);
+    group.store();
+    group.store(error_code::not_leader_or_follower);
+    CHECK(group.heartbeat(next) == error_code::none);
   }
   SUBCASE("and is itself replaced while it waits") {
     group.send_join(next);

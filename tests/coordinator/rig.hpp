@@ -28,6 +28,7 @@ struct joiner {
   std::string metadata = "metadata";
   std::int16_t version = 3;
   std::int32_t generation = -1;
+  std::int32_t rebalance_timeout_ms = 60'000;
 };
 
 /// Sessions last 10 seconds and rebalances 60. Each response is checked against its version.
@@ -113,7 +114,8 @@ struct rig {
     }
     return send(join_group_request_view{.group_id = "g",
                                         .session_timeout_ms = 10'000,
-                                        .rebalance_timeout_ms = who.version == 0 ? -1 : 60'000,
+                                        .rebalance_timeout_ms =
+                                            who.version == 0 ? -1 : who.rebalance_timeout_ms,
                                         .member_id = who.id,
                                         .group_instance_id = who.instance,
                                         .protocol_type = "consumer",

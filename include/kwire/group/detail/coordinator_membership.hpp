@@ -106,6 +106,7 @@ class membership_rules {
     const auto found = group_.members.find(takeover.new_id);
     if (group_.phase != group_phase::stable || found == group_.members.end()) return;
     coordinated_member& member = found->second;
+    if (!member.join_ticket) return;
     if (outcome != error_code::none) {
       refuse_waiting(member, outcome);
       rename(takeover.new_id, takeover.old_id);
@@ -315,8 +316,10 @@ class membership_rules {
   void complete_join() {
     evict(members_where([](const auto& one) { return !one.join_ticket && !one.instance_id; }));
     const std::vector<std::string> joined = members_where(&coordinated_member::join_ticket);
-    group_.phase_end = later(context_.now, (std::max)(group_.rebalance_timeout(), milliseconds(1)));
-    if (joined.empty() && !group_.members.empty()) return;
+    const bool must_retry = joined.empty() && !group_.members.empty();
+    const milliseconds least_wait(must_retry ? 1000 : 1);
+    group_.phase_end = later(context_.now, (std::max)(group_.rebalance_timeout(), least_wait));
+    if (must_retry) return;
 
     group_.generation = group_.generation == INT32_MAX ? 1 : group_.generation + 1;
     if (group_.members.empty()) {
