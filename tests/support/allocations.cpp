@@ -3,13 +3,18 @@
 
 #include <cstdlib>
 #include <new>
+#include <utility>
 
 namespace {
 
 thread_local std::size_t allocations_so_far = 0;
+thread_local std::size_t bytes_so_far = 0;
+thread_local std::size_t largest_so_far = 0;
 
 void* counted_allocation(std::size_t size) noexcept {
   ++allocations_so_far;
+  bytes_so_far += size;
+  if (size > largest_so_far) largest_so_far = size;
   return std::malloc(size == 0 ? 1 : size);
 }
 
@@ -17,6 +22,14 @@ void* counted_allocation(std::size_t size) noexcept {
 
 std::size_t kwire::test::allocation_count() noexcept {
   return allocations_so_far;
+}
+
+std::size_t kwire::test::allocated_bytes() noexcept {
+  return bytes_so_far;
+}
+
+std::size_t kwire::test::take_largest_allocation() noexcept {
+  return std::exchange(largest_so_far, 0);
 }
 
 void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {

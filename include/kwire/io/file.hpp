@@ -226,9 +226,10 @@ inline file_result<byte_buffer> read_file(const std::string& path, const limits&
   const file_result<file_status> status = source->status();
   if (!status) return status.error();
   if (status->size > bounds.max_frame_size) {
-    return file_error({errc::limit_exceeded, "its {} bytes are past the limit of {}", status->size,
-                       bounds.max_frame_size},
-                      path);
+    return file_error(
+        {errc::limit_exceeded, "its {} bytes are over the {} of limits::max_frame_size",
+         status->size, bounds.max_frame_size},
+        path);
   }
   byte_buffer bytes;
   bytes.resize(static_cast<std::size_t>(status->size));

@@ -176,7 +176,8 @@ class segment_scanner {
                                  header.crc(), crc)
                                .at(crc_at));
     }
-    return stop_at_batch(error(errc::limit_exceeded, "a batch of {} bytes is past the limit of {}",
+    return stop_at_batch(error(errc::limit_exceeded,
+                               "a batch of {} bytes is over the {} of limits::max_frame_size",
                                header.size(), options_.limits.max_frame_size)
                              .at(0));
   }

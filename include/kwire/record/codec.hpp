@@ -77,7 +77,8 @@ KWIRE_COLD constexpr error no_codec_for(compression_type type) noexcept {
 }
 
 constexpr error decompression_limit_error(std::size_t max_size) noexcept {
-  return {errc::limit_exceeded, "the records decompress to more than the limit of {} bytes",
+  return {errc::limit_exceeded,
+          "the records decompress to more than the {} bytes of limits::max_decompressed_size",
           max_size};
 }
 

@@ -74,8 +74,13 @@ class value_tree : public wire_listener {
  private:
   bool add(const field_info* field, bytes_view bytes) {
     is_full_ = nodes_.size() == max_nodes_;
-    if (!is_full_) nodes_.push_back({field, bytes, open_, nodes_.size() + 1});
-    return !is_full_;
+    if (is_full_) return false;
+    if (nodes_.size() == nodes_.capacity()) {
+      const std::size_t doubled = 2 * nodes_.size() + 1;
+      nodes_.reserve(doubled < max_nodes_ ? doubled : max_nodes_);
+    }
+    nodes_.push_back({field, bytes, open_, nodes_.size() + 1});
+    return true;
   }
 
   std::vector<node> nodes_;

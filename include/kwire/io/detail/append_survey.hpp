@@ -28,7 +28,8 @@ inline result<> survey_batch(const batch_view& batch, std::int64_t next_offset,
                              const leader_epoch_cache& epochs, const partition_options& options,
                              append_survey& survey) {
   if (batch.size() > options.limits.max_frame_size) {
-    return error(errc::limit_exceeded, "a batch of {} bytes is past the limit of {}", batch.size(),
+    return error(errc::limit_exceeded,
+                 "a batch of {} bytes is over the {} of limits::max_frame_size", batch.size(),
                  options.limits.max_frame_size);
   }
   if (const result<> crc = batch.check_crc(); !crc) return crc;
