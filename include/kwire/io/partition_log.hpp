@@ -173,6 +173,13 @@ class partition_log {
       for (; header && header->last_offset() < options.end_offset; header = scanner.next_header()) {
         const bool is_owed = options.at_least_one_batch && scanner.batch_position() == start;
         if (scanner.position() > end && !is_owed) break;
+        // No CRC covers an offset, and a damaged one would send the next read back or too far.
+        const std::int64_t last = header->last_offset();
+        if (last < slice.next_offset || last >= segment.next_offset) {
+          if (scanner.batch_position() != start) break;
+          const error cause(errc::bad_value, "offset {} is out of order in its segment", last);
+          return scanner.locate(cause.at(0));
+        }
         slice.range.size = static_cast<std::size_t>(scanner.position() - start);
         slice.next_offset = header->next_offset();
       }

@@ -61,7 +61,7 @@ class partition_reader : public partition_log {
       if (is_last) {
         tail = probe->tail;
         log.active_log = std::make_shared<const file>(std::move(*source));
-      } else if (!probe->tail) {
+      } else if (!probe->tail || probe->summary.next_offset > next->first) {
         // Reads have to run into this damage, and not pass over it to the next segment.
         probe->summary.size = probe->status.size;
         probe->summary.next_offset = next->first;
