@@ -155,6 +155,7 @@ class batch_rewriter {
 /// `edit` gets each record as a `record_view&` that it may change, and returns whether to keep it.
 /// New bytes that it points to are copied before its next call. Offsets, gaps, producer fields and
 /// the leader epoch are kept, and a batch in which nothing changes is copied as it is.
+/// As in a builder, a record whose offset is -1 gets the next one.
 template <class Edit>
 constexpr result<bytes_view> rewrite_batch(byte_buffer& out, const batch_view& batch, Edit&& edit,
                                            const rewrite_options& options, codec_ref codecs,

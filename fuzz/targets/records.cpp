@@ -1,0 +1,157 @@
+// Batches of every magic: reading, rewriting, converting, and a broker's validation.
+#include <algorithm>
+
+#include <kwire/record/record_reader.hpp>
+#include <kwire/record/rewrite.hpp>
+#include <kwire/record/validate.hpp>
+
+#include "batches.hpp"
+
+namespace kwire::fuzz {
+namespace {
+
+copying_codec copier;
+
+/// Requires that the batches in `bytes` hold `wanted`, as far as `is_same` tells.
+void require_records(bytes_view bytes, const std::vector<record_view>& wanted,
+                     bool (*is_same)(const record_view&, const record_view&)) {
+  byte_buffer scratch;
+  std::size_t count = 0;
+  const auto compare = [&](const record_view& record) {
+    require(count < wanted.size() && is_same(record, wanted[count++]), "records stay the same");
+  };
+  batch_reader batches(bytes);
+  for (const batch_view& batch : batches) {
+    must(batch.for_each_record(compare, copier, scratch), "written records can be read");
+  }
+  must(batches.status(), "written batches can be read");
+  require(batches.position() == bytes.size() && count == wanted.size(), "no record is lost");
+}
+
+bool has_same_payload(const record_view& left, const record_view& right) {
+  return left.key == right.key && left.value == right.value && left.headers == right.headers;
+}
+
+/// An offset of -1 stands for none, and a builder gives that record the next one.
+bool is_same_record(const record_view& left, const record_view& right) {
+  return has_same_payload(left, right) && (left.offset == right.offset || right.offset == -1) &&
+         left.timestamp == right.timestamp;
+}
+
+void check_rewriting(const batch_view& batch, const std::vector<record_view>& records,
+                     std::uint8_t choices) {
+  const rewrite_options options{.magic = static_cast<std::int8_t>(choices % 3),
+                                .compression = static_cast<compression_type>(choices / 4 % 2),
+                                .edit_control_records = true};
+  const bool drops_tombstones = (choices & 8) != 0;
+  const auto keep = [&](const record_view& record) { return record.value || !drops_tombstones; };
+  std::vector<record_view> kept;
+  std::copy_if(records.begin(), records.end(), std::back_inserter(kept), keep);
+
+  byte_buffer out("before");
+  byte_buffer scratch;
+  const result<bytes_view> written = rewrite_batch(out, batch, keep, options, copier, scratch);
+  if (written) return require_records(*written, kept, is_same_record);
+  require(out.view() == "before", "a failed rewrite adds nothing");
+}
+
+void check_one_batch(const batch_view& batch, std::uint8_t choices) {
+  byte_buffer scratch;
+  std::vector<record_view> records;
+  const auto keep = [&](const record_view& record) { records.push_back(record); };
+  const result<> walked = batch.for_each_record(keep, copier, scratch);
+
+  byte_buffer other_scratch;
+  const result<record_range> range = batch.records(copier, other_scratch);
+  require(range.has_value() == accepted(walked, batch.bytes()), "both readers accept the same");
+  if (!range) return;
+  require(range->size() == records.size(), "a range knows its size");
+  require(std::equal(range->begin(), range->end(), records.begin(), records.end()),
+          "both readers give the same records");
+  accepted(read_transaction_marker(batch, copier), batch.bytes());
+  check_rewriting(batch, records, choices);
+}
+
+void check_consuming(bytes_view bytes, std::int64_t fetch_offset) {
+  struct aborted_transaction {
+    std::int64_t producer_id;
+    std::int64_t first_offset;
+  };
+  const std::vector<aborted_transaction> aborted = {{7, 0}, {8, 2}};
+  byte_buffer scratch;
+  record_reader reader(bytes, {fetch_offset, aborted}, copier, scratch);
+  for (const record_view& record : reader) {
+    require(record.offset >= fetch_offset, "no record is below the fetch offset");
+    require(!reader.batch().is_control(), "a consumer sees no control record");
+  }
+  require(reader.next_offset() >= fetch_offset, "a consumer never moves back");
+  accepted(reader.status(), bytes);
+}
+
+void check_records(bytes_view input) {
+  const std::uint8_t choices = take_choice(input);
+  batch_reader batches(input);
+  for (const batch_view& batch : batches) check_one_batch(batch, choices);
+  if (accepted(batches.status(), input)) {
+    require(batches.position() + batches.partial_tail().size() == input.size(),
+            "every byte is in a batch or in the tail");
+  }
+  check_consuming(input, choices / 16);
+}
+
+void check_produce(bytes_view input) {
+  const std::uint8_t choices = take_choice(input);
+  produce_rules rules{.produce_version = (choices & 1) != 0 ? std::int16_t{9} : std::int16_t{2},
+                      .now = 5000,
+                      .is_compacted = (choices & 2) != 0,
+                      .uses_log_append_time = (choices & 4) != 0};
+  if ((choices & 8) != 0) rules.timestamp_before_max_ms = rules.timestamp_after_max_ms = 100000;
+  if ((choices & 16) != 0) rules.compression = static_cast<compression_type>(choices / 32 % 2);
+
+  byte_buffer log;
+  byte_buffer scratch;
+  const auto stored = accept_produced(log, input, rules, {.base_offset = 100}, copier, scratch);
+  if (!stored) {
+    require(stored.error().code != error_code::none, "a rejection has a code");
+    return require(log.empty(), "a rejection adds nothing");
+  }
+  std::vector<record_view> sent;
+  std::vector<byte_buffer> kept_scratch;
+  for (const batch_view& batch : batch_reader(input)) {
+    const auto range = must(batch.records(copier, kept_scratch.emplace_back()), "it was valid");
+    sent.insert(sent.end(), range.begin(), range.end());
+  }
+  require_records(log, sent, has_same_payload);
+  std::int64_t next = 100;
+  for (const record_view record : must(stored->records(copier, scratch), "it was just read")) {
+    require(record.offset == next++, "stored records are numbered without a gap");
+    require(record.timestamp <= stored->max_timestamp(), "no record is later than its batch");
+  }
+  require(stored->next_offset() == next, "a stored batch ends with its last record");
+}
+
+seed_list record_seeds() {
+  seed_list seeds;
+  for (const std::size_t choices : {0U, 5U, 14U, 0x31U, 0x1bU}) {
+    std::string mixed = choice(choices);
+    for (std::int8_t magic = 0; magic <= 2; ++magic) {
+      for (const compression_type compression : {compression_type::none, copying_codec::type}) {
+        seeds.push_back(choice(choices) + sample_batch(magic, compression));
+      }
+      mixed += sample_batch(magic, copying_codec::type, 3 * std::int64_t{magic});
+    }
+    seeds.push_back(mixed);
+    seeds.push_back(choice(choices) + sample_transaction(0, false) + sample_transaction(4, true));
+  }
+  return seeds;
+}
+
+void repair_records(std::string& input) {
+  if (!input.empty()) repair_batches(std::span(input).subspan(1));
+}
+
+const registration records_target({"records", check_records, record_seeds, repair_records});
+const registration produce_target({"produce", check_produce, record_seeds, repair_records});
+
+}  // namespace
+}  // namespace kwire::fuzz
