@@ -7,14 +7,12 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/cluster/offset_lookup.hpp>
 #include <kwire/log/checkpoints.hpp>
 #include <kwire/record/batch_reader.hpp>
 
 namespace backup {
 namespace {
-
-constexpr std::int64_t latest_timestamp = -1;
-constexpr std::int64_t earliest_timestamp = -2;
 
 template <class Result>
 auto must(Result outcome) {
@@ -46,7 +44,7 @@ std::int64_t partition_copy::position() const {
 kwire::list_offsets_request_partition partition_copy::offset_to_ask(std::int32_t epoch) const {
   return {.partition_index = index_,
           .current_leader_epoch = epoch,
-          .timestamp = goal_ ? earliest_timestamp : latest_timestamp};
+          .timestamp = goal_ ? kwire::earliest_timestamp : kwire::latest_timestamp};
 }
 
 /// As a follower does, it names the epoch of its last batch, for the leader to check.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <kwire/cluster/offset_lookup.hpp>
 #include <kwire/record/validate.hpp>
 #include <kwire/replication/idempotence.hpp>
 
@@ -73,12 +74,10 @@ struct fetch_attempt {
 
 void find_offset(kwire::list_offsets_response_partition& answer, const partition& source,
                  std::int64_t timestamp) {
-  constexpr std::int64_t latest = -1;
-  constexpr std::int64_t earliest = -2;
   constexpr std::int64_t newest_timestamp = -3;
   const kwire::partition_writer& log = *source.writer;
-  if (timestamp == latest || timestamp == earliest) {
-    answer.offset = timestamp == latest ? log.end_offset() : log.start_offset();
+  if (timestamp == kwire::latest_timestamp || timestamp == kwire::earliest_timestamp) {
+    answer.offset = timestamp == kwire::latest_timestamp ? log.end_offset() : log.start_offset();
     answer.leader_epoch = log.leader_epochs().epoch_at(answer.offset).value_or(-1);
   } else if (timestamp < newest_timestamp) {
     answer.error_code = error_code::unsupported_version;

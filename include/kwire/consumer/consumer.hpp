@@ -65,10 +65,8 @@ class consumer {
       moved.move_to(place.offset, place.offset < 0 ? -1 : place.leader_epoch);
     });
   }
-  bool seek_to_beginning(const topic_partition& name) {
-    return look_up(name, detail::earliest_timestamp);
-  }
-  bool seek_to_end(const topic_partition& name) { return look_up(name, detail::latest_timestamp); }
+  bool seek_to_beginning(const topic_partition& name) { return look_up(name, earliest_timestamp); }
+  bool seek_to_end(const topic_partition& name) { return look_up(name, latest_timestamp); }
   /// To the first record at or after the time, or to the end if there is none.
   bool seek_to_time(const topic_partition& name, std::int64_t timestamp) {
     return look_up(name, (std::max)(timestamp, std::int64_t{0}));

@@ -8,13 +8,10 @@
 
 #include <kwire/cluster/detail/topic_lease.hpp>
 #include <kwire/cluster/metadata_cache.hpp>
+#include <kwire/cluster/offset_lookup.hpp>
 #include <kwire/cluster/topic_partition.hpp>
 
 namespace kwire::inline v1::detail {
-
-/// What ListOffsets takes in place of a time.
-inline constexpr std::int64_t latest_timestamp = -1;
-inline constexpr std::int64_t earliest_timestamp = -2;
 
 /// In the order in which a broker is asked: a fetch may keep the others waiting.
 enum class partition_need : std::uint8_t { offset, validation, records };
