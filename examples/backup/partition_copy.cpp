@@ -15,9 +15,9 @@ namespace backup {
 namespace {
 
 template <class Result>
-auto must(Result outcome) {
+auto must(Result&& outcome) {
   if (!outcome) throw std::runtime_error(outcome.error().message());
-  return std::move(outcome).value();
+  return std::forward<Result>(outcome).value();
 }
 
 kwire::partition_writer open_log(const copy_options& options, const std::string& name,
