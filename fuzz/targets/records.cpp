@@ -18,7 +18,8 @@ void require_records(bytes_view bytes, const std::vector<record_view>& wanted,
   byte_buffer scratch;
   std::size_t count = 0;
   const auto compare = [&](const record_view& record) {
-    require(count < wanted.size() && is_same(record, wanted[count++]), "records stay the same");
+    require(count < wanted.size() && is_same(record, wanted[count]), "records stay the same");
+    ++count;
   };
   batch_reader batches(bytes);
   for (const batch_view& batch : batches) {
