@@ -22,6 +22,13 @@ def tool(command: list[str], files: list[Path]) -> Iterator[str]:
         yield (done.stdout + done.stderr).strip()
 
 
+def type_problems(files: list[Path]) -> Iterator[str]:
+    """Scripts go one at a time: several are called `run`, and mypy takes that for a clash."""
+    yield from tool(["mypy", "--strict"], [file for file in files if file.suffix])
+    for script in (file for file in files if not file.suffix):
+        yield from tool(["mypy", "--strict"], [script])
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tools/lint", description=__doc__)
     parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="default: everything")
@@ -51,7 +58,7 @@ def main() -> int:
         "snippets": snippets.problems(files),
         "ruff check": tool(["ruff", "check"], python),
         "ruff format": tool(["ruff", "format", "--diff"], python),
-        "mypy": tool(["mypy", "--strict"], typed),
+        "mypy": type_problems(typed),
     }
     if not arguments.no_tidy:
         checks["clang-tidy"] = tidy.problems(cpp, arguments.build_dir.resolve(), arguments.jobs)
