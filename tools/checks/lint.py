@@ -26,7 +26,7 @@ def type_problems(files: list[Path]) -> Iterator[str]:
     """Scripts go one at a time: several are called `run`, and mypy takes that for a clash."""
     yield from tool(["mypy", "--strict"], [file for file in files if file.suffix])
     for script in (file for file in files if not file.suffix):
-        yield from tool(["mypy", "--strict"], [script])
+        yield from tool(["env", f"MYPYPATH={script.parent}", "mypy", "--strict"], [script])
 
 
 def parse_arguments() -> argparse.Namespace:
