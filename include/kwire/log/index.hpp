@@ -138,14 +138,15 @@ struct index_format<transaction_index_entry> {
 
 /// The number of leading slots for which `holds` is true.
 template <class Predicate>
-constexpr std::size_t count_leading(std::size_t slots, const Predicate& holds) {
+constexpr std::size_t count_leading(std::size_t slot_count, const Predicate& holds) {
   std::size_t low = 0;
-  while (low < slots) {
-    const std::size_t middle = low + (slots - low) / 2;
+  std::size_t high = slot_count;
+  while (low < high) {
+    const std::size_t middle = low + (high - low) / 2;
     if (holds(middle)) {
       low = middle + 1;
     } else {
-      slots = middle;
+      high = middle;
     }
   }
   return low;
@@ -206,9 +207,9 @@ class index_view {
   /// `base_offset` is the number in the file's name.
   constexpr index_view(bytes_view bytes, std::int64_t base_offset) noexcept
       : bytes_(bytes), base_offset_(base_offset) {
-    const std::size_t slots = bytes.size() / entry_size;
-    size_ = detail::count_leading(slots, [&](std::size_t slot) {
-      return !detail::is_index_padding({address_of(slot), entry_size}, slots);
+    const std::size_t slot_count = bytes.size() / entry_size;
+    size_ = detail::count_leading(slot_count, [&](std::size_t slot) {
+      return !detail::is_index_padding({address_of(slot), entry_size}, slot_count);
     });
   }
 

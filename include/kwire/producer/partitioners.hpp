@@ -87,7 +87,7 @@ class sticky_partitioner {
     detail::precondition(!partitions.empty(), "a topic has at least one partition");
     detail::precondition(backlogs.empty() || backlogs.size() == partitions.size(),
                          "there must be one backlog for each partition, or none");
-    const std::size_t longest = backlogs.empty() ? 0 : std::ranges::max(backlogs);
+    const std::size_t longest = backlogs.empty() ? 0 : (std::ranges::max)(backlogs);
     const auto weight = [&](std::size_t index) -> std::uint64_t {
       if (partitions[index].leader < 0) return 0;
       return backlogs.empty() ? 1 : longest - backlogs[index] + 1;

@@ -41,7 +41,7 @@ class index_file {
 
   [[nodiscard]] bool exists() const noexcept { return file_.is_open(); }
   [[nodiscard]] const std::string& path() const noexcept { return file_.path(); }
-  [[nodiscard]] std::size_t slots() const noexcept { return size_ / format::size; }
+  [[nodiscard]] std::size_t slot_count() const noexcept { return size_ / format::size; }
   [[nodiscard]] bool holds_exactly(std::size_t entries) const noexcept {
     return size_ == entries * format::size;
   }
@@ -58,18 +58,19 @@ class index_file {
   /// The leading entries for which `holds` is true.
   template <class Predicate>
   file_result<prefix> search(const Predicate& holds) const {
-    if (slots() == 0) return prefix{};
+    if (slot_count() == 0) return prefix{};
     byte_buffer block;
     const auto entry_at = [&](std::size_t slot) {
       return format::read(block.data() + slot * format::size, base_offset_);
     };
     const auto holds_at = [&](std::size_t slot) {
-      return !is_index_padding(block.view().substr(slot * format::size, format::size), slots()) &&
+      return !is_index_padding(block.view().substr(slot * format::size, format::size),
+                               slot_count()) &&
              holds(entry_at(slot));
     };
 
     std::size_t low = 0;
-    std::size_t high = slots();
+    std::size_t high = slot_count();
     // Most readers follow the end of the log, so the last block is tried first.
     for (std::size_t probe = high - block_slots; high - low > block_slots;
          probe = low + (high - low) / 2) {

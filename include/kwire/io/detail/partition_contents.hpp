@@ -211,7 +211,7 @@ inline file_result<bool> collect_aborted(const segment_files& files, std::int64_
   const auto before = index->search([&](const auto& entry) { return entry.last_offset < from; });
   if (!before) return before.error();
   byte_buffer block;
-  for (std::size_t slot = before->count; slot < index->slots(); slot += index->block_slots) {
+  for (std::size_t slot = before->count; slot < index->slot_count(); slot += index->block_slots) {
     if (const auto read = index->read(slot, index->block_slots, block); !read) return read.error();
     const transaction_index_view entries(block, files.base_offset);
     if (const result<> sound = entries.check(); !sound) {

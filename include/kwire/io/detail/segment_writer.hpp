@@ -50,7 +50,7 @@ class segment_writer {
     }
     const auto aborts = files.transaction_index();
     if (!aborts) return aborts.error();
-    writer.sizes_.back() = aborts->slots() * transaction_index_view::entry_size;
+    writer.sizes_.back() = aborts->slot_count() * transaction_index_view::entry_size;
     return writer;
   }
 
