@@ -7,6 +7,7 @@
 #include <iostream>
 #include <memory>
 #include <stdexcept>
+#include <tuple>
 #include <utility>
 
 #include <asio/io_context.hpp>
@@ -69,9 +70,9 @@ class connection : public std::enable_shared_from_this<connection> {
 
   void start() {
     std::error_code failure;
-    socket_.set_option(tcp::no_delay(true), failure);
-    if (!failure) socket_.set_option(tcp::socket::keep_alive(true), failure);
-    if (!failure) socket_.non_blocking(true, failure);
+    std::ignore = socket_.set_option(tcp::no_delay(true), failure);
+    if (!failure) std::ignore = socket_.set_option(tcp::socket::keep_alive(true), failure);
+    if (!failure) std::ignore = socket_.non_blocking(true, failure);
     if (!failure) client_.host = '/' + socket_.remote_endpoint(failure).address().to_string();
     if (failure) return;
     client_.wake = [this] {
@@ -173,7 +174,7 @@ class connection : public std::enable_shared_from_this<connection> {
     }
     shared_.broker.close(client_);
     std::error_code ignored;
-    socket_.close(ignored);
+    std::ignore = socket_.close(ignored);
   }
 
   shared_state& shared_;
