@@ -75,6 +75,11 @@ inline std::string compressed_with(compression_type type, const std::string& byt
   return std::string(out.view());
 }
 
+/// The byte has five bits for a power of two above 1 KiB, and three for eighths of it.
+inline std::string zstd_frame_with_window(const std::string& bytes, char window_descriptor) {
+  return zstd_frame_without_size(bytes).replace(5, 1, 1, window_descriptor);
+}
+
 inline std::map<std::string, std::string> make_record_cases() {
   using enum compression_type;
   std::map<std::string, std::string> cases;
@@ -112,6 +117,16 @@ inline std::map<std::string, std::string> make_record_cases() {
   cases["medium-lz4-options"] = batch_around(frame, 1, lz4);
   frame.back() ^= 1;
   cases["medium-lz4-bad-content-checksum"] = batch_around(frame, 1, lz4);
+  const std::string skippable = from_hex("5a2a4d18 03000000 616263");
+  cases["medium-zstd-skippable"] =
+      batch_around(skippable + compressed_with(zstd, medium) + skippable, 1, zstd);
+  cases["medium-zstd-widest"] = batch_around(zstd_frame_with_window(medium, '\x88'), 1, zstd);
+  cases["medium-snappy-version-0"] =
+      batch_around(compressed_with(snappy, medium).replace(8, 4, 4, '\0'), 1, snappy);
+
+  cases["bad-stream-zstd-too-wide"] = batch_around(zstd_frame_with_window(medium, '\x89'), 1, zstd);
+  cases["bad-stream-zstd-junk"] = batch_around(compressed_with(zstd, medium) + "junk too", 1, zstd);
+  cases["bad-stream-lz4-linked"] = batch_around(lz4_frame(record_bytes(70'000), {}), 1, lz4);
 
   cases["large-lz4"] = batch_around(compressed_with(lz4, record_bytes(200 << 10)), 1, lz4);
   cases["large-zstd-unsized"] =

@@ -76,6 +76,16 @@ TEST_CASE("every framing of a codec gives the same records") {
   CHECK(records_of_case("large-zstd-unsized").starts_with("0 1000 null 2097152#"));
 }
 
+// To read one would let validation pass a batch that no Java consumer can read.
+TEST_CASE("compressed streams that Kafka refuses") {
+  for (const auto& entry : record_cases()) {
+    CAPTURE(entry.first);
+    if (entry.first.starts_with("bad-stream-")) {
+      CHECK(error_reading(entry.second).code() == errc::bad_compression);
+    }
+  }
+}
+
 TEST_CASE("the old lz4 header checksum belongs to magic 0 alone") {
   const std::string old_header = from_hex("04 22 4d 18 60 40 1a");
   std::string bytes = record_cases().at("v0-lz4");

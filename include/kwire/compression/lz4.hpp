@@ -44,7 +44,8 @@ class lz4_codec {
     return {};
   }
 
-  /// Like Java, reads one frame, ends it at any empty block, and ignores what follows.
+  /// Like Java, reads one frame, ends it at any empty block, ignores what follows, and refuses
+  /// linked blocks and dictionaries.
   result<> decompress(any_bytes input, byte_buffer& out, std::size_t max_size,
                       std::int8_t magic = 2) {
     detail::reader in(input);
@@ -72,7 +73,6 @@ class lz4_codec {
   static constexpr std::string_view frame_magic = "\x04\x22\x4d\x18";
   static constexpr std::size_t word_size = 4;
   static constexpr std::size_t smallest_block_size = std::size_t{64} << 10;
-  static constexpr std::size_t window_size = std::size_t{64} << 10;
   static constexpr std::size_t max_expansion = 255;
   static constexpr std::uint32_t stored_bit = 0x80000000;
 
@@ -117,6 +117,9 @@ class lz4_codec {
       return error(errc::bad_compression, "Kafka reads no lz4 frame with flags {} and sizes {}",
                    flags, sizes);
     }
+    if ((flags & independent_blocks) == 0) {
+      return error(errc::bad_compression, "Kafka reads no lz4 frame whose blocks are linked");
+    }
     if (magic != 0 && checksum != header_checksum({descriptor, descriptor_size})) {
       return error(errc::bad_compression, "the lz4 frame's header checksum is wrong");
     }
@@ -133,17 +136,13 @@ class lz4_codec {
   static result<> decompress_block(std::string_view block, const frame& header,
                                    detail::capped_output& output) {
     const std::size_t most = (std::min)(header.block_size, block.size() * max_expansion);
-    char* const room = output.room(most).data();
-    const bool is_linked = (header.flags & independent_blocks) == 0;
-    const std::size_t history = is_linked ? (std::min)(output.written(), window_size) : 0;
-    const auto decompress_into = [&](char* to, std::size_t capacity) {
-      return LZ4_decompress_safe_usingDict(block.data(), to, static_cast<int>(block.size()),
-                                           static_cast<int>(capacity), room - history,
-                                           static_cast<int>(history));
+    const auto decompress_into = [block, most](char* room) {
+      return LZ4_decompress_safe(block.data(), room, static_cast<int>(block.size()),
+                                 static_cast<int>(most));
     };
 
     if (most <= output.allowance()) {
-      const int size = decompress_into(room, most);
+      const int size = decompress_into(output.room(most).data());
       if (size < 0) return corrupt;
       output.commit(static_cast<std::size_t>(size));
       return {};
@@ -151,7 +150,7 @@ class lz4_codec {
     // liblz4 reports lack of room as corruption, so a block near the cap goes by way of a copy.
     byte_buffer whole;
     whole.resize(most);
-    const int size = decompress_into(whole.data(), most);
+    const int size = decompress_into(whole.data());
     if (size < 0) return corrupt;
     return copy_block({whole.data(), static_cast<std::size_t>(size)}, output);
   }

@@ -19,6 +19,7 @@ class snappy_codec {
  public:
   static constexpr compression_type type = compression_type::snappy;
 
+  /// Writes blocks of 32 KiB, as Java does.
   result<> compress(any_bytes input, byte_buffer& out) {
     out.append(stream_header);
     for (std::string_view rest = input; !rest.empty();) {
@@ -36,12 +37,13 @@ class snappy_codec {
     return {};
   }
 
+  /// Like Java, reads streams that follow one another.
   result<> decompress(any_bytes input, byte_buffer& out, std::size_t max_size) {
     detail::capped_output output(out, max_size);
     if (!starts_stream(input)) return decompress_block(input, output);
 
     for (std::string_view rest = input; !rest.empty();) {
-      if (starts_stream(rest)) {  // Streams may follow one another.
+      if (starts_stream(rest)) {
         rest.remove_prefix(stream_header.size());
         continue;
       }
@@ -49,8 +51,7 @@ class snappy_codec {
       const auto size = detail::load<std::uint32_t>(rest.data());
       rest.remove_prefix(length_size);
       if (size > rest.size()) return cut_off;
-      if (const result<> block = decompress_block({rest.data(), size}, output); !block)
-        return block;
+      if (const result<> done = decompress_block({rest.data(), size}, output); !done) return done;
       rest.remove_prefix(size);
     }
     return {};
