@@ -9,6 +9,7 @@ add_executable(kwire_bench ${sources})
 target_link_libraries(kwire_bench PRIVATE
   kwire_program
   kwire::codecs
+  kwire::libdeflate
   benchmark::benchmark_main)
 
 add_subdirectory(client)

@@ -10,12 +10,13 @@
 #include <vector>
 
 #include <benchmark/benchmark.h>
+#include <libdeflate.h>
 #include <lz4.h>
 #include <snappy.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #include <kwire/compression/all_codecs.hpp>
+#include <kwire/compression/libdeflate.hpp>
 #include <kwire/record/batch_builder.hpp>
 #include <kwire/record/record_reader.hpp>
 
@@ -74,9 +75,10 @@ std::uint64_t digest(const sample_records& records) {
   return sum;
 }
 
-struct kwire_batches {
+template <class Codecs>
+struct batches_with {
   compression_type type;
-  kwire::all_codecs codecs{};
+  Codecs codecs{};
   kwire::byte_buffer buffer{};
 
   std::string_view build(const sample_records& records) {
@@ -95,6 +97,10 @@ struct kwire_batches {
     return sum;
   }
 };
+
+using zlib_batches = batches_with<kwire::all_codecs>;
+using kwire_batches = batches_with<kwire::codec_set<kwire::libdeflate_codec, kwire::snappy_codec,
+                                                    kwire::lz4_codec, kwire::zstd_codec>>;
 
 struct kwire_range_batches : kwire_batches {
   std::uint64_t read(std::string_view bytes) {
@@ -118,15 +124,12 @@ struct kwire_consumer_batches : kwire_batches {
 /// Knows that the records fit one block of any codec, and that nothing is null.
 class floor_batches {
  public:
-  explicit floor_batches(compression_type type) : type_(type) {
-    deflateInit2(&deflater_, -1, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY);
-    inflateInit2(&inflater_, 16 + MAX_WBITS);
-  }
+  explicit floor_batches(compression_type type) : type_(type) {}
   floor_batches(const floor_batches&) = delete;
   floor_batches& operator=(const floor_batches&) = delete;
   ~floor_batches() {
-    deflateEnd(&deflater_);
-    inflateEnd(&inflater_);
+    libdeflate_free_compressor(deflater_);
+    libdeflate_free_decompressor(inflater_);
     ZSTD_freeCCtx(compressor_);
     ZSTD_freeDCtx(decompressor_);
   }
@@ -218,21 +221,11 @@ class floor_batches {
     return -1;
   }
 
-  static void point(z_stream& stream, std::string_view from, char* to) {
-    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(from.data()));
-    stream.avail_in = static_cast<uInt>(from.size());
-    stream.next_out = reinterpret_cast<Bytef*>(to);
-    stream.avail_out = room;
-  }
-
   std::size_t compress(std::string_view from, char* to) {
     std::size_t size = 0;
     switch (type_) {
       case compression_type::gzip:
-        deflateReset(&deflater_);
-        point(deflater_, from, to);
-        deflate(&deflater_, Z_FINISH);
-        return deflater_.total_out;
+        return libdeflate_gzip_compress(deflater_, from.data(), from.size(), to, room);
       case compression_type::snappy:
         snappy::RawCompress(from.data(), from.size(), to + 20, &size);
         kwire::detail::store(to + snappy_start.copy(to, 16), static_cast<std::int32_t>(size));
@@ -256,10 +249,8 @@ class floor_batches {
     std::size_t size = 0;
     switch (type_) {
       case compression_type::gzip:
-        inflateReset(&inflater_);
-        point(inflater_, from, to);
-        inflate(&inflater_, Z_FINISH);
-        return {to, inflater_.total_out};
+        libdeflate_gzip_decompress(inflater_, from.data(), from.size(), to, room, &size);
+        return {to, size};
       case compression_type::snappy:
         from.remove_prefix(20);
         if (!snappy::GetUncompressedLength(from.data(), from.size(), &size) || size > room)
@@ -279,8 +270,8 @@ class floor_batches {
   compression_type type_;
   std::vector<char> plain_ = std::vector<char>(room);
   std::vector<char> batch_ = std::vector<char>(std::size_t{2} * room);
-  z_stream deflater_{};
-  z_stream inflater_{};
+  libdeflate_compressor* deflater_ = libdeflate_alloc_compressor(1);
+  libdeflate_decompressor* inflater_ = libdeflate_alloc_decompressor();
   ZSTD_CCtx* compressor_ = ZSTD_createCCtx();
   ZSTD_DCtx* decompressor_ = ZSTD_createDCtx();
 };
@@ -294,7 +285,7 @@ void report_batch(benchmark::State& state, std::uint64_t sum, const sample_recor
 template <class Batches>
 void time_batch_read(benchmark::State& state, compression_type type) {
   const sample_records records = make_sample_records();
-  std::string bytes(kwire_batches{type}.build(records));
+  std::string bytes(zlib_batches{type}.build(records));  // Its gzip is Java's.
   kwire::bench::share_input("batch-" + std::string(to_string(type)), bytes);
   Batches batches{type};
   std::uint64_t sum = 0;
@@ -316,7 +307,7 @@ void time_batch_build(benchmark::State& state, compression_type type) {
     bytes = batches.build(records);
     benchmark::ClobberMemory();
   }
-  report_batch(state, kwire_batches{type}.read(bytes), records);
+  report_batch(state, zlib_batches{type}.read(bytes), records);
 }
 
 void add_batch_rows(compression_type type) {
@@ -331,6 +322,10 @@ void add_batch_rows(compression_type type) {
     add("batch-read", "kwire-consumer", time_batch_read<kwire_consumer_batches>);
   }
   add("batch-build", "kwire", time_batch_build<kwire_batches>);
+  if (type == compression_type::gzip) {
+    add("batch-read", "kwire-zlib", time_batch_read<zlib_batches>);
+    add("batch-build", "kwire-zlib", time_batch_build<zlib_batches>);
+  }
   if (kwire::bench::scale() > 1) return;  // The floor knows only batches of one block.
   add("batch-read", "floor", time_batch_read<floor_batches>);
   add("batch-build", "floor", time_batch_build<floor_batches>);

@@ -1,5 +1,6 @@
 // The framing of each compression adapter, and its cap on output.
 #include <kwire/compression/all_codecs.hpp>
+#include <kwire/compression/libdeflate.hpp>
 
 #include "target.hpp"
 
@@ -8,23 +9,37 @@ namespace {
 
 constexpr std::size_t decompression_cap = 70000;  // More than a block of lz4 or snappy.
 
-codec_ref real_codecs() {
+compression_type chosen_codec(std::size_t choices) {
+  return static_cast<compression_type>(1 + choices % 4);
+}
+
+codec_ref usual_codecs() {
   static all_codecs codecs;
   return codecs;
 }
 
-compression_type chosen_codec(std::size_t choices) {
-  return static_cast<compression_type>(1 + choices % 4);
+codec_ref chosen_adapters(std::size_t choices) {
+  static libdeflate_codec other_gzip;
+  const bool is_gzip = chosen_codec(choices) == compression_type::gzip;
+  return is_gzip && (choices & 4) != 0 ? other_gzip : usual_codecs();
 }
 
 std::int8_t chosen_magic(std::size_t choices) {
   return (choices & 4) != 0 ? 0 : 2;
 }
 
+/// libdeflate has to read whatever zlib reads, and zlib whatever libdeflate writes.
+void require_gzip_to_hold(compression_codec auto codec, any_bytes stream, any_bytes plain) {
+  byte_buffer out;
+  must(codec.decompress(stream, out, plain.size()), "the other gzip codec reads the stream");
+  require(out.view() == plain, "the gzip codecs agree");
+}
+
 void check_compression(bytes_view input) {
   const std::uint8_t choices = take_choice(input);
+  const codec_ref codecs = chosen_adapters(choices);
   const auto decompress = [&](any_bytes bytes, byte_buffer& out, std::size_t cap) {
-    return real_codecs().decompress(chosen_codec(choices), bytes, out, cap, chosen_magic(choices));
+    return codecs.decompress(chosen_codec(choices), bytes, out, cap, chosen_magic(choices));
   };
   byte_buffer plain;
   const result<> outcome = decompress(input, plain, decompression_cap);
@@ -41,10 +56,14 @@ void check_compression(bytes_view input) {
   }
 
   byte_buffer packed;
-  must(real_codecs().compress(chosen_codec(choices), plain, packed, chosen_magic(choices)),
+  must(codecs.compress(chosen_codec(choices), plain, packed, chosen_magic(choices)),
        "any bytes compress");
   must(decompress(packed, again, plain.size()), "our own stream decompresses");
   require(again == plain, "compression loses nothing");
+
+  if (chosen_codec(choices) != compression_type::gzip) return;
+  require_gzip_to_hold(libdeflate_codec(), input, plain);
+  require_gzip_to_hold(gzip_codec(), packed, plain);
 }
 
 seed_list compression_seeds() {
@@ -52,7 +71,8 @@ seed_list compression_seeds() {
   for (std::size_t choices = 0; choices < 8; ++choices) {
     for (const std::string& plain : {std::string(), noise(40, 1), std::string(66000, 'a')}) {
       byte_buffer packed;
-      must(real_codecs().compress(chosen_codec(choices), plain, packed, chosen_magic(choices)),
+      must(chosen_adapters(choices).compress(chosen_codec(choices), plain, packed,
+                                             chosen_magic(choices)),
            "a sample compresses");
       const std::string stream(packed.view());
       seeds.push_back(choice(choices) + stream);

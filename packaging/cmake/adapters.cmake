@@ -47,6 +47,8 @@ else()
 endif()
 
 kwire_add_adapter(gzip HEADER zlib.h LIBRARIES z zlib TARGETS ZLIB::ZLIB)
+kwire_add_adapter(libdeflate HEADER libdeflate.h LIBRARIES deflate deflatestatic
+  TARGETS libdeflate::libdeflate libdeflate::libdeflate_shared libdeflate::libdeflate_static)
 kwire_add_adapter(snappy HEADER snappy-c.h LIBRARIES snappy TARGETS Snappy::snappy)
 kwire_add_adapter(lz4 HEADER lz4hc.h LIBRARIES lz4 TARGETS lz4::lz4 LZ4::lz4)
 kwire_add_adapter(zstd HEADER zstd.h LIBRARIES zstd zstd_static

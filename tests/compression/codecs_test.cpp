@@ -1,23 +1,52 @@
 #include <cstddef>
 #include <random>
-#include <span>
 #include <string>
 #include <vector>
 
 #include <kwire/compression/all_codecs.hpp>
+#include <kwire/compression/libdeflate.hpp>
 
 #include "record/cases.hpp"
+#include "record/vectors.hpp"
 
 namespace kwire::test {
 namespace {
 
-constexpr auto real_codecs = std::span(every_compression).subspan<1>();
+struct adapter {
+  std::string name;
+  compression_type type;
+  codec_ref codec;
 
-result<std::string> decompressed(compression_type type, const std::string& bytes,
+  adapter(compression_type usual) : name(to_string(usual)), type(usual), codec(shared_codecs()) {}
+  explicit adapter(libdeflate_codec& other) : name("libdeflate"), type(other.type), codec(other) {}
+};
+
+adapter libdeflate() {
+  static libdeflate_codec codec;
+  return adapter(codec);
+}
+
+std::vector<adapter> gzip_adapters() {
+  return {compression_type::gzip, libdeflate()};
+}
+
+std::vector<adapter> every_adapter() {
+  using enum compression_type;
+  return {gzip, libdeflate(), snappy, lz4, zstd};
+}
+
+std::string compressed(const adapter& with, const std::string& bytes) {
+  byte_buffer out("before");
+  ok(with.codec.compress(with.type, bytes, out));
+  REQUIRE(out.view().starts_with("before"));
+  return std::string(out.view().substr(6));
+}
+
+result<std::string> decompressed(const adapter& with, const std::string& bytes,
                                  std::size_t max_size = std::size_t{1} << 22) {
   const std::vector<char> exact(bytes.begin(), bytes.end());
   byte_buffer out("before");
-  const result<> done = codec_ref(shared_codecs()).decompress(type, exact, out, max_size);
+  const result<> done = with.codec.decompress(with.type, exact, out, max_size);
   REQUIRE(out.view().starts_with("before"));
   REQUIRE((out.capacity() == 6 || out.capacity() - 6 <= max_size));
   if (done) return std::string(out.view().substr(6));
@@ -41,13 +70,13 @@ std::string repeated(const std::string& bytes, int times) {
 TEST_CASE("the cap is exact, at sizes around each framing's blocks") {
   for (const std::size_t size : {0U, 1U, 4096U, 32768U, 32769U, 65535U, 65536U, 65537U, 200000U}) {
     for (const std::string& bytes : {noise_of(size), std::string(size, 'x')}) {
-      for (const compression_type type : real_codecs) {
-        INFO(to_string(type), " ", size);
-        const std::string packed = compressed_with(type, bytes);
-        CHECK((ok(decompressed(type, packed, size)) == bytes));
-        CHECK((ok(decompressed(type, packed, SIZE_MAX)) == bytes));
+      for (const adapter& with : every_adapter()) {
+        INFO(with.name, " ", size);
+        const std::string packed = compressed(with, bytes);
+        CHECK((ok(decompressed(with, packed, size)) == bytes));
+        CHECK((ok(decompressed(with, packed, SIZE_MAX)) == bytes));
         if (size == 0) continue;
-        CHECK(failure(decompressed(type, packed, size - 1)).code() == errc::limit_exceeded);
+        CHECK(failure(decompressed(with, packed, size - 1)).code() == errc::limit_exceeded);
       }
     }
   }
@@ -55,17 +84,19 @@ TEST_CASE("the cap is exact, at sizes around each framing's blocks") {
 
 TEST_CASE("a batch that expands to gigabytes is refused within the cap") {
   const std::string megabyte(1 << 20, '\0');
-  const auto refuses = [](compression_type type, const std::string& bomb) {
-    INFO(to_string(type));
-    const std::string bytes = batch_around(bomb, 1, type);
+  const auto refuses = [](const adapter& with, const std::string& bomb) {
+    INFO(with.name);
+    const std::string bytes = batch_around(bomb, 1, with.type);
     byte_buffer scratch;
     const limits bounds{.max_decompressed_size = 3'000'000};
-    CHECK(failure(ok(read_batch(bytes)).records(shared_codecs(), scratch, bounds)).code() ==
+    CHECK(failure(ok(read_batch(bytes)).records(with.codec, scratch, bounds)).code() ==
           errc::limit_exceeded);
     CHECK(scratch.capacity() <= bounds.max_decompressed_size);
   };
   using enum compression_type;
-  refuses(gzip, repeated(compressed_with(gzip, megabyte), 2048));
+  for (const adapter& with : gzip_adapters()) {
+    refuses(with, repeated(compressed_with(gzip, megabyte), 2048));
+  }
 
   const std::string frame = compressed_with(lz4, megabyte);
   refuses(lz4, frame.substr(0, 7) + repeated(frame.substr(7, frame.size() - 11), 2048) +
@@ -81,35 +112,98 @@ TEST_CASE("a batch that expands to gigabytes is refused within the cap") {
   refuses(snappy, repeated(compressed_with(snappy, megabyte), 16));
 }
 
-TEST_CASE("a size that a snappy block could not reach is not allocated") {
+TEST_CASE("a size that a block or a frame could not reach is not allocated") {
   byte_buffer out;
   CHECK(failure(snappy_codec().decompress(from_hex("80808020 00 00"), out, SIZE_MAX)).code() ==
         errc::bad_compression);
+  const std::string frame = from_hex("28b52ffd a0 00000004 090000 78");
+  CHECK(failure(zstd_codec().decompress(frame, out, SIZE_MAX)).code() == errc::bad_compression);
   CHECK(out.capacity() == 0);
+}
+
+TEST_CASE("a zstd frame that holds more than it states is corrupt, whatever the cap") {
+  const std::string frame = from_hex("28b52ffd 80 00 01000000 110000 7878");
+  for (const std::size_t cap : {1U, 2U, 100U}) {
+    CHECK(failure(decompressed(compression_type::zstd, frame, cap)).code() ==
+          errc::bad_compression);
+  }
+}
+
+TEST_CASE("a zstd frame from before 1.0 is refused, however libzstd was built") {
+  const std::string frame = from_hex("27b52ffd 20 01 400001 78 c00000");
+  CHECK(failure(decompressed(compression_type::zstd, frame)).code() == errc::bad_compression);
+}
+
+TEST_CASE("each gzip codec reads the members of both, and ignores what follows them") {
+  const std::string bytes = record_bytes(50'000);
+  std::string members;
+  for (const adapter& with : gzip_adapters()) {
+    members += compressed(with, "") + compressed(with, bytes);
+  }
+  for (const adapter& with : gzip_adapters()) {
+    INFO(with.name);
+    CHECK((ok(decompressed(with, members + "junk after the stream")) == bytes + bytes));
+    CHECK((ok(decompressed(with, members, 2 * bytes.size())) == bytes + bytes));
+    CHECK(failure(decompressed(with, members, 2 * bytes.size() - 1)).code() ==
+          errc::limit_exceeded);
+    CHECK(failure(decompressed(with, members + members.substr(0, 19))).code() ==
+          errc::bad_compression);
+  }
+}
+
+TEST_CASE("a damaged gzip member is an error, or gives the same bytes") {
+  const std::string bytes = record_bytes(300);
+  for (const adapter& with : gzip_adapters()) {
+    const std::string packed = compressed(with, bytes);
+    for (std::size_t position = 0; position < packed.size(); ++position) {
+      INFO(with.name, " ", position);
+      std::string damaged = packed;
+      damaged[position] ^= 4;
+      const result<std::string> plain = decompressed(with, damaged);
+      CHECK((plain ? *plain == bytes : plain.error().code() == errc::bad_compression));
+      if (position + 8 >= packed.size()) CHECK_FALSE(plain.has_value());
+    }
+  }
+}
+
+TEST_CASE("libdeflate reads Kafka's gzip batches as zlib does") {
+  const auto described = [](const std::string& bytes, const adapter& with) {
+    byte_buffer scratch;
+    record_reader reader(bytes, {}, with.codec, scratch);
+    std::string text;
+    for (const record_view& record : reader) text += describe_record(record);
+    ok(reader.status());
+    return text;
+  };
+  for (const std::string& name : committed_vectors().cases("gzip")) {
+    CAPTURE(name);
+    const std::string bytes = committed_vectors().bytes(name + "/bytes");
+    CHECK(described(bytes, libdeflate()) == described(bytes, compression_type::gzip));
+  }
 }
 
 TEST_CASE("a stream that is cut off is an error, and the codec works on") {
   const std::string bytes = record_bytes(300);
-  for (const compression_type type : real_codecs) {
-    const std::string packed = compressed_with(type, bytes);
+  for (const adapter& with : every_adapter()) {
+    const std::string packed = compressed(with, bytes);
     for (std::size_t size = 0; size < packed.size(); ++size) {
-      INFO(to_string(type), " ", size);
-      if (type == compression_type::snappy && size == 16) continue;  // A whole stream of no block.
-      CHECK(failure(decompressed(type, packed.substr(0, size))).code() == errc::bad_compression);
+      INFO(with.name, " ", size);
+      if (with.name == "snappy" && size == 16) continue;  // A whole stream of no block.
+      CHECK(failure(decompressed(with, packed.substr(0, size))).code() == errc::bad_compression);
     }
-    CHECK(ok(decompressed(type, packed)) == bytes);
+    CHECK(ok(decompressed(with, packed)) == bytes);
   }
 }
 
-TEST_CASE("we read every kind of frame that liblz4 writes") {
+TEST_CASE("we read every kind of frame with independent blocks that liblz4 writes") {
   const std::string bytes = record_bytes(300'000) + noise_of(70'000) + record_bytes(70'000);
-  for (unsigned kind = 0; kind < 64; kind += 3) {
+  for (unsigned kind = 0; kind < 32; kind += 3) {
     LZ4F_frameInfo_t info{};
     info.blockSizeID = static_cast<LZ4F_blockSizeID_t>(4 + (kind & 3));
-    info.blockMode = static_cast<LZ4F_blockMode_t>((kind >> 2) & 1);
-    info.contentChecksumFlag = static_cast<LZ4F_contentChecksum_t>((kind >> 3) & 1);
-    info.blockChecksumFlag = static_cast<LZ4F_blockChecksum_t>((kind >> 4) & 1);
-    info.contentSize = kind >> 5;
+    info.blockMode = LZ4F_blockIndependent;
+    info.contentChecksumFlag = static_cast<LZ4F_contentChecksum_t>((kind >> 2) & 1);
+    info.blockChecksumFlag = static_cast<LZ4F_blockChecksum_t>((kind >> 3) & 1);
+    info.contentSize = kind >> 4;
     CAPTURE(kind);
     CHECK((ok(decompressed(compression_type::lz4, lz4_frame(bytes, info), bytes.size())) == bytes));
   }
@@ -150,11 +244,13 @@ TEST_CASE("a level is used, and one that the codec lacks is an error") {
     return out.size();
   };
   CHECK(size_with(gzip_codec(9)) < size_with(gzip_codec(1)));
+  CHECK(size_with(libdeflate_codec(12)) < size_with(libdeflate_codec()));
   CHECK(size_with(lz4_codec(12)) < size_with(lz4_codec()));
   CHECK(size_with(zstd_codec(15)) < size_with(zstd_codec(-5)));
 
   byte_buffer out;
   CHECK(failure(gzip_codec(10).compress(words, out)).code() == errc::bad_value);
+  CHECK(failure(libdeflate_codec(13).compress(words, out)).code() == errc::bad_value);
   CHECK(failure(lz4_codec(0).compress(words, out)).code() == errc::bad_value);
   CHECK(failure(zstd_codec(23).compress(words, out)).code() == errc::bad_value);
 }

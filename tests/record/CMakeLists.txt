@@ -11,7 +11,7 @@ kwire_add_test(record
   LIBRARIES kwire::codecs)
 
 add_executable(record_live_test live/broker_test.cpp live/java_test.cpp)
-target_link_libraries(record_live_test PRIVATE kwire_test_main kwire::codecs)
+target_link_libraries(record_live_test PRIVATE kwire_test_main kwire::codecs kwire::libdeflate)
 
 add_test(NAME record_java COMMAND record_live_test --test-suite=java)
 set(broker ${PROJECT_SOURCE_DIR}/tools/kafka/broker)

@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #include <kwire/compression/detail/capped_output.hpp>
+#include <kwire/compression/detail/gzip_member.hpp>
 #include <kwire/record/codec.hpp>
 
 namespace kwire::inline v1 {
@@ -22,6 +23,7 @@ class gzip_codec {
   /// From 0 to 9, or -1 for zlib's default.
   explicit gzip_codec(int level) noexcept : level_(level) {}
 
+  /// Writes one member.
   result<> compress(any_bytes input, byte_buffer& out) {
     if (input.size() > detail::max_codec_input) return detail::oversized_codec_input(input.size());
     if (const result<> ready = start_deflating(); !ready) return ready;
@@ -36,7 +38,7 @@ class gzip_codec {
       return error(errc::bad_compression, "zlib failed to compress, with status {}", status);
     }
     // zlib names the operating system in the header. Java writes "unknown".
-    out.data()[start + header_size - 1] = '\xff';
+    out.data()[start + detail::gzip_header_size - 1] = '\xff';
     return {};
   }
 
@@ -50,15 +52,13 @@ class gzip_codec {
       set_input(*inflater_, rest);
       if (const result<> member = inflate_member(output); !member) return member;
       rest.remove_prefix(rest.size() - inflater_->avail_in);
-    } while (rest.size() >= header_size && rest.starts_with(member_start));
+    } while (detail::starts_gzip_member(rest));
     return {};
   }
 
  private:
   static constexpr int gzip_window_bits = 16 + MAX_WBITS;
   static constexpr int default_memory_level = 8;
-  static constexpr std::size_t header_size = 10;
-  static constexpr std::string_view member_start = "\x1f\x8b\x08";
 
   // zlib's state points back at its z_stream, which therefore cannot move with the codec.
   template <bool Deflates>
@@ -107,6 +107,7 @@ class gzip_codec {
       const int status = inflate(&stream, Z_FINISH);
       output.commit(room.size() - stream.avail_out);
       if (status == Z_STREAM_END) return {};
+      if (status == Z_MEM_ERROR) return error(errc::bad_compression, "zlib has no memory");
       if (status != Z_BUF_ERROR) {
         return error(errc::bad_compression, "the gzip stream is corrupt: zlib's status is {}",
                      status);

@@ -3,6 +3,8 @@
 #include <sstream>
 #include <string>
 
+#include <kwire/compression/libdeflate.hpp>
+
 #include "record/cases.hpp"
 #include "record/live/oracle.hpp"
 
@@ -32,6 +34,7 @@ void add_levels(named_bytes& inputs) {
     inputs["level-" + std::to_string(inputs.size())] = ok(builder.finish(codec)).bytes();
   };
   for (const int level : {0, 1, 9}) add(gzip_codec(level));
+  for (const int level : {0, 1, 6, 12}) add(libdeflate_codec(level));
   for (const int level : {1, 9, 17}) add(lz4_codec(level));
   for (const int level : {-5, 1, 15}) add(zstd_codec(level));
   add(snappy_codec());
