@@ -22,9 +22,7 @@ bool copy_topic(const client::network_options& network, const copy_options& opti
   asio::io_context io;
   kwire::metadata_cache cache({.allow_auto_create_topics = false});
   topic_copy copy(options, cache, steady_clock::now());
-  client::connection_pool pool(
-      io, network, cache, topic_copy::apis,
-      client::handlers_for<kwire::list_offsets_response_view, kwire::fetch_response_view>(copy));
+  client::connection_pool pool(io, network, cache, topic_copy::apis, client::handlers_for(copy));
   while (true) {
     copy.follow_metadata();
     const kwire::time_point now = steady_clock::now();

@@ -34,10 +34,10 @@ class topic_copy {
 
   /// Opens the partitions once the cluster has described the topic. Throws if the topic is lost.
   void follow_metadata() {
-    const bool is_missing = topic_.error == kwire::error_code::unknown_topic_or_partition;
-    if (topic_.error != kwire::error_code::none &&
-        (!is_retriable(topic_.error) || (is_missing && copies_.empty()))) {
-      throw std::runtime_error(topic_.name + ": " + std::string(to_string(topic_.error)));
+    const bool is_missing = topic_.error_code == kwire::error_code::unknown_topic_or_partition;
+    if (topic_.error_code != kwire::error_code::none &&
+        (!is_retriable(topic_.error_code) || (is_missing && copies_.empty()))) {
+      throw std::runtime_error(topic_.name + ": " + std::string(to_string(topic_.error_code)));
     }
     if (copies_.empty()) id_ = topic_.id;
     if (topic_.id != id_) throw std::runtime_error(topic_.name + " was deleted and created again");

@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <variant>
 
-#include <kwire/cluster/coordinator.hpp>
+#include <kwire/cluster/coordinator_partition.hpp>
 #include <kwire/protocol/advertise.hpp>
 #include <kwire/protocol/dispatch.hpp>
 #include <kwire/schema/visit.hpp>
@@ -116,13 +116,13 @@ void node::handle(session& client, kwire::bytes_view bytes) {
     }
   };
   using namespace kwire;
+  const bool is_for_groups = !versions_of(group_coordinator::apis, header.key).empty();
   const auto handled =
-      dispatch<produce_request_view, fetch_request_view, list_offsets_request_view,
-               metadata_request_view, create_topics_request_view, find_coordinator_request_view,
-               init_producer_id_request_view, join_group_request_view, sync_group_request_view,
-               heartbeat_request_view, leave_group_request_view, offset_commit_request_view,
-               offset_fetch_request_view, describe_groups_request_view, list_groups_request_view,
-               delete_groups_request_view>(*request, route);
+      is_for_groups
+          ? group_coordinator::dispatch(*request, route)
+          : dispatch<produce_request_view, fetch_request_view, list_offsets_request_view,
+                     metadata_request_view, create_topics_request_view,
+                     find_coordinator_request_view, init_producer_id_request_view>(*request, route);
   if (!handled) client.status = handled.error();
 }
 

@@ -108,7 +108,7 @@ kwire::produce_response_partition node::append(partition& target, kwire::bytes_v
   if (batch->is_transactional()) return refusal(error_code::invalid_txn_state);
 
   const auto verdict = kwire::check_producer(log.producers(), *batch);
-  if (verdict.code != error_code::none) return refusal(verdict.code);
+  if (verdict.error_code != error_code::none) return refusal(verdict.error_code);
   if (verdict.duplicate) {
     return {.base_offset = verdict.duplicate->first_offset, .log_start_offset = log.start_offset()};
   }

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <kwire/consumer/settings.hpp>
-#include <kwire/group/settings.hpp>
+#include <kwire/group/member_settings.hpp>
 #include <kwire/producer/settings.hpp>
 
 #include "connection_pool.hpp"

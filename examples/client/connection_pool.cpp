@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <iterator>
 #include <random>
 #include <stdexcept>
 #include <tuple>
@@ -33,7 +34,7 @@ connection_pool::connection_pool(asio::io_context& io, network_options options,
       handlers_(std::move(callbacks)),
       reconnect_backoff_(50ms, 1s, std::random_device()()),
       give_up_at_(steady_clock::now() + options_.connect_timeout) {
-  apis_.push_back(kwire::metadata_cache::apis[0]);
+  std::ranges::copy(kwire::metadata_cache::apis, std::back_inserter(apis_));
   apis_.emplace_back(kwire::api_key::api_versions, 0, 3);
   std::int32_t id = 0;
   for (kwire::broker_info& server : options_.bootstrap_servers) server.id = --id;
@@ -73,12 +74,9 @@ void connection_pool::refresh_metadata(kwire::time_point now) {
     idlest_id = broker;
   }
   if (idlest != nullptr) {
+    if (queue(cache_, idlest_id, *idlest, now)) return;
     const kwire::negotiated_versions& versions = idlest->open->protocol.versions();
-    const auto next = cache_.next_request(idlest_id, versions, now);
-    if (!next)
-      throw std::runtime_error(versions.highest(kwire::api_key::metadata).error().message());
-    queue(*idlest, *next, now);
-    return;
+    throw std::runtime_error(versions.highest(kwire::api_key::metadata).error().message());
   }
   // The bootstrap servers are tried too, in case every known broker has moved.
   for (const kwire::broker_info& broker : cache_.brokers()) connect(broker, now);
@@ -153,13 +151,10 @@ kwire::result<> connection_pool::take_responses(std::int32_t broker) {
     const kwire::response_frame& frame = **next;
     link.failures = 0;
     link.deadline = steady_clock::now() + options_.request_timeout;
-    if (frame.header.key == kwire::api_key::metadata) {
-      const auto response = kwire::decode_body<kwire::metadata_response_view>(frame);
-      if (!response) return response.error();
-      cache_.on_response(broker, *response, steady_clock::now());
-    } else if (const auto handled = handlers_.on_response(broker, frame); !handled) {
-      return handled;
-    }
+    const auto handled = kwire::is_response_for(cache_, frame)
+                             ? kwire::receive_response(cache_, broker, frame, steady_clock::now())
+                             : handlers_.on_response(broker, frame);
+    if (!handled) return handled;
   }
 }
 

@@ -10,16 +10,15 @@
 #include <span>
 #include <stdexcept>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include <asio/io_context.hpp>
 #include <asio/ip/tcp.hpp>
 
 #include <kwire/cluster/backoff.hpp>
+#include <kwire/cluster/exchange.hpp>
 #include <kwire/cluster/metadata_cache.hpp>
 #include <kwire/protocol/client_connection.hpp>
-#include <kwire/protocol/dispatch.hpp>
 
 namespace client {
 
@@ -53,11 +52,7 @@ class connection_pool {
     }
     for (auto& [broker, link] : links_) {
       if (link.open && part.is_overdue(broker, now)) close(broker, "a request timed out");
-      while (link.can_send()) {
-        const auto next = part.next_request(broker, link.open->protocol.versions(), now);
-        if (!next) break;
-        queue(link, *next, now);
-      }
+      if (link.can_send()) queue(part, broker, link, now);
     }
   }
 
@@ -91,16 +86,13 @@ class connection_pool {
     }
   };
 
-  template <class Request>
-  void queue(broker_link& link, const kwire::outgoing<Request>& next, kwire::time_point now) {
+  /// Returns whether `part` had anything to send.
+  template <class Part>
+  bool queue(Part& part, std::int32_t broker, broker_link& link, kwire::time_point now) {
     if (!link.is_awaiting()) link.deadline = now + options_.request_timeout;
-    const auto queued = link.open->protocol.send(next.request, next.version);
-    if (!queued) throw std::runtime_error(queued.error().message());
-  }
-
-  template <class... Requests>
-  void queue(broker_link& link, const std::variant<Requests...>& next, kwire::time_point now) {
-    std::visit([&](const auto& one) { queue(link, one, now); }, next);
+    const auto sent = kwire::send_requests(part, broker, link.open->protocol, now);
+    if (!sent) throw std::runtime_error(sent.error().message());
+    return *sent > 0;
   }
 
   void connect(const kwire::broker_info& broker, kwire::time_point now);
@@ -122,14 +114,12 @@ class connection_pool {
   kwire::time_point give_up_at_;  // `never`, once any broker has answered.
 };
 
-/// Handlers that decode each frame as one of `Responses`, and give it to `part`.
-template <class... Responses, class Part>
+/// Handlers that tell `part` of all that happens.
+template <class Part>
 connection_pool::handlers handlers_for(Part& part) {
   using std::chrono::steady_clock;
   const auto on_response = [&part](std::int32_t broker, const kwire::response_frame& frame) {
-    return kwire::dispatch<Responses...>(frame, [&](const auto& /*header*/, const auto& response) {
-      part.on_response(broker, response, steady_clock::now());
-    });
+    return kwire::receive_response(part, broker, frame, steady_clock::now());
   };
   return {on_response,
           [&part](std::int32_t broker) { part.on_disconnect(broker, steady_clock::now()); }};

@@ -31,9 +31,7 @@ class consume_command {
         consumer_(
             cache_, options.settings, [this](auto& records) { on_records(records); }, codecs_),
         fetch_pool_(io_, allowing_for(network, options.settings.fetch_max_wait_ms), cache_,
-                    kwire::consumer::apis,
-                    handlers_for<kwire::fetch_response_view, kwire::list_offsets_response_view,
-                                 kwire::offset_for_leader_epoch_response_view>(consumer_)) {
+                    kwire::consumer::apis, handlers_for(consumer_)) {
     signals_.async_wait([this](asio::error_code /*error*/, int /*signal*/) {
       signals_.clear();  // A second signal does not wait for the commit.
       left_ = 0;
@@ -108,8 +106,8 @@ class consume_command {
 
   /// A topic that is missing may be on its way, so that is worth only a warning, after a while.
   void check_topic(kwire::time_point now) {
-    if (left_ == 0 || topic_.error == kwire::error_code::none) return;
-    const kwire::client_error failure(topic_.error,
+    if (left_ == 0 || topic_.error_code == kwire::error_code::none) return;
+    const kwire::client_error failure(topic_.error_code,
                                       "the cluster lists no partitions of topic " + topic_.name);
     if (!is_retriable(failure.code())) return on_error(failure);
     if (now < warn_at_) return;
@@ -138,15 +136,8 @@ class consume_command {
       on_error(subscribed.error());
     }
     // Connections of its own, so that a fetch and a JoinGroup never wait for each other.
-    group_pool_.emplace(
-        io_, allowing_for(network, options_.member.max_poll_interval_ms), cache_,
-        kwire::consumer_group_member::apis,
-        handlers_for<kwire::find_coordinator_response_view, kwire::join_group_response_view,
-                     kwire::sync_group_response_view, kwire::heartbeat_response_view,
-                     kwire::leave_group_response_view,
-                     kwire::consumer_group_heartbeat_response_view,
-                     kwire::offset_commit_response_view, kwire::offset_fetch_response_view>(
-            *member_));
+    group_pool_.emplace(io_, allowing_for(network, options_.member.max_poll_interval_ms), cache_,
+                        kwire::consumer_group_member::apis, handlers_for(*member_));
   }
 
   template <class Partition>

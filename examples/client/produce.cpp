@@ -77,9 +77,7 @@ class produce_command {
   produce_command(const network_options& network, const produce_options& options)
       : options_(options),
         producer_(cache_, options.settings, codecs_),
-        pool_(io_, network, cache_, kwire::producer::apis,
-              handlers_for<kwire::produce_response_view, kwire::init_producer_id_response_view>(
-                  producer_)) {
+        pool_(io_, network, cache_, kwire::producer::apis, handlers_for(producer_)) {
     for (const std::string_view header : options.headers) {
       const std::size_t equals = header.find('=');
       headers_.push_back({.key = header.substr(0, equals)});

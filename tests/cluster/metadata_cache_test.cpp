@@ -41,11 +41,17 @@ struct cache_fixture {
   time_point now = time_point{} + 1h;
 };
 
+// Parts, and the callers of `add_topic`, point into the cache.
+template <class Cache>
+concept follows_topics = requires(Cache&& cache) { std::forward<Cache>(cache).add_topic("t"); };
+static_assert(follows_topics<metadata_cache&> && !follows_topics<metadata_cache>);
+static_assert(!std::is_move_constructible_v<metadata_cache>);
+static_assert(!std::is_move_assignable_v<metadata_cache>);
+
 TEST_CASE_FIXTURE(cache_fixture, "the cache asks for its topics, one request at a time") {
-  const auto first = cache.next_request(-1, versions, now);
-  REQUIRE(first);
-  CHECK(first->version == api_version{13});
-  CHECK(first->request.topics->at(0).name == "t");
+  const auto first = std::get<0>(cache.next_request(-1, versions, now).value());
+  CHECK(first.version == api_version{13});
+  CHECK(first.request.topics->at(0).name == "t");
   cache.add_topic("u");
   CHECK_FALSE(cache.next_request(-2, versions, now));
   cache.on_response(-2, cluster_with(2, 0), now);
@@ -55,7 +61,7 @@ TEST_CASE_FIXTURE(cache_fixture, "the cache asks for its topics, one request at 
   CHECK(cache.find_broker(leader())->host == "b");
   CHECK(cache.find_topic(uuid{1, 1}) == &topic);
   CHECK(cache.find_partition("t", 1) == nullptr);
-  CHECK(cache.next_request(1, versions, now)->request.topics->size() == 2);
+  CHECK(std::get<0>(cache.next_request(1, versions, now).value()).request.topics->size() == 2);
 }
 
 TEST_CASE_FIXTURE(cache_fixture, "a topic stays until its last user removes it") {
@@ -138,7 +144,7 @@ TEST_CASE_FIXTURE(cache_fixture, "fruitless answers are asked for ever more slow
   CHECK(cache.next_deadline() >= now + 800ms);
   CHECK(cache.next_deadline() <= now + 1s);
   refresh(cluster_without_topic(error_code::topic_authorization_failed));
-  CHECK(topic.error == error_code::topic_authorization_failed);
+  CHECK(topic.error_code == error_code::topic_authorization_failed);
   CHECK(is_settled());
 }
 

@@ -1,5 +1,5 @@
 #include <kwire/cluster/client_error.hpp>
-#include <kwire/cluster/coordinator.hpp>
+#include <kwire/cluster/coordinator_partition.hpp>
 #include <kwire/cluster/topic_name.hpp>
 
 #include "cluster/hashes.hpp"

@@ -4,6 +4,15 @@
 namespace kwire::test {
 namespace {
 
+template <class Cache, class Codecs>
+constexpr bool makes_consumer =
+    std::is_constructible_v<consumer, Cache, consumer_settings, void (*)(fetched_records&), Codecs>;
+static_assert(makes_consumer<metadata_cache&, codec_set<>&>);
+static_assert(!makes_consumer<metadata_cache, codec_set<>&>);
+static_assert(!makes_consumer<metadata_cache&, codec_set<>>);
+static_assert(!std::is_move_constructible_v<consumer>);         // A listener points to it.
+static_assert(!std::is_move_constructible_v<fetched_records>);  // It must not outlive its handler.
+
 TEST_CASE("a fetch carries the settings") {
   scripted_consumer test({.fetch_min_bytes = 2,
                           .fetch_max_bytes = 3,
@@ -51,6 +60,25 @@ TEST_CASE("an old broker is asked by name, and is trusted after an election") {
   test.versions = versions_capped(api_key::fetch, 3);
   CHECK(test.is_silent());
   CHECK(test.only_error().code() == error_code::unsupported_version);
+}
+
+TEST_CASE("the end offset is known though a session does not repeat it") {
+  scripted_consumer test;
+  test.session_id = 9;
+  test.reader.assign({{t0, 5}});
+  test.fetch();
+  SUBCASE("after the partition is assigned anew") {
+    test.answer({{.high_watermark = 5}});
+    test.reader.unassign({t0});
+    test.reader.assign({{t0, 5}});
+  }
+  SUBCASE("after a seek has voided the answer that told it") {
+    test.reader.seek({t0, 5});
+    test.answer({{.high_watermark = 5}});
+  }
+  CHECK(test.fetch().topics.empty());
+  test.answer({});
+  CHECK(test.reader.end_offset(t0) == 5);
 }
 
 TEST_CASE("a session names only what has changed") {

@@ -4,6 +4,21 @@
 namespace kwire::test {
 namespace {
 
+static_assert(!std::is_copy_constructible_v<group_coordinator>);
+static_assert(!std::is_assignable_v<decltype(coordinator_caller::client_id)&, std::string>);
+
+TEST_CASE("member ids differ after a restart with the same seed") {
+  rig test;
+  joiner before;
+  test.joined(before, test.send_join(before));
+  test.wait(1ms);
+  test.log.clear();
+  test.restart();
+  joiner after;
+  test.joined(after, test.send_join(after));
+  CHECK(before.id != after.id);
+}
+
 TEST_CASE("a new group waits for as long as members keep coming") {
   rig group{coordinator_settings{}};
   joiner first;

@@ -53,7 +53,6 @@ struct rig {
   }
 
   void restart() {
-    ++settings.seed;
     coordinator = group_coordinator(settings);
     writes.clear();
     unanswered.clear();

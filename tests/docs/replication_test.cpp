@@ -16,10 +16,11 @@ TEST_CASE("replication: from an election to an acknowledgement") {
   kwire::partition_leader leader(partition, {.log_end_offset = 40, .high_watermark = 40}, settings,
                                  now);
   leader.on_append(45, now);
-  leader.on_fetch(3, partition.leader_epoch, 45, now);
+  const kwire::error_code fetched = leader.on_fetch(3, partition.leader_epoch, 45, now);
   const std::optional<kwire::error_code> answer = leader.acknowledgement(-1, 45);
   // [end]
   CHECK(partition.leader == 2);
+  CHECK(fetched == kwire::error_code::none);
   CHECK(answer == kwire::error_code::none);
 }
 

@@ -1,4 +1,6 @@
 // Commits, settings, and the ConsumerGroupHeartbeat protocol.
+#include <kwire/consumer/consumer.hpp>
+
 #include "group/scripted.hpp"
 
 namespace kwire::test {
@@ -19,6 +21,15 @@ void settle_by_heartbeats(scripted_member& test) {
   test.give_offsets();
   REQUIRE(test.take_events() == event_list{"assigned t-0 t-1"});
 }
+
+template <class Consumer>
+concept can_be_steered =
+    requires(Consumer&& reader) { listener_for(std::forward<Consumer>(reader)); };
+static_assert(can_be_steered<consumer&> && !can_be_steered<consumer> &&
+              !can_be_steered<const consumer>);
+static_assert(!std::is_constructible_v<consumer_group_member, metadata_cache, member_settings,
+                                       rebalance_listener>);
+static_assert(!std::is_move_constructible_v<consumer_group_member>);
 
 TEST_CASE("a retried commit never undoes a later one") {
   scripted_member test;
@@ -104,7 +115,7 @@ TEST_CASE("partitions that are assigned by hand use the group's offsets without 
   test.member.leave();
   test.member.poll(test.now);
   REQUIRE(test.member.has_left());
-  ok(test.member.assign({{"t", 1}}));
+  ok(test.member.set_assignment({{"t", 1}}));
   test.member.poll(test.now);
   test.find();
   test.give_offsets();

@@ -198,7 +198,7 @@ class group_simulation {
     serve(self, self.member, self.member_links);
     serve(self, self.reader, self.reader_links);
     if (const auto next = self.cache.next_request(0, versions_, now_)) {
-      send(self, self.cache, self.cache_links, *next);
+      send(self, self.cache, self.cache_links, std::get<0>(*next));
     }
     const time_point deadline = (std::min)(
         {self.member.next_deadline(), self.reader.next_deadline(), self.cache.next_deadline()});

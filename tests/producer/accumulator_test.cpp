@@ -14,12 +14,13 @@ TEST_CASE("a batch closes when the next record would pass batch_size") {
   record_accumulator accumulator({.batch_size = 61 + 2 * 109});
   CHECK(ok(accumulator.append(sized_record, {})) == 61 + 109);
   CHECK(ok(accumulator.append(sized_record, {})) == 109);
-  CHECK_FALSE(accumulator.next_batch());
+  CHECK_FALSE(accumulator.next_batch({}));
   ok(accumulator.append(sized_record, {}));
-  auto full = accumulator.next_batch();
+  CHECK(accumulator.next_deadline() == time_point{});
+  auto full = accumulator.next_batch({});
   REQUIRE(full);
   CHECK(ok(full->records.finish()).record_count() == 2);
-  CHECK(accumulator.open_batches().size() == 1);
+  CHECK(accumulator.next_deadline() == time_point{} + 5ms);
 }
 
 TEST_CASE("a batch falls due after linger_ms, or at a flush") {
@@ -29,8 +30,8 @@ TEST_CASE("a batch falls due after linger_ms, or at a flush") {
   ok(accumulator.append(sized_record, start));
   ok(accumulator.append({.topic = "u", .partition = 0}, start + 3ms));
   CHECK(accumulator.next_deadline() == start + 7ms);
-  accumulator.close_if([&](const auto& open) { return open.due_at <= start + 7ms; });
-  CHECK(accumulator.next_batch()->destination == topic_partition{"t", 0});
+  CHECK_FALSE(accumulator.next_batch(start + 6ms));
+  CHECK(accumulator.next_batch(start + 7ms)->destination == topic_partition{"t", 0});
   CHECK(accumulator.next_deadline() == start + 10ms);
   accumulator.flush();
   CHECK(accumulator.next_deadline() <= start);
@@ -42,14 +43,14 @@ TEST_CASE("a full buffer refuses records until a batch is recycled") {
   ok(accumulator.append(sized_record, {}));
   CHECK(is_retriable(failure(accumulator.append(sized_record, {})).code()));
   CHECK(accumulator.used_memory() == 400);
-  accumulator.recycle(*accumulator.next_batch());
+  accumulator.recycle(*accumulator.next_batch({}));
   ok(accumulator.append(sized_record, {}));
 }
 
 TEST_CASE("an outsize record has a batch of its own, up to the limits") {
   record_accumulator roomy({.batch_size = 0});
   ok(roomy.append(sized_record, {}));
-  roomy.recycle(roomy.next_batch().value());
+  roomy.recycle(roomy.next_batch({}).value());
   CHECK(roomy.used_memory() == 0);
 
   const auto refusal = [](const producer_settings& settings) {

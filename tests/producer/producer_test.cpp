@@ -1,4 +1,5 @@
 #include <set>
+#include <type_traits>
 
 #include <kwire/producer/producer.hpp>
 
@@ -9,6 +10,17 @@ namespace kwire::test {
 namespace {
 
 using namespace std::chrono_literals;
+
+// What a producer borrows cannot be a temporary, and its queues point into it.
+static_assert(std::is_constructible_v<producer, metadata_cache&, producer_settings, codec_set<>&>);
+static_assert(!std::is_constructible_v<producer, metadata_cache&, producer_settings, codec_set<>>);
+static_assert(!std::is_constructible_v<producer, metadata_cache>);
+static_assert(!std::is_constructible_v<batch_sender, metadata_cache>);
+static_assert(!std::is_move_constructible_v<producer>);
+static_assert(!std::is_move_constructible_v<batch_sender>);
+static_assert(!std::is_copy_constructible_v<record_accumulator>);
+static_assert(!std::is_assignable_v<decltype(producer_record::topic)&, std::string>);
+static_assert(!std::is_assignable_v<decltype(producer_record::value)&, std::string>);
 
 struct producer_fixture : scripted_cluster {
   void start(const producer_settings& settings, std::int32_t partitions = 1) {

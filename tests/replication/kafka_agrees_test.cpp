@@ -45,12 +45,12 @@ class replay {
   }
 
   void place() {
-    std::vector<placement_broker> brokers;
+    std::vector<broker_info> brokers;
     for (const std::int32_t rack : list()) {
       brokers.push_back({.id = static_cast<std::int32_t>(brokers.size())});
       if (rack >= 0) brokers.back().rack = std::to_string(rack);
     }
-    placement_request request{number(), number(), number(), static_cast<std::uint32_t>(number())};
+    placement_input request{number(), number(), number(), static_cast<std::uint32_t>(number())};
     request.shift = request.start;
     std::vector<std::int32_t> flat;
     for (const auto& replicas : ok(place_replicas(brokers, request)))
@@ -91,9 +91,9 @@ class replay {
     builder.append({.timestamp = 0});
     const batch_view built = ok(builder.finish());
     const producer_verdict verdict = check_producer(producers_, built);
-    CHECK(static_cast<int>(verdict.code) == number());
+    CHECK(static_cast<int>(verdict.error_code) == number());
     CHECK((verdict.duplicate ? verdict.duplicate->first_offset : -1) == number());
-    if (verdict.code == error_code::none && !verdict.duplicate) ok(producers_.apply(built));
+    if (verdict.error_code == error_code::none && !verdict.duplicate) ok(producers_.apply(built));
   }
 
   std::ifstream in_{KWIRE_SOURCE_DIR "/tests/replication/cases.txt"};

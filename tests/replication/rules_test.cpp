@@ -25,13 +25,13 @@ TEST_CASE("acks=all waits for the slowest of the ISR, and other acks for nobody"
   partition_leader leader(led_by_0({0, 1, 2}), {}, two_in_sync, start);
   leader.on_append(10, start);
   CHECK(leader.acknowledgement(1, 10) == error_code::none);
-  leader.on_fetch(1, 0, 10, start);
-  leader.on_fetch(2, 0, 4, start);
+  CHECK(leader.on_fetch(1, 0, 10, start) == error_code::none);
+  CHECK(leader.on_fetch(2, 0, 4, start) == error_code::none);
   CHECK(leader.high_watermark() == 4);
   CHECK_FALSE(leader.acknowledgement(-1, 10).has_value());
-  leader.on_fetch(2, 0, 10, start);
+  CHECK(leader.on_fetch(2, 0, 10, start) == error_code::none);
   CHECK(leader.acknowledgement(-1, 10) == error_code::none);
-  leader.on_fetch(2, 0, 0, start);
+  CHECK(leader.on_fetch(2, 0, 0, start) == error_code::none);
   CHECK(leader.high_watermark() == 10);
 
   CHECK(leader.check_produce(2) == error_code::invalid_required_acks);
@@ -45,7 +45,7 @@ TEST_CASE("a follower that lags leaves the ISR, but only once the controller agr
   partition_leader leader(partition, {}, two_in_sync, start);
   for (int second = 0; second <= 30; ++second) {  // Replica 1 is always one append behind.
     leader.on_append(second + 1, start + second * 1s);
-    leader.on_fetch(1, 0, second, start + second * 1s);
+    CHECK(leader.on_fetch(1, 0, second, start + second * 1s) == error_code::none);
   }
   CHECK_FALSE(leader.next_proposal(start + 30s).has_value());
   CHECK(leader.next_deadline() == start + 30001ms);
@@ -72,7 +72,7 @@ TEST_CASE("below min.insync.replicas nothing is committed") {
   partition_leadership partition = led_by_0({0, 1});
   partition_leader leader(partition, {}, two_in_sync, start);
   leader.on_append(5, start);
-  leader.on_fetch(1, 0, 3, start);
+  CHECK(leader.on_fetch(1, 0, 3, start) == error_code::none);
   elect_leader(partition, {.active = {0}}, two_in_sync);
   leader.on_update(partition, start + 1min);
   CHECK(partition.eligible_leaders == ids{1});
@@ -89,12 +89,12 @@ TEST_CASE("below min.insync.replicas nothing is committed") {
 TEST_CASE("a follower joins once it has all of earlier epochs, and counts from the proposal on") {
   partition_leader leader(led_by_0({0, 1}), {.log_end_offset = 10, .high_watermark = 4},
                           two_in_sync, start);
-  leader.on_fetch(2, 0, 6, start);
+  CHECK(leader.on_fetch(2, 0, 6, start) == error_code::none);
   CHECK_FALSE(leader.next_proposal(start).has_value());
-  leader.on_fetch(2, 0, 10, start);
+  CHECK(leader.on_fetch(2, 0, 10, start) == error_code::none);
   CHECK(leader.next_proposal(start).value().isr == ids{0, 1, 2});
   leader.on_append(20, start);
-  leader.on_fetch(1, 0, 20, start);
+  CHECK(leader.on_fetch(1, 0, 20, start) == error_code::none);
   CHECK(leader.high_watermark() == 10);
   leader.on_proposal_refused(start);
   CHECK(leader.high_watermark() == 20);
@@ -148,7 +148,8 @@ TEST_CASE("an open transaction holds the last stable offset, and guards its prod
   ok(producers.apply(batch_of(bytes, 0, true)));
   CHECK(last_stable_offset(producers, 3) == 3);
   CHECK(last_stable_offset(producers, 9) == 5);
-  CHECK(check_producer(producers, batch_of(bytes, 1, false)).code == error_code::invalid_txn_state);
+  CHECK(check_producer(producers, batch_of(bytes, 1, false)).error_code ==
+        error_code::invalid_txn_state);
 
   transaction_marker marker{
       .offset = 6, .producer_id = 1, .producer_epoch = 1, .coordinator_epoch = 4};
@@ -161,11 +162,11 @@ TEST_CASE("an open transaction holds the last stable offset, and guards its prod
 }
 
 TEST_CASE("a placement that cannot be met says why") {
-  const placement_broker twice[] = {{1}, {1}};
+  const broker_info twice[] = {{1}, {1}};
   CHECK(failure(place_replicas(twice, {})).cause() == "broker 1 is named twice");
   CHECK(failure(place_replicas({}, {})).cause() ==
         "a replication factor of 1 cannot be met by 0 brokers");
-  CHECK(failure(place_replicas({twice, 1}, {.partitions = 0})).code() == errc::bad_value);
+  CHECK(failure(place_replicas({twice, 1}, {.partition_count = 0})).code() == errc::bad_value);
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ class backoff {
       : first_(bounded(first)), longest_(bounded(longest)), random_(seed) {}
 
   /// When to try again after so many failures in a row, the last of them at `now`.
-  constexpr time_point after(std::int64_t failures, time_point now) noexcept {
+  [[nodiscard]] constexpr time_point after(std::int64_t failures, time_point now) noexcept {
     return detail::later(now, std::chrono::milliseconds(wait_for(failures)));
   }
 

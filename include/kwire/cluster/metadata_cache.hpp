@@ -11,9 +11,11 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include <kwire/cluster/backoff.hpp>
+#include <kwire/cluster/cluster_info.hpp>
 #include <kwire/cluster/outgoing.hpp>
 #include <kwire/cluster/time.hpp>
 #include <kwire/messages/metadata.hpp>
@@ -21,54 +23,37 @@
 
 namespace kwire::inline v1 {
 
+/// With the names and defaults of the Java client.
 struct metadata_settings {
   std::chrono::milliseconds metadata_max_age_ms{300'000};
   std::chrono::milliseconds retry_backoff_ms{100};
   std::chrono::milliseconds retry_backoff_max_ms{1000};
   bool allow_auto_create_topics = true;
-  std::uint64_t seed = 0;
+  std::uint64_t seed = 0;  ///< For the jitter of the backoff.
 };
 
-struct broker_info {
-  std::int32_t id = -1;
-  std::string host = {};
-  std::int32_t port = 0;
-  std::optional<std::string> rack = {};
-
-  friend bool operator==(const broker_info&, const broker_info&) = default;
-};
-
-struct partition_info {
-  std::int32_t leader = -1;        ///< One of the cache's brokers, or -1.
-  std::int32_t leader_epoch = -1;  ///< -1 from brokers before 2.4, whose epochs may be wrong.
-  std::vector<std::int32_t> replicas = {};
-  std::vector<std::int32_t> offline_replicas = {};
-
-  friend bool operator==(const partition_info&, const partition_info&) = default;
-};
-
-struct topic_info {
-  std::string name = {};
-  uuid id = {};  ///< Zero from brokers before 2.8. It changes if the topic is created anew.
-  error_code error = {};                        ///< What the last answer said of the topic.
-  std::vector<partition_info> partitions = {};  ///< Empty until known, and after an error.
-
-  friend bool operator==(const topic_info&, const topic_info&) = default;
-};
-
-/// The parts of a client borrow one of these, and may share it. Any broker can answer its
-/// requests; until it knows one, ask a bootstrap server, under a negative id of your choice.
+/// The parts of a client borrow one of these, which must outlive them, and may share it. Any broker
+/// can answer its requests; until it knows one, ask a bootstrap server, under a negative id of your
+/// choice. It has no timeout: close a connection that does not answer.
 class metadata_cache {
  public:
   static constexpr api_range apis[] = {{api_key::metadata, {4, 13}}};
+
+  /// It may gain alternatives: see `outgoing`.
+  using request = std::variant<outgoing<metadata_request>>;
 
   explicit metadata_cache(const metadata_settings& settings = {})
       : settings_(settings),
         backoff_(settings.retry_backoff_ms, settings.retry_backoff_max_ms, settings.seed) {}
 
+  // The parts point into it.
+  metadata_cache(const metadata_cache&) = delete;
+  metadata_cache& operator=(const metadata_cache&) = delete;
+  ~metadata_cache() = default;
+
   /// Starts to follow a topic. Calls are counted: each needs its own `remove_topic`.
   /// The reference is valid until the last of those, and always shows the latest state.
-  const topic_info& add_topic(std::string_view name) {
+  const topic_info& add_topic(std::string_view name) & {
     auto found = topics_.find(name);
     if (found == topics_.end()) {
       found = topics_.emplace(name, followed_topic{.info = {.name = std::string(name)}}).first;
@@ -78,18 +63,20 @@ class metadata_cache {
     return found->second.info;
   }
 
+  /// Undoes one `add_topic`.
   void remove_topic(std::string_view name) {
     const auto found = topics_.find(name);
     detail::precondition(found != topics_.end(), "a topic was removed that had not been added");
     if (--found->second.users == 0) topics_.erase(found);
   }
 
-  /// Null for a topic that has not been added.
+  /// Null for a topic that has not been added. It is valid as long as `add_topic`'s reference.
   [[nodiscard]] const topic_info* find_topic(std::string_view name) const {
     const auto found = topics_.find(name);
     return found == topics_.end() ? nullptr : &found->second.info;
   }
 
+  /// The same by id, once a broker has told it.
   [[nodiscard]] const topic_info* find_topic(uuid id) const {
     if (id.is_zero()) return nullptr;
     for (const auto& [name, topic] : topics_) {
@@ -114,6 +101,7 @@ class metadata_cache {
   /// In order of id. Empty at first, and after a broker says REBOOTSTRAP_REQUIRED.
   [[nodiscard]] std::span<const broker_info> brokers() const noexcept { return brokers_; }
 
+  /// Empty until a broker has told it.
   [[nodiscard]] const std::optional<std::string>& cluster_id() const noexcept {
     return cluster_id_;
   }
@@ -162,9 +150,9 @@ class metadata_cache {
   }
 
   /// The request to send to this broker now, if one is due and the broker speaks `apis`.
-  std::optional<outgoing<metadata_request>> next_request(std::int32_t broker,
-                                                         const negotiated_versions& versions,
-                                                         time_point now) {
+  [[nodiscard]] std::optional<request> next_request(std::int32_t broker,
+                                                    const negotiated_versions& versions,
+                                                    time_point now) {
     if (now < next_deadline()) return std::nullopt;
     const auto version = detail::choose_version(versions, apis[0]);
     if (!version) return std::nullopt;
@@ -244,8 +232,8 @@ class metadata_cache {
 
   template <class Form>
   [[nodiscard]] topic_info read_topic(const basic_metadata_response_topic<Form>& topic) const {
-    topic_info read{.id = topic.topic_id, .error = topic.error_code};
-    if (read.error != error_code::none) return read;
+    topic_info read{.id = topic.topic_id, .error_code = topic.error_code};
+    if (read.error_code != error_code::none) return read;
     read.partitions.resize(topic.partitions.size());
     for (const auto& partition : topic.partitions) {
       if (!has_index(read.partitions.size(), partition.partition_index)) continue;
@@ -263,11 +251,11 @@ class metadata_cache {
   bool update(followed_topic& topic, topic_info answer, time_point now) {
     topic_info& known = topic.info;
     answer.name = known.name;
-    if (answer.error != error_code::none) {
+    if (answer.error_code != error_code::none) {
       answer.id = known.id;
       if (!known.partitions.empty()) topic.before_error = known.partitions;
       // Without ids, this is the only sign that the topic will come back as a new one.
-      const bool is_gone = answer.error == error_code::unknown_topic_or_partition;
+      const bool is_gone = answer.error_code == error_code::unknown_topic_or_partition;
       if (is_gone && known.id.is_zero()) topic.before_error.clear();
     } else {
       const bool is_same_topic = answer.id.is_zero() || answer.id == known.id;
@@ -311,7 +299,7 @@ class metadata_cache {
   }
 
   static bool is_unsettled(const topic_info& topic) {
-    if (topic.error != error_code::none) return is_retriable(topic.error);
+    if (topic.error_code != error_code::none) return is_retriable(topic.error_code);
     const auto has_no_leader = [](const partition_info& each) { return each.leader < 0; };
     return topic.partitions.empty() || std::ranges::any_of(topic.partitions, has_no_leader);
   }

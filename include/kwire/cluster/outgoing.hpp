@@ -8,9 +8,12 @@
 
 namespace kwire::inline v1 {
 
+/// A part's `request` is a `std::variant` of these. When a part learns another API, its `apis` and
+/// that variant grow at the end. So leave the variant to `send_requests` and `receive_response`, or
+/// visit it with a generic lambda, or pick from it with `std::get_if`.
 template <class Request>
 struct outgoing {
-  std::int32_t broker = -1;
+  std::int32_t broker = -1;  ///< The one that `next_request` was asked about.
   api_version version = {};  ///< The request is valid at this version, and the broker speaks it.
   Request request = {};
 };

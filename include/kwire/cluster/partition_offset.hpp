@@ -8,6 +8,7 @@
 
 namespace kwire::inline v1 {
 
+/// Where to go on reading.
 struct partition_offset {
   topic_partition partition = {};
   std::int64_t offset = -1;        ///< Of the next record to read; -1 if there is none yet.

@@ -28,7 +28,8 @@ constexpr result<> check_topic_name(std::string_view name) noexcept {
 
 /// Whether the names are equal once `.` is read as `_`. A cluster refuses the second such topic,
 /// because the two would share their metrics.
-constexpr bool topic_names_collide(std::string_view left, std::string_view right) noexcept {
+[[nodiscard]] constexpr bool topic_names_collide(std::string_view left,
+                                                 std::string_view right) noexcept {
   if (left.size() != right.size()) return false;
   const auto unified = [](char letter) { return letter == '.' ? '_' : letter; };
   for (std::size_t index = 0; index < left.size(); ++index) {

@@ -4,10 +4,12 @@
 #include <compare>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 
 namespace kwire::inline v1 {
 
+/// It can be the key of an ordered or an unordered container.
 struct topic_partition {
   std::string topic = {};
   std::int32_t partition = 0;
@@ -17,7 +19,7 @@ struct topic_partition {
 };
 
 /// As Kafka writes it: `orders-3`.
-inline std::string to_string(const topic_partition& name) {
+[[nodiscard]] inline std::string to_string(const topic_partition& name) {
   return name.topic + '-' + std::to_string(name.partition);
 }
 

@@ -13,6 +13,7 @@
 #include <kwire/cluster/metadata_cache.hpp>
 #include <kwire/cluster/outgoing.hpp>
 #include <kwire/cluster/partition_offset.hpp>
+#include <kwire/consumer/consumer_error.hpp>
 #include <kwire/consumer/detail/partition_table.hpp>
 #include <kwire/consumer/detail/requests.hpp>
 #include <kwire/consumer/fetched_records.hpp>
@@ -28,6 +29,7 @@ class consumer {
                                        {api_key::offset_for_leader_epoch, {3, 4}},
                                        {api_key::fetch, {4, 18}}};
 
+  /// It may gain alternatives: see `outgoing`.
   using request = std::variant<outgoing<list_offsets_request>,
                                outgoing<offset_for_leader_epoch_request>, outgoing<fetch_request>>;
 
@@ -52,37 +54,44 @@ class consumer {
     }
   }
 
+  /// Forgets these partitions and their positions. Those that are not assigned are passed over.
   void unassign(const std::vector<topic_partition>& partitions) {
     for (const topic_partition& name : partitions) {
       change(name, [&](state& /*leaving*/) { table_.states.erase(name); });
     }
   }
 
-  /// These six are false, and do nothing, if the partition is not assigned.
+  // The next six are false, and do nothing, if the partition is not assigned.
+
+  /// To an offset; without one, to where `auto_offset_reset` says.
   bool seek(const partition_offset& place) {
     return change(place.partition, [&](state& moved) {
       moved.wanted_timestamp.reset();
       moved.move_to(place.offset, place.offset < 0 ? -1 : place.leader_epoch);
     });
   }
+  /// These two ask the leader, and `position` is unknown until it has answered.
   bool seek_to_beginning(const topic_partition& name) { return look_up(name, earliest_timestamp); }
   bool seek_to_end(const topic_partition& name) { return look_up(name, latest_timestamp); }
-  /// To the first record at or after the time, or to the end if there is none.
+  /// To the first record at or after the time, in milliseconds since 1970, or else to the end.
   bool seek_to_time(const topic_partition& name, std::int64_t timestamp) {
     return look_up(name, (std::max)(timestamp, std::int64_t{0}));
   }
+  /// Gives no more of its records until `resume`. The position stays.
   bool pause(const topic_partition& name) {
     return change(name, [](state& paused) {
       paused.is_paused = true;
       paused.asked.reset();
     });
   }
+  /// Goes on after `pause`, or after an error.
   bool resume(const topic_partition& name) {
     state* found = table_.find(name);
     if (found != nullptr && std::exchange(found->is_paused, false)) found->note_success();
     return found != nullptr;
   }
 
+  /// Whether `pause` or an error has stopped it.
   [[nodiscard]] bool is_paused(const topic_partition& name) const {
     const auto found = table_.states.find(name);
     return found != table_.states.end() && found->second.is_paused;
@@ -127,9 +136,10 @@ class consumer {
            });
   }
 
-  /// A broker has one request at a time.
-  std::optional<request> next_request(std::int32_t broker, const negotiated_versions& versions,
-                                      time_point now) {
+  /// What to send to this broker now. It has one request at a time.
+  [[nodiscard]] std::optional<request> next_request(std::int32_t broker,
+                                                    const negotiated_versions& versions,
+                                                    time_point now) {
     if (broker < 0 || links_[broker].awaited) return std::nullopt;
     review(now);
     for (const need kind : {need::offset, need::validation, need::records}) {
@@ -141,6 +151,7 @@ class consumer {
     return std::nullopt;
   }
 
+  /// Takes the response to any of its requests, in any form. One that is not awaited is ignored.
   template <class Form>
   void on_response(std::int32_t broker, const basic_list_offsets_response<Form>& response,
                    time_point now) {
@@ -178,7 +189,7 @@ class consumer {
       from.session.restart();
       return finish(broker, response.error_code, now);
     }
-    from.session.advance(response.session_id);
+    from.session.advance(response, table_.settings.isolation_level);
     const fetch_guard guard{this, broker, now};
     for (const auto& node : response.node_endpoints) {
       const auto rack = node.rack ? std::optional(std::string(*node.rack)) : std::nullopt;
@@ -188,7 +199,9 @@ class consumer {
       const std::string_view name = from.session.topic_name(topic.topic, topic.topic_id);
       for (const auto& answer : topic.partitions) {
         state* asked = table_.find_asked(broker, name, answer.partition_index);
-        if (asked != nullptr) on_fetched(*asked, answer, now);
+        if (asked == nullptr) continue;
+        from.session.tell_end_offset(*asked);
+        on_fetched(*asked, answer, now);
       }
     }
   }
@@ -330,6 +343,7 @@ class consumer {
       each.asked.reset();
       if (outcome == error_code::none) {
         each.note_success();
+        links_[broker].session.tell_end_offset(each);
       } else {
         table_.on_error(each, outcome, now);
       }
@@ -352,7 +366,6 @@ class consumer {
       return;
     }
     const bool is_committed = table_.settings.isolation_level == isolation_level::read_committed;
-    asked.end_offset = is_committed ? answer.last_stable_offset : answer.high_watermark;
     asked.note_success();
     if (answer.preferred_read_replica >= 0) use_replica(asked, answer.preferred_read_replica, now);
     if (!answer.records || answer.records->empty()) return;

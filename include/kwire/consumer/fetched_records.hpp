@@ -22,6 +22,7 @@ class fetched_records {
   fetched_records& operator=(const fetched_records&) = delete;
   ~fetched_records() = default;
 
+  /// Where the records are from.
   [[nodiscard]] const topic_partition& partition() const noexcept { return partition_; }
 
   /// Gives nothing more once the partition has been paused, moved or unassigned.
@@ -35,7 +36,7 @@ class fetched_records {
   }
   [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
 
-  /// The batch of the record that was given last.
+  /// The batch of the record that was given last. One must have been given.
   [[nodiscard]] const batch_view& batch() const noexcept { return reader_.batch(); }
 
  private:

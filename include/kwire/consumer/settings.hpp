@@ -12,8 +12,10 @@ namespace kwire::inline v1 {
 /// Where to start without an offset, or with one that the partition does not have.
 enum class offset_reset : std::uint8_t { latest, earliest, none };
 
+/// Under `read_committed`, records of open and of aborted transactions are not given.
 enum class isolation_level : std::uint8_t { read_uncommitted, read_committed };
 
+/// Each means what it does in the Java client, unless it says otherwise.
 struct consumer_settings {
   offset_reset auto_offset_reset = offset_reset::latest;
   kwire::isolation_level isolation_level = kwire::isolation_level::read_uncommitted;
@@ -30,8 +32,8 @@ struct consumer_settings {
   std::chrono::milliseconds default_api_timeout_ms{60'000};
   std::chrono::milliseconds retry_backoff_ms{100};
   std::chrono::milliseconds retry_backoff_max_ms{1000};
-  limits bounds = {};
-  std::uint64_t seed = 0;
+  limits bounds = {};      ///< For decompressing a batch.
+  std::uint64_t seed = 0;  ///< For the jitter of the backoff.
 };
 
 }  // namespace kwire::inline v1

@@ -12,6 +12,7 @@
 
 namespace kwire::inline v1 {
 
+/// A member, and the topics that it subscribes to.
 struct assignor_member {
   std::string member_id = {};
   std::optional<std::string> group_instance_id = {};
@@ -22,6 +23,7 @@ struct assignor_member {
   std::string rack = {};
 };
 
+/// A topic whose partitions are to be shared out.
 struct assignor_topic {
   std::string name = {};
   std::int32_t partition_count = 0;
@@ -32,6 +34,7 @@ struct assignor_topic {
 /// The partitions of each member, in the order in which the members were given.
 using group_assignment = std::vector<std::vector<topic_partition>>;
 
+/// A way to share out partitions, for `member_settings::partition_assignment_strategy`.
 struct partition_assignor {
   /// Members agree on an assignor by this name.
   std::string name = {};

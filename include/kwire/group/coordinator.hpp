@@ -17,6 +17,7 @@
 #include <kwire/group/detail/coordinator_membership.hpp>
 #include <kwire/group/detail/coordinator_offsets.hpp>
 #include <kwire/protocol/api_range.hpp>
+#include <kwire/protocol/dispatch.hpp>
 
 namespace kwire::inline v1 {
 
@@ -25,6 +26,7 @@ namespace kwire::inline v1 {
 /// later.
 class group_coordinator {
  public:
+  /// What it answers, for the broker to advertise. Later releases may add to it.
   static constexpr api_range apis[] = {
       {api_key::offset_commit, 0, 10},  {api_key::offset_fetch, 0, 10},
       {api_key::join_group, 0, 9},      {api_key::heartbeat, 0, 4},
@@ -33,7 +35,23 @@ class group_coordinator {
       {api_key::delete_groups, 0, 2},
   };
 
+  /// `kwire::dispatch` over the view of each request in `apis`, so that a broker need not list
+  /// them. `handle(header, request)` should be generic, and call `on_request`.
+  template <class Handler>
+  static auto dispatch(const request_frame& frame, Handler&& handle) {
+    return kwire::dispatch<
+        offset_commit_request_view, offset_fetch_request_view, join_group_request_view,
+        heartbeat_request_view, leave_group_request_view, sync_group_request_view,
+        describe_groups_request_view, list_groups_request_view, delete_groups_request_view>(
+        frame, std::forward<Handler>(handle));
+  }
+
   explicit group_coordinator(coordinator_settings settings = {}) : context_(std::move(settings)) {}
+
+  // A copy would answer each waiting request a second time.
+  group_coordinator(group_coordinator&&) = default;
+  group_coordinator& operator=(group_coordinator&&) = default;
+  ~group_coordinator() = default;
 
   /// Takes each partition's batches in order. It passes over the records of other group protocols,
   /// and the offsets of a transaction that has not committed.
@@ -47,6 +65,9 @@ class group_coordinator {
   void start(std::int64_t timestamp, time_point now) {
     detail::precondition(loader_.has_value(), "a coordinator was started twice");
     loader_.reset();
+    // Ids must not repeat after a restart, or a new member could pass for a loaded one.
+    context_.random =
+        detail::seeded_random(context_.random.next() ^ static_cast<std::uint64_t>(timestamp));
     set_clocks(timestamp, now);
     next_expiry_ = detail::later(now, context_.settings.offsets_retention_check_interval_ms);
     for (const std::string& id : group_ids()) {
@@ -54,6 +75,8 @@ class group_coordinator {
     }
   }
 
+  /// Takes a request of any of `apis`, and borrows nothing of it. The response to a JoinGroup or a
+  /// SyncGroup may take as long as the rebalance.
   void on_request(const coordinator_caller& caller, const join_group_request_view& request,
                   time_point now) {
     update(request.group_id, now, [&](group& named) { membership(named).join(caller, request); });
@@ -162,6 +185,7 @@ class group_coordinator {
     context_.respond(caller.token, std::move(response));
   }
 
+  /// A response that is ready, with the token of its caller.
   [[nodiscard]] std::optional<coordinator_response> next_response() {
     return take_first(context_.responses);
   }

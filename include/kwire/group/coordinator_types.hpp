@@ -11,6 +11,7 @@
 #include <variant>
 
 #include <kwire/core/byte_buffer.hpp>
+#include <kwire/core/bytes.hpp>
 #include <kwire/core/uuid.hpp>
 #include <kwire/messages/delete_groups.hpp>
 #include <kwire/messages/describe_groups.hpp>
@@ -24,12 +25,14 @@
 
 namespace kwire::inline v1 {
 
+/// What a coordinator needs to know of a topic.
 struct known_topic {
   std::string name = {};
   uuid id = {};
   std::int32_t partition_count = 0;
 };
 
+/// With the names and defaults of Kafka's broker.
 struct coordinator_settings {
   std::chrono::milliseconds group_min_session_timeout_ms{6'000};
   std::chrono::milliseconds group_max_session_timeout_ms{1'800'000};
@@ -43,7 +46,7 @@ struct coordinator_settings {
   /// Finds a topic by its id, or by its name if the id is zero. Without it, every name is taken to
   /// exist, and no id.
   std::function<std::optional<known_topic>(std::string_view name, uuid id)> find_topic = {};
-  /// For member ids. It must differ from one run of a broker to the next.
+  /// Member ids are drawn from this and from the time of the start.
   std::uint64_t seed = 0;
 };
 
@@ -51,11 +54,12 @@ struct coordinator_settings {
 struct coordinator_caller {
   std::uint64_t token = 0;  ///< Any number; it comes back with the response.
   api_version version = {};
-  std::string_view client_id = {};
-  std::string_view client_host = {};
+  bytes_view client_id = {};
+  bytes_view client_host = {};
 };
 
-/// Valid at the version of its request.
+/// Valid at the version of its request. `message` gains alternatives, at the end, when the
+/// coordinator learns an API: visit it with a generic lambda.
 struct coordinator_response {
   std::uint64_t token = 0;
   std::variant<join_group_response, sync_group_response, heartbeat_response, leave_group_response,
@@ -66,7 +70,7 @@ struct coordinator_response {
 
 /// One record batch for the group's `coordinator_partition` of `__consumer_offsets`.
 struct coordinator_write {
-  std::uint64_t id = 0;
+  std::uint64_t id = 0;  ///< For `on_stored`.
   std::string group_id = {};
   byte_buffer batch = {};
 };

@@ -16,8 +16,8 @@
 #include <kwire/group/detail/heartbeat_protocol.hpp>
 #include <kwire/group/detail/member_checks.hpp>
 #include <kwire/group/detail/offset_exchange.hpp>
+#include <kwire/group/member_settings.hpp>
 #include <kwire/group/rebalance_listener.hpp>
-#include <kwire/group/settings.hpp>
 
 namespace kwire::inline v1 {
 
@@ -28,10 +28,10 @@ class consumer_group_member {
   static constexpr const auto& apis = detail::member_apis;
 
   /// A variant of `outgoing` FindCoordinator, JoinGroup, SyncGroup, Heartbeat, LeaveGroup,
-  /// ConsumerGroupHeartbeat, OffsetCommit and OffsetFetch requests.
+  /// ConsumerGroupHeartbeat, OffsetCommit and OffsetFetch requests. It may gain alternatives.
   using request = detail::member_request;
 
-  /// Borrows `cache`. Settings that cannot work show in `fatal_error`.
+  /// Borrows `cache`, and keeps `listener`. Settings that cannot work show in `fatal_error`.
   consumer_group_member(metadata_cache& cache, member_settings settings,
                         rebalance_listener listener)
       : state_(cache, std::move(settings), std::move(listener)) {
@@ -46,7 +46,8 @@ class consumer_group_member {
 
   /// Joins the group, or changes the subscription. No topics at all is the same as `leave`.
   result<void, client_error> subscribe(std::vector<std::string> topics) {
-    detail::precondition(!is_assigned_by_hand_, "a member must leave between assign and subscribe");
+    detail::precondition(!is_assigned_by_hand_,
+                         "a member must leave between set_assignment and subscribe");
     for (const std::string& name : topics) {
       if (auto valid = detail::check_subscribable(name); !valid) return valid;
     }
@@ -67,8 +68,10 @@ class consumer_group_member {
   }
 
   /// Takes exactly these partitions without joining, and uses the group for their offsets alone.
-  result<void, client_error> assign(const std::vector<topic_partition>& partitions) {
-    detail::precondition(state_.topics.empty(), "a member must leave between subscribe and assign");
+  /// To go from this to `subscribe` or back, `leave` first and wait for `has_left`.
+  result<void, client_error> set_assignment(const std::vector<topic_partition>& partitions) {
+    detail::precondition(state_.topics.empty(),
+                         "a member must leave between subscribe and set_assignment");
     for (const topic_partition& name : partitions) {
       if (auto valid = detail::check_subscribable(name.topic); !valid) return valid;
     }
@@ -150,9 +153,11 @@ class consumer_group_member {
     return !has_left() && state_.route.target() == broker;
   }
 
-  /// There is one request at a time. Any broker may be asked where the coordinator is.
-  std::optional<request> next_request(std::int32_t broker, const negotiated_versions& versions,
-                                      time_point now) {
+  /// What to send to this broker now. There is one request at a time, and any broker may be asked
+  /// where the coordinator is.
+  [[nodiscard]] std::optional<request> next_request(std::int32_t broker,
+                                                    const negotiated_versions& versions,
+                                                    time_point now) {
     advance(now);
     std::optional<request> next;
     if (now < request_at()) return next;
@@ -313,7 +318,7 @@ class consumer_group_member {
     }
     if (std::exchange(revision_, state_.cache->revision()) == state_.cache->revision()) return;
     for (const detail::topic_lease& topic : state_.leases) {
-      if (topic->error == error_code::none || is_retriable(topic->error)) continue;
+      if (topic->error_code == error_code::none || is_retriable(topic->error_code)) continue;
       state_.add_error(topic.failure());
     }
   }

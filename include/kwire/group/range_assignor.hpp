@@ -137,7 +137,7 @@ inline group_assignment assign_ranges(std::span<const assignor_member> members,
 
 /// Cuts each topic into one run of partitions for each subscriber, preferring replicas in the
 /// member's rack. Gives the same answer as Java's.
-inline partition_assignor range_assignor() {
+[[nodiscard]] inline partition_assignor range_assignor() {
   return {.name = "range", .assign = detail::assign_ranges};
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <type_traits>
 #include <vector>
 
 #include <kwire/cluster/partition_offset.hpp>
@@ -23,7 +24,8 @@ struct rebalance_listener {
 
 /// A listener that steers a `consumer`, which must outlive it.
 template <class Consumer>
-rebalance_listener listener_for(Consumer& reader) {
+  requires(!std::is_const_v<Consumer>)
+[[nodiscard]] rebalance_listener listener_for(Consumer& reader) {
   const auto unassign = [&reader](const auto& partitions) { reader.unassign(partitions); };
   return {.on_assigned = [&reader](const auto& starts) { reader.assign(starts); },
           .on_revoked = unassign,

@@ -34,7 +34,7 @@ inline group_assignment assign_round_robin(std::span<const assignor_member> memb
 
 /// Deals all partitions out in turn, passing over members that do not subscribe. Gives the same
 /// answer as Java's.
-inline partition_assignor round_robin_assignor() {
+[[nodiscard]] inline partition_assignor round_robin_assignor() {
   return {.name = "roundrobin", .assign = detail::assign_round_robin};
 }
 

@@ -162,12 +162,12 @@ inline partition_assignor make_sticky_assignor(const char* name, bool is_coopera
 
 /// The most even assignment that the subscriptions allow. Of those, it picks one with the fewest
 /// partitions outside their member's rack, and then with the fewest changes of owner.
-inline partition_assignor sticky_assignor() {
+[[nodiscard]] inline partition_assignor sticky_assignor() {
   return detail::make_sticky_assignor("sticky", false);
 }
 
 /// The same, reached in two rounds so that members keep consuming what does not move.
-inline partition_assignor cooperative_sticky_assignor() {
+[[nodiscard]] inline partition_assignor cooperative_sticky_assignor() {
   return detail::make_sticky_assignor("cooperative-sticky", true);
 }
 

@@ -21,14 +21,17 @@
 
 namespace kwire::inline v1 {
 
-/// On each turn of the event loop: take `next_result` until there is none, ask `next_request` for
-/// each ready connection until there is none, and sleep until `next_deadline`.
+class producer;
+
+/// The second half of a `producer`. On each turn of the event loop: take `next_result` until there
+/// is none, ask `next_request` for each ready connection until there is none, and sleep until
+/// `next_deadline`.
 class batch_sender {
  public:
   static constexpr api_range apis[] = {{api_key::produce, 3, 13},
                                        {api_key::init_producer_id, 0, 5}};
 
-  /// It borrows until the next call of the sender. Later releases may add alternatives.
+  /// It borrows until the next call of the sender. It may gain alternatives: see `outgoing`.
   using request =
       std::variant<outgoing<init_producer_id_request_view>, outgoing<produce_request_view>>;
 
@@ -44,6 +47,7 @@ class batch_sender {
 
   batch_sender(const batch_sender&) = delete;
   batch_sender& operator=(const batch_sender&) = delete;
+  ~batch_sender() = default;
 
   /// The batch must have a record, and must not be finished. It ends in exactly one result, unless
   /// it is too large for the broker: then it is halved, and each half has one.
@@ -65,23 +69,6 @@ class batch_sender {
     return found == queues_.end() ? 0 : found->second.size();
   }
 
-  /// Whether a batch that is added now could go in the next request to its leader. If not, it may
-  /// as well stay open and grow.
-  [[nodiscard]] bool awaits_batch(const topic_partition& name, time_point now) const {
-    const partition_info* partition = cache_->find_partition(name.topic, name.partition);
-    if (partition == nullptr || !may_produce(partition->leader, now)) return false;
-    const auto found = queues_.find(name);
-    return found == queues_.end() || found->second.awaits_batch(now);
-  }
-
-  /// Whether a batch is ready to go to this broker now.
-  [[nodiscard]] bool has_ready_batch(std::int32_t broker, time_point now) const {
-    if (!may_produce(broker, now)) return false;
-    return std::ranges::any_of(queues_, [&](const auto& each) {
-      return each.second.leader() == broker && each.second.peek(now) != nullptr;
-    });
-  }
-
   /// Whether there should be a connection to this broker.
   [[nodiscard]] bool wants(std::int32_t broker) const {
     return std::ranges::any_of(queues_, [&](const auto& each) {
@@ -96,8 +83,10 @@ class batch_sender {
     return found != brokers_.end() && now >= found->second.timeout_at();
   }
 
-  std::optional<request> next_request(std::int32_t broker, const negotiated_versions& versions,
-                                      time_point now) {
+  /// What to send to this broker now. With acks=0 its batches succeed here.
+  [[nodiscard]] std::optional<request> next_request(std::int32_t broker,
+                                                    const negotiated_versions& versions,
+                                                    time_point now) {
     if (fatal_error_) return std::nullopt;
     if (needs_identity()) return ask_for_identity(broker, versions, now);
     if (!may_produce(broker, now)) return std::nullopt;
@@ -126,6 +115,7 @@ class batch_sender {
         {.acks = settings.acks, .timeout_ms = timeout, .topic_data = arrays_.topics}};
   }
 
+  /// Takes a broker's responses in the order of its requests. One that is not awaited is ignored.
   template <class Form>
   void on_response(std::int32_t broker, const basic_produce_response<Form>& response,
                    time_point now) {
@@ -173,8 +163,8 @@ class batch_sender {
     cache_->request_refresh();
   }
 
-  /// The results of one partition come in the order of its batches.
-  std::optional<batch_result> next_result(time_point now) {
+  /// Lets time pass, and gives the next result. Those of a partition come in order.
+  [[nodiscard]] std::optional<batch_result> next_result(time_point now) {
     if (context_.results.empty()) review(now);
     if (context_.results.empty()) return std::nullopt;
     std::optional<batch_result> next(std::move(context_.results.front()));
@@ -213,6 +203,8 @@ class batch_sender {
   }
 
  private:
+  friend producer;
+
   struct broker_state {
     std::deque<detail::produce_exchange> exchanges;
     time_point quiet_until = detail::at_once;
@@ -222,6 +214,23 @@ class batch_sender {
       return exchanges.empty() ? never : exchanges.front().timeout_at();
     }
   };
+
+  /// Whether a batch that is added now could go in the next request to its leader. If not, it may
+  /// as well stay open and grow.
+  [[nodiscard]] bool awaits_batch(const topic_partition& name, time_point now) const {
+    const partition_info* partition = cache_->find_partition(name.topic, name.partition);
+    if (partition == nullptr || !may_produce(partition->leader, now)) return false;
+    const auto found = queues_.find(name);
+    return found == queues_.end() || found->second.awaits_batch(now);
+  }
+
+  /// Whether a batch is ready to go to this broker now.
+  [[nodiscard]] bool has_ready_batch(std::int32_t broker, time_point now) const {
+    if (!may_produce(broker, now)) return false;
+    return std::ranges::any_of(queues_, [&](const auto& each) {
+      return each.second.leader() == broker && each.second.peek(now) != nullptr;
+    });
+  }
 
   static std::string name_of(std::int32_t broker) {
     return broker < 0 ? "the bootstrap server" : "broker " + std::to_string(broker);
@@ -333,7 +342,7 @@ class batch_sender {
 
   void look_for_leader(detail::partition_queue& queue) {
     const detail::topic_lease& topic = queue.topic();
-    if (topic->error == error_code::none || is_retriable(topic->error)) {
+    if (topic->error_code == error_code::none || is_retriable(topic->error_code)) {
       cache_->request_refresh();
     } else {
       queue.fail_all(topic.failure());

@@ -8,9 +8,10 @@
 #include <string_view>
 
 #include <kwire/checksum/crc32.hpp>
+#include <kwire/cluster/cluster_info.hpp>
 #include <kwire/cluster/detail/seeded_random.hpp>
-#include <kwire/cluster/metadata_cache.hpp>
 #include <kwire/core/nullable.hpp>
+#include <kwire/core/precondition.hpp>
 
 namespace kwire::inline v1 {
 
@@ -47,22 +48,22 @@ constexpr std::int32_t partition_of(std::uint32_t hash, std::int32_t partition_c
 }  // namespace detail
 
 /// The Java client's choice. A null key gives `any_partition`.
-constexpr std::int32_t murmur2_partition(nullable<any_bytes> key,
-                                         std::int32_t partition_count) noexcept {
+[[nodiscard]] constexpr std::int32_t murmur2_partition(nullable<any_bytes> key,
+                                                       std::int32_t partition_count) noexcept {
   if (!key) return any_partition;
   return detail::partition_of(detail::murmur2(*key) & INT32_MAX, partition_count);
 }
 
 /// librdkafka's choice (`consistent_random`). A null or empty key gives `any_partition`.
-constexpr std::int32_t crc32_partition(nullable<any_bytes> key,
-                                       std::int32_t partition_count) noexcept {
+[[nodiscard]] constexpr std::int32_t crc32_partition(nullable<any_bytes> key,
+                                                     std::int32_t partition_count) noexcept {
   if (!key || key->empty()) return any_partition;
   return detail::partition_of(crc32(*key), partition_count);
 }
 
 /// Sarama's choice. A null key gives `any_partition`.
-constexpr std::int32_t fnv1a_partition(nullable<any_bytes> key,
-                                       std::int32_t partition_count) noexcept {
+[[nodiscard]] constexpr std::int32_t fnv1a_partition(nullable<any_bytes> key,
+                                                     std::int32_t partition_count) noexcept {
   if (!key) return any_partition;
   std::uint32_t hash = 0x811c9dc5;
   for (const char byte : *key) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x01000193;

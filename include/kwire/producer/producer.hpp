@@ -22,6 +22,8 @@ namespace kwire::inline v1 {
 class producer {
  public:
   static constexpr const auto& apis = batch_sender::apis;
+
+  /// It borrows until the next call of the producer. It may gain alternatives: see `outgoing`.
   using request = batch_sender::request;
 
   /// Borrows `cache` and `codecs`. Settings that cannot work show in `fatal_error`.
@@ -32,6 +34,10 @@ class producer {
         seeds_(settings.seed),
         accumulator_(settings),
         sender_(cache, settings, codecs) {}
+
+  producer(const producer&) = delete;
+  producer& operator=(const producer&) = delete;
+  ~producer() = default;
 
   /// Copies the record, which then ends in exactly one result; or refuses it, and there is none.
   /// If the code `is_retriable`, the buffer is full or the partition is not known yet: run the
@@ -98,9 +104,11 @@ class producer {
     return sender_.is_overdue(broker, now);
   }
 
-  /// With acks=0 a record succeeds here, so ask only when the connection can take more bytes.
-  std::optional<request> next_request(std::int32_t broker, const negotiated_versions& versions,
-                                      time_point now) {
+  /// What to send to this broker now. With acks=0 a record succeeds here, so ask only when the
+  /// connection can take more bytes.
+  [[nodiscard]] std::optional<request> next_request(std::int32_t broker,
+                                                    const negotiated_versions& versions,
+                                                    time_point now) {
     const auto could_go = [&](const open_batch& open) {
       return leader_of(open.batch) == broker && sender_.awaits_batch(open.batch.destination, now);
     };
@@ -116,7 +124,7 @@ class producer {
     return sender_.next_request(broker, versions, now);
   }
 
-  /// Takes a Produce or an InitProducerId response, in any form.
+  /// Takes a broker's responses in the order of its requests, in any form.
   template <class Response>
     requires requires(batch_sender& sender, const Response& response) {
       sender.on_response(0, response, time_point{});
@@ -176,7 +184,7 @@ class producer {
   KWIRE_COLD client_error name_obstacle(const producer_record& record, const topic_state& topic) {
     if (fatal_error()) return *fatal_error();
     if (record.timestamp < -1) return {error_code::invalid_timestamp, "a timestamp is below -1"};
-    if (topic.lease->error == error_code::none) {
+    if (topic.lease->error_code == error_code::none) {
       return {error_code::leader_not_available,
               "no broker has described topic " + topic.lease->name + " yet"};
     }
@@ -227,7 +235,7 @@ class producer {
   }
 
   void hand_over() {
-    while (std::optional<pending_batch> batch = accumulator_.next_batch()) {
+    while (std::optional<pending_batch> batch = accumulator_.next_closed()) {
       sender_.add(std::move(*batch));
     }
   }

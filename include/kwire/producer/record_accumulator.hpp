@@ -17,6 +17,8 @@
 
 namespace kwire::inline v1 {
 
+class producer;
+
 namespace detail {
 
 /// The most bytes that a record can add to a batch.
@@ -28,15 +30,10 @@ inline std::uint64_t size_bound(const producer_record& record) noexcept {
 
 }  // namespace detail
 
-/// A partition has at most one open batch. It closes when it is full, or when the caller says so:
-/// one that is due can go on growing while its broker is busy. Records must name their partition.
+/// The first half of a `producer`. Records must name their partition, which has at most one open
+/// batch. That grows until it is full, or until it is taken.
 class record_accumulator {
  public:
-  struct open_batch {
-    pending_batch batch;
-    time_point due_at;  ///< When it has lingered long enough.
-  };
-
   explicit record_accumulator(const producer_settings& settings = {})
       : memory_(settings.buffer_memory),
         largest_batch_((std::min)(settings.max_request_size, settings.buffer_memory)),
@@ -69,6 +66,55 @@ class record_accumulator {
     return size;
   }
 
+  /// The batch that filled first, or else the oldest if it has lingered long enough. Its memory
+  /// counts until it is given to `recycle`.
+  [[nodiscard]] std::optional<pending_batch> next_batch(time_point now) {
+    if (closed_.empty() && !open_.empty() && now >= open_.front().due_at) close(open_.begin());
+    return next_closed();
+  }
+
+  /// When `next_batch` will have one.
+  [[nodiscard]] time_point next_deadline() const noexcept {
+    if (!closed_.empty()) return detail::at_once;
+    return open_.empty() ? never : open_.front().due_at;
+  }
+
+  /// Makes every open batch due.
+  void flush() noexcept {
+    for (open_batch& each : open_) each.due_at = detail::at_once;
+  }
+
+  /// Takes back a batch that has its result, and frees its share of `buffer_memory`.
+  void recycle(pending_batch batch) {
+    detail::precondition(batch.reserved <= used_, "a batch was recycled that came from elsewhere");
+    used_ -= batch.reserved;
+    if (batch.reserved != batch_size_ || batch_size_ == 0) return;
+    spare& kept =
+        spares_.emplace_back(spare{std::move(batch.records).release(), std::move(batch.tokens)});
+    kept.bytes.clear();
+    kept.tokens.clear();
+  }
+
+  /// How much of `buffer_memory` is taken.
+  [[nodiscard]] std::size_t used_memory() const noexcept { return used_; }
+
+ private:
+  // It lets a batch that is due go on growing while its broker is busy.
+  friend producer;
+
+  struct open_batch {
+    pending_batch batch;
+    time_point due_at;  ///< When it has lingered long enough.
+  };
+
+  using place = std::list<open_batch>::iterator;
+  using name = std::pair<std::int32_t, std::string_view>;  // Numbers are the quicker to compare.
+
+  struct spare {
+    byte_buffer bytes;
+    std::vector<std::uint64_t> tokens;
+  };
+
   /// Like `append` to `partition`, but returns 0 rather than open a batch.
   std::size_t append_if_open(const producer_record& record, std::int32_t partition) {
     const auto found = open_by_name_.find(name(partition, record.topic));
@@ -86,16 +132,6 @@ class record_accumulator {
   /// Oldest first.
   [[nodiscard]] const std::list<open_batch>& open_batches() const noexcept { return open_; }
 
-  /// When the first open batch falls due.
-  [[nodiscard]] time_point next_deadline() const noexcept {
-    return open_.empty() ? never : open_.front().due_at;
-  }
-
-  /// Makes every open batch due.
-  void flush() noexcept {
-    for (open_batch& each : open_) each.due_at = detail::at_once;
-  }
-
   /// Closes each `open_batch` for which the predicate is true.
   template <class Predicate>
   void close_if(Predicate&& should_close) {
@@ -105,35 +141,12 @@ class record_accumulator {
     }
   }
 
-  /// The batch that closed first. Its memory counts until it is given to `recycle`.
-  std::optional<pending_batch> next_batch() {
+  std::optional<pending_batch> next_closed() {
     if (closed_.empty()) return std::nullopt;
     std::optional<pending_batch> batch(std::move(closed_.front().batch));
     closed_.pop_front();
     return batch;
   }
-
-  void recycle(pending_batch batch) {
-    detail::precondition(batch.reserved <= used_, "a batch was recycled that came from elsewhere");
-    used_ -= batch.reserved;
-    if (batch.reserved != batch_size_ || batch_size_ == 0) return;
-    spare& kept =
-        spares_.emplace_back(spare{std::move(batch.records).release(), std::move(batch.tokens)});
-    kept.bytes.clear();
-    kept.tokens.clear();
-  }
-
-  /// How much of `buffer_memory` is taken.
-  [[nodiscard]] std::size_t used_memory() const noexcept { return used_; }
-
- private:
-  using place = std::list<open_batch>::iterator;
-  using name = std::pair<std::int32_t, std::string_view>;  // Numbers are the quicker to compare.
-
-  struct spare {
-    byte_buffer bytes;
-    std::vector<std::uint64_t> tokens;
-  };
 
   static record_view to_record_view(const producer_record& record) noexcept {
     return {.timestamp = record.timestamp,

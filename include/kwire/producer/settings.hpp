@@ -13,6 +13,7 @@
 
 namespace kwire::inline v1 {
 
+/// Each means what it does in the Java client, unless it says otherwise.
 struct producer_settings {
   std::int16_t acks = -1;  ///< 0, 1, or -1 for all.
   /// Left out, it is on unless `acks`, `retries` or the number in flight rules it out.

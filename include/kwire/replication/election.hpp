@@ -13,7 +13,7 @@ namespace kwire::inline v1 {
 
 /// The brokers as the controller sees them at an election.
 struct election_input {
-  std::vector<std::int32_t> active = {};
+  std::vector<std::int32_t> active = {};  ///< Registered, and not fenced.
   /// Back after a crash. They may have lost unflushed records, so they are no longer complete.
   std::vector<std::int32_t> restarted_uncleanly = {};
   /// Moves the lead to the first replica, if that can take it.
@@ -100,9 +100,10 @@ inline bool elect_leader(partition_leadership& partition, const election_input& 
 
 /// Applies a leader's proposal, or says why not. The controller must also be sure that no broker
 /// in it has restarted since the leader last heard from it, which Kafka does by broker epochs.
-inline error_code alter_isr(partition_leadership& partition, const isr_proposal& proposal,
-                            std::span<const std::int32_t> active,
-                            const replication_settings& settings = {}) {
+[[nodiscard]] inline error_code alter_isr(partition_leadership& partition,
+                                          const isr_proposal& proposal,
+                                          std::span<const std::int32_t> active,
+                                          const replication_settings& settings = {}) {
   if (proposal.leader_epoch != partition.leader_epoch) return error_code::fenced_leader_epoch;
   if (proposal.partition_epoch != partition.partition_epoch)
     return error_code::invalid_update_version;

@@ -10,17 +10,17 @@
 
 namespace kwire::inline v1 {
 
-/// Append the batch only if `code` is none and there is no `duplicate`.
+/// Append the batch only if `error_code` is none and there is no `duplicate`.
 struct producer_verdict {
-  error_code code = error_code::none;
+  kwire::error_code error_code = {};
   /// The batch is in the log already: answer with success and these offsets.
   std::optional<producer_batch> duplicate = std::nullopt;
 };
 
 /// For a data batch from a client. A producer that the partition does not know may start at any
 /// sequence, because its state may have expired.
-inline producer_verdict check_producer(const producer_state& producers,
-                                       const batch_header_view& batch) {
+[[nodiscard]] inline producer_verdict check_producer(const producer_state& producers,
+                                                     const batch_header_view& batch) {
   const producer_entry* producer =
       batch.producer_id() < 0 ? nullptr : producers.find(batch.producer_id());
   if (producer == nullptr) return {};
@@ -44,9 +44,9 @@ inline producer_verdict check_producer(const producer_state& producers,
   return {};
 }
 
-/// For a marker from a transaction coordinator.
-inline error_code check_transaction_marker(const producer_state& producers,
-                                           const transaction_marker& marker) {
+/// For a marker from a transaction coordinator: append it only if the code is none.
+[[nodiscard]] inline error_code check_transaction_marker(const producer_state& producers,
+                                                         const transaction_marker& marker) {
   const producer_entry* producer = producers.find(marker.producer_id);
   if (producer == nullptr) return error_code::none;
   if (marker.producer_epoch < producer->epoch()) return error_code::invalid_producer_epoch;

@@ -10,6 +10,7 @@
 
 namespace kwire::inline v1 {
 
+/// With the names and defaults of Kafka's broker.
 struct replication_settings {
   std::int32_t min_insync_replicas = 1;
   std::chrono::milliseconds replica_lag_time_max_ms{30000};
@@ -19,13 +20,14 @@ struct replication_settings {
   bool elect_last_known_leader = true;
 };
 
+/// What the controller stores of a partition, and tells its replicas. -1 stands for no broker.
 struct partition_leadership {
   std::vector<std::int32_t> replicas = {};  ///< The preferred leader is first.
-  std::vector<std::int32_t> isr = {};
+  std::vector<std::int32_t> isr = {};       ///< The replicas that are in sync.
   /// Out of the ISR, but complete: they left while it was too small for anything to be committed.
   std::vector<std::int32_t> eligible_leaders = {};
   std::int32_t leader = -1;
-  std::int32_t last_known_leader = -1;
+  std::int32_t last_known_leader = -1;  ///< Set while there is no leader.
   std::int32_t leader_epoch = 0;
   std::int32_t partition_epoch = 0;  ///< Rises with every change.
 

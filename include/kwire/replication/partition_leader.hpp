@@ -16,8 +16,8 @@
 namespace kwire::inline v1 {
 
 /// How far read_committed consumers may read. Tell `producers` the high watermark first.
-inline std::int64_t last_stable_offset(const producer_state& producers,
-                                       std::int64_t high_watermark) noexcept {
+[[nodiscard]] inline std::int64_t last_stable_offset(const producer_state& producers,
+                                                     std::int64_t high_watermark) noexcept {
   return (std::min)(high_watermark, producers.first_unstable_offset().value_or(high_watermark));
 }
 
@@ -46,6 +46,7 @@ class partition_leader {
     advance(now);
   }
 
+  /// As the controller last told it.
   [[nodiscard]] const partition_leadership& partition() const noexcept { return partition_; }
 
   /// All of the ISR has the records below it. It never falls.
@@ -58,6 +59,7 @@ class partition_leader {
     return error_code::none;
   }
 
+  /// Says where the leader's own log ends now.
   void on_append(std::int64_t log_end_offset, time_point now) {
     detail::precondition(log_end_offset >= log_end_, "a leader's log became shorter");
     log_end_ = log_end_offset;
@@ -76,9 +78,10 @@ class partition_leader {
                : error_code::not_enough_replicas_after_append;
   }
 
-  /// For a follower's fetch in which `find_divergence` found nothing.
-  error_code on_fetch(std::int32_t replica, std::int32_t current_leader_epoch,
-                      std::int64_t fetch_offset, time_point now) {
+  /// For a follower's fetch in which `find_divergence` found nothing. Serve it only if the code is
+  /// none.
+  [[nodiscard]] error_code on_fetch(std::int32_t replica, std::int32_t current_leader_epoch,
+                                    std::int64_t fetch_offset, time_point now) {
     if (current_leader_epoch < partition_.leader_epoch) return error_code::fenced_leader_epoch;
     const auto found = followers_.find(replica);
     if (current_leader_epoch > partition_.leader_epoch || found == followers_.end())
@@ -102,7 +105,7 @@ class partition_leader {
 
   /// A change to ask of the controller, if one is due and none is waiting. Call it after each
   /// fetch and at `next_deadline()`. Send it until the controller answers.
-  std::optional<isr_proposal> next_proposal(time_point now) {
+  [[nodiscard]] std::optional<isr_proposal> next_proposal(time_point now) {
     advance(now);
     if (proposal_) return std::nullopt;
     std::vector<std::int32_t> isr = partition_.isr;
@@ -134,7 +137,7 @@ class partition_leader {
     advance(now);
   }
 
-  /// When a follower will have lagged for too long, unless it fetches.
+  /// When to call `next_proposal`: a follower will have lagged for too long, unless it fetches.
   [[nodiscard]] time_point next_deadline() const {
     time_point earliest = never;
     for (const auto& [id, each] : followers_) {

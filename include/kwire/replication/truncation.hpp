@@ -12,10 +12,9 @@ namespace kwire::inline v1 {
 /// For the leader, before it serves a fetch: the `diverging_epoch` to answer with, if the fetcher
 /// holds records that the leader does not. An end offset of -1 means that the fetcher's epoch is
 /// newer than any the leader knows, which Kafka answers with OFFSET_OUT_OF_RANGE.
-inline std::optional<leader_epoch_end> find_divergence(const leader_epoch_cache& leader_epochs,
-                                                       std::int64_t log_end_offset,
-                                                       std::int32_t last_fetched_epoch,
-                                                       std::int64_t fetch_offset) noexcept {
+[[nodiscard]] inline std::optional<leader_epoch_end> find_divergence(
+    const leader_epoch_cache& leader_epochs, std::int64_t log_end_offset,
+    std::int32_t last_fetched_epoch, std::int64_t fetch_offset) noexcept {
   if (last_fetched_epoch < 0) return std::nullopt;
   const leader_epoch_end end = leader_epochs.end_of(last_fetched_epoch, log_end_offset);
   if (end.epoch < last_fetched_epoch || end.end_offset < fetch_offset) return end;
@@ -24,9 +23,9 @@ inline std::optional<leader_epoch_end> find_divergence(const leader_epoch_cache&
 
 /// For the follower, given that answer: where to cut its log. Then it fetches again, and may be
 /// told to cut further, if it never had the leader's epoch.
-inline std::int64_t truncation_offset(const leader_epoch_cache& own_epochs,
-                                      std::int64_t log_end_offset,
-                                      const leader_epoch_end& diverging) noexcept {
+[[nodiscard]] inline std::int64_t truncation_offset(const leader_epoch_cache& own_epochs,
+                                                    std::int64_t log_end_offset,
+                                                    const leader_epoch_end& diverging) noexcept {
   if (diverging.end_offset < 0) return log_end_offset;
   const leader_epoch_end own = own_epochs.end_of(diverging.epoch, log_end_offset);
   if (own.end_offset < 0) return (std::min)(diverging.end_offset, log_end_offset);

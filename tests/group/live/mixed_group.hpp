@@ -45,15 +45,8 @@ struct our_client {
              .fetch_max_wait_ms = 100ms},
             [this](fetched_records& records) { on_records(records); }, gzip),
         member(cache, settings, listener_for(reader)),
-        fetch_pool(io, network(), cache, apis_of(ceiling),
-                   client::handlers_for<fetch_response_view, list_offsets_response_view,
-                                        offset_for_leader_epoch_response_view>(reader)),
-        group_pool(
-            io, network(), cache, apis_of(ceiling),
-            client::handlers_for<
-                find_coordinator_response_view, join_group_response_view, sync_group_response_view,
-                heartbeat_response_view, leave_group_response_view, offset_commit_response_view,
-                consumer_group_heartbeat_response_view, offset_fetch_response_view>(member)) {
+        fetch_pool(io, network(), cache, apis_of(ceiling), client::handlers_for(reader)),
+        group_pool(io, network(), cache, apis_of(ceiling), client::handlers_for(member)) {
     ok(member.subscribe({settings.group_id}));
   }
 

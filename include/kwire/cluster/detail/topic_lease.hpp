@@ -28,7 +28,7 @@ class topic_lease {
 
   /// For a topic of which the cluster gave an error.
   [[nodiscard]] client_error failure() const {
-    return {topic_->error, "the cluster lists no partitions of topic " + topic_->name};
+    return {topic_->error_code, "the cluster lists no partitions of topic " + topic_->name};
   }
 
  private:

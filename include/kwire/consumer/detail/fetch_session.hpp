@@ -9,6 +9,7 @@
 
 #include <kwire/cluster/detail/request_parts.hpp>
 #include <kwire/consumer/detail/partition_state.hpp>
+#include <kwire/consumer/settings.hpp>
 #include <kwire/messages/fetch.hpp>
 
 namespace kwire::inline v1::detail {
@@ -31,8 +32,9 @@ class fetch_session {
 
     ++round_;
     for (const partition_state* state : wanted) {
-      const entry now{state->topic->id, state->offset, state->leader_epoch(), round_};
+      entry now{state->topic->id, state->offset, state->leader_epoch(), round_};
       const auto [place, is_new] = known_.try_emplace(state->name, now);
+      now.end_offset = place->second.end_offset;
       const entry before = std::exchange(place->second, now);
       if (!is_new && before.offset == now.offset && before.epoch == now.epoch) continue;
       if (is_new && uses_ids) names_.try_emplace(now.topic_id, state->name.topic);
@@ -47,10 +49,30 @@ class fetch_session {
   }
 
   /// For a response without an error of its own.
-  void advance(std::int32_t session_id) {
-    if (epoch_ != 0 && session_id != id_) session_id = 0;
-    id_ = session_id;
+  template <class Form>
+  void advance(const basic_fetch_response<Form>& response, isolation_level level) {
+    id_ = epoch_ != 0 && response.session_id != id_ ? 0 : response.session_id;
     epoch_ = epoch_ == INT32_MAX ? 1 : epoch_ + 1;
+    for (const auto& topic : response.responses) {
+      lookup_.topic = topic_name(topic.topic, topic.topic_id);
+      for (const auto& answer : topic.partitions) {
+        lookup_.partition = answer.partition_index;
+        const auto found = known_.find(lookup_);
+        if (found == known_.end() || answer.error_code != error_code::none) continue;
+        found->second.end_offset = level == isolation_level::read_committed
+                                       ? answer.last_stable_offset
+                                       : answer.high_watermark;
+      }
+    }
+  }
+
+  /// Gives `state` the end that the broker named last. It names an end only once, even if the
+  /// partition has been moved or assigned anew since.
+  void tell_end_offset(partition_state& state) const {
+    const auto found = known_.find(state.name);
+    if (found != known_.end() && found->second.end_offset >= 0) {
+      state.end_offset = found->second.end_offset;
+    }
   }
 
   /// The next request closes the session, if the broker still has it, and opens another.
@@ -73,6 +95,7 @@ class fetch_session {
     std::int64_t offset;
     std::int32_t epoch;
     std::uint64_t round;
+    std::int64_t end_offset = -1;
   };
 
   [[nodiscard]] bool has_new_topic_id(std::span<partition_state* const> wanted) const {
@@ -95,6 +118,7 @@ class fetch_session {
 
   std::map<topic_partition, entry> known_;
   std::map<uuid, std::string> names_;
+  topic_partition lookup_;
   std::int32_t id_ = 0;
   std::int32_t epoch_ = 0;
   std::uint64_t round_ = 0;

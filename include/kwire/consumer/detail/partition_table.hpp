@@ -11,18 +11,11 @@
 #include <vector>
 
 #include <kwire/cluster/backoff.hpp>
-#include <kwire/cluster/client_error.hpp>
+#include <kwire/consumer/consumer_error.hpp>
 #include <kwire/consumer/detail/partition_state.hpp>
 #include <kwire/consumer/settings.hpp>
 
-namespace kwire::inline v1 {
-
-struct consumer_error {
-  topic_partition partition;
-  client_error error;
-};
-
-namespace detail {
+namespace kwire::inline v1::detail {
 
 class partition_table {
  public:
@@ -59,8 +52,8 @@ class partition_table {
       reset(state, error_code::inconsistent_topic_id, "the topic was deleted and created again");
     } else if (state.offset < 0 && !state.wanted_timestamp) {
       reset(state, error_code::offset_not_available, "there is no offset to start at");
-    } else if (topic.error != error_code::none) {
-      on_error(state, topic.error, now);
+    } else if (topic.error_code != error_code::none) {
+      on_error(state, topic.error_code, now);
     } else if (state.info() == nullptr && !topic.partitions.empty()) {
       on_error(state, error_code::unknown_topic_or_partition, now);
     } else if (is_ahead_of_metadata(state)) {
@@ -165,6 +158,4 @@ class partition_table {
   topic_partition lookup_;
 };
 
-}  // namespace detail
-
-}  // namespace kwire::inline v1
+}  // namespace kwire::inline v1::detail

@@ -41,7 +41,7 @@ class group_leader {
 
   [[nodiscard]] bool has_metadata() const {
     return std::ranges::all_of(topics_, [](const auto& each) {
-      return each.second->error != error_code::none || !each.second->partitions.empty();
+      return each.second->error_code != error_code::none || !each.second->partitions.empty();
     });
   }
 
@@ -69,8 +69,8 @@ class group_leader {
     return std::ranges::any_of(assigned_topics_, [&](const assignor_topic& before) {
       const topic_info& topic = *topics_.find(before.name)->second;
       // An error that will pass says nothing of the partitions.
-      const bool is_gone = topic.error == error_code::unknown_topic_or_partition;
-      if (is_retriable(topic.error) && !is_gone) return false;
+      const bool is_gone = topic.error_code == error_code::unknown_topic_or_partition;
+      if (is_retriable(topic.error_code) && !is_gone) return false;
       const assignor_topic now = describe(topic);
       if (now.partition_count != before.partition_count) return true;
       return now.replica_racks != before.replica_racks && has_all_replicas(topic);

@@ -9,7 +9,7 @@
 
 #include <kwire/cluster/backoff.hpp>
 #include <kwire/cluster/metadata_cache.hpp>
-#include <kwire/group/settings.hpp>
+#include <kwire/group/member_settings.hpp>
 
 namespace kwire::inline v1::detail {
 

@@ -15,8 +15,8 @@
 #include <kwire/group/detail/group_route.hpp>
 #include <kwire/group/detail/holdings.hpp>
 #include <kwire/group/detail/member_apis.hpp>
+#include <kwire/group/member_settings.hpp>
 #include <kwire/group/rebalance_listener.hpp>
-#include <kwire/group/settings.hpp>
 
 namespace kwire::inline v1::detail {
 

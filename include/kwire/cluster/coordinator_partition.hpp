@@ -11,8 +11,8 @@ namespace kwire::inline v1 {
 
 /// The partition of `__consumer_offsets` for a group's id, or of `__transaction_state` for a
 /// transactional id. Its leader is the coordinator. Both topics have 50 partitions by default.
-constexpr std::int32_t coordinator_partition(std::string_view id,
-                                             std::int32_t partition_count = 50) noexcept {
+[[nodiscard]] constexpr std::int32_t coordinator_partition(
+    std::string_view id, std::int32_t partition_count = 50) noexcept {
   detail::precondition(partition_count > 0, "a topic has at least one partition");
   const std::int32_t hash = detail::java_string_hash(id);
   if (hash == INT32_MIN) return 0;  // Kafka's answer for the one number with no absolute value.

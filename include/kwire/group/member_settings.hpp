@@ -12,11 +12,13 @@
 
 namespace kwire::inline v1 {
 
+/// How the members of a group come by their partitions.
 enum class group_protocol : std::uint8_t {
   classic,   ///< JoinGroup, SyncGroup and Heartbeat. One of the members assigns.
   consumer,  ///< ConsumerGroupHeartbeat, from Kafka 4.0. The broker assigns.
 };
 
+/// Each means what it does in the Java client, unless it says otherwise. `group_id` is required.
 struct member_settings {
   std::string group_id = {};
   kwire::group_protocol group_protocol = kwire::group_protocol::classic;

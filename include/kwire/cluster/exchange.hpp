@@ -1,0 +1,62 @@
+// Carries the requests of any client part to a connection, and the responses back.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <variant>
+
+#include <kwire/cluster/outgoing.hpp>
+#include <kwire/cluster/time.hpp>
+#include <kwire/protocol/client_connection.hpp>
+#include <kwire/protocol/dispatch.hpp>
+
+namespace kwire::inline v1 {
+
+namespace detail {
+
+template <class... Requests, class Handler>
+result<> dispatch_response(std::type_identity<std::variant<outgoing<Requests>...>> /*requests*/,
+                           const response_frame& frame, const Handler& handle) {
+  const auto handled = dispatch<view_of<response_to<Requests>>...>(frame, handle);
+  if (!handled) return handled.error();
+  return {};
+}
+
+}  // namespace detail
+
+/// Queues on `connection`, which leads to `broker`, all that `part` has to send there now, and
+/// returns how many requests that was: none until the connection is `ready()`. After an error,
+/// close the connection and call the part's `on_disconnect`.
+template <class Part>
+result<std::size_t> send_requests(Part& part, std::int32_t broker, client_connection& connection,
+                                  time_point now) {
+  const auto send = [&](const auto& next) { return connection.send(next.request, next.version); };
+  std::size_t count = 0;
+  for (; connection.ready(); ++count) {
+    const auto next = part.next_request(broker, connection.versions(), now);
+    if (!next) break;
+    if (const auto sent = std::visit(send, *next); !sent) return sent.error();
+  }
+  return count;
+}
+
+/// Whether `frame` answers an API of this part. It tells apart the parts that share a connection.
+template <class Part>
+[[nodiscard]] constexpr bool is_response_for(const Part& /*part*/,
+                                             const response_frame& frame) noexcept {
+  return !versions_of(Part::apis, frame.header.key).empty();
+}
+
+/// Decodes a response of `broker`, with no copy, and gives it to the part's `on_response`. After an
+/// error, close the connection and call the part's `on_disconnect`.
+template <class Part>
+result<> receive_response(Part& part, std::int32_t broker, const response_frame& frame,
+                          time_point now) {
+  const auto handle = [&](const response_header& /*header*/, const auto& response) {
+    part.on_response(broker, response, now);
+  };
+  return detail::dispatch_response(std::type_identity<typename Part::request>(), frame, handle);
+}
+
+}  // namespace kwire::inline v1

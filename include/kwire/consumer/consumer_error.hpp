@@ -1,0 +1,15 @@
+// How a consumer reports a failure.
+#pragma once
+
+#include <kwire/cluster/client_error.hpp>
+#include <kwire/cluster/topic_partition.hpp>
+
+namespace kwire::inline v1 {
+
+/// Why a partition cannot be read. The error's message names the partition too.
+struct consumer_error {
+  topic_partition partition;
+  client_error error;
+};
+
+}  // namespace kwire::inline v1
