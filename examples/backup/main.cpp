@@ -49,7 +49,7 @@ int main(int argc, char** argv) try {
   client::add_duration(app, "--stall-timeout-ms", stall_timeout);
   app.add_option("--topic", options.topic)->required()->check(is_topic_name);
   app.add_option("--dir", options.directory, "Gets a folder for each partition")->required();
-  app.add_option("--segment-bytes", options.config.segment_bytes)
+  app.add_option("--segment-bytes", options.settings.segment_bytes)
       ->check(CLI::Range(1024, INT32_MAX).description(""))
       ->capture_default_str();
   app.add_flag("--allow-gap", options.allows_gap, "Go on if uncopied records have been deleted");

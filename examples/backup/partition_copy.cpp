@@ -23,9 +23,9 @@ auto must(Result&& outcome) {
 kwire::partition_writer open_log(const copy_options& options, const std::string& name,
                                  kwire::uuid topic_id) {
   std::filesystem::create_directories(options.directory);
-  kwire::partition_options settings{.config = options.config};
-  if (!topic_id.is_zero()) settings.topic_id = topic_id;
-  return must(kwire::partition_writer::open(options.directory + '/' + name, settings));
+  kwire::partition_options wanted{.settings = options.settings};
+  if (!topic_id.is_zero()) wanted.topic_id = topic_id;
+  return must(kwire::partition_writer::open(options.directory + '/' + name, wanted));
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ namespace backup {
 struct copy_options {
   std::string topic;
   std::string directory;
-  kwire::log_config config;
+  kwire::log_settings settings;
   bool allows_gap = false;
 };
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-#include <kwire/log/log_config.hpp>
+#include <kwire/log/settings.hpp>
 
 namespace broker {
 
@@ -19,7 +19,7 @@ struct options {
   std::size_t max_request_bytes = std::size_t{100} << 20;
   std::int32_t initial_rebalance_delay_ms = 0;
   std::int32_t retention_check_interval_ms = 300'000;
-  kwire::log_config log;
+  kwire::log_settings log;
 };
 
 /// Serves until SIGINT or SIGTERM. It throws if it cannot start.

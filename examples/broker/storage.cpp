@@ -130,13 +130,13 @@ bool storage::open_topic(std::string_view name, std::int32_t partitions) {
   }
   topic opened{std::string(name), id};
   opened.partitions.resize(static_cast<std::size_t>(partitions));
-  kwire::partition_options settings{.config = options_.log, .codecs = codecs_, .topic_id = id};
+  kwire::partition_options wanted{.settings = options_.log, .codecs = codecs_, .topic_id = id};
   if (name == offsets_topic) {
-    settings.config.segment_bytes = std::min(settings.config.segment_bytes, 16 << 20);
+    wanted.settings.segment_bytes = std::min(wanted.settings.segment_bytes, 16 << 20);
   }
   for (std::int32_t index = partitions - 1; index >= 0; --index) {
     partition& one = opened.partitions[static_cast<std::size_t>(index)];
-    one = {path_of(name, index), settings};
+    one = {path_of(name, index), wanted};
     if (one.log() == nullptr) return false;
   }
   topics_.emplace(name, std::move(opened));

@@ -57,7 +57,7 @@ void for_each_file(std::string_view input, const Visitor& visit) {
 
 partition_options small_partition() {
   static copying_codec codec;
-  return {.config = {.segment_index_bytes = 1024, .index_interval_bytes = 1},
+  return {.settings = {.segment_index_bytes = 1024, .index_interval_bytes = 1},
           .codecs = codec,
           .limits = {.max_frame_size = 1 << 20}};
 }

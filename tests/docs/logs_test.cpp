@@ -10,7 +10,7 @@
 namespace logs_page {
 
 kwire::file_result<> write_partition(const std::string& directory, kwire::bytes_view batches) {
-  auto log = kwire::partition_writer::open(directory, {.config = {.segment_bytes = 64 << 20}});
+  auto log = kwire::partition_writer::open(directory, {.settings = {.segment_bytes = 64 << 20}});
   if (!log) return log.error();
   const auto first_offset = log->append_as_leader(batches, /*leader_epoch=*/0);
   if (!first_offset) return first_offset.error();

@@ -44,7 +44,7 @@ TEST_CASE("a broker serves what kwire wrote, and kwire what it added" *
   REQUIRE(log_directory != nullptr);
   const std::string directory = std::string(log_directory) + "/orders-0";
   all_codecs codecs;
-  const partition_options options{.config = {.segment_bytes = 3000, .index_interval_bytes = 200},
+  const partition_options options{.settings = {.segment_bytes = 3000, .index_interval_bytes = 200},
                                   .codecs = codecs};
 
   run_java_client("create");

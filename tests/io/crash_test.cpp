@@ -20,7 +20,7 @@ struct workload_step {
 };
 
 const partition_options workload_options{
-    .config = {.segment_bytes = 330, .index_interval_bytes = 60, .retention_ms = 100}};
+    .settings = {.segment_bytes = 330, .index_interval_bytes = 60, .retention_ms = 100}};
 
 template <class T>
 file_result<> without_value(const file_result<T>& outcome) {
@@ -204,7 +204,7 @@ TEST_CASE("interrupted calls and short transfers change nothing") {
 TEST_CASE("a log that is cut at any byte keeps the batches before the cut") {
   const scratch_log scratch;
   std::vector<std::uint64_t> batch_ends;
-  const partition_options options{.config = {.index_interval_bytes = 100}};
+  const partition_options options{.settings = {.index_interval_bytes = 100}};
   {
     partition_writer log = ok(partition_writer::open(scratch.partition, options));
     for (std::int64_t offset = 0; offset < 9; ++offset) {
@@ -242,7 +242,7 @@ TEST_CASE("a log that is cut at any byte keeps the batches before the cut") {
 }
 
 const partition_options killed_options{
-    .config = {.segment_bytes = 500, .index_interval_bytes = 100, .retention_bytes = 1500}};
+    .settings = {.segment_bytes = 500, .index_interval_bytes = 100, .retention_bytes = 1500}};
 
 /// Reports the end offset after each flush. No key repeats, so compaction has to keep every record.
 [[noreturn]] void write_until_killed(const std::string& directory, int reports) {

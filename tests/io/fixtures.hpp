@@ -103,7 +103,7 @@ inline void require_sound_segments(const partition_log& log, codec_ref codecs = 
 }
 
 /// Segments of about six batches, with every second one indexed.
-inline constexpr log_config small_segments{.segment_bytes = 500, .index_interval_bytes = 100};
+inline constexpr log_settings small_segments{.segment_bytes = 500, .index_interval_bytes = 100};
 
 /// One record in each batch. Its value is its offset, and its time ten times that.
 inline void append_numbered(partition_writer& log, int count) {

@@ -11,8 +11,8 @@ namespace kwire::test {
 namespace {
 
 partition_writer numbered_log(const scratch_log& scratch, int count,
-                              const log_config& config = small_segments) {
-  partition_writer log = ok(partition_writer::open(scratch.partition, {.config = config}));
+                              const log_settings& settings = small_segments) {
+  partition_writer log = ok(partition_writer::open(scratch.partition, {.settings = settings}));
   append_numbered(log, count);
   return log;
 }
@@ -30,7 +30,7 @@ std::vector<std::int64_t> offsets_in(const log_slice& slice) {
 TEST_CASE("a read gives as many whole batches as its limits allow") {
   const scratch_log scratch;
   partition_writer log = ok(partition_writer::open(
-      scratch.partition, {.config = {.segment_bytes = 1400, .index_interval_bytes = 150}}));
+      scratch.partition, {.settings = {.segment_bytes = 1400, .index_interval_bytes = 150}}));
   const std::string batch = make_batch({}, {{"k", "v"}});
   REQUIRE(batch.size() == 70);
   for (int i = 0; i < 30; ++i) ok(log.append_as_leader(batch, 0));
@@ -199,7 +199,7 @@ TEST_CASE("compaction in little memory, with every codec, ends with the last val
   all_codecs codecs;
   partition_writer log = ok(partition_writer::open(
       scratch.partition,
-      {.config = {.segment_bytes = 900, .delete_retention_ms = 10}, .codecs = codecs}));
+      {.settings = {.segment_bytes = 900, .delete_retention_ms = 10}, .codecs = codecs}));
   std::minstd_rand random(1);
   std::map<std::string, std::pair<std::int64_t, std::optional<std::string>>> latest;
   for (int batch = 0; batch < 40; ++batch) {
@@ -232,7 +232,7 @@ TEST_CASE("compaction in little memory, with every codec, ends with the last val
 
 TEST_CASE("a tombstone of an old magic goes by the time of its file") {
   const scratch_log scratch;
-  const partition_options options{.config = {.segment_bytes = 40, .delete_retention_ms = 5000}};
+  const partition_options options{.settings = {.segment_bytes = 40, .delete_retention_ms = 5000}};
   {
     partition_writer log = ok(partition_writer::open(scratch.partition, options));
     for (const char* key : {"old", "recent", "clean", "active"}) {

@@ -8,7 +8,8 @@ namespace {
 
 /// Its segments start at 0, 7 and 14.
 directory_image write_closed_log(const scratch_log& scratch, int count = 18) {
-  partition_writer log = ok(partition_writer::open(scratch.partition, {.config = small_segments}));
+  partition_writer log =
+      ok(partition_writer::open(scratch.partition, {.settings = small_segments}));
   append_numbered(log, count);
   ok(log.close());
   return image_of(scratch.partition);
@@ -24,7 +25,7 @@ TEST_CASE("a closed log opens without a scan, and a full scan changes none of it
   const scratch_log scratch;
   const directory_image closed = write_closed_log(scratch);
   CHECK(ok(plan_recovery(scratch.partition)).reindexed.empty());
-  const partition_options everything{.config = small_segments, .recovery_point = 0};
+  const partition_options everything{.settings = small_segments, .recovery_point = 0};
   CHECK(ok(partition_writer::open(scratch.partition, everything)).recovery().reindexed.size() == 3);
   CHECK(image_of(scratch.partition) == closed);
 
@@ -44,7 +45,7 @@ TEST_CASE("missing indexes and snapshots are not needed to read, and indexes com
     const partition_reader reader = ok(partition_reader::open(scratch.partition));
     CHECK(values_of(reader).size() == 18);
     CHECK(ok(reader.find_by_time(105))->offset == 11);
-    ok(ok(partition_writer::open(scratch.partition, {.config = small_segments})).close());
+    ok(ok(partition_writer::open(scratch.partition, {.settings = small_segments})).close());
     if (name.ends_with("index")) CHECK(image_of(scratch.partition) == closed);
   }
 }
@@ -60,7 +61,7 @@ TEST_CASE("padded indexes and a preallocated log are ordinary") {
   CHECK(values_of(reader).size() == 18);
   CHECK(ok(check_segment(scratch.path(14))).faults.empty());
 
-  const partition_options careful{.config = small_segments, .may_cut = cut_policy::nothing};
+  const partition_options careful{.settings = small_segments, .may_cut = cut_policy::nothing};
   ok(ok(partition_writer::open(scratch.partition, careful)).close());
   CHECK(image_of(scratch.partition) == closed);
 }
@@ -79,7 +80,7 @@ TEST_CASE("damage before an intact batch is reported, and cut only on request") 
   write_closed_log(scratch);
   flip_bit(scratch.path(7), 72 + 45);
   const directory_image damaged = image_of(scratch.partition);
-  partition_options options{.config = small_segments, .recovery_point = 0};
+  partition_options options{.settings = small_segments, .recovery_point = 0};
 
   const recovery_plan plan = ok(plan_recovery(scratch.partition, options));
   CHECK(plan.end_offset == 8);

@@ -31,20 +31,21 @@ class script_writer {
   explicit script_writer(int seed)
       : random_(static_cast<std::uint64_t>(seed)),
         theme_(static_cast<theme>(seed % static_cast<int>(theme::count))) {
-    log_config& config = options_.config;
-    config.segment_bytes = static_cast<std::int32_t>(1500 + below(2000));
-    config.index_interval_bytes = static_cast<std::int32_t>(below(3) * 150);
-    config.segment_ms = below(2) == 0 ? 700 : 1'000'000;
-    config.delete_retention_ms = 1000;
-    config.retention_ms = below(2) == 0 ? 3000 : -1;
-    config.retention_bytes = below(3) == 0 ? -1 : 7000;
-    if (theme_ == theme::full_indexes) config.segment_index_bytes = 53;
+    log_settings& settings = options_.settings;
+    settings.segment_bytes = static_cast<std::int32_t>(1500 + below(2000));
+    settings.index_interval_bytes = static_cast<std::int32_t>(below(3) * 150);
+    settings.segment_ms = below(2) == 0 ? 700 : 1'000'000;
+    settings.delete_retention_ms = 1000;
+    settings.retention_ms = below(2) == 0 ? 3000 : -1;
+    settings.retention_bytes = below(3) == 0 ? -1 : 7000;
+    if (theme_ == theme::full_indexes) settings.segment_index_bytes = 53;
     open();
-    note(concatenate("create ", seed, " internal.segment.bytes ", config.segment_bytes,
-                     " index.interval.bytes ", config.index_interval_bytes, " segment.ms ",
-                     config.segment_ms, " delete.retention.ms ", config.delete_retention_ms,
-                     " retention.ms ", config.retention_ms, " retention.bytes ",
-                     config.retention_bytes, " segment.index.bytes ", config.segment_index_bytes));
+    note(concatenate("create ", seed, " internal.segment.bytes ", settings.segment_bytes,
+                     " index.interval.bytes ", settings.index_interval_bytes, " segment.ms ",
+                     settings.segment_ms, " delete.retention.ms ", settings.delete_retention_ms,
+                     " retention.ms ", settings.retention_ms, " retention.bytes ",
+                     settings.retention_bytes, " segment.index.bytes ",
+                     settings.segment_index_bytes));
   }
 
   script_run run() {
@@ -254,7 +255,7 @@ class script_writer {
     const compaction_options round{.now = now_, .first_dirty_offset = first_dirty_};
     const log_marks marks{.last_stable_offset = log_->last_stable_offset()};
     const std::size_t count =
-        count_compactable_segments(log_->segments(), options_.config, marks, round);
+        count_compactable_segments(log_->segments(), options_.settings, marks, round);
     if (log_->segments()[count].base_offset <= first_dirty_) return;
     first_dirty_ = ok(log_->compact(round));
     note(concatenate("compact ", round.now, ' ', round.first_dirty_offset),

@@ -28,8 +28,8 @@ TEST_CASE("a batch is indexed after strictly more than the interval") {
 }
 
 TEST_CASE("a segment rolls by size, time and offset") {
-  const log_config config{.segment_bytes = 200, .segment_ms = 50};
-  segment_indexer timed({}, config);
+  const log_settings settings{.segment_bytes = 200, .segment_ms = 50};
+  segment_indexer timed({}, settings);
   add_batch(timed, 1000);
   CHECK_FALSE(timed.must_roll({130, INT32_MAX, 1050}, 9999));
   CHECK_FALSE(timed.must_roll({130, 1, INT64_MIN}));
@@ -37,7 +37,7 @@ TEST_CASE("a segment rolls by size, time and offset") {
   CHECK(timed.must_roll({70, 1, 1051}));
   CHECK(timed.must_roll({70, std::int64_t{INT32_MAX} + 1, 1000}));
 
-  segment_indexer untimed({}, config);
+  segment_indexer untimed({}, settings);
   add_batch(untimed, -1);
   CHECK_FALSE(untimed.must_roll({70, 1, 9999}, 50));
   CHECK(untimed.must_roll({70, 1, -1}, 51));
@@ -49,8 +49,8 @@ const std::vector<segment_summary> three_segments = {
     {.base_offset = 20, .next_offset = 30, .size = 100, .max_timestamp = 3000}};
 
 TEST_CASE("retention goes by start, size and age, and stays below the high watermark") {
-  const auto expired = [](const log_config& config, const log_marks& marks, std::int64_t now) {
-    return count_expired_segments(three_segments, config, marks, now);
+  const auto expired = [](const log_settings& settings, const log_marks& marks, std::int64_t now) {
+    return count_expired_segments(three_segments, settings, marks, now);
   };
   CHECK(expired({}, {.start_offset = 19}, 0) == 1);
   CHECK(expired({.retention_bytes = 201}, {}, 0) == 0);
@@ -63,7 +63,7 @@ TEST_CASE("retention goes by start, size and age, and stays below the high water
 }
 
 TEST_CASE("compaction leaves active, unstable and young segments alone") {
-  const log_config lag{.min_compaction_lag_ms = 500};
+  const log_settings lag{.min_compaction_lag_ms = 500};
   CHECK(count_compactable_segments(three_segments, {}, {}, {}) == 2);
   CHECK(count_compactable_segments(three_segments, {}, {.last_stable_offset = 19}, {}) == 1);
   CHECK(count_compactable_segments(three_segments, lag, {}, {.now = 2499}) == 1);

@@ -6,7 +6,7 @@
 
 #include <kwire/core/limits.hpp>
 #include <kwire/core/uuid.hpp>
-#include <kwire/log/log_config.hpp>
+#include <kwire/log/settings.hpp>
 #include <kwire/record/codec.hpp>
 
 namespace kwire::inline v1 {
@@ -19,7 +19,7 @@ enum class cut_policy : std::uint8_t {
 };
 
 struct partition_options {
-  log_config config{};
+  log_settings settings{};
   /// For the calls that look inside batches: `find_by_time` and `compact`. It is kept.
   codec_ref codecs{};
   /// `max_frame_size` bounds one batch, and one file that is read whole.

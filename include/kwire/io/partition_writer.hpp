@@ -149,7 +149,7 @@ class partition_writer : public partition_log {
   /// Removes the segments that the configuration no longer keeps at `now`, and returns how many.
   file_result<std::size_t> apply_retention(std::int64_t now) {
     if (!status_) return status_.error();
-    const std::size_t count = count_expired_segments(segments(), config(), marks(), now);
+    const std::size_t count = count_expired_segments(segments(), settings(), marks(), now);
     if (count == 0) return count;
     // The closed segments go first, because on a full disk the roll needs the room.
     const bool takes_active = count == segments().size();
@@ -162,7 +162,7 @@ class partition_writer : public partition_log {
   }
 
   /// Forgets the producers that have been silent for `producer_id_expiration_ms`.
-  void expire_producers(std::int64_t now) { producers_.expire(now, config()); }
+  void expire_producers(std::int64_t now) { producers_.expire(now, settings()); }
 
   /// One round over the closed segments. Returns the next round's `first_dirty_offset`.
   file_result<std::int64_t> compact(compaction_options options) {
@@ -172,7 +172,7 @@ class partition_writer : public partition_log {
     if (!done) return done.error();
     std::int64_t& first_dirty = options.first_dirty_offset;
     if (first_dirty < start_offset() || first_dirty > end_offset()) first_dirty = start_offset();
-    const std::size_t count = count_compactable_segments(segments(), config(), marks(), options);
+    const std::size_t count = count_compactable_segments(segments(), settings(), marks(), options);
     const file_result<compaction_keys> keys = detail::find_keys(log_, count, options);
     if (!keys) return keys.error();
     done = merge_segments(*keys, first_dirty, segments()[count].base_offset);
@@ -200,7 +200,7 @@ class partition_writer : public partition_log {
     return std::chrono::duration_cast<std::chrono::milliseconds>(elapsed).count();
   }
 
-  [[nodiscard]] const log_config& config() const noexcept { return log_.options.config; }
+  [[nodiscard]] const log_settings& settings() const noexcept { return log_.options.settings; }
   [[nodiscard]] file_error refusal(const error& cause) const { return {cause, directory()}; }
   [[nodiscard]] log_marks marks() const noexcept {
     return {start_offset(), last_stable_offset(), high_watermark()};
@@ -236,7 +236,7 @@ class partition_writer : public partition_log {
 
   file_result<> open_active() {
     const std::size_t slot = log_.segments.size() - 1;
-    auto opened = detail::segment_writer::open(log_.files(slot), log_.segments[slot], config());
+    auto opened = detail::segment_writer::open(log_.files(slot), log_.segments[slot], settings());
     if (!opened) return opened.error();
     active_ = std::move(*opened);
     log_.active_log = active_.log();
@@ -348,13 +348,13 @@ class partition_writer : public partition_log {
     if (first_dirty > segments().front().base_offset) {
       const segment_summary& last_clean = segments()[log_.slot_of(first_dirty - 1)];
       legacy_horizon =
-          detail::saturating_difference(last_clean.modified_time, config().delete_retention_ms);
+          detail::saturating_difference(last_clean.modified_time, settings().delete_retention_ms);
     }
-    compactor rules(keys, producers_, config(), marks());
+    compactor rules(keys, producers_, settings(), marks());
     const std::int64_t end = (std::min)(keys.end_offset(), limit);
     for (std::size_t first = 0; segments()[first].base_offset < end; ++first) {
       const auto rest = segments().subspan(first, log_.slot_of(end - 1) + 1 - first);
-      const std::size_t count = count_mergeable_segments(rest, config(), limit);
+      const std::size_t count = count_mergeable_segments(rest, settings(), limit);
       const auto cleaned = detail::write_cleaned(log_, first, count, rules, legacy_horizon);
       if (!cleaned) {
         static_cast<void>(log_.files(first).in_state(file_state::cleaned).remove());

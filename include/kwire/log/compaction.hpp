@@ -28,14 +28,15 @@ struct compaction_options {
 /// How many of the oldest segments a round may touch: not the active one, none with an unstable
 /// offset, and no dirty one that is younger than `min_compaction_lag_ms`.
 [[nodiscard]] constexpr std::size_t count_compactable_segments(
-    std::span<const segment_summary> segments, const log_config& config, const log_marks& marks,
+    std::span<const segment_summary> segments, const log_settings& settings, const log_marks& marks,
     const compaction_options& options) noexcept {
   std::size_t count = 0;
   for (; count + 1 < segments.size(); ++count) {
     const std::int64_t end = segments[count + 1].base_offset;
     const std::int64_t age =
         detail::saturating_difference(options.now, detail::newest_time(segments[count]));
-    const bool is_young = config.min_compaction_lag_ms > 0 && age < config.min_compaction_lag_ms;
+    const bool is_young =
+        settings.min_compaction_lag_ms > 0 && age < settings.min_compaction_lag_ms;
     if (end > marks.last_stable_offset || (is_young && end > options.first_dirty_offset)) break;
   }
   return count;
@@ -43,11 +44,11 @@ struct compaction_options {
 
 /// How many of `segments`, from the first on, become one. `end_offset` is where the last one ends.
 [[nodiscard]] constexpr std::size_t count_mergeable_segments(
-    std::span<const segment_summary> segments, const log_config& config,
+    std::span<const segment_summary> segments, const log_settings& settings,
     std::int64_t end_offset) noexcept {
-  std::int64_t log_room = config.segment_bytes;
-  std::int64_t offset_room = config.segment_index_bytes;
-  std::int64_t time_room = config.segment_index_bytes;
+  std::int64_t log_room = settings.segment_bytes;
+  std::int64_t offset_room = settings.segment_index_bytes;
+  std::int64_t time_room = settings.segment_index_bytes;
   for (std::size_t count = 0; count < segments.size(); ++count) {
     const segment_summary& segment = segments[count];
     log_room -= static_cast<std::int64_t>(segment.size);
@@ -189,12 +190,12 @@ class compaction_keys {
 /// It borrows the keys and the producers.
 class compactor {
  public:
-  compactor(const compaction_keys& keys, const producer_state& producers, const log_config& config,
-            const log_marks& marks) noexcept
+  compactor(const compaction_keys& keys, const producer_state& producers,
+            const log_settings& settings, const log_marks& marks) noexcept
       : keys_(&keys),
         producers_(&producers),
         now_(keys.options_.now),
-        new_horizon_(detail::saturating_sum(now_, config.delete_retention_ms)),
+        new_horizon_(detail::saturating_sum(now_, settings.delete_retention_ms)),
         high_watermark_(marks.high_watermark) {}
 
   /// Give it the aborted transactions that overlap a segment before that segment's batches.

@@ -12,8 +12,8 @@
 #include <vector>
 
 #include <kwire/log/index.hpp>
-#include <kwire/log/log_config.hpp>
 #include <kwire/log/producer_snapshot.hpp>
+#include <kwire/log/settings.hpp>
 #include <kwire/record/control.hpp>
 #include <kwire/record/sequence.hpp>
 
@@ -157,11 +157,12 @@ class producer_state {
   }
 
   /// Forgets the producers that have been silent for too long and have no open transaction.
-  void expire(std::int64_t now, const log_config& config = {}) {
+  void expire(std::int64_t now, const log_settings& settings = {}) {
     std::erase_if(producers_, [&](const auto& producer) {
       const std::int64_t silence =
           detail::saturating_difference(now, producer.second.last_timestamp());
-      return silence >= config.producer_id_expiration_ms && !open_.first_offset_of(producer.first);
+      return silence >= settings.producer_id_expiration_ms &&
+             !open_.first_offset_of(producer.first);
     });
   }
 

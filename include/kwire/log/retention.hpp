@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <span>
 
-#include <kwire/log/log_config.hpp>
 #include <kwire/log/segment.hpp>
+#include <kwire/log/settings.hpp>
 
 namespace kwire::inline v1 {
 
@@ -19,7 +19,7 @@ struct log_marks {
 
 /// How many of the oldest segments to delete at `now`. If that is all of them, roll first.
 [[nodiscard]] constexpr std::size_t count_expired_segments(
-    std::span<const segment_summary> segments, const log_config& config, const log_marks& marks,
+    std::span<const segment_summary> segments, const log_settings& settings, const log_marks& marks,
     std::int64_t now) noexcept {
   std::uint64_t size = 0;
   for (const segment_summary& segment : segments) size += segment.size;
@@ -38,12 +38,12 @@ struct log_marks {
     return count + 1 < segments.size() && segments[count + 1].base_offset <= marks.start_offset;
   });
   drop_while([&](const segment_summary& segment) {
-    return config.retention_bytes >= 0 &&
-           size - segment.size >= static_cast<std::uint64_t>(config.retention_bytes);
+    return settings.retention_bytes >= 0 &&
+           size - segment.size >= static_cast<std::uint64_t>(settings.retention_bytes);
   });
   drop_while([&](const segment_summary& segment) {
-    return config.retention_ms >= 0 &&
-           detail::saturating_difference(now, detail::newest_time(segment)) > config.retention_ms;
+    return settings.retention_ms >= 0 &&
+           detail::saturating_difference(now, detail::newest_time(segment)) > settings.retention_ms;
   });
   return count;
 }

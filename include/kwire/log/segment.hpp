@@ -7,7 +7,7 @@
 
 #include <kwire/core/result.hpp>
 #include <kwire/log/index.hpp>
-#include <kwire/log/log_config.hpp>
+#include <kwire/log/settings.hpp>
 #include <kwire/record/batch_header.hpp>
 
 namespace kwire::inline v1 {
@@ -78,8 +78,8 @@ class segment_indexer {
  public:
   /// Carries on from the end of `segment`.
   constexpr explicit segment_indexer(const segment_summary& segment,
-                                     const log_config& config = {}) noexcept
-      : segment_(segment), config_(config) {}
+                                     const log_settings& settings = {}) noexcept
+      : segment_(segment), settings_(settings) {}
 
   [[nodiscard]] constexpr const segment_summary& segment() const noexcept { return segment_; }
 
@@ -91,8 +91,8 @@ class segment_indexer {
     if (segment_.first_timestamp >= 0) {
       age_ms = detail::saturating_difference(append.max_timestamp, segment_.first_timestamp);
     }
-    return segment_.size + append.size > at_least_zero(config_.segment_bytes) ||
-           age_ms > config_.segment_ms || is_an_index_full();
+    return segment_.size + append.size > at_least_zero(settings_.segment_bytes) ||
+           age_ms > settings_.segment_ms || is_an_index_full();
   }
 
   /// Fails, and changes nothing, if the batch's offsets or size have no place in this segment.
@@ -102,7 +102,7 @@ class segment_indexer {
     detail::count_batch(segment_, batch);
 
     index_update update;
-    if (unindexed_bytes_ > at_least_zero(config_.index_interval_bytes) && !is_an_index_full()) {
+    if (unindexed_bytes_ > at_least_zero(settings_.index_interval_bytes) && !is_an_index_full()) {
       update = {offset_index_entry{batch.last_offset(), position}, seal()};
       ++segment_.offset_index_entries;
       unindexed_bytes_ = 0;
@@ -126,7 +126,7 @@ class segment_indexer {
 
   /// The time index keeps its last slot for `seal`.
   [[nodiscard]] constexpr bool is_an_index_full() const noexcept {
-    const std::uint64_t bytes = at_least_zero(config_.segment_index_bytes);
+    const std::uint64_t bytes = at_least_zero(settings_.segment_index_bytes);
     return segment_.offset_index_entries >= bytes / offset_index_view::entry_size ||
            segment_.time_index_entries + 1 >= bytes / time_index_view::entry_size;
   }
@@ -148,7 +148,7 @@ class segment_indexer {
   }
 
   segment_summary segment_;
-  log_config config_;
+  log_settings settings_;
   std::uint64_t unindexed_bytes_ = 0;
 };
 

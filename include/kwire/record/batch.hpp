@@ -10,8 +10,8 @@
 #include <kwire/core/result.hpp>
 #include <kwire/record/batch_header.hpp>
 #include <kwire/record/codec.hpp>
+#include <kwire/record/detail/record_cursor.hpp>
 #include <kwire/record/record.hpp>
-#include <kwire/record/record_cursor.hpp>
 
 namespace kwire::inline v1 {
 

@@ -8,7 +8,7 @@
 #include <kwire/core/bytes.hpp>
 #include <kwire/core/result.hpp>
 #include <kwire/record/codec.hpp>
-#include <kwire/record/layout.hpp>
+#include <kwire/record/detail/layout.hpp>
 #include <kwire/record/sequence.hpp>
 
 namespace kwire::inline v1 {

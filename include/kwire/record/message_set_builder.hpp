@@ -8,7 +8,7 @@
 #include <kwire/core/byte_buffer.hpp>
 #include <kwire/core/result.hpp>
 #include <kwire/record/batch_builder.hpp>
-#include <kwire/record/legacy_message.hpp>
+#include <kwire/record/detail/legacy_message.hpp>
 
 namespace kwire::inline v1 {
 

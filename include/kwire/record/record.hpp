@@ -8,7 +8,7 @@
 
 #include <kwire/core/bytes.hpp>
 #include <kwire/core/nullable.hpp>
-#include <kwire/record/record_fields.hpp>
+#include <kwire/record/detail/record_fields.hpp>
 
 namespace kwire::inline v1 {
 

@@ -121,7 +121,7 @@ class repairer {
     if (!first) return report_other_damage(partition);
 
     const partition_options settings{
-        .config = {.index_interval_bytes = options_.index_interval},
+        .settings = {.index_interval_bytes = options_.index_interval},
         .codecs = codecs_,
         .limits = options_.bounds,
         .recovery_point = first,

@@ -81,7 +81,8 @@ inline file_result<segment_summary> write_cleaned(const partition_contents& log,
                                                   std::int64_t legacy_horizon) {
   const segment_files files = log.files(first).in_state(file_state::cleaned);
   if (const auto removed = files.remove(); !removed) return removed.error();
-  auto target = segment_writer::open(files, {.base_offset = files.base_offset}, log.options.config);
+  auto target =
+      segment_writer::open(files, {.base_offset = files.base_offset}, log.options.settings);
   if (!target) return target.error();
   file_result<> done;
   for (std::size_t slot = first; done && slot < first + count; ++slot) {

@@ -31,7 +31,7 @@ class segment_replayer {
   file_result<segment_replay> run(const file& log, std::int64_t base_offset,
                                   std::int64_t offset_limit) {
     segment_replay replay;
-    segment_indexer indexer({.base_offset = base_offset}, options_->config);
+    segment_indexer indexer({.base_offset = base_offset}, options_->settings);
     segment_scanner scanner(log, {.limits = options_->limits});
     while (const std::optional<batch_view> batch = scanner.next()) {
       const result<> taken = take(*batch, offset_limit, indexer, replay.indexes);

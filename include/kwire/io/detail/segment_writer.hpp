@@ -39,10 +39,10 @@ class segment_writer {
   /// The files end where `segment` says. For an empty segment they are made, the log last.
   static file_result<segment_writer> open(const segment_files& files,
                                           const segment_summary& segment,
-                                          const log_config& config) {
+                                          const log_settings& settings) {
     segment_writer writer;
     writer.files_ = files;
-    writer.indexer_ = segment_indexer(segment, config);
+    writer.indexer_ = segment_indexer(segment, settings);
     writer.sizes_ = {segment.size, segment.offset_index_entries * offset_index_view::entry_size,
                      segment.time_index_entries * time_index_view::entry_size, 0};
     for (const file_kind kind : {file_kind::offset_index, file_kind::time_index, file_kind::log}) {

@@ -11,7 +11,7 @@
 #include <kwire/core/result.hpp>
 #include <kwire/record/batch_header.hpp>
 #include <kwire/record/codec.hpp>
-#include <kwire/record/legacy_message.hpp>
+#include <kwire/record/detail/legacy_message.hpp>
 #include <kwire/record/record.hpp>
 
 namespace kwire::inline v1::detail {
