@@ -110,7 +110,7 @@ kwire::produce_response_partition node::append(partition& target, kwire::bytes_v
   const auto verdict = kwire::check_producer(log.producers(), *batch);
   if (verdict.error_code != error_code::none) return refusal(verdict.error_code);
   if (verdict.duplicate) {
-    return {.base_offset = verdict.duplicate->first_offset, .log_start_offset = log.start_offset()};
+    return {.base_offset = verdict.duplicate->base_offset, .log_start_offset = log.start_offset()};
   }
   const auto appended = log.append(accepted_);
   if (!appended) return refusal(report(appended.error()));

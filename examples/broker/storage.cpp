@@ -166,7 +166,7 @@ void storage::clean() {
       if (name != offsets_topic) {
         if (const auto removed = log->apply_retention(now); !removed) report(removed.error());
       } else if (log->segments().back().base_offset > one.first_dirty_offset) {
-        const auto end = log->compact({.now = now, .first_dirty_offset = one.first_dirty_offset});
+        const auto end = log->compact(now, {.first_dirty_offset = one.first_dirty_offset});
         if (!end) report(end.error());
         one.first_dirty_offset = end.value_or(one.first_dirty_offset);
       }

@@ -109,7 +109,7 @@ void check_partition(bytes_view input) {
   // Each may refuse, as a log can end at the last offset or hold records that do not parse.
   if ((choices & 2) != 0) static_cast<void>(writer->truncate(choices / 16));
   static_cast<void>(writer->append_as_leader(sample_batch(2, compression_type::none), 9));
-  if ((choices & 4) != 0) static_cast<void>(writer->compact({.now = 90000}));
+  if ((choices & 4) != 0) static_cast<void>(writer->compact(90000));
   if ((choices & 8) != 0) static_cast<void>(writer->apply_retention(604'900'000));
   const std::int64_t end_offset = writer->end_offset();
   if (writer->close() && checks_everything) require_sound(partition, end_offset);

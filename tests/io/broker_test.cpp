@@ -34,7 +34,7 @@ void fill_partition(partition_writer& log, codec_ref codecs) {
     const plain_record pending{"pending " + text, commits ? "committed" : "aborted", time};
     ok(log.append_as_leader(make_batch(in_transaction(0, 900'000, round), {pending}), 0));
     ok(log.append_as_leader(make_marker(0, 900'000, commits), 0));
-    if (round == 30) ok(log.compact({.now = time}));
+    if (round == 30) ok(log.compact(time));
   }
 }
 

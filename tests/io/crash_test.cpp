@@ -68,8 +68,8 @@ std::vector<workload_step> make_workload() {
   steps.push_back({reopen, true});
   append(data(9, "c", 4));
   call([](partition_writer& log) { return log.roll(); }, true);
-  call([](partition_writer& log) { return without_value(log.compact({.now = 10})); }, true);
-  call([](partition_writer& log) { return without_value(log.compact({.now = 20})); }, true);
+  call([](partition_writer& log) { return without_value(log.compact(10)); }, true);
+  call([](partition_writer& log) { return without_value(log.compact(20)); }, true);
   append(data(10, "e", 4));
   call([](partition_writer& log) { return without_value(log.apply_retention(5000)); });
   append(data(11, "f", 4));
@@ -253,7 +253,7 @@ const partition_options killed_options{
     log.flush().value();
     const std::int64_t end = log.end_offset();
     if (::write(reports, &end, sizeof end) < 0) std::_Exit(1);
-    if (end % 7 == 0) log.compact({}).value();
+    if (end % 7 == 0) log.compact(0).value();
     if (end % 5 == 0) log.apply_retention(0).value();
   }
 }

@@ -144,7 +144,7 @@ TEST_CASE("a reader changes nothing, and is told when its view has gone stale") 
   const log_slice early = ok(reader.read(0));
   append_numbered(log, 5);
   ok(log.delete_before(8));
-  ok(log.compact({}));
+  ok(log.compact(0));
   CHECK(reader.end_offset() == 20);
   CHECK(offsets_in(early).size() == 7);
   CHECK(failure(reader.read(0)).error_number() == ESTALE);
@@ -216,11 +216,12 @@ TEST_CASE("compaction in little memory, with every codec, ends with the last val
 
   compaction_options round{.max_key_memory = 600};
   int rounds = 0;
-  for (; round.first_dirty_offset < log.end_offset(); round.now += 20, ++rounds) {
-    round.first_dirty_offset = ok(log.compact(round));
+  std::int64_t now = 0;
+  for (; round.first_dirty_offset < log.end_offset(); now += 20, ++rounds) {
+    round.first_dirty_offset = ok(log.compact(now, round));
   }
   CHECK(rounds > 10);
-  CHECK(ok(log.compact(round)) == log.end_offset());
+  CHECK(ok(log.compact(now, round)) == log.end_offset());
   require_sound_segments(log, codecs);
 
   values_by_offset expected;
@@ -247,7 +248,7 @@ TEST_CASE("a tombstone of an old magic goes by the time of its file") {
     ok(detail::set_modified_time(ok(file::open(scratch.path(offset))), 10'000 + offset * 3000));
   }
   partition_writer log = ok(partition_writer::open(scratch.partition, options));
-  ok(log.compact({.first_dirty_offset = 3}));
+  ok(log.compact(0, {.first_dirty_offset = 3}));
   CHECK(values_of(log).begin()->first == 1);
   CHECK(ok(ok(file::open(scratch.path(1))).status()).modified_time == 13'000);
 }

@@ -252,14 +252,13 @@ class script_writer {
 
   /// Kafka runs a round only when there is a dirty segment.
   void compact() {
-    const compaction_options round{.now = now_, .first_dirty_offset = first_dirty_};
+    const compaction_options round{.first_dirty_offset = first_dirty_};
     const log_marks marks{.last_stable_offset = log_->last_stable_offset()};
     const std::size_t count =
-        count_compactable_segments(log_->segments(), options_.settings, marks, round);
+        count_compactable_segments(log_->segments(), options_.settings, marks, now_, round);
     if (log_->segments()[count].base_offset <= first_dirty_) return;
-    first_dirty_ = ok(log_->compact(round));
-    note(concatenate("compact ", round.now, ' ', round.first_dirty_offset),
-         concatenate(first_dirty_));
+    first_dirty_ = ok(log_->compact(now_, round));
+    note(concatenate("compact ", now_, ' ', round.first_dirty_offset), concatenate(first_dirty_));
   }
 
   static constexpr std::int64_t first_time = 1'000'000;

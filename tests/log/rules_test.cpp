@@ -2,7 +2,7 @@
 #include <string>
 #include <vector>
 
-#include <kwire/log/compaction.hpp>
+#include <kwire/log/compactor.hpp>
 #include <kwire/log/leader_epoch_cache.hpp>
 
 #include "log/batches.hpp"
@@ -64,10 +64,10 @@ TEST_CASE("retention goes by start, size and age, and stays below the high water
 
 TEST_CASE("compaction leaves active, unstable and young segments alone") {
   const log_settings lag{.min_compaction_lag_ms = 500};
-  CHECK(count_compactable_segments(three_segments, {}, {}, {}) == 2);
-  CHECK(count_compactable_segments(three_segments, {}, {.last_stable_offset = 19}, {}) == 1);
-  CHECK(count_compactable_segments(three_segments, lag, {}, {.now = 2499}) == 1);
-  CHECK(count_compactable_segments(three_segments, lag, {}, {.now = 2500}) == 2);
+  CHECK(count_compactable_segments(three_segments, {}, {}, 0) == 2);
+  CHECK(count_compactable_segments(three_segments, {}, {.last_stable_offset = 19}, 0) == 1);
+  CHECK(count_compactable_segments(three_segments, lag, {}, 2499) == 1);
+  CHECK(count_compactable_segments(three_segments, lag, {}, 2500) == 2);
   CHECK(count_mergeable_segments(three_segments, {.segment_bytes = 299}, 30) == 2);
   CHECK(count_mergeable_segments(three_segments, {}, INT64_MAX) == 2);
 }
@@ -92,13 +92,14 @@ TEST_CASE("an epoch ends where the next one starts") {
 TEST_CASE("a transaction is unstable until its marker is replicated, and keeps its producer") {
   producer_state producers;
   const auto apply = [&](const std::string& batch) {
-    return ok(producers.apply(*read_batch(batch)));
+    return ok(producers.add(*read_batch(batch)));
   };
   apply(make_batch(in_transaction(0, 7, INT32_MAX), {{}, {}}));
   apply(make_batch(in_transaction(2, 8)));
   const producer_batch wrapped{INT32_MAX, 0, 0, 1, 1000};
   CHECK(producers.find(7)->batches().back() == wrapped);
-  CHECK(producer_state(producers.snapshot()).find(7)->batches().back() == wrapped);
+  const producer_state restored(producers.snapshot());
+  CHECK(restored.find(7)->batches().back() == wrapped);
 
   CHECK(apply(make_marker(3, 7, false)) == transaction_index_entry{7, 0, 3, 2});
   CHECK(apply(make_marker(4, 7, false)) == std::nullopt);

@@ -92,8 +92,8 @@ class replay {
     const batch_view built = ok(builder.finish());
     const producer_verdict verdict = check_producer(producers_, built);
     CHECK(static_cast<int>(verdict.error_code) == number());
-    CHECK((verdict.duplicate ? verdict.duplicate->first_offset : -1) == number());
-    if (verdict.error_code == error_code::none && !verdict.duplicate) ok(producers_.apply(built));
+    CHECK((verdict.duplicate ? verdict.duplicate->base_offset : -1) == number());
+    if (verdict.error_code == error_code::none && !verdict.duplicate) ok(producers_.add(built));
   }
 
   std::ifstream in_{KWIRE_SOURCE_DIR "/tests/replication/cases.txt"};

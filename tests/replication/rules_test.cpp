@@ -145,7 +145,7 @@ TEST_CASE("an open transaction holds the last stable offset, and guards its prod
   };
   byte_buffer bytes;
   producer_state producers;
-  ok(producers.apply(batch_of(bytes, 0, true)));
+  ok(producers.add(batch_of(bytes, 0, true)));
   CHECK(last_stable_offset(producers, 3) == 3);
   CHECK(last_stable_offset(producers, 9) == 5);
   CHECK(check_producer(producers, batch_of(bytes, 1, false)).error_code ==
@@ -156,7 +156,7 @@ TEST_CASE("an open transaction holds the last stable offset, and guards its prod
   CHECK(check_transaction_marker(producers, marker) == error_code::invalid_producer_epoch);
   marker.producer_epoch = 2;
   CHECK(check_transaction_marker(producers, marker) == error_code::none);
-  ok(producers.apply(ok(write_transaction_marker(bytes, marker))));
+  ok(producers.add(ok(write_transaction_marker(bytes, marker))));
   marker.coordinator_epoch = 3;
   CHECK(check_transaction_marker(producers, marker) == error_code::transaction_coordinator_fenced);
 }

@@ -43,7 +43,11 @@ inline file_result<> check_batches(const file& log, std::uint64_t indexed_size,
                                : batch.check_crc();
     if (!sound) return scanner.locate(sound.error());
     if (const auto placed = indexer.add(batch); !placed) return scanner.locate(placed.error());
-    indexes.add(batch, scanner.position() <= indexed_size);
+    if (scanner.position() <= indexed_size) {
+      indexes.add(batch);
+    } else {
+      indexes.add_unindexed(batch);
+    }
     count_batch(report.segment, batch);
     ++report.batches;
   }

@@ -165,17 +165,18 @@ class partition_writer : public partition_log {
   void expire_producers(std::int64_t now) { producers_.expire(now, settings()); }
 
   /// One round over the closed segments. Returns the next round's `first_dirty_offset`.
-  file_result<std::int64_t> compact(compaction_options options) {
+  file_result<std::int64_t> compact(std::int64_t now, compaction_options options = {}) {
     // A marker that is not yet durable must not decide what is deleted.
     file_result<> done = begin_change();
     if (done) done = flush();
     if (!done) return done.error();
     std::int64_t& first_dirty = options.first_dirty_offset;
     if (first_dirty < start_offset() || first_dirty > end_offset()) first_dirty = start_offset();
-    const std::size_t count = count_compactable_segments(segments(), settings(), marks(), options);
+    const std::size_t count =
+        count_compactable_segments(segments(), settings(), marks(), now, options);
     const file_result<compaction_keys> keys = detail::find_keys(log_, count, options);
     if (!keys) return keys.error();
-    done = merge_segments(*keys, first_dirty, segments()[count].base_offset);
+    done = merge_segments(*keys, segments()[count].base_offset, now);
     if (!done) return done.error();
     return keys->end_offset();
   }
@@ -274,7 +275,8 @@ class partition_writer : public partition_log {
     if (!done) return done;
     std::vector<transaction_index_entry> aborted;
     if (survey.has_abort) {
-      aborted = detail::foresee_aborts(batches, producers_.transactions(), log_.options);
+      aborted =
+          detail::foresee_aborts(batches, detail::open_transactions_of(producers_), log_.options);
     }
     if (done = check_active(active_.append(batches, aborted)); !done) return done;
 
@@ -283,7 +285,7 @@ class partition_writer : public partition_log {
     if (survey.epochs) log_.epochs = std::move(*survey.epochs);
     are_epochs_saved_ = true;
     for (const batch_view& batch : batch_reader(batches)) {
-      producers_.apply(batch, log_.options.codecs, log_.options.limits).value();
+      producers_.add(batch, log_.options.codecs, log_.options.limits).value();
     }
     if (high_watermark_ == INT64_MAX) producers_.set_high_watermark(end_offset());
     return {};
@@ -342,20 +344,13 @@ class partition_writer : public partition_log {
   }
 
   /// Compacts the segments that start below both the keys' end and `limit`, group by group.
-  file_result<> merge_segments(const compaction_keys& keys, std::int64_t first_dirty,
-                               std::int64_t limit) {
-    std::int64_t legacy_horizon = 0;
-    if (first_dirty > segments().front().base_offset) {
-      const segment_summary& last_clean = segments()[log_.slot_of(first_dirty - 1)];
-      legacy_horizon =
-          detail::saturating_difference(last_clean.modified_time, settings().delete_retention_ms);
-    }
-    compactor rules(keys, producers_, settings(), marks());
+  file_result<> merge_segments(const compaction_keys& keys, std::int64_t limit, std::int64_t now) {
+    compactor rules(keys, producers_, segments(), settings(), marks(), now);
     const std::int64_t end = (std::min)(keys.end_offset(), limit);
     for (std::size_t first = 0; segments()[first].base_offset < end; ++first) {
       const auto rest = segments().subspan(first, log_.slot_of(end - 1) + 1 - first);
       const std::size_t count = count_mergeable_segments(rest, settings(), limit);
-      const auto cleaned = detail::write_cleaned(log_, first, count, rules, legacy_horizon);
+      const auto cleaned = detail::write_cleaned(log_, first, count, rules);
       if (!cleaned) {
         static_cast<void>(log_.files(first).in_state(file_state::cleaned).remove());
         return cleaned.error();

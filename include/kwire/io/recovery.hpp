@@ -191,7 +191,7 @@ class partition_recovery {
   /// Compaction may have removed the marker of a transaction that an earlier snapshot has as open.
   /// A replay would then keep it open for ever, so the snapshot that saw it end is believed.
   file_result<> renew_snapshot(std::int64_t offset) {
-    if (producers_->transactions().first_offset()) {
+    if (open_transactions_of(*producers_).first_offset()) {
       const auto bytes = read_if_present(log_->snapshot_path(offset), log_->options.limits);
       if (!bytes) return bytes.error();
       if (const auto entries = read_producer_snapshot(*bytes)) {
@@ -204,8 +204,8 @@ class partition_recovery {
 
   [[nodiscard]] bool has_ended_more(const producer_state& saved) const {
     for (const auto& [id, producer] : producers_->entries()) {
-      const auto open = producers_->transactions().first_offset_of(id);
-      if (open && saved.transactions().first_offset_of(id).value_or(INT64_MAX) > *open) return true;
+      const auto open = producers_->transaction_first_offset(id);
+      if (open && saved.transaction_first_offset(id).value_or(INT64_MAX) > *open) return true;
     }
     return false;
   }

@@ -23,23 +23,19 @@ struct index_verdicts {
 /// differ in that, and so do a log that was reopened and one that was not.
 class index_checker {
  public:
-  /// An index that does not exist is an empty view.
+  /// Borrows the bytes of the views. An index that does not exist is an empty view.
   index_checker(offset_index_view offsets, time_index_view times, transaction_index_view aborts)
       : offsets_(offsets),
         times_(times),
         aborts_(aborts),
         verdicts_{offsets.check(), times.check(), aborts.check()} {}
 
-  /// For each batch of the segment in turn. `is_indexed` is false for one that a live broker
-  /// may have written after the indexes were read.
-  void add(const batch_view& batch, bool is_indexed = true) {
-    if (batch.max_timestamp() > max_timestamp_) max_timestamp_ = batch.max_timestamp();
-    if (verdicts_.offset_index) verdicts_.offset_index = check_offsets(batch);
-    if (verdicts_.time_index) verdicts_.time_index = check_times(batch);
-    if (verdicts_.transaction_index) verdicts_.transaction_index = check_aborts(batch, is_indexed);
-    position_ += static_cast<std::int64_t>(batch.size());
-    last_offset_ = batch.last_offset();
-  }
+  /// For each batch of the segment in turn.
+  void add(const batch_view& batch) { take(batch, true); }
+
+  /// In place of `add`, for a batch that a live broker may have written after the indexes were
+  /// read, so that they need not list it.
+  void add_unindexed(const batch_view& batch) { take(batch, false); }
 
   /// After the last batch.
   [[nodiscard]] index_verdicts finish() const {
@@ -55,6 +51,15 @@ class index_checker {
   }
 
  private:
+  void take(const batch_view& batch, bool is_indexed) {
+    if (batch.max_timestamp() > max_timestamp_) max_timestamp_ = batch.max_timestamp();
+    if (verdicts_.offset_index) verdicts_.offset_index = check_offsets(batch);
+    if (verdicts_.time_index) verdicts_.time_index = check_times(batch);
+    if (verdicts_.transaction_index) verdicts_.transaction_index = check_aborts(batch, is_indexed);
+    position_ += static_cast<std::int64_t>(batch.size());
+    last_offset_ = batch.last_offset();
+  }
+
   template <class Index>
   static error fault(const Index& /*index*/, std::size_t slot, static_text cause,
                      std::int64_t first = 0, std::int64_t second = 0,

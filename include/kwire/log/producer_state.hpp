@@ -6,11 +6,11 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <set>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include <kwire/log/detail/open_transactions.hpp>
 #include <kwire/log/index.hpp>
 #include <kwire/log/producer_snapshot.hpp>
 #include <kwire/log/settings.hpp>
@@ -21,27 +21,31 @@ namespace kwire::inline v1 {
 
 /// A data batch that is in the log, remembered so that a retry of it can be recognised.
 struct producer_batch {
-  std::int32_t first_sequence = -1;
+  std::int32_t base_sequence = -1;
   std::int32_t last_sequence = -1;
-  std::int64_t first_offset = -1;
+  std::int64_t base_offset = -1;
   std::int64_t last_offset = -1;
-  std::int64_t timestamp = -1;
+  std::int64_t max_timestamp = -1;
 
   friend constexpr bool operator==(const producer_batch&, const producer_batch&) = default;
 };
 
+/// What `producer_state` knows of one producer.
 class producer_entry {
  public:
+  /// How many batches are remembered, and so how many a producer may have in flight.
   static constexpr std::size_t max_batches = 5;
 
   [[nodiscard]] std::int16_t epoch() const noexcept { return epoch_; }
   /// Of its last marker, or -1.
   [[nodiscard]] std::int32_t coordinator_epoch() const noexcept { return coordinator_epoch_; }
+  /// Of its last batch or marker. It expires by this.
   [[nodiscard]] std::int64_t last_timestamp() const noexcept { return last_timestamp_; }
   /// Its last batches in this epoch, oldest first.
-  [[nodiscard]] std::span<const producer_batch> batches() const noexcept {
+  [[nodiscard]] std::span<const producer_batch> batches() const& noexcept {
     return {batches_.data(), batch_count_};
   }
+  void batches() const&& = delete;
 
  private:
   friend class producer_state;
@@ -67,42 +71,11 @@ class producer_entry {
   std::int16_t epoch_ = -1;
 };
 
-/// The transactions that have written to a partition and have no marker in it yet.
-class open_transactions {
- public:
-  [[nodiscard]] std::optional<std::int64_t> first_offset_of(std::int64_t producer_id) const {
-    const auto found = by_producer_.find(producer_id);
-    if (found == by_producer_.end()) return std::nullopt;
-    return found->second;
-  }
+class producer_state;
 
-  /// Of the oldest.
-  [[nodiscard]] std::optional<std::int64_t> first_offset() const noexcept {
-    if (first_offsets_.empty()) return std::nullopt;
-    return *first_offsets_.begin();
-  }
-
-  /// Does nothing if the producer has one open.
-  void begin(std::int64_t producer_id, std::int64_t first_offset) {
-    if (by_producer_.try_emplace(producer_id, first_offset).second) {
-      first_offsets_.insert(first_offset);
-    }
-  }
-
-  /// Describes the transaction that the marker ends, if there is one.
-  std::optional<transaction_index_entry> end(const transaction_marker& marker) {
-    const auto ended = by_producer_.extract(marker.producer_id);
-    if (ended.empty()) return std::nullopt;
-    first_offsets_.erase(first_offsets_.find(ended.mapped()));
-    return transaction_index_entry{
-        marker.producer_id, ended.mapped(), marker.offset,
-        first_offset().value_or(detail::saturating_sum(marker.offset, 1))};
-  }
-
- private:
-  std::map<std::int64_t, std::int64_t> by_producer_;
-  std::multiset<std::int64_t> first_offsets_;
-};
+namespace detail {
+inline const open_transactions& open_transactions_of(const producer_state& producers) noexcept;
+}
 
 /// Follows the batches of a log. It records what is there and refuses nothing: a leader checks
 /// sequences and epochs against it before it appends.
@@ -110,22 +83,29 @@ class producer_state {
  public:
   producer_state() = default;
 
+  /// Carries on from what `read_producer_snapshot` gave.
   explicit producer_state(std::span<const producer_snapshot_entry> snapshot) {
     for (const producer_snapshot_entry& saved : snapshot) restore(saved);
   }
 
   /// By producer id.
-  [[nodiscard]] const std::map<std::int64_t, producer_entry>& entries() const noexcept {
+  [[nodiscard]] const std::map<std::int64_t, producer_entry>& entries() const& noexcept {
     return producers_;
   }
+  void entries() const&& = delete;
 
-  /// Null for a producer that is unknown, or has expired.
-  [[nodiscard]] const producer_entry* find(std::int64_t producer_id) const {
+  /// Null for a producer that is unknown, or has expired. It lasts until `expire` is called.
+  [[nodiscard]] const producer_entry* find(std::int64_t producer_id) const& {
     const auto found = producers_.find(producer_id);
     return found == producers_.end() ? nullptr : &found->second;
   }
+  void find(std::int64_t producer_id) const&& = delete;
 
-  [[nodiscard]] const open_transactions& transactions() const noexcept { return open_; }
+  /// Where the producer's transaction starts, if it has one open.
+  [[nodiscard]] std::optional<std::int64_t> transaction_first_offset(
+      std::int64_t producer_id) const {
+    return open_.first_offset_of(producer_id);
+  }
 
   /// The start of the oldest transaction that is open, or whose marker is not yet replicated.
   [[nodiscard]] std::optional<std::int64_t> first_unstable_offset() const noexcept {
@@ -137,18 +117,17 @@ class producer_state {
 
   /// For the next batch of the log. Returns what to add to the `.txnindex`, after an abort.
   /// Fails, and changes nothing, only for a control batch that cannot be read.
-  result<std::optional<transaction_index_entry>> apply(const batch_view& batch,
-                                                       codec_ref codecs = {},
-                                                       const limits& bounds = {}) {
+  result<std::optional<transaction_index_entry>> add(const batch_view& batch, codec_ref codecs = {},
+                                                     const limits& bounds = {}) {
     if (batch.producer_id() < 0) return std::nullopt;
     if (!batch.is_control()) {
-      apply_data(batch);
+      add_data(batch);
       return std::nullopt;
     }
     const auto marker = read_transaction_marker(batch, codecs, bounds);
     if (!marker) return marker.error();
     if (!marker->has_value()) return std::nullopt;
-    return apply_marker(**marker);
+    return add_marker(**marker);
   }
 
   /// A transaction that has ended is kept, and stays unstable, until this passes its marker.
@@ -179,7 +158,7 @@ class producer_state {
           .last_sequence = last.last_sequence,
           .last_offset = last.last_offset,
           .offset_delta = static_cast<std::int32_t>(
-              detail::wrapping_difference(last.last_offset, last.first_offset)),
+              detail::wrapping_difference(last.last_offset, last.base_offset)),
           .timestamp = producer.last_timestamp(),
           .coordinator_epoch = producer.coordinator_epoch(),
           .transaction_first_offset = open_.first_offset_of(id).value_or(-1),
@@ -189,6 +168,9 @@ class producer_state {
   }
 
  private:
+  friend const detail::open_transactions& detail::open_transactions_of(
+      const producer_state& producers) noexcept;
+
   void restore(const producer_snapshot_entry& saved) {
     producer_entry& producer = producers_[saved.producer_id];
     producer.update(saved.producer_epoch, saved.timestamp);
@@ -204,7 +186,7 @@ class producer_state {
     }
   }
 
-  void apply_data(const batch_header_view& batch) {
+  void add_data(const batch_header_view& batch) {
     producer_entry& producer = producers_[batch.producer_id()];
     producer.update(batch.producer_epoch(), batch.max_timestamp());
     producer.remember({batch.base_sequence(), batch.last_sequence(), batch.base_offset(),
@@ -212,7 +194,7 @@ class producer_state {
     if (batch.is_transactional()) open_.begin(batch.producer_id(), batch.base_offset());
   }
 
-  std::optional<transaction_index_entry> apply_marker(const transaction_marker& marker) {
+  std::optional<transaction_index_entry> add_marker(const transaction_marker& marker) {
     producer_entry& producer = producers_[marker.producer_id];
     producer.update(marker.producer_epoch, marker.timestamp);
     producer.coordinator_epoch_ = marker.coordinator_epoch;
@@ -222,8 +204,13 @@ class producer_state {
   }
 
   std::map<std::int64_t, producer_entry> producers_;
-  open_transactions open_;
+  detail::open_transactions open_;
   std::map<std::int64_t, std::int64_t> unreplicated_;  // From the first offset to the marker's.
 };
+
+inline const detail::open_transactions& detail::open_transactions_of(
+    const producer_state& producers) noexcept {
+  return producers.open_;
+}
 
 }  // namespace kwire::inline v1

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include <kwire/core/result.hpp>
+#include <kwire/log/detail/saturating.hpp>
 #include <kwire/log/index.hpp>
 #include <kwire/log/settings.hpp>
 #include <kwire/record/batch_header.hpp>

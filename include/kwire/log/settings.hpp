@@ -18,22 +18,4 @@ struct log_settings {
   std::int64_t producer_id_expiration_ms = 86'400'000;
 };
 
-namespace detail {
-
-// Timestamps come from producers, so they can be anything.
-
-constexpr std::int64_t saturating_sum(std::int64_t left, std::int64_t right) noexcept {
-  if (right > 0 && left > INT64_MAX - right) return INT64_MAX;
-  if (right < 0 && left < INT64_MIN - right) return INT64_MIN;
-  return left + right;
-}
-
-constexpr std::int64_t saturating_difference(std::int64_t left, std::int64_t right) noexcept {
-  if (right < 0 && left > INT64_MAX + right) return INT64_MAX;
-  if (right > 0 && left < INT64_MIN + right) return INT64_MIN;
-  return left - right;
-}
-
-}  // namespace detail
-
 }  // namespace kwire::inline v1

@@ -29,7 +29,7 @@ struct producer_verdict {
   std::int32_t expected = 0;
   if (batch.producer_epoch() == producer->epoch()) {
     for (const producer_batch& earlier : producer->batches()) {
-      if (earlier.first_sequence == batch.base_sequence() &&
+      if (earlier.base_sequence == batch.base_sequence() &&
           earlier.last_sequence == batch.last_sequence()) {
         return {.duplicate = earlier};
       }
@@ -39,7 +39,7 @@ struct producer_verdict {
   if (batch.base_sequence() != expected) return {error_code::out_of_order_sequence_number};
 
   const bool has_open_transaction =
-      producers.transactions().first_offset_of(batch.producer_id()).has_value();
+      producers.transaction_first_offset(batch.producer_id()).has_value();
   if (has_open_transaction && !batch.is_transactional()) return {error_code::invalid_txn_state};
   return {};
 }

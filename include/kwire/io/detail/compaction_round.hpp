@@ -10,17 +10,12 @@
 
 #include <kwire/io/detail/partition_contents.hpp>
 #include <kwire/io/detail/segment_writer.hpp>
-#include <kwire/log/compaction.hpp>
+#include <kwire/log/compactor.hpp>
 
 namespace kwire::inline v1::detail {
 
-template <class Walk>
-file_result<> expect_aborted(Walk& walk, const partition_contents& log, std::size_t slot) {
-  const auto aborted =
-      collect_aborted(log, log.segments[slot].base_offset, log.segments[slot + 1].base_offset);
-  if (!aborted) return aborted.error();
-  walk.expect_aborted(*aborted);
-  return {};
+inline auto aborted_in_segment(const partition_contents& log, std::size_t slot) {
+  return collect_aborted(log, log.segments[slot].base_offset, log.segments[slot + 1].base_offset);
 }
 
 /// Walks the dirty part of the first `count` segments.
@@ -31,12 +26,14 @@ inline file_result<compaction_keys> find_keys(const partition_contents& log, std
     return keys.add(batch, log.options.codecs, log.options.limits);
   };
   for (std::size_t slot = log.slot_of(options.first_dirty_offset); slot < count; ++slot) {
-    if (const auto told = expect_aborted(keys, log, slot); !told) return told.error();
+    const auto aborted = aborted_in_segment(log, slot);
+    if (!aborted) return aborted.error();
+    keys.begin_segment(*aborted);
     // From the segment's start, so that each marker meets the transaction that it ends.
     const file_result<bool> has_room = log.for_each_batch(slot, 0, add);
     if (!has_room) return has_room.error();
     if (!*has_room) break;
-    keys.reach(log.segments[slot + 1].base_offset);
+    keys.end_segment(log.segments[slot + 1].base_offset);
   }
   return keys;
 }
@@ -59,7 +56,9 @@ inline file_result<> copy_survivors(const partition_contents& log, std::size_t s
     if (kept_abort->has_value()) aborted.push_back(**kept_abort);
     return batches.size() < write_size || write();
   };
-  if (auto told = expect_aborted(rules, log, slot); !told) return told;
+  const auto overlapping = aborted_in_segment(log, slot);
+  if (!overlapping) return overlapping.error();
+  rules.begin_segment(log.segments[slot], *overlapping);
   if (const auto walked = log.for_each_batch(slot, 0, copy); !walked) return walked.error();
   if (written) write();
   return written;
@@ -74,11 +73,9 @@ inline file_result<> set_modified_time(const file& target, std::int64_t time) {
   return system_failure("cannot set the time", target.path());
 }
 
-/// Writes what is left of `count` segments, as `.cleaned` files. Tombstones of magic 0 and 1 are
-/// dropped from the segments that were last written at `legacy_horizon` or before.
+/// Writes what is left of `count` segments, as `.cleaned` files.
 inline file_result<segment_summary> write_cleaned(const partition_contents& log, std::size_t first,
-                                                  std::size_t count, compactor& rules,
-                                                  std::int64_t legacy_horizon) {
+                                                  std::size_t count, compactor& rules) {
   const segment_files files = log.files(first).in_state(file_state::cleaned);
   if (const auto removed = files.remove(); !removed) return removed.error();
   auto target =
@@ -86,7 +83,6 @@ inline file_result<segment_summary> write_cleaned(const partition_contents& log,
   if (!target) return target.error();
   file_result<> done;
   for (std::size_t slot = first; done && slot < first + count; ++slot) {
-    rules.drop_legacy_tombstones(log.segments[slot].modified_time <= legacy_horizon);
     done = copy_survivors(log, slot, rules, *target);
   }
   const std::int64_t modified_time = log.segments[first + count - 1].modified_time;

@@ -190,7 +190,7 @@ inline file_result<producer_state> load_producers(const partition_contents& log,
   }
 
   const auto replay = [&](const batch_view& batch) -> result<bool> {
-    const auto applied = producers.apply(batch, log.options.codecs, log.options.limits);
+    const auto applied = producers.add(batch, log.options.codecs, log.options.limits);
     if (!applied) return applied.error();
     if (batch.is_control()) producers.set_high_watermark(batch.next_offset());
     return true;

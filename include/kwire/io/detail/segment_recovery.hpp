@@ -71,7 +71,7 @@ class segment_replayer {
       epochs_->assign(batch.partition_leader_epoch(), batch.base_offset());
     }
     if (batch.producer_id() < 0) return {};
-    const auto aborted = producers_->apply(batch, options_->codecs, options_->limits);
+    const auto aborted = producers_->add(batch, options_->codecs, options_->limits);
     if (!aborted) return aborted.error();
     if (!batch.is_control()) return {};
     index_bytes::put(indexes.aborts, *aborted, base_offset);

@@ -1,0 +1,20 @@
+// Arithmetic on timestamps, which come from producers and so can be anything.
+#pragma once
+
+#include <cstdint>
+
+namespace kwire::inline v1::detail {
+
+constexpr std::int64_t saturating_sum(std::int64_t left, std::int64_t right) noexcept {
+  if (right > 0 && left > INT64_MAX - right) return INT64_MAX;
+  if (right < 0 && left < INT64_MIN - right) return INT64_MIN;
+  return left + right;
+}
+
+constexpr std::int64_t saturating_difference(std::int64_t left, std::int64_t right) noexcept {
+  if (right < 0 && left > INT64_MAX + right) return INT64_MAX;
+  if (right > 0 && left < INT64_MIN + right) return INT64_MIN;
+  return left - right;
+}
+
+}  // namespace kwire::inline v1::detail
