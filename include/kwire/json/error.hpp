@@ -13,6 +13,7 @@ namespace kwire::inline v1 {
 /// Paths are spelled in JSON keys. As a plain `error` it keeps all but the quotation.
 class json_error : public error {
  public:
+  /// `quotation` ends the message, after a colon.
   json_error(const error& failure, std::string quotation = {}) noexcept
       : error(failure), quotation_(std::move(quotation)) {}
 
@@ -20,6 +21,7 @@ class json_error : public error {
   [[nodiscard]] std::string message() const { return with_quotation(error::message()); }
   [[nodiscard]] std::string cause() const { return with_quotation(error::cause()); }
 
+  /// Like `error::in`, and keeps the quotation.
   [[nodiscard]] json_error in(const char* name, std::int64_t index = -1) const {
     return {error::in(name, index), quotation_};
   }
@@ -39,6 +41,7 @@ class json_error : public error {
   std::string quotation_;
 };
 
+/// What every call that reads JSON returns.
 template <class T = void>
 using json_result = result<T, json_error>;
 

@@ -53,17 +53,18 @@ inline bool is_default_json(const nlohmann::json& value, const field_info& field
     case field_type::float64:
       return value.is_number() && value.get<double>() == static_cast<double>(field.default_value);
     case field_type::uuid:
-      return json_uuid(value).value_or({1, 1}).is_zero();
+      return read_json_uuid(value).value_or({1, 1}).is_zero();
     case field_type::string:
     case field_type::bytes:
     case field_type::records: {
-      const auto contents = field.type == field_type::string ? json_text(value) : json_bytes(value);
+      const auto contents =
+          field.type == field_type::string ? read_json_text(value) : read_json_bytes(value);
       return contents && contents->empty();
     }
     case field_type::structure:
       return is_default_json_struct(value, *field.nested);
     default: {
-      const auto number = json_integer<std::int64_t>(value);
+      const auto number = read_json_integer<std::int64_t>(value);
       return number && *number == field.default_value;
     }
   }
@@ -144,7 +145,7 @@ class json_encoder {
 
   json_result<> read_unknown_tags(std::vector<unknown_tag>& tags, const struct_info& info,
                                   const json& list) const {
-    auto read = json_unknown_tags(list);
+    auto read = read_json_unknown_tags(list);
     if (!read) return read.error();
     tags = std::move(*read);
     if (!flexible_ && !tags.empty()) return not_in_this_version();
@@ -224,27 +225,27 @@ class json_encoder {
         put_fixed(static_cast<std::int8_t>(value.get<bool>()));
         return {};
       case field_type::int8:
-        return put_number(json_integer<std::int8_t>(value));
+        return put_number(read_json_integer<std::int8_t>(value));
       case field_type::int16:
-        return put_number(json_integer<std::int16_t>(value));
+        return put_number(read_json_integer<std::int16_t>(value));
       case field_type::uint16:
-        return put_number(json_integer<std::uint16_t>(value));
+        return put_number(read_json_integer<std::uint16_t>(value));
       case field_type::int32:
-        return put_number(json_integer<std::int32_t>(value));
+        return put_number(read_json_integer<std::int32_t>(value));
       case field_type::uint32:
-        return put_number(json_integer<std::uint32_t>(value));
+        return put_number(read_json_integer<std::uint32_t>(value));
       case field_type::int64:
-        return put_number(json_integer<std::int64_t>(value));
+        return put_number(read_json_integer<std::int64_t>(value));
       case field_type::float64:
-        return put_number(json_double_bits(value));
+        return put_number(read_json_double_bits(value));
       case field_type::uuid:
-        return put_uuid(json_uuid(value));
+        return put_uuid(read_json_uuid(value));
       case field_type::string:
-        return put_sized(json_text(value), true);
+        return put_sized(read_json_text(value), true);
       case field_type::structure:
         return put_struct(*field.nested, value);
       default:
-        return put_sized(json_bytes(value), false);
+        return put_sized(read_json_bytes(value), false);
     }
   }
 

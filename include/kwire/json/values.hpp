@@ -51,7 +51,7 @@ inline json_result<> append_json_bytes(byte_buffer& out, const nlohmann::json& v
 /// A number with no fraction and no exponent, in the range of `Integer`.
 template <std::integral Integer>
   requires(std::in_range<std::int64_t>((std::numeric_limits<Integer>::max)()))
-json_result<Integer> json_integer(const nlohmann::json& value) {
+json_result<Integer> read_json_integer(const nlohmann::json& value) {
   if (value.is_number_unsigned()) {
     const auto number = value.get<std::uint64_t>();
     if (std::in_range<Integer>(number)) return static_cast<Integer>(number);
@@ -64,21 +64,22 @@ json_result<Integer> json_integer(const nlohmann::json& value) {
                               (std::numeric_limits<Integer>::max)());
 }
 
-inline json_result<byte_buffer> json_bytes(const nlohmann::json& value) {
+/// A string of base64, in either alphabet, padded or not.
+inline json_result<byte_buffer> read_json_bytes(const nlohmann::json& value) {
   byte_buffer bytes;
   if (const auto read = detail::append_json_bytes(bytes, value); !read) return read.error();
   return bytes;
 }
 
 /// A string, or `{"base64":"..."}`.
-inline json_result<byte_buffer> json_text(const nlohmann::json& value) {
+inline json_result<byte_buffer> read_json_text(const nlohmann::json& value) {
   if (const auto* text = value.get_ptr<const std::string*>()) return byte_buffer(*text);
-  if (const nlohmann::json* raw = detail::raw_json(value)) return json_bytes(*raw);
+  if (const nlohmann::json* raw = detail::raw_json(value)) return read_json_bytes(*raw);
   return detail::json_mistake("must be a string");
 }
 
 /// A list of `{"tag":5,"data":"qg=="}` in any order. The result is ascending.
-inline json_result<std::vector<unknown_tag>> json_unknown_tags(const nlohmann::json& list) {
+inline json_result<std::vector<unknown_tag>> read_json_unknown_tags(const nlohmann::json& list) {
   const auto* elements = list.get_ptr<const nlohmann::json::array_t*>();
   if (elements == nullptr) return detail::json_mistake("must be an array");
   std::vector<unknown_tag> tags;
@@ -87,9 +88,9 @@ inline json_result<std::vector<unknown_tag>> json_unknown_tags(const nlohmann::j
     const nlohmann::json* data = detail::json_member(element, "data");
     if (tag == nullptr || data == nullptr || element.size() != 2)
       return detail::json_mistake("each element must have just the keys tag and data");
-    const auto number = json_integer<std::uint32_t>(*tag);
+    const auto number = read_json_integer<std::uint32_t>(*tag);
     if (!number) return number.error().in("tag");
-    const auto bytes = json_bytes(*data);
+    const auto bytes = read_json_bytes(*data);
     if (!bytes) return bytes.error().in("data");
     tags.push_back({*number, {bytes->begin(), bytes->end()}});
   }
@@ -104,20 +105,20 @@ inline json_result<std::vector<unknown_tag>> json_unknown_tags(const nlohmann::j
 
 namespace detail {
 
-inline json_result<std::uint64_t> json_double_bits(const nlohmann::json& value) {
+inline json_result<std::uint64_t> read_json_double_bits(const nlohmann::json& value) {
   if (value.is_number()) return std::bit_cast<std::uint64_t>(value.get<double>());
   if (const auto* word = value.get_ptr<const std::string*>()) {
     if (*word == "NaN") return usual_nan_bits;
     if (*word == "Infinity") return infinity_bits;
     if (*word == "-Infinity") return infinity_bits | sign_bit;
   } else if (const nlohmann::json* raw = raw_json(value)) {
-    const auto wire = json_bytes(*raw);
+    const auto wire = read_json_bytes(*raw);
     if (wire && wire->size() == sizeof(double)) return load<std::uint64_t>(wire->data());
   }
   return json_mistake(R"(must be a number, "NaN", "Infinity" or "-Infinity")");
 }
 
-inline json_result<uuid> json_uuid(const nlohmann::json& value) {
+inline json_result<uuid> read_json_uuid(const nlohmann::json& value) {
   if (const auto* text = value.get_ptr<const std::string*>()) {
     if (const result<uuid> id = parse_uuid(*text)) return *id;
   }

@@ -43,7 +43,8 @@ class frame_line {
   std::size_t encode(byte_buffer& out, byte_buffer& body) const {
     const char* body_key = name_of(way_);
     if (find("bare") != nullptr)
-      return value_of(encode_frame(out, value_of(json_bytes(*find(body_key)), body_key)), body_key);
+      return value_of(encode_frame(out, value_of(read_json_bytes(*find(body_key)), body_key)),
+                      body_key);
 
     const api_key key = read_key();
     const api_version version{read_integer<std::int16_t>("version")};
@@ -53,7 +54,7 @@ class frame_line {
 
     std::vector<unknown_tag> tags;
     if (const auto* list = find("headerTags"))
-      tags = value_of(json_unknown_tags(*list), "headerTags");
+      tags = value_of(read_json_unknown_tags(*list), "headerTags");
     std::vector<unknown_tag_view> tag_views;
     tag_views.reserve(tags.size());
     for (const unknown_tag& each : tags) tag_views.push_back({each.tag, each.data});
@@ -63,7 +64,8 @@ class frame_line {
       return value_of(encode_response(out, frame), body_key);
     }
     std::optional<byte_buffer> client_id;
-    if (const auto* text = find("clientId")) client_id = value_of(json_text(*text), "clientId");
+    if (const auto* text = find("clientId"))
+      client_id = value_of(read_json_text(*text), "clientId");
     const request_frame frame{{key, version, id, client_id, tag_views}, body.view()};
     return value_of(encode_request(out, frame), body_key);
   }
@@ -89,7 +91,7 @@ class frame_line {
   [[nodiscard]] Integer read_integer(const char* key) const {
     const nlohmann::json* value = find(key);
     if (value == nullptr) throw line_failure(std::string("needs \"") + key + '"');
-    return value_of(json_integer<Integer>(*value), key);
+    return value_of(read_json_integer<Integer>(*value), key);
   }
 
   [[nodiscard]] api_key read_key() const {
@@ -98,7 +100,7 @@ class frame_line {
       throw line_failure(R"(needs "api" or "apiKey")");
     if (api == nullptr) return api_key{read_integer<std::int16_t>("apiKey")};
 
-    const byte_buffer name = value_of(json_text(*api), "api");
+    const byte_buffer name = value_of(read_json_text(*api), "api");
     const std::optional<api_key> key = parse_api(name.view());
     if (!key)
       throw line_failure("api: no API is named \"" + printable(name.view().substr(0, 80)) + '"');
@@ -117,7 +119,7 @@ class frame_line {
                          " is unknown, so its body must be base64");
     }
     if (info == nullptr) {
-      body = value_of(json_bytes(value), body_key);
+      body = value_of(read_json_bytes(value), body_key);
     } else if (find("opaque") != nullptr) {
       // An older kwire left the header's tags in these bytes, and they would be written twice.
       throw line_failure("opaque: this release knows the API, so decode the frame again");
@@ -125,7 +127,7 @@ class frame_line {
       value_of(encode_json(body, *info, value, version), body_key);
     }
     if (const auto* spare = find("spareBytes"))
-      body.append(value_of(json_bytes(*spare), "spareBytes"));
+      body.append(value_of(read_json_bytes(*spare), "spareBytes"));
   }
 
   const nlohmann::json& object_;
