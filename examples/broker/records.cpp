@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <kwire/cluster/offset_lookup.hpp>
-#include <kwire/record/validate.hpp>
+#include <kwire/record/accept.hpp>
 #include <kwire/replication/idempotence.hpp>
 
 #include "broker.hpp"
@@ -98,7 +98,7 @@ kwire::produce_response_partition node::append(partition& target, kwire::bytes_v
   kwire::partition_writer& log = *target.writer;
   accepted_.clear();
   const auto batch = kwire::accept_produced(
-      accepted_, records, {.produce_version = version.value, .now = wall_clock()},
+      accepted_, records, {.produce_version = version, .now = wall_clock()},
       {log.end_offset(), target.leader_epoch()}, storage_.codecs(), scratch_);
   if (!batch) {
     auto refused = refusal(batch.error().code);

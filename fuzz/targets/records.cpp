@@ -1,9 +1,9 @@
 // Batches of every magic: reading, rewriting, converting, and a broker's validation.
 #include <algorithm>
 
+#include <kwire/record/accept.hpp>
 #include <kwire/record/record_reader.hpp>
 #include <kwire/record/rewrite.hpp>
-#include <kwire/record/validate.hpp>
 
 #include "batches.hpp"
 
@@ -102,7 +102,7 @@ void check_records(bytes_view input) {
 
 void check_produce(bytes_view input) {
   const std::uint8_t choices = take_choice(input);
-  produce_rules rules{.produce_version = (choices & 1) != 0 ? std::int16_t{9} : std::int16_t{2},
+  produce_rules rules{.produce_version = (choices & 1) != 0 ? api_version{9} : api_version{2},
                       .now = 5000,
                       .is_compacted = (choices & 2) != 0,
                       .uses_log_append_time = (choices & 4) != 0};

@@ -19,9 +19,9 @@
 #include <kwire/protocol/encode_frames.hpp>
 #include <kwire/protocol/error_response.hpp>
 #include <kwire/protocol/frame_reader.hpp>
+#include <kwire/record/accept.hpp>
 #include <kwire/record/record_reader.hpp>
 #include <kwire/record/rewrite.hpp>
-#include <kwire/record/validate.hpp>
 #include <kwire/schema/to_json.hpp>
 #include <kwire/state/consumer_protocol.hpp>
 #include <kwire/state/internal_topics.hpp>

@@ -2,9 +2,9 @@
 #include <cstdint>
 
 #include <kwire/compression/all_codecs.hpp>
+#include <kwire/record/accept.hpp>
 #include <kwire/record/record_reader.hpp>
 #include <kwire/record/rewrite.hpp>
-#include <kwire/record/validate.hpp>
 
 #include "support/check.hpp"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <kwire/record/validate.hpp>
+#include <kwire/record/accept.hpp>
 
 #include "record/cases.hpp"
 
@@ -42,7 +42,7 @@ inline std::vector<produce_case> produce_cases(std::int64_t now) {
     return bytes;
   };
 
-  const produce_rules v2{.produce_version = 2};
+  const produce_rules v2{.produce_version = api_version{2}};
   const produce_rules small{.max_message_bytes = 1000};
   const produce_rules small_and_plain{.max_message_bytes = 1000, .compression = plain};
   const produce_rules compacted{.is_compacted = true};
@@ -83,7 +83,7 @@ inline std::vector<produce_case> produce_cases(std::int64_t now) {
       {"zstd too early",
        batch_of({keyed}, {}, zstd),
        unsupported_compression_type,
-       {.produce_version = 6}},
+       {.produce_version = api_version{6}}},
       {"unknown codec", batch_around(record_bytes(9), 1, compression_type{5}),
        unknown_server_error},
       {"not gzip", batch_around(record_bytes(9), 1, gzip), unknown_server_error},

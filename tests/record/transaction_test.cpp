@@ -15,8 +15,6 @@ static_assert(advance_sequence(5, 3) == 8);
 static_assert(advance_sequence(INT32_MAX, 1) == 0);
 static_assert(advance_sequence(INT32_MAX - 1, INT32_MAX) == INT32_MAX - 2);
 static_assert(advance_sequence(1, -3) == INT32_MAX - 1);
-static_assert(sequence_distance(INT32_MAX - 1, 2) == 4);
-static_assert(sequence_distance(3, 2) == INT32_MAX);
 
 struct aborted_entry {
   std::int64_t producer_id;

@@ -1,6 +1,6 @@
 #include <string>
 
-#include <kwire/record/validate.hpp>
+#include <kwire/record/accept.hpp>
 
 #include "record/produce_cases.hpp"
 
@@ -45,7 +45,8 @@ TEST_CASE("validation sums up the records") {
   CHECK(summary.record_count == 2);
   CHECK(summary.max_timestamp == 8);
   CHECK(summary.is_patchable);
-  CHECK_FALSE(ok(validate_produced(messages_of({{}}), {.produce_version = 2})).is_patchable);
+  CHECK_FALSE(
+      ok(validate_produced(messages_of({{}}), {.produce_version = api_version{2}})).is_patchable);
 }
 
 TEST_CASE("the broker's time replaces the producer's") {

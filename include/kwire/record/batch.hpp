@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include <kwire/core/byte_buffer.hpp>
 #include <kwire/core/limits.hpp>
@@ -15,9 +16,7 @@
 
 namespace kwire::inline v1 {
 
-class batch_view;
-
-/// Records that have been checked, so that walking them cannot fail.
+/// Records that have been checked, so that walking them cannot fail. It borrows what they do.
 class record_range {
  public:
   class iterator {
@@ -79,28 +78,33 @@ class record_range {
 /// replaced, and they last until it is next written to. Move it away to keep them.
 class batch_view : public batch_header_view {
  public:
-  [[nodiscard]] constexpr bytes_view bytes() const noexcept { return {first_byte(), size()}; }
+  [[nodiscard]] constexpr bytes_view bytes() const noexcept { return {first_, size()}; }
 
+  /// Reading the records checks it too.
   constexpr result<> check_crc() const noexcept { return detail::check_entry_crc(bytes()); }
 
   /// Checks the CRC, then checks and visits each record in one pass, which is the fastest way.
   /// The records before a malformed one have been visited when the error is returned.
-  /// If `visit` returns a bool, false ends the walk.
+  /// `visit` takes a `const record_view&`, and returns nothing, or a bool: false ends the walk.
   template <class Visitor>
   constexpr result<> for_each_record(Visitor&& visit) const {
     byte_buffer unused;
     return for_each_record(visit, {}, unused);
   }
 
+  /// The same for a batch that may be compressed.
   template <class Visitor>
   KWIRE_INLINE constexpr result<> for_each_record(Visitor&& visit, codec_ref codecs,
                                                   byte_buffer& scratch,
                                                   const limits& bounds = {}) const {
+    using answer = std::remove_cvref_t<std::invoke_result_t<Visitor&, const record_view&>>;
+    static_assert(std::is_void_v<answer> || std::is_same_v<answer, bool>,
+                  "a visitor returns nothing, or whether to go on; any other answer would be lost");
     const result<detail::record_cursor> opened = open(codecs, scratch, bounds);
     if (!opened) return opened.error();
     detail::record_cursor cursor = *opened;
     for (record_view record; cursor.next(record);) {
-      if constexpr (std::is_same_v<std::invoke_result_t<Visitor&, const record_view&>, bool>) {
+      if constexpr (std::is_same_v<answer, bool>) {
         if (!visit(std::as_const(record))) return {};
       } else {
         visit(std::as_const(record));
@@ -115,6 +119,7 @@ class batch_view : public batch_header_view {
     return records({}, unused);
   }
 
+  /// The same for a batch that may be compressed.
   constexpr result<record_range> records(codec_ref codecs, byte_buffer& scratch,
                                          const limits& bounds = {}) const {
     const result<detail::record_cursor> opened = open(codecs, scratch, bounds);

@@ -10,11 +10,13 @@
 #include <kwire/core/result.hpp>
 #include <kwire/record/batch.hpp>
 #include <kwire/record/codec.hpp>
+#include <kwire/record/detail/building.hpp>
 #include <kwire/record/record.hpp>
 
 namespace kwire::inline v1 {
 
-/// The header fields that do not follow from the records.
+/// The header fields that do not follow from the records. They are written as they are given,
+/// even where a broker would refuse them, such as a producer without a sequence.
 struct batch_options {
   /// By default the first record's offset, or 0 if it names none.
   std::optional<std::int64_t> base_offset{};
@@ -26,6 +28,7 @@ struct batch_options {
   bool is_control = false;
   /// The broker's time, which then stands for every record's.
   std::optional<std::int64_t> log_append_time{};
+  /// When compaction may remove the batch's tombstones or its marker.
   std::optional<std::int64_t> delete_horizon{};
   /// For a compacted batch, whose last records are gone. With it a batch may have no record.
   std::optional<std::int64_t> last_offset{};
@@ -34,20 +37,6 @@ struct batch_options {
 };
 
 namespace detail {
-
-/// Appends `size` bytes that `put` writes. What it copies may lie in `out`, even if that grows.
-template <class Put>
-constexpr void append_written(byte_buffer& out, std::size_t size, const Put& put) {
-  const std::size_t start = out.size();
-  byte_buffer old;
-  if (size > out.capacity() - start) {
-    old.swap(out);
-    out.reserve(start + (size > start ? size : start));
-    out.append(old);
-  }
-  out.resize(start + size);
-  put(out.data() + start);
-}
 
 /// Member by member, so that the original never needs an address and can stay in registers.
 KWIRE_INLINE constexpr record_view copy_of(const record_view& record) noexcept {
@@ -59,21 +48,10 @@ KWIRE_INLINE constexpr record_view copy_of(const record_view& record) noexcept {
           rebuilt(record.value), record.headers,   record.attributes};
 }
 
-KWIRE_COLD constexpr error offset_out_of_order(std::int64_t offset, std::int64_t least) noexcept {
-  return error(errc::bad_value, "offset {} cannot follow: the next one free is {}", offset, least)
-      .in("offset");
-}
-
-KWIRE_COLD constexpr error batch_too_large(std::uint64_t size, std::uint64_t max_size) noexcept {
-  if (size > entry_layout::max_size) {
-    return {errc::limit_exceeded, "a batch of {} bytes is past the format's limit", size};
-  }
-  return {errc::output_too_small, "the batch would have {} bytes, but may have {}", size, max_size};
-}
-
 }  // namespace detail
 
 /// Copies each record as it is appended. While it is open, nothing else may change its buffer.
+/// One that was moved from or released may only be assigned to or destroyed.
 class batch_builder {
  public:
   /// Adds the batch to the end of `out`, which must stay where it is.
@@ -112,19 +90,20 @@ class batch_builder {
     return append_any(detail::copy_of(record), max_size);
   }
 
-  /// Allowed after `finish` too: call `finish()` again, and it seals the same records anew.
-  constexpr void set_producer(std::int64_t id, std::int16_t epoch, std::int32_t base_sequence,
-                              bool is_transactional = false) noexcept {
+  /// Replaces those three options. Allowed after `finish` too: call `finish()` again, and it seals
+  /// the same records anew.
+  constexpr void set_producer(std::int64_t id, std::int16_t epoch,
+                              std::int32_t base_sequence) noexcept {
     options_.producer_id = id;
     options_.producer_epoch = epoch;
     options_.base_sequence = base_sequence;
-    options_.is_transactional = is_transactional;
   }
 
   /// Writes the header and the CRC. The view lasts until the buffer changes, so a temporary
   /// builder, which may own that buffer, is refused. A failure takes the batch out of the buffer.
   constexpr result<batch_view> finish() & { return finish({}, compression_type::none); }
 
+  /// The same, compressed with `codec`.
   template <compression_codec Codec>
   result<batch_view> finish(Codec& codec) & {
     return finish(codec, Codec::type);
@@ -144,7 +123,8 @@ class batch_builder {
     return read_batch({buffer().data() + start_, size()});
   }
 
-  /// The buffer that the builder kept. Views of the batch stay valid as long as it does.
+  /// The buffer that the builder kept, or an empty one if it borrowed its buffer. Views of the
+  /// batch stay valid as long as it does.
   [[nodiscard]] constexpr byte_buffer release() && noexcept { return std::move(owned_); }
 
  private:

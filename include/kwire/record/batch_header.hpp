@@ -16,8 +16,10 @@ namespace kwire::inline v1 {
 /// The size of a magic 2 header, and enough bytes for the header of any magic.
 inline constexpr std::size_t batch_header_size = detail::batch_layout::records;
 
-/// A magic 0 or 1 message, compressed or not, counts as a batch. A number that its magic lacks
-/// reads as -1. Nothing here has been checked against the CRC.
+class batch_view;
+
+/// Borrows its bytes. A magic 0 or 1 message, compressed or not, counts as a batch. A number that
+/// its magic lacks reads as -1. Nothing here has been checked against the CRC.
 class batch_header_view {
   // These come first because Clang cannot evaluate a member template above its definition.
   template <class Integer>
@@ -31,6 +33,7 @@ class batch_header_view {
   }
 
  public:
+  /// The record format: 2 since Kafka 0.11, and 0 or 1 before.
   [[nodiscard]] constexpr std::int8_t magic() const noexcept { return detail::magic_of(first_); }
 
   /// Of the whole batch, with its offset and length fields.
@@ -124,12 +127,11 @@ class batch_header_view {
     return advance_sequence(base_sequence(), detail::wrapping_difference(offset, base_offset()));
   }
 
- protected:
-  constexpr explicit batch_header_view(const char* first) noexcept : first_(first) {}
-  [[nodiscard]] constexpr const char* first_byte() const noexcept { return first_; }
-
  private:
+  friend batch_view;
   friend constexpr result<batch_header_view> read_batch_header(bytes_view bytes) noexcept;
+
+  constexpr explicit batch_header_view(const char* first) noexcept : first_(first) {}
 
   [[nodiscard]] constexpr bool has(std::int8_t first_magic, unsigned attribute) const noexcept {
     return magic() >= first_magic && (attributes() & attribute) != 0;
@@ -164,6 +166,7 @@ constexpr result<> check_offset_range(std::int64_t base, std::int64_t last_delta
 }  // namespace detail
 
 /// For a file that is read piece by piece: `bytes` need hold only the header.
+/// A header that is cut off gives errc::need_more_bytes.
 constexpr result<batch_header_view> read_batch_header(bytes_view bytes) noexcept {
   using detail::entry_layout::prefix_size;
   if (bytes.size() < prefix_size) return detail::cut_off_batch(prefix_size, bytes.size());

@@ -45,6 +45,7 @@ class batch_reader {
   constexpr batch_reader() noexcept = default;
   constexpr explicit batch_reader(bytes_view bytes) noexcept : bytes_(bytes) {}
 
+  /// Nothing once the walk has stopped. A range-for loop calls this for you.
   [[nodiscard]] constexpr std::optional<batch_view> next() noexcept {
     if (position_ == bytes_.size()) return std::nullopt;
     const result<batch_view> batch = read_batch(rest());
@@ -53,6 +54,7 @@ class batch_reader {
       if (!is_cut_off_) status_ = batch.error().shifted_by(position_);
       return std::nullopt;
     }
+    batch_position_ = position_;
     position_ += batch->size();
     next_offset_ = batch->next_offset();
     return *batch;
@@ -74,6 +76,9 @@ class batch_reader {
   /// How many bytes the batches given so far take.
   [[nodiscard]] constexpr std::size_t position() const noexcept { return position_; }
 
+  /// Where the batch that was given last starts: what to shift an error in it by.
+  [[nodiscard]] constexpr std::size_t batch_position() const noexcept { return batch_position_; }
+
   /// Where to fetch after the batches given so far, if there were any.
   [[nodiscard]] constexpr std::optional<std::int64_t> next_offset() const noexcept {
     if (position_ == 0) return std::nullopt;
@@ -86,6 +91,7 @@ class batch_reader {
   }
 
   bytes_view bytes_;
+  std::size_t batch_position_ = 0;
   std::size_t position_ = 0;
   std::int64_t next_offset_ = 0;
   bool is_cut_off_ = false;

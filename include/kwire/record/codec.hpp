@@ -130,7 +130,7 @@ class codec_set : detail::codec_slot<Codecs>... {
       : detail::codec_slot<Codecs>{std::move(codecs)}... {}
 
   template <class Codec>
-  [[nodiscard]] Codec& get() noexcept {
+  [[nodiscard]] Codec& get() & noexcept {
     return static_cast<detail::codec_slot<Codec>&>(*this).codec;
   }
 };

@@ -31,7 +31,7 @@ struct transaction_marker {
   std::int32_t partition_leader_epoch = -1;
   std::int64_t producer_id = -1;
   std::int16_t producer_epoch = -1;
-  bool is_commit = false;
+  bool is_commit = false;  ///< Otherwise it aborts.
   std::int32_t coordinator_epoch = 0;
 
   friend constexpr bool operator==(const transaction_marker&, const transaction_marker&) = default;
@@ -54,12 +54,12 @@ constexpr result<Number> read_versioned_number(const nullable<bytes_view>& bytes
 
 }  // namespace detail
 
-/// For a record of a batch that `is_control()`.
+/// The type in the key of a record, for a batch that `is_control()`.
 constexpr result<control_type> read_control_type(const record_view& record) noexcept {
   return detail::read_versioned_number<control_type>(record.key, "key");
 }
 
-/// For a builder whose options have `is_control`.
+/// Appends a record with the key for `type`, to a builder whose options have `is_control`.
 constexpr void append_control_record(batch_builder& builder, control_type type, any_bytes value,
                                      std::int64_t timestamp) {
   char key[4] = {};

@@ -7,13 +7,15 @@
 
 #include <kwire/core/byte_buffer.hpp>
 #include <kwire/core/result.hpp>
-#include <kwire/record/batch_builder.hpp>
+#include <kwire/record/codec.hpp>
+#include <kwire/record/detail/building.hpp>
 #include <kwire/record/detail/legacy_message.hpp>
 
 namespace kwire::inline v1 {
 
+/// What does not follow from the records.
 struct message_set_options {
-  std::int8_t magic = 1;
+  std::int8_t magic = 1;  ///< 0 or 1.
   /// By default the first record's offset, or 0 if it names none.
   std::optional<std::int64_t> base_offset{};
   /// The broker's time, which then stands for every record's.
@@ -22,6 +24,7 @@ struct message_set_options {
 
 /// Uncompressed, each record becomes a batch of its own; compressed, they share one.
 /// Magic 0 stores no time. While the builder is open, nothing else may change its buffer.
+/// One that was moved from or finished may only be assigned to or destroyed.
 class message_set_builder {
  public:
   /// Adds the messages to the end of `out`, which must stay where it is.
@@ -76,11 +79,13 @@ class message_set_builder {
   /// The bytes of the set, which last until the buffer changes. A failure takes them out of it.
   constexpr result<bytes_view> finish() { return finish({}, compression_type::none); }
 
+  /// The same, compressed with `codec`.
   template <compression_codec Codec>
   result<bytes_view> finish(Codec& codec) {
     return finish(codec, Codec::type);
   }
 
+  /// The same, compressed with one of `codecs`. No magic below 2 can carry zstd.
   constexpr result<bytes_view> finish(codec_ref codecs, compression_type compression) {
     require_open();
     is_finished_ = true;

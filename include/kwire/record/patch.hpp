@@ -26,6 +26,7 @@ struct batch_patch {
   std::optional<bool> is_transactional{};
   /// Marks the batch as stamped by the broker, at this time.
   std::optional<std::int64_t> log_append_time{};
+  /// Marks the batch as having its records' own times, of which this is the greatest.
   std::optional<std::int64_t> max_timestamp{};
 };
 
@@ -57,6 +58,7 @@ constexpr void patch_sealed_fields(char* first, const batch_view& batch,
                                    const batch_patch& patch) noexcept {
   unsigned attributes = batch.attributes();
   if (patch.log_append_time) attributes |= batch_attribute::log_append_time;
+  if (patch.max_timestamp) attributes &= ~batch_attribute::log_append_time;
   if (patch.is_transactional) attributes &= ~batch_attribute::transactional;
   if (patch.is_transactional == true) attributes |= batch_attribute::transactional;
   const std::int64_t time =
@@ -75,8 +77,8 @@ constexpr void patch_sealed_fields(char* first, const batch_view& batch,
   seal_entry(first, batch.size());
 }
 
-constexpr result<batch_view> patch_batch(char* first, std::size_t size,
-                                         const batch_patch& patch) noexcept {
+constexpr result<batch_view> patch_in_place(char* first, std::size_t size,
+                                            const batch_patch& patch) noexcept {
   const result<batch_view> batch = read_batch({first, size});
   if (!batch) return batch;
   if (const result<> allowed = check_patch(*batch, patch); !allowed) return allowed.error();
@@ -105,7 +107,7 @@ constexpr result<batch_view> patch_batch(char* first, std::size_t size,
 /// are as they were.
 template <byte_output Bytes>
 constexpr result<batch_view> patch_batch(Bytes&& bytes, const batch_patch& patch) noexcept {
-  return detail::patch_batch(detail::as_chars(std::data(bytes)), std::size(bytes), patch);
+  return detail::patch_in_place(detail::as_chars(std::data(bytes)), std::size(bytes), patch);
 }
 
 }  // namespace kwire::inline v1

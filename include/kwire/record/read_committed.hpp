@@ -43,7 +43,11 @@ class read_committed_filter {
     if (aborted) add(*aborted);
   }
 
-  enum class verdict : std::uint8_t { deliver, aborted, control };
+  enum class verdict : std::uint8_t {
+    deliver,  ///< Data that is committed, or in no transaction.
+    aborted,  ///< Data to skip.
+    control,  ///< A control batch, which consumers never see.
+  };
 
   /// Fails only for a control batch that cannot be read.
   constexpr result<verdict> judge(const batch_view& batch, codec_ref codecs = {},

@@ -12,6 +12,7 @@
 
 namespace kwire::inline v1 {
 
+/// One header of a record. Kafka's clients take its key for UTF-8, which kwire does not check.
 struct record_header_view {
   bytes_view key{};
   nullable<bytes_view> value{};
@@ -31,12 +32,17 @@ class record_header_range {
 
   constexpr record_header_range() noexcept = default;
 
-  /// A temporary that owns its elements is refused.
   template <class Range>
     requires(std::is_same_v<detail::element_of<Range>, record_header_view> &&
              detail::outlives_call<Range>)
   constexpr record_header_range(Range&& headers) noexcept
       : elements_(std::data(headers)), size_(std::size(headers)) {}
+
+  /// The temporary would be gone before the range is used. Give it a name first.
+  template <class Range>
+    requires(std::is_same_v<detail::element_of<Range>, record_header_view> &&
+             !detail::outlives_call<Range>)
+  record_header_range(Range&& temporary_that_would_dangle) = delete;
 
   [[nodiscard]] constexpr std::size_t size() const noexcept { return size_; }
   [[nodiscard]] constexpr bool empty() const noexcept { return size_ == 0; }

@@ -13,6 +13,7 @@
 
 namespace kwire::inline v1 {
 
+/// What the fetch asked for, and what its response says.
 struct record_reader_options {
   /// A fetch starts at a batch, so it may bring records below the offset that was asked for.
   std::int64_t fetch_offset = -1;
@@ -22,10 +23,12 @@ struct record_reader_options {
 
 /// Checks every CRC, and skips control records, aborted transactions and records below the fetch
 /// offset. When the walk stops, `status()` and `partial_tail()` tell why.
+/// One that was moved from may only be assigned to or destroyed.
 class record_reader {
  public:
   constexpr record_reader() noexcept = default;
 
+  /// For records that are not compressed.
   constexpr explicit record_reader(bytes_view bytes, record_reader_options options = {}) noexcept
       : batches_(bytes), options_(std::move(options)), next_offset_(options_.fetch_offset) {}
 
@@ -38,6 +41,11 @@ class record_reader {
     limits_ = bounds;
   }
 
+  // A copy would decompress over the records that the original is still reading.
+  constexpr record_reader(record_reader&&) noexcept = default;
+  constexpr record_reader& operator=(record_reader&&) noexcept = default;
+
+  /// Nothing once the walk has stopped. A range-for loop calls this for you.
   [[nodiscard]] constexpr std::optional<record_view> next() {
     record_view record;
     if (!advance(record)) return std::nullopt;
@@ -87,7 +95,7 @@ class record_reader {
   }
 
   constexpr bool fail(const error& cause) noexcept {
-    status_ = cause.shifted_by(batches_.position() - batch_->size());
+    status_ = cause.shifted_by(batches_.batch_position());
     return false;
   }
 

@@ -153,8 +153,9 @@ class batch_rewriter {
 
 /// Adds the batch to the end of `out`, and returns what it added; an error adds nothing.
 /// `edit` gets each record as a `record_view&` that it may change, and returns whether to keep it.
-/// New bytes that it points to are copied before its next call. Offsets, gaps, producer fields and
-/// the leader epoch are kept, and a batch in which nothing changes is copied as it is.
+/// New bytes that it points to are copied after it returns and before its next call, so they must
+/// not be its own locals. Offsets, gaps, producer fields and the leader epoch are kept, and a batch
+/// in which nothing changes is copied as it is.
 /// As in a builder, a record whose offset is -1 gets the next one.
 template <class Edit>
 constexpr result<bytes_view> rewrite_batch(byte_buffer& out, const batch_view& batch, Edit&& edit,
@@ -166,6 +167,7 @@ constexpr result<bytes_view> rewrite_batch(byte_buffer& out, const batch_view& b
   return rewriter.finish(batch.for_each_record(take, codecs, scratch, bounds), codecs);
 }
 
+/// The same where nothing is compressed.
 template <class Edit>
 constexpr result<bytes_view> rewrite_batch(byte_buffer& out, const batch_view& batch, Edit&& edit,
                                            const rewrite_options& options = {}) {
@@ -181,6 +183,7 @@ constexpr result<bytes_view> convert_batch(byte_buffer& out, const batch_view& b
   return rewrite_batch(out, batch, keep, options, codecs, scratch, bounds);
 }
 
+/// The same where nothing is compressed.
 constexpr result<bytes_view> convert_batch(byte_buffer& out, const batch_view& batch,
                                            const rewrite_options& options) {
   byte_buffer unused;

@@ -12,10 +12,4 @@ namespace kwire::inline v1 {
   return static_cast<std::int32_t>(sum & INT32_MAX);
 }
 
-/// How many records it takes to get from one sequence to another, going forwards.
-[[nodiscard]] constexpr std::int32_t sequence_distance(std::int32_t from,
-                                                       std::int32_t to) noexcept {
-  return advance_sequence(to, -std::int64_t{from});
-}
-
 }  // namespace kwire::inline v1

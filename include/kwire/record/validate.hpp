@@ -1,4 +1,4 @@
-// What a broker does with the records of a Produce request before it stores them.
+// Checks the records of a Produce request as a broker does.
 #pragma once
 
 #include <cstddef>
@@ -11,36 +11,38 @@
 #include <kwire/core/byte_buffer.hpp>
 #include <kwire/core/result.hpp>
 #include <kwire/messages/error_code.hpp>
-#include <kwire/record/batch_builder.hpp>
 #include <kwire/record/batch_reader.hpp>
-#include <kwire/record/patch.hpp>
+#include <kwire/schema/api_version.hpp>
 
 namespace kwire::inline v1 {
 
-/// The request's version, the time, and the topic's settings under their names in Kafka.
+/// The request's version, the time, and the topic's settings, with Kafka 4's names and defaults.
 struct produce_rules {
   /// From 3 the records must be one magic 2 batch, and from 7 it may be zstd.
-  std::int16_t produce_version = 9;
-  /// The broker's clock in milliseconds, for the three rules on time.
-  std::int64_t now = 0;
+  api_version produce_version{9};
+  /// The broker's clock, in milliseconds since 1970. Without it, any timestamp passes.
+  std::optional<std::int64_t> now{};
+  /// Of a whole batch, as it was sent and as it is stored.
   std::size_t max_message_bytes = 1048588;
   /// `cleanup.policy=compact`: every record needs a key.
   bool is_compacted = false;
-  /// `message.timestamp.type=LogAppendTime`.
+  /// `message.timestamp.type=LogAppendTime`. It needs `now`.
   bool uses_log_append_time = false;
+  /// How far a record's timestamp may lie before `now`, and after it.
   std::int64_t timestamp_before_max_ms = INT64_MAX;
-  std::int64_t timestamp_after_max_ms = INT64_MAX;
+  std::int64_t timestamp_after_max_ms = 3'600'000;
   /// `compression.type`; by default the producer's.
   std::optional<compression_type> compression{};
 };
 
 /// Why a broker refuses records, and the code that it answers with.
 struct produce_rejection {
-  error_code code;
+  error_code code = error_code::unknown_server_error;
   error cause;
   /// For the response's `record_errors`, if single records are at fault.
   std::vector<std::int32_t> record_indexes{};
 
+  /// For the response's `error_message`.
   [[nodiscard]] std::string message() const { return cause.message(); }
 };
 
@@ -48,16 +50,11 @@ struct produce_rejection {
 struct produce_summary {
   std::int64_t record_count = 0;
   std::int64_t max_timestamp = -1;
-  compression_type compression = compression_type::none;
+  compression_type compression = compression_type::none;  ///< The producer's.
   /// Whether they are one magic 2 batch with the right codec and offsets that count from 0, so
-  /// that `patch_batch` is enough to store them.
+  /// that `patch_batch` is enough to store them: with the offset, the leader epoch, and
+  /// `max_timestamp` or else the broker's time.
   bool is_patchable = true;
-};
-
-/// Where in a partition's log a batch goes.
-struct log_placement {
-  std::int64_t base_offset = 0;
-  std::int32_t partition_leader_epoch = -1;
 };
 
 namespace detail {
@@ -111,7 +108,7 @@ class produce_validator {
       const verdict outcome = (this->*check)(batch);
       if (outcome) continue;
       produce_rejection rejection = outcome.error();
-      rejection.cause = rejection.cause.shifted_by(batches.position() - batch.size());
+      rejection.cause = rejection.cause.shifted_by(batches.batch_position());
       return rejection;
     }
     if (batches.status()) return {};
@@ -119,7 +116,7 @@ class produce_validator {
   }
 
   [[nodiscard]] verdict check_request(bytes_view records) const {
-    const std::int16_t version = rules_.produce_version;
+    const std::int16_t version = rules_.produce_version.value;
     batch_reader batches(records);
     const std::optional<batch_view> first = batches.next();
     if (first && version >= 3 && first->magic() != 2) {
@@ -229,11 +226,12 @@ class produce_validator {
       blame(index, error_code::invalid_record,
             {errc::unexpected_null, "a compacted topic needs a key"});
     } else if (!rules_.uses_log_append_time && record.timestamp != -1) {
-      const std::int64_t age = wrapping_difference(rules_.now, record.timestamp);
+      if (!rules_.now) return;
+      const std::int64_t age = wrapping_difference(*rules_.now, record.timestamp);
       if (age > rules_.timestamp_before_max_ms ||
           wrapping_difference(0, age) > rules_.timestamp_after_max_ms) {
         blame(index, error_code::invalid_timestamp,
-              {errc::bad_value, "timestamp {} is too far from {}", record.timestamp, rules_.now});
+              {errc::bad_value, "timestamp {} is too far from {}", record.timestamp, *rules_.now});
       }
     } else if (is_stamped) {
       blame(index, error_code::invalid_timestamp,
@@ -269,99 +267,17 @@ inline result<produce_summary, produce_rejection> validate_produced(any_bytes re
                                                                     codec_ref codecs,
                                                                     byte_buffer& scratch,
                                                                     const limits& bounds = {}) {
+  detail::precondition(rules.now || !rules.uses_log_append_time,
+                       "LogAppendTime needs produce_rules::now");
   return detail::produce_validator(rules, codecs, scratch, bounds)
       .run({records.data(), records.size()});
 }
 
+/// The same with no codec, so that compressed records are refused.
 inline result<produce_summary, produce_rejection> validate_produced(
     any_bytes records, const produce_rules& rules = {}) {
   byte_buffer unused;
   return validate_produced(records, rules, {}, unused);
-}
-
-namespace detail {
-
-inline result<batch_view> copy_into_place(byte_buffer& out, const batch_view& batch,
-                                          const produce_rules& rules, const log_placement& place,
-                                          std::int64_t max_timestamp) {
-  const std::size_t start = out.size();
-  out.append(batch.bytes());
-  char* const copy = out.data() + start;
-  const std::int64_t time = rules.uses_log_append_time ? rules.now : max_timestamp;
-  if (time != batch.max_timestamp() ||
-      rules.uses_log_append_time != batch.log_append_time().has_value()) {
-    unsigned attributes = batch.attributes() & ~batch_attribute::log_append_time;
-    if (rules.uses_log_append_time) attributes |= batch_attribute::log_append_time;
-    store(copy + batch_layout::attributes, static_cast<std::uint16_t>(attributes));
-    store(copy + batch_layout::max_timestamp, time);
-    seal_entry(copy, batch.size());
-  }
-  return patch_batch(
-      copy, batch.size(),
-      {.base_offset = place.base_offset, .partition_leader_epoch = place.partition_leader_epoch});
-}
-
-constexpr batch_options rebuilt_options(const batch_view& first, const produce_rules& rules,
-                                        const log_placement& place) noexcept {
-  batch_options options{.base_offset = place.base_offset,
-                        .partition_leader_epoch = place.partition_leader_epoch,
-                        .producer_id = first.producer_id(),
-                        .producer_epoch = first.producer_epoch(),
-                        .base_sequence = first.base_sequence(),
-                        .is_transactional = first.is_transactional()};
-  if (rules.uses_log_append_time) options.log_append_time = rules.now;
-  return options;
-}
-
-}  // namespace detail
-
-/// Validates, then adds to `out` the magic 2 batch that a broker would store: numbered, stamped,
-/// and converted or recompressed if need be. A rejection adds nothing.
-inline result<batch_view, produce_rejection> accept_produced(byte_buffer& out, any_bytes records,
-                                                             const produce_rules& rules,
-                                                             const log_placement& place,
-                                                             codec_ref codecs, byte_buffer& scratch,
-                                                             const limits& bounds = {}) {
-  detail::require_apart(records, out);
-  detail::precondition(&out != &scratch, "one buffer was given as both output and scratch");
-  const auto summary = validate_produced(records, rules, codecs, scratch, bounds);
-  if (!summary) return summary.error();
-
-  const bytes_view bytes(records.data(), records.size());
-  const batch_view first = *read_batch(bytes);
-  const auto rebuild = [&]() -> result<batch_view> {
-    batch_builder builder(out, detail::rebuilt_options(first, rules, place));
-    const auto renumber = [&builder](record_view record) {
-      record.offset = -1;
-      builder.append(record);
-    };
-    for (const batch_view& batch : batch_reader(bytes)) {
-      const result<> walked = batch.for_each_record(renumber, codecs, scratch, bounds);
-      if (!walked) return walked.error();
-    }
-    result<batch_view> built =
-        builder.finish(codecs, rules.compression.value_or(summary->compression));
-    if (!built || built->size() <= rules.max_message_bytes) return built;
-    return error(errc::limit_exceeded, "rewritten, the batch has {} bytes, but may have {}",
-                 built->size(), rules.max_message_bytes);
-  };
-
-  const std::size_t start = out.size();
-  const result<batch_view> stored =
-      summary->is_patchable
-          ? detail::copy_into_place(out, first, rules, place, summary->max_timestamp)
-          : rebuild();
-  if (stored) return *stored;
-  out.resize(start);
-  return produce_rejection{detail::produce_validator::code_for(stored.error().code()),
-                           stored.error()};
-}
-
-inline result<batch_view, produce_rejection> accept_produced(byte_buffer& out, any_bytes records,
-                                                             const produce_rules& rules,
-                                                             const log_placement& place) {
-  byte_buffer unused;
-  return accept_produced(out, records, rules, place, {}, unused);
 }
 
 }  // namespace kwire::inline v1

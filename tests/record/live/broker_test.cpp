@@ -112,11 +112,11 @@ void check_produce_cases(bool with_old_versions) {
   blocking_client client(apis_for_records);
   int number = 0;
   for (produce_case& sent : produce_cases(clock_now())) {
-    if (sent.rules.produce_version < 3 && !with_old_versions) continue;
+    if (sent.rules.produce_version.value < 3 && !with_old_versions) continue;
     CAPTURE(sent.name);
     test_topic topic(client, "case-" + std::to_string(number++), sent.rules);
     const produce_response_partition answer =
-        topic.produce(sent.records, sent.rules.produce_version);
+        topic.produce(sent.records, sent.rules.produce_version.value);
     CHECK(static_cast<int>(answer.error_code) == static_cast<int>(sent.code));
     std::vector<std::int32_t> blamed;
     for (const auto& record : answer.record_errors) blamed.push_back(record.batch_index);

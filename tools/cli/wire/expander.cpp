@@ -45,8 +45,7 @@ void expander::expand(json_writer& json, api_key api, const field_info& field, b
 void expander::write_batches(json_writer& json, bytes_view records) {
   json.begin_array();
   batch_reader batches(records);
-  while (const auto batch = batches.next())
-    write_batch(json, *batch, batches.position() - batch->size());
+  while (const auto batch = batches.next()) write_batch(json, *batch, batches.batch_position());
   if (batches.position() < records.size()) {
     json.begin_object();
     if (const result<> status = batches.status(); !status) {

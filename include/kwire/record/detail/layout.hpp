@@ -56,6 +56,7 @@ inline constexpr unsigned log_append_time = 0x08;
 inline constexpr unsigned transactional = 0x10;
 inline constexpr unsigned control = 0x20;
 inline constexpr unsigned delete_horizon = 0x40;
+inline constexpr unsigned known = 0x7f;
 }  // namespace batch_attribute
 
 constexpr std::int8_t magic_of(const char* entry) noexcept {
