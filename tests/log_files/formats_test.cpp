@@ -67,7 +67,7 @@ TEST_CASE("a text file that is cut or altered anywhere is read, or refused at on
 TEST_CASE("file names") {
   constexpr file_name swap{file_kind::time_index, 12, 0, file_state::swap};
   static_assert(parse_file_name("00000000000000000012.timeindex.swap") == swap);
-  static_assert(parse_file_name("09223372036854775807.log")->offset == INT64_MAX);
+  static_assert(parse_file_name("09223372036854775807.log").value().offset == INT64_MAX);
   static_assert(parse_file_name("00000000000000000007-00000000039912.checkpoint.part") ==
                 file_name{file_kind::kraft_snapshot, 7, 3, file_state::partial});
   for (const char* name :

@@ -131,8 +131,7 @@ TEST_CASE("a view allocates nothing to decode, compare and encode") {
       INFO(sample.where);
       const any_message owning = read_case(ours.owning(), sample);
       const any_message message(view);
-      std::string out;
-      out.reserve(sample.bytes.size());
+      std::vector<char> out(sample.bytes.size());
 
       const std::size_t before = allocation_count();
       const bool worked = view.decode_into(message.get(), sample.bytes, sample.version) &&

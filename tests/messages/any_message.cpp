@@ -49,12 +49,18 @@ decoded<> any_message::decode_into(std::string_view bytes, api_version version) 
 }
 
 result<std::string> any_message::encode(api_version version) const {
-  std::string bytes;
-  const result<std::size_t> written = form_->encode(get(), bytes, version);
-  CHECK(form_->encoded_size(get(), version).value_or(SIZE_MAX) == written.value_or(SIZE_MAX));
-  CHECK(bytes.size() == written.value_or(0));
+  // Each span is a block of its own, so that ASan sees a write past the room that was reserved.
+  const result<std::size_t> size = form_->encoded_size(get(), version);
+  const std::size_t whole = size.value_or(std::size_t{1} << 16);
+  for (const std::size_t part : {whole / 3, whole / 2, whole * 7 / 8}) {
+    std::vector<char> too_little(part);
+    if (part < whole) CHECK(!form_->encode(get(), too_little, version));
+  }
+  std::vector<char> room(whole);
+  const result<std::size_t> written = form_->encode(get(), room, version);
+  CHECK(size.value_or(SIZE_MAX) == written.value_or(SIZE_MAX));
   if (!written) return written.error();
-  return bytes;
+  return std::string(room.begin(), room.end());
 }
 
 std::string any_message::digest(const field_paths& known) const {

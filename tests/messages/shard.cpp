@@ -43,7 +43,7 @@ struct erased {
     if (!outcome) return outcome.error();
     replace(message, std::move(*outcome));
     decoded<> success;
-    success.set_spare_bytes(outcome.spare_bytes());
+    kwire::detail::decoded_access::spare_bytes(success) = outcome.spare_bytes();
     return success;
   }
 
@@ -63,7 +63,7 @@ struct erased {
     return kwire::encoded_size(of(message), version);
   }
 
-  static result<std::size_t> encode(const void* message, std::string& out, api_version version) {
+  static result<std::size_t> encode(const void* message, std::span<char> out, api_version version) {
     return kwire::encode(out, of(message), version);
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,7 +21,7 @@ struct form_functions {
   void (*destroy)(void*);
   decoded<> (*decode_into)(void*, std::string_view, api_version);
   result<std::size_t> (*encoded_size)(const void*, api_version);
-  result<std::size_t> (*encode)(const void*, std::string&, api_version);
+  result<std::size_t> (*encode)(const void*, std::span<char>, api_version);
 
   // Unless a subject has every form, its owning form has only `digest` of these, and its view
   // only `equals_owning`.

@@ -55,6 +55,17 @@ TEST_CASE("a bad size fails at once, and for ever") {
   CHECK(failure(read_frame(negative, {.max_frame_size = SIZE_MAX})).code() == errc::bad_length);
 }
 
+TEST_CASE("a reader that was moved from starts again") {
+  frame_reader first;
+  first.feed(from_hex("00 00 00 01 61 00 00 00 01"));
+  CHECK(ok(first.next()) == "a");
+  frame_reader second = std::move(first);
+  second.feed("b");
+  CHECK(ok(second.next()) == "b");
+  first.feed(from_hex("00 00 00 01 63"));  // NOLINT(bugprone-use-after-move)
+  CHECK(ok(first.next()) == "c");
+}
+
 TEST_CASE("other protocols are named") {
   CHECK(failure(read_frame("\x16\x03\x01\x02")).cause().ends_with("looks like TLS"));
   CHECK(failure(read_frame("GET / HTTP/1.1")).cause().ends_with("looks like HTTP"));

@@ -1,5 +1,6 @@
 kwire_add_test(schema SOURCES
-  bad_input_test.cpp forms_test.cpp known_faults_test.cpp visit_test.cpp ../support/allocations.cpp)
+  bad_input_test.cpp forms_test.cpp known_faults_test.cpp output_test.cpp visit_test.cpp
+  ../support/allocations.cpp)
 
 # Clang cannot evaluate libstdc++'s std::string, so GCC checks the owning form's static_asserts.
 add_test(NAME schema_constexpr_gcc

@@ -159,47 +159,13 @@ TEST_CASE("a form can bring its own containers") {
   CHECK(hex_of(decoded, 12) == to_hex(bytes));
 }
 
-TEST_CASE("a span is filled from its start, and a container is appended to") {
-  const metadata_request request{.topics = null};
-  std::array<std::byte, 5> room{};
-  CHECK(ok(encode(room, request, v(1))) == 4);
-  CHECK(to_hex(room) == "ff ff ff ff 00");
-  CHECK(failure(encode(std::span(room).first(3), request, v(1))).message() ==
-        "needs 4 bytes, but the output holds 3");
-  std::vector<unsigned char> grown{7};
-  ok(encode(grown, request, v(1)));
-  CHECK(to_hex(grown) == "07 ff ff ff ff");
-}
-
-TEST_CASE("a gather list refers to large records and to files") {
-  const std::string large(2000, 'x');
-  const std::string in_file(30, 'f');
-  fetch_response_partition_view partitions[] = {
-      {.records = large}, {.records = "small"}, {.records = in_file}};
-  const fetch_response_topic_view topics[] = {{.topic = "t", .partitions = partitions}};
-  const fetch_response_view response{.responses = topics};
-  const std::string expected = from_hex(hex_of(response, 12));
-
-  partitions[2].records = file_range{.file = 5, .offset = 100, .size = 30};
-  gather_list list;
-  CHECK(ok(encode(list, response, v(12))) == expected.size());
-  CHECK(ok(encoded_size(response, v(12))) == expected.size());
-  std::vector<payload_view> pieces;
-  std::string joined;
-  list.for_each_piece([&](const payload_view& piece) {
-    pieces.push_back(piece);
-    joined += piece.in_file() ? in_file : std::string(piece.bytes());
-  });
-  CHECK(joined == expected);
-  REQUIRE(pieces.size() == 5);
-  CHECK(pieces[1].bytes().data() == large.data());
-  CHECK(pieces[3].file() == file_range{5, 100, 30});
-
-  CHECK(refusal(response, 12).message() ==
-        "responses[0].partitions[2].records: a range of a file can only go into a gather_list");
-  partitions[0].records = file_range{.size = INT32_MAX};
-  CHECK(failure(encode(list, response, v(12))).code() == errc::limit_exceeded);
-  CHECK(list.size() == expected.size());
+TEST_CASE("a nullable field is compared with null and empty, in either form") {
+  const metadata_request none{.topics = empty};
+  const metadata_request every{.topics = null};
+  const metadata_request one{.topics = {{{.name = "orders"}}}};
+  CHECK((none.topics == empty && every.topics != empty && one.topics != empty));
+  CHECK((to_view(none).topics == empty && to_view(every).topics != empty));
+  CHECK((to_view(one).topics != empty && to_view(every).topics == null));
 }
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <sstream>
+
 #include <kwire/messages/alter_user_scram_credentials.hpp>
 #include <kwire/messages/incremental_alter_configs.hpp>
 #include <kwire/messages/metadata.hpp>
@@ -58,6 +60,13 @@ TEST_CASE("printing escapes text and masks credentials") {
   CHECK(to_string(alter_user_scram_credentials_request_upsertion_view{.salt = "s",
                                                                       .salted_password = "p"})
             .ends_with("salt=<masked>, salted_password=<masked>}"));
+}
+
+TEST_CASE("codes, keys, versions and ids go to a stream") {
+  std::ostringstream text;
+  text << error_code::not_leader_or_follower << ' ' << api_key::fetch << ' ' << v(12) << ' '
+       << uuid{0, 1};
+  CHECK(text.str() == "NOT_LEADER_OR_FOLLOWER Fetch 12 AAAAAAAAAAAAAAAAAAAAAQ");
 }
 
 TEST_CASE("unknown codes and keys keep their numbers") {

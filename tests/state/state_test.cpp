@@ -65,7 +65,8 @@ TEST_CASE("a key starts with its type") {
 constexpr bool metadata_round_trips() {
   byte_buffer bytes;
   encode_versioned(bytes, topic_record_view{.name = "t"}, api_version{0}).value();
-  return *read_metadata_type(bytes) == 2 && decode_versioned<topic_record_view>(bytes)->name == "t";
+  return *read_metadata_type(bytes) == 2 &&
+         decode_versioned<topic_record_view>(bytes).value().name == "t";
 }
 static_assert(metadata_round_trips());
 

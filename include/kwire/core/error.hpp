@@ -9,6 +9,7 @@
 
 #include <kwire/core/config.hpp>
 #include <kwire/core/decimal.hpp>
+#include <kwire/core/text_stream.hpp>
 
 namespace kwire::inline v1 {
 
@@ -128,11 +129,9 @@ class error {
     return nested;
   }
 
-  template <class Stream>
-    requires requires(Stream& stream) { stream.put('x'); }
+  template <detail::text_stream Stream>
   friend Stream& operator<<(Stream& stream, const error& failure) {
-    stream << failure.message();
-    return stream;
+    return detail::print_to(stream, failure.message());
   }
 
  private:

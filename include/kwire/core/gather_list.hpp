@@ -144,6 +144,17 @@ struct gather_access {
     list.references_.push_back({static_cast<std::size_t>(position - list.copied_.data()), payload});
     list.referenced_ += payload.size();
   }
+
+  static std::size_t reference_count(const gather_list& list) noexcept {
+    return list.references_.size();
+  }
+
+  /// Takes back what a failed encode has referred to.
+  static void keep_references(gather_list& list, std::size_t count) noexcept {
+    for (; list.references_.size() > count; list.references_.pop_back()) {
+      list.referenced_ -= list.references_.back().payload.size();
+    }
+  }
 };
 
 }  // namespace detail

@@ -16,6 +16,11 @@ struct empty_t {
   constexpr operator std::optional<T>() const {
     return std::optional<T>(std::in_place);
   }
+
+  template <class T>
+  friend constexpr bool operator==(const std::optional<T>& field, empty_t /*empty*/) noexcept {
+    return field.has_value() && field->empty();
+  }
 };
 
 /// For a nullable field of any form: `.topics = kwire::null` asks for every topic, and
@@ -103,6 +108,9 @@ class nullable {
 
   friend constexpr bool operator==(const nullable& left, std::nullopt_t /*null*/) noexcept {
     return !left.present_;
+  }
+  friend constexpr bool operator==(const nullable& left, empty_t /*empty*/) noexcept {
+    return left.present_ && left.value_.empty();
   }
   friend constexpr bool operator==(const nullable& left, const nullable& right) {
     return left.present_ == right.present_ && (!left.present_ || left.value_ == right.value_);

@@ -27,6 +27,10 @@ concept byte_output = growable_output<Out> || fixed_output<Out>;
 
 namespace detail {
 
+constexpr error too_small(std::size_t needed, std::size_t held) noexcept {
+  return {errc::output_too_small, "needs {} bytes, but the output holds {}", needed, held};
+}
+
 /// Makes room for exactly `size` bytes, which the caller then writes without further checks.
 template <class Out>
 KWIRE_INLINE constexpr result<char*> claim(Out& out, std::size_t size) {
@@ -36,8 +40,7 @@ KWIRE_INLINE constexpr result<char*> claim(Out& out, std::size_t size) {
     return as_chars(std::data(out)) + start;
   } else {
     if (size <= std::size(out)) return as_chars(std::data(out));
-    return error(errc::output_too_small, "needs {} bytes, but the output holds {}", size,
-                 std::size(out));
+    return too_small(size, std::size(out));
   }
 }
 

@@ -100,13 +100,19 @@ class [[nodiscard]] result {
   [[nodiscard]] constexpr bool has_value() const noexcept { return status_.has_value(); }
   constexpr explicit operator bool() const noexcept { return has_value(); }
 
-  constexpr T* operator->() noexcept {
+  constexpr T* operator->() & noexcept {
     status_.value();
     return &*value_;
   }
-  constexpr const T* operator->() const noexcept {
+  constexpr const T* operator->() const& noexcept {
     status_.value();
     return &*value_;
+  }
+  constexpr T* operator->() && noexcept {
+    static_assert(!std::is_aggregate_v<T>,
+                  "a member of a temporary result could dangle, as in a range-for: "
+                  "give the result a name, or write .value().member");
+    return operator->();
   }
 
   // A temporary gives up its value, so that `for (auto x : *make())` does not dangle.

@@ -33,6 +33,11 @@ inline std::string to_string(const uuid& id) {
   return {text, sizeof text};
 }
 
+template <detail::text_stream Stream>
+Stream& operator<<(Stream& stream, const uuid& id) {
+  return detail::print_to(stream, to_string(id));
+}
+
 /// Reads Kafka's text form, with or without `==` after it.
 constexpr result<uuid> parse_uuid(std::string_view text) noexcept {
   if (text.ends_with("==")) text.remove_suffix(2);

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include <kwire/core/decimal.hpp>
+#include <kwire/core/text_stream.hpp>
 #include <kwire/messages/api_key_list.hpp>
 
 namespace kwire::inline v1 {
@@ -30,6 +31,11 @@ constexpr const api_info* find_api(std::string_view name) noexcept {
 inline std::string to_string(api_key key) {
   if (const api_info* api = find_api(key)) return std::string(api->name);
   return std::string(detail::decimal(static_cast<std::int16_t>(key)).text());
+}
+
+template <detail::text_stream Stream>
+Stream& operator<<(Stream& stream, api_key key) {
+  return detail::print_to(stream, to_string(key));
 }
 
 }  // namespace kwire::inline v1

@@ -7,6 +7,7 @@
 #include <string>
 
 #include <kwire/core/decimal.hpp>
+#include <kwire/core/text_stream.hpp>
 #include <kwire/messages/error_code_list.hpp>
 
 namespace kwire::inline v1 {
@@ -27,6 +28,11 @@ constexpr bool is_retriable(error_code code) noexcept {
 inline std::string to_string(error_code code) {
   if (const error_code_info* known = find_error_code(code)) return std::string(known->name);
   return std::string(detail::decimal(static_cast<std::int16_t>(code)).text());
+}
+
+template <detail::text_stream Stream>
+Stream& operator<<(Stream& stream, error_code code) {
+  return detail::print_to(stream, to_string(code));
 }
 
 }  // namespace kwire::inline v1

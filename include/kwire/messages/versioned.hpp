@@ -137,8 +137,8 @@ constexpr versioned<Message> decode_versioned(detail::input_for<Message> bytes,
   return {std::move(message), version};
 }
 
-/// Encodes the version and the message, and returns their size. After a failure, `out` is
-/// unchanged. A control record's `version` member must agree with `version`.
+/// Encodes the version and the message, and returns their size. `out` is treated as by
+/// `encode`. A control record's `version` member must agree with `version`.
 template <byte_output Out, versioned_message Message>
 constexpr result<std::size_t> encode_versioned(Out&& out, const Message& message,
                                                api_version version) {

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <kwire/core/byte_buffer.hpp>
+#include <kwire/core/owned_index.hpp>
 #include <kwire/protocol/encode_frames.hpp>
 #include <kwire/protocol/frame_reader.hpp>
 #include <kwire/protocol/negotiation.hpp>
@@ -74,12 +75,12 @@ class client_connection {
   void consume_output(std::size_t count) noexcept {
     detail::precondition(count <= output().size(), "more bytes were consumed than were queued");
     written_ += count;
-    if (written_ >= output().size()) output_.erase_front(std::exchange(written_, 0));
+    if (written_ >= output().size()) output_.erase_front(std::exchange(written_.value, 0));
   }
 
   /// Replaces the contents of `bytes` with all of the output, by swapping the two buffers.
   void take_output(byte_buffer& bytes) noexcept {
-    output_.erase_front(std::exchange(written_, 0));
+    output_.erase_front(std::exchange(written_.value, 0));
     bytes.clear();
     bytes.swap(output_);
   }
@@ -123,7 +124,7 @@ class client_connection {
   version_negotiation negotiation_;
   request_tracker tracker_;
   byte_buffer output_;
-  std::size_t written_ = 0;
+  detail::owned_index written_;
   std::int32_t next_id_ = 0;
   result<> status_;
 };

@@ -20,7 +20,7 @@ constexpr decoded<> decode_and_handle(const Frame& frame, Handler& handle, const
     if (const auto handled = handle(frame.header, *message); !handled) return handled.error();
   }
   decoded<> outcome;
-  outcome.set_spare_bytes(message.spare_bytes());
+  decoded_access::spare_bytes(outcome) = message.spare_bytes();
   return outcome;
 }
 

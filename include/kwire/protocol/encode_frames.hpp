@@ -34,12 +34,7 @@ class header_prefix {
     size_ = frame_prefix_size + sizeof header_.correlation_id;
     if constexpr (is_request) {
       const std::size_t length = header_.client_id.value_or({}).size();
-      if (length > max_string_size) {
-        return error(errc::bad_length, "a string of {} bytes is over the limit of {}", length,
-                     max_string_size)
-            .in("client_id")
-            .in("header");
-      }
+      if (length > max_string_size) return string_too_long(length).in("client_id").in("header");
       size_ += 4 + (has_client_id_ ? 2 + length : 0);
     }
     if (!has_tags_) {
@@ -58,13 +53,14 @@ class header_prefix {
   [[nodiscard]] constexpr std::size_t size() const noexcept { return size_; }
 
   constexpr char* write(char* to, std::size_t total) const {
+    char* const end = to + size_;
     to = store_frame_prefix(to, total);
     if constexpr (is_request) to = store(store(to, key_), header_.version.value);
     to = store(to, header_.correlation_id);
     if constexpr (is_request) {
       if (has_client_id_) to = write_client_id(to, header_.client_id);
     }
-    encode_context context;
+    encode_context context{.first = to, .end = end};
     return has_tags_ ? put_header_tags<writing_sink>(to, context) : to;
   }
 
@@ -79,7 +75,7 @@ class header_prefix {
   constexpr position_in<Sink> put_header_tags(position_in<Sink> position,
                                               encode_context& context) const {
     if (!header_.unknown_tags.empty())
-      return put_only_unknown_tags<Sink>(position, context, header_.unknown_tags);
+      return put_only_unknown_tags<Sink>(position, &context, header_.unknown_tags);
     Sink out{position, &context, 0};
     out.varint(0);
     return out.position;
@@ -108,7 +104,7 @@ constexpr result<std::size_t> encode_untyped(Out& out, const Frame& frame) {
 
 }  // namespace detail
 
-// Each returns the size of what it wrote, and leaves `out` unchanged if it fails.
+// Each returns the size of what it wrote, and leaves a growable `out` as it was if it fails.
 
 template <message_output Out, request_message Request>
   requires detail::outlives_output<Request, Out>

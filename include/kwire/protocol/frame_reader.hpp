@@ -7,6 +7,7 @@
 #include <span>
 
 #include <kwire/core/byte_buffer.hpp>
+#include <kwire/core/owned_index.hpp>
 #include <kwire/protocol/frame.hpp>
 
 namespace kwire::inline v1 {
@@ -82,8 +83,8 @@ class frame_reader {
 
  private:
   byte_buffer buffer_;
-  std::size_t start_ = 0;
-  std::size_t end_ = 0;
+  detail::owned_index start_;
+  detail::owned_index end_;
   std::uint64_t dropped_ = 0;
   limits bounds_;
 };

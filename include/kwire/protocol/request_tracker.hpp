@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <kwire/core/owned_index.hpp>
 #include <kwire/messages/api_traits.hpp>
 #include <kwire/protocol/parse.hpp>
 
@@ -96,14 +97,14 @@ class request_tracker {
   };
 
   void pop() noexcept {
-    ++answered_;
+    answered_ += 1;
     if (answered_ < waiting()) return;  // Erasing only then keeps the total work linear.
     waiting_.erase(waiting_.begin(), waiting_.begin() + static_cast<std::ptrdiff_t>(answered_));
     answered_ = 0;
   }
 
   std::vector<pending> waiting_;
-  std::size_t answered_ = 0;
+  detail::owned_index answered_;
 };
 
 }  // namespace kwire::inline v1

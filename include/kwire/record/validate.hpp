@@ -188,8 +188,9 @@ class produce_validator {
     constexpr std::size_t flags_position = 4;
     constexpr unsigned independent_blocks = 0x20;
     if (batch.compression() != compression_type::lz4) return false;
-    const std::string_view frame = batch.magic() == 2 ? batch.bytes().substr(batch_header_size)
-                                                      : *read_legacy_message(batch.bytes())->value;
+    const std::string_view frame = batch.magic() == 2
+                                       ? batch.bytes().substr(batch_header_size)
+                                       : *read_legacy_message(batch.bytes()).value().value;
     return frame.size() > flags_position &&
            (load<std::uint8_t>(frame.data() + flags_position) & independent_blocks) == 0;
   }

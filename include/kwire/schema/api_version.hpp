@@ -4,6 +4,8 @@
 #include <compare>
 #include <cstdint>
 
+#include <kwire/core/text_stream.hpp>
+
 namespace kwire::inline v1 {
 
 /// A type of its own, so that it is never swapped with a key or a correlation id.
@@ -16,6 +18,11 @@ struct api_version {
   friend constexpr bool operator==(api_version, api_version) = default;
   friend constexpr std::strong_ordering operator<=>(api_version, api_version) = default;
 };
+
+template <detail::text_stream Stream>
+Stream& operator<<(Stream& stream, api_version version) {
+  return detail::print_to(stream, version.value);
+}
 
 /// Both ends are included. Left out, `max` has no bound.
 struct version_range {

@@ -119,12 +119,10 @@ class array_view {
     return true;
   }
 
-  // The rest is for the codec.
+ private:
+  friend detail::array_access;
 
-  struct lazy_tag {};
-
-  constexpr array_view(lazy_tag /*tag*/, const char* first, std::size_t count,
-                       detail::wire_facts facts) noexcept
+  constexpr array_view(const char* first, std::size_t count, detail::wire_facts facts) noexcept
       : source_{.wire = first}, size_(count), facts_(facts) {}
 
   template <auto Convert, class Other>
@@ -135,7 +133,6 @@ class array_view {
     return array_view(source{.others = first}, load, count);
   }
 
- private:
   constexpr array_view(source first, loader load, std::size_t count) noexcept
       : source_(first), load_(load), size_(count) {}
 

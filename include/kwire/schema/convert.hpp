@@ -37,7 +37,8 @@ constexpr void assign_array(To& to, const From& from) {
   } else if constexpr (std::same_as<to_element, from_element>) {
     to = from;
   } else {
-    to = To::template converting<converted<to_element, from_element>>(from.data(), from.size());
+    to =
+        array_access::converting<To, converted<to_element, from_element>>(from.data(), from.size());
   }
 }
 

@@ -9,9 +9,14 @@
 #include <kwire/core/result.hpp>
 #include <kwire/schema/forms.hpp>
 #include <kwire/schema/read.hpp>
+#include <kwire/schema/refusals.hpp>
 #include <kwire/schema/wire_walker.hpp>
 
 namespace kwire::inline v1 {
+
+namespace detail {
+struct decoded_access;
+}
 
 /// A `result` that also tells how much of the input was left over.
 template <class Message = void>
@@ -21,35 +26,32 @@ class [[nodiscard]] decoded : public result<Message> {
 
   /// The bytes after the message. Kafka ignores them, and some real clients send them.
   [[nodiscard]] constexpr std::size_t spare_bytes() const noexcept { return spare_bytes_; }
-  constexpr void set_spare_bytes(std::size_t count) noexcept { spare_bytes_ = count; }
 
  private:
+  friend detail::decoded_access;
+
   std::size_t spare_bytes_ = 0;
 };
 
 namespace detail {
 
-KWIRE_COLD constexpr error unknown_version(const struct_info& info, api_version version) noexcept {
-  const bool too_new = version.value > info.versions.max;
-  return error(errc::unsupported_version,
-               too_new ? static_text("version {} is above the highest known, {}")
-                       : static_text("version {} is below the lowest known, {}"),
-               version.value, too_new ? info.versions.max : info.versions.min)
-      .in(info.name.data());
-}
+struct decoded_access {
+  template <class Message>
+  static constexpr std::size_t& spare_bytes(decoded<Message>& outcome) noexcept {
+    return outcome.spare_bytes_;
+  }
+};
 
 /// Says why the compiled decoder refused `bytes`.
 KWIRE_COLD constexpr error explain(const struct_info& info, std::string_view bytes,
                                    api_version version, const limits& bounds,
                                    const char* out_of_memory_at) noexcept {
   if (!info.versions.contains(version)) return unknown_version(info, version);
-  const error too_large(errc::limit_exceeded,
-                        "the message needs more than the {} bytes of limits::max_message_memory",
-                        bounds.max_message_memory);
   wire_listener nobody;
   wire_walker<> walker(bytes, version, info.flexible_versions.contains(version), nobody);
   if (out_of_memory_at != nullptr) {
-    walker.stop_at(static_cast<std::size_t>(out_of_memory_at - bytes.data()), too_large);
+    walker.stop_at(static_cast<std::size_t>(out_of_memory_at - bytes.data()),
+                   too_much_memory(bounds));
   }
   const bool accepted = walker.walk_struct(info);
   precondition(!accepted, "the decoder refused bytes that its tables accept");
@@ -89,7 +91,7 @@ KWIRE_INLINE constexpr decoded<Message> decode_new(std::string_view bytes, api_v
   if (pass.used == decode_pass::refused) [[unlikely]] {
     outcome = explain(info_of<Message>, bytes, version, bounds, pass.out_of_memory_at);
   } else {
-    outcome.set_spare_bytes(bytes.size() - pass.used);
+    decoded_access::spare_bytes(outcome) = bytes.size() - pass.used;
   }
   return outcome;
 }
@@ -130,7 +132,7 @@ constexpr decoded<> decode_into(Message& message, detail::input_for<Message> byt
   if (pass.used == detail::decode_pass::refused) [[unlikely]] {
     outcome = detail::explain(info_of<Message>, bytes, version, bounds, pass.out_of_memory_at);
   } else {
-    outcome.set_spare_bytes(bytes.size() - pass.used);
+    detail::decoded_access::spare_bytes(outcome) = bytes.size() - pass.used;
   }
   return outcome;
 }

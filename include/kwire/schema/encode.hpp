@@ -8,7 +8,7 @@
 #include <kwire/core/gather_list.hpp>
 #include <kwire/core/output.hpp>
 #include <kwire/core/result.hpp>
-#include <kwire/schema/decode.hpp>
+#include <kwire/schema/encode_context.hpp>
 #include <kwire/schema/forms.hpp>
 #include <kwire/schema/write.hpp>
 
@@ -32,44 +32,38 @@ struct no_prefix {
   static constexpr char* write(char* to, std::size_t /*total*/) noexcept { return to; }
 };
 
-/// The size of the message and `prefix_size`. Sets `context.failure` if it cannot be encoded.
 template <class Message>
-KWIRE_INLINE constexpr std::size_t measure(encode_context& context, std::size_t prefix_size,
-                                           const Message& message, api_version version) {
-  if (!info_of<Message>.versions.contains(version)) {
-    context.failure = unknown_version(info_of<Message>, version);
-    return 0;
-  }
+constexpr result<std::size_t> measure(std::size_t prefix_size, const Message& message,
+                                      api_version version) {
+  encode_context context;
   const std::uint64_t size = put_message<counting_sink>(prefix_size, context, version, message);
-  if (size > INT32_MAX && !context.failure) {
-    context.fail(errc::limit_exceeded, "a message must be under 2 GiB, but this has {} bytes",
-                 static_cast<std::int64_t>(size));
-  }
+  if (context.failure || !context.admits(size)) return *context.failure;
   return static_cast<std::size_t>(size);
 }
 
-template <class Out>
-KWIRE_INLINE constexpr auto& bytes_destination(Out& out, [[maybe_unused]] encode_context& context) {
-  if constexpr (std::is_same_v<Out, gather_list>) {
-    context.gather = &out;
-    context.refer = gather_access::refer;
-    return gather_access::copied(out);
-  } else {
-    return out;
-  }
-}
-
+/// The prefix is written last, since it may hold the total size.
 template <class Out, class Prefix, class Message>
 constexpr result<std::size_t> encode_after(Out& out, const Prefix& prefix, const Message& message,
                                            api_version version) {
-  encode_context context;
-  auto& destination = bytes_destination(out, context);
-  const std::size_t size = measure(context, prefix.size(), message, version);
-  if (context.failure) return *context.failure;
+  room_in<Out> room(out);
+  writing_sink sink{room.first, &room, 0};
+  if (sink.reserve(prefix.size())) {
+    sink.position =
+        put_message<writing_sink>(sink.position + prefix.size(), room, version, message);
+  }
+  if constexpr (fixed_output<Out&>) {
+    if (room.failure && room.failure->code() == errc::output_too_small) {
+      const result<std::size_t> size = measure(prefix.size(), message, version);
+      return size ? too_small(*size, std::size(out)) : size.error();
+    }
+  }
+  if (room.failure) return *room.failure;
 
-  const auto room = claim(destination, size - static_cast<std::size_t>(context.referenced));
-  if (!room) return room.error();
-  put_message<writing_sink>(prefix.write(*room, size), context, version, message);
+  const auto written = static_cast<std::size_t>(sink.position - room.first);
+  if (!room.admits(written + room.referenced)) return *room.failure;
+  const auto size = static_cast<std::size_t>(written + room.referenced);
+  prefix.write(room.first, size);
+  room.keep(written);
   return size;
 }
 
@@ -78,13 +72,11 @@ constexpr result<std::size_t> encode_after(Out& out, const Prefix& prefix, const
 /// The exact size of the encoded message, or why this version cannot carry it.
 template <message_struct Message>
 constexpr result<std::size_t> encoded_size(const Message& message, api_version version) {
-  detail::encode_context context{.size_only = true};
-  const std::size_t size = detail::measure(context, 0, message, version);
-  if (context.failure) return *context.failure;
-  return size;
+  return detail::measure(0, message, version);
 }
 
-/// Encodes a message body and returns its size. After a failure, `out` is unchanged.
+/// Encodes a message body and returns its size. After a failure a growable `out` is as it was;
+/// the bytes of a span are not specified.
 template <message_output Out, message_struct Message>
   requires detail::outlives_output<Message, Out>
 constexpr result<std::size_t> encode(Out&& out, Message&& message, api_version version) {

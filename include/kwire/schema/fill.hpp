@@ -102,7 +102,7 @@ KWIRE_INLINE constexpr bool fill_unknown_tags(Tags& tags, const char* section,
                                               std::uint32_t known_tags, decode_context* context) {
   if constexpr (lazy_array<Tags>) {
     const auto [first, count] = find_unknown_tags(section, known_tags);
-    tags = Tags(typename Tags::lazy_tag{}, first, count, {.known_tags = known_tags});
+    tags = array_access::lazy<Tags>(first, count, wire_facts{.known_tags = known_tags});
     return true;
   } else {
     return copy_unknown_tags<Form>(tags, section, known_tags, context);

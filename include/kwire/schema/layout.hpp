@@ -130,6 +130,15 @@ constexpr std::size_t next_tagged(const struct_info& info, std::int32_t above) n
   return lowest;
 }
 
+/// At any depth.
+constexpr bool holds_records(field_type type, const struct_info* nested) noexcept {
+  if (type != field_type::structure) return type == field_type::records;
+  for (const field_info& field : nested->fields) {
+    if (holds_records(field.type, field.nested)) return true;
+  }
+  return false;
+}
+
 /// Worked out once for each struct, and shared by all forms and directions.
 template <const struct_info* Info, bool Flexible>
 struct struct_layout {

@@ -10,6 +10,11 @@
 #include <kwire/core/payload_view.hpp>
 #include <kwire/core/uuid.hpp>
 
+namespace kwire::inline v1 {
+template <class T>
+class array_view;
+}
+
 namespace kwire::inline v1::detail {
 
 template <class T>
@@ -33,7 +38,22 @@ concept array_member = !bytes_member<T> && requires(const T& member) { member.be
 
 /// An `array_view`, which stands above the decoder that it calls.
 template <class T>
-concept lazy_array = requires { typename T::lazy_tag; };
+concept lazy_array = std::same_as<std::remove_const_t<T>, array_view<typename T::value_type>>;
+
+/// The ways to make an `array_view` that only the codec may use.
+struct array_access {
+  /// Over wire bytes that have been checked.
+  template <class Array, class Facts>
+  KWIRE_INLINE static constexpr Array lazy(const char* first, std::size_t count,
+                                           Facts facts) noexcept {
+    return Array(first, count, facts);
+  }
+
+  template <class Array, auto Convert, class Other>
+  static Array converting(const Other* first, std::size_t count) noexcept {
+    return Array::template converting<Convert>(first, count);
+  }
+};
 
 template <class T>
 KWIRE_INLINE constexpr std::string_view bytes_of(const T& member) noexcept {

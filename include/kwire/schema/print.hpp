@@ -109,11 +109,9 @@ std::string to_string(const Message& message) {
   return text;
 }
 
-template <class Stream, message_struct Message>
-  requires requires(Stream& stream) { stream.put('x'); }
+template <detail::text_stream Stream, message_struct Message>
 Stream& operator<<(Stream& stream, const Message& message) {
-  stream << to_string(message);
-  return stream;
+  return detail::print_to(stream, to_string(message));
 }
 
 }  // namespace kwire::inline v1

@@ -134,7 +134,7 @@ KWIRE_INLINE constexpr bool read_array(cursor<Checked>& in, [[maybe_unused]] Mem
     if (!skip_array<Element>(in, count)) return false;
     const bool untagged = Checked ? !in.context->saw_tags : in.untagged;
     member =
-        array(typename array::lazy_tag{}, first, count, {in.version, Element.flexible, untagged});
+        array_access::lazy<array>(first, count, wire_facts{in.version, Element.flexible, untagged});
     return true;
   } else if constexpr (Element.is_fixed()) {
     array& elements = engage(member);

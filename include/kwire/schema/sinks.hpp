@@ -1,5 +1,5 @@
-// The encoder runs twice over the same code: into a sink that counts and checks, then into one
-// that writes. So the size cannot differ from what is written.
+// The encoder is one piece of code over two sinks: one writes, and one only counts. So a size
+// cannot differ from what is written.
 #pragma once
 
 #include <bit>
@@ -7,67 +7,27 @@
 #include <cstdint>
 
 #include <kwire/core/endian.hpp>
-#include <kwire/core/gather_list.hpp>
-#include <kwire/core/result.hpp>
 #include <kwire/core/varint.hpp>
-#include <kwire/schema/field_info.hpp>
+#include <kwire/schema/encode_context.hpp>
 #include <kwire/schema/member_kinds.hpp>
 
 namespace kwire::inline v1::detail {
-
-/// What the whole of one encode shares.
-struct encode_context {
-  gather_list* gather = nullptr;
-  void (*refer)(gather_list&, const char*, payload_view) = nullptr;  ///< Compiled only if used.
-  bool size_only = false;        ///< Nothing will be written, so a range of a file is fine.
-  std::uint64_t referenced = 0;  ///< Bytes that count towards the size, but are not written.
-  error_slot<error> failure = {};
-
-  [[nodiscard]] constexpr bool refers_to(const payload_view& payload) const noexcept {
-    return gather != nullptr && gather_access::refers_to(*gather, payload);
-  }
-
-  // These return false, to be passed on. Callers gain by seeing that, so only the work is out of
-  // line.
-
-  KWIRE_INLINE constexpr bool fail(errc code, static_text cause, std::int64_t first = 0,
-                                   std::int64_t second = 0, const char* field = nullptr) noexcept {
-    record(code, cause, first, second, field);
-    return false;
-  }
-
-  KWIRE_INLINE constexpr bool blame(const char* field, std::int64_t index = -1) noexcept {
-    nest(field, index);
-    return false;
-  }
-
-  KWIRE_INLINE constexpr bool refuse_field(const char* field, std::int16_t version) noexcept {
-    return fail(errc::not_in_version, "is set, but version {} cannot carry it", version, 0, field);
-  }
-
-  KWIRE_COLD constexpr void record(errc code, static_text cause, std::int64_t first,
-                                   std::int64_t second, const char* field) noexcept {
-    failure = error(code, cause, first, second);
-    if (field != nullptr) nest(field, -1);
-  }
-
-  KWIRE_COLD constexpr void nest(const char* field, std::int64_t index) noexcept {
-    failure = failure->in(field, index);
-  }
-};
 
 template <class Sink>
 using position_in = decltype(Sink::position);
 
 struct counting_sink {
-  static constexpr bool checks = true;
   static constexpr std::uint64_t failed = UINT64_MAX;
 
   std::uint64_t position;
   encode_context* context;
   std::int16_t version;
 
-  [[nodiscard]] KWIRE_INLINE constexpr bool is_sound() const noexcept { return position != failed; }
+  [[nodiscard]] constexpr std::uint64_t offset() const noexcept { return position; }
+
+  [[nodiscard]] KWIRE_INLINE static constexpr bool reserve(std::uint64_t /*bytes*/) noexcept {
+    return true;
+  }
 
   template <class T>
   KWIRE_INLINE constexpr void fixed(const T& /*value*/) noexcept {
@@ -80,30 +40,36 @@ struct counting_sink {
   KWIRE_INLINE constexpr void varint(std::uint32_t value) noexcept {
     position += varint_size(value);
   }
+  constexpr void varint_before(std::uint32_t size) noexcept { varint(size); }
   KWIRE_INLINE constexpr void bytes(std::string_view value) noexcept { position += value.size(); }
 
-  KWIRE_INLINE constexpr bool payload(const payload_view& value) noexcept {
-    if (value.size() > INT32_MAX) {
-      return context->fail(errc::limit_exceeded, "records must be under 2 GiB");
-    }
-    position += value.size();
-    if (context->refers_to(value)) {
-      context->referenced += value.size();
-    } else if (value.in_file() && !value.empty() && !context->size_only) {
-      return context->fail(errc::bad_value, "a range of a file can only go into a gather_list");
-    }
+  [[nodiscard]] KWIRE_INLINE static constexpr bool refers_to(const payload_view& /*any*/) noexcept {
     return true;
+  }
+  KWIRE_INLINE constexpr void refer(const payload_view& value) noexcept {
+    position += value.size();
   }
 };
 
+/// Writes only into room that `reserve` has granted.
 struct writing_sink {
-  static constexpr bool checks = false;
+  static constexpr char* failed = nullptr;
 
   char* position;
   encode_context* context;
   std::int16_t version;
 
-  [[nodiscard]] KWIRE_INLINE static constexpr bool is_sound() noexcept { return true; }
+  [[nodiscard]] constexpr std::uint64_t offset() const noexcept {
+    return static_cast<std::uint64_t>(position - context->first);
+  }
+
+  [[nodiscard]] KWIRE_INLINE constexpr bool reserve(std::uint64_t bytes) {
+    if (bytes <= static_cast<std::uint64_t>(context->end - position)) [[likely]] {
+      return true;
+    }
+    position = context->make_room(position, bytes);
+    return position != failed;
+  }
 
   template <class T>
   KWIRE_INLINE constexpr void fixed(T value) noexcept {
@@ -124,18 +90,32 @@ struct writing_sink {
   KWIRE_INLINE constexpr void varint(std::uint32_t value) noexcept {
     position = store_varint(position, value);
   }
+  /// Puts `size` in front of the last `size` bytes.
+  constexpr void varint_before(std::uint32_t size) noexcept {
+    char* const value = position - size;
+    const std::size_t width = varint_size(size);
+    for (std::size_t i = size; i-- > 0;) value[i + width] = value[i];
+    store_varint(value, size);
+    position += width;
+  }
   KWIRE_INLINE constexpr void bytes(std::string_view value) noexcept {
     position = copy_bytes(position, value);
   }
 
-  KWIRE_INLINE constexpr bool payload(const payload_view& value) {
-    if (context->refers_to(value)) {
-      context->refer(*context->gather, position, value);
-    } else if (!value.empty()) {
-      bytes(value.bytes());
-    }
-    return true;
+  [[nodiscard]] KWIRE_INLINE constexpr bool refers_to(const payload_view& value) const noexcept {
+    return context->gather != nullptr && gather_access::refers_to(*context->gather, value);
+  }
+  KWIRE_INLINE constexpr void refer(const payload_view& value) const {
+    context->refer(*context->gather, position, value);
+    context->referenced += value.size();
   }
 };
+
+/// Moves the sink to what a function that took it in pieces has returned.
+template <class Sink>
+KWIRE_INLINE constexpr bool advance(Sink& out, position_in<Sink> position) noexcept {
+  out.position = position;
+  return position != Sink::failed;
+}
 
 }  // namespace kwire::inline v1::detail

@@ -31,9 +31,7 @@ class value_tree : public wire_listener {
     wire_walker<value_tree> walker(body, version, info.flexible_versions.contains(version), *this);
     if (!walker.walk_struct(info)) return walker.failure();
     if (!is_full_) return {};
-    return error(errc::limit_exceeded,
-                 "the message needs more than the {} bytes of limits::max_message_memory",
-                 bounds.max_message_memory);
+    return too_much_memory(bounds);
   }
 
   const node& operator[](std::size_t index) const noexcept { return nodes_[index]; }

@@ -12,6 +12,7 @@
 #include <kwire/core/reader.hpp>
 #include <kwire/schema/field_info.hpp>
 #include <kwire/schema/layout.hpp>
+#include <kwire/schema/refusals.hpp>
 #include <kwire/schema/tag_section.hpp>
 
 namespace kwire::inline v1::detail {
@@ -115,8 +116,8 @@ class wire_walker {
       if (length < 0) return accept_null(field, may_be_null, start);
       size = static_cast<std::size_t>(length);
       if (is_string && size > max_string_size) {
-        return fail(start, errc::bad_length, "a string of {} bytes is over the limit of {}", length,
-                    max_string_size);
+        in_.fail(string_too_long(size).at(start));
+        return false;
       }
       if (!check_length(start, size)) return false;
     }

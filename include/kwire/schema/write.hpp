@@ -1,7 +1,8 @@
-// The one encoder: puts a struct of any form into a sink. Only a counting sink can fail.
+// The one encoder: checks a struct of any form and puts it into a sink, in one pass.
 //
-// As in the decoder, functions that are not inlined take a sink in pieces, so that it stays in
-// registers, and the levels of inlining are few on purpose.
+// It mirrors the decoder. Before each field, the sink has room for the least size of the rest of
+// its struct, and a field whose size varies reserves its contents and the `after` bytes behind
+// them. Functions that are not inlined take a sink in pieces, so that it stays in registers.
 #pragma once
 
 #include <cstddef>
@@ -11,12 +12,13 @@
 #include <kwire/schema/defaults.hpp>
 #include <kwire/schema/layout.hpp>
 #include <kwire/schema/message_traits.hpp>
+#include <kwire/schema/refusals.hpp>
 #include <kwire/schema/sinks.hpp>
 #include <kwire/schema/write_tags.hpp>
 
 namespace kwire::inline v1::detail {
 
-/// Its `put(sink, value)` puts one struct.
+/// Its `put(sink, value, after)` puts one struct.
 template <bool Flexible, class T, class Members = members_of<T>, class Indexes = indexes_of<T>>
 struct struct_writer;
 
@@ -32,32 +34,54 @@ KWIRE_INLINE constexpr void put_length(Sink& out, std::size_t length) {
   }
 }
 
-/// Anything but a struct, an array or a null, with the interface of a `struct_writer`.
-template <field_type Type, bool Flexible>
-struct plain_writer {
-  template <class Sink, class T>
-  KWIRE_INLINE static constexpr bool put(Sink& out, const T& value) {
-    constexpr bool is_string = Type == field_type::string;
-    if constexpr (fixed_member<T>) {
-      out.fixed(value);
-    } else if constexpr (Type == field_type::records) {
-      put_length<Flexible, false>(out, value.size());
-      return out.payload(value);
-    } else {
-      if (Sink::checks && is_string && value.size() > max_string_size) {
-        return out.context->fail(errc::bad_length, "a string of {} bytes is over the limit of {}",
-                                 static_cast<std::int64_t>(value.size()), max_string_size);
-      }
-      put_length<Flexible, is_string>(out, value.size());
-      out.bytes(bytes_of(value));
+/// Puts a length that is not null, and reserves the bytes that must follow it.
+template <bool Flexible, bool Short, class Sink>
+KWIRE_INLINE constexpr bool open_value(Sink& out, std::size_t length, std::uint64_t following) {
+  if constexpr (Flexible) {
+    if (length >= 0x7f) [[unlikely]] {
+      return advance(out, put_varint<Sink>(out.position, out.context, length + 1, following));
     }
+    if (!out.reserve(1 + following)) return false;
+    out.fixed(static_cast<std::uint8_t>(length + 1));
+  } else {
+    if (!out.reserve((Short ? 2 : 4) + following)) return false;
+    put_length<false, Short>(out, length);
+  }
+  return true;
+}
+
+/// A string, bytes or records that are not null, with the interface of a `struct_writer`.
+template <field_type Type, bool Flexible>
+struct bytes_writer {
+  static constexpr bool is_string = Type == field_type::string;
+
+  template <class Sink, class T>
+  KWIRE_INLINE static constexpr bool put(Sink& out, const T& value, std::size_t after) {
+    const std::size_t size = value.size();
+    if constexpr (Type == field_type::records) {
+      const payload_view payload = value;
+      if (size > INT32_MAX) return out.context->admits(size);
+      if (out.refers_to(payload)) {
+        if (!open_value<Flexible, false>(out, size, after)) return false;
+        out.refer(payload);
+        return true;
+      }
+      if (payload.in_file() && size != 0) {
+        return out.context->fail(errc::bad_value,
+                                 "a range of a file can only go into a gather_list");
+      }
+    } else if (is_string && size > max_string_size) {
+      return out.context->refuse_string(size);
+    }
+    if (!open_value<Flexible, is_string>(out, size, std::uint64_t{size} + after)) return false;
+    if (size != 0) out.bytes(bytes_of(value));
     return true;
   }
 };
 
 template <field_type Type, bool Flexible, class T>
 struct pick_writer {
-  using type = plain_writer<Type, Flexible>;
+  using type = bytes_writer<Type, Flexible>;
 };
 
 template <bool Flexible, class T>
@@ -70,35 +94,36 @@ template <field_type Type, bool Flexible, class Sink, class Array>
 KWIRE_NOINLINE constexpr position_in<Sink> put_elements(position_in<Sink> position,
                                                         encode_context* context,
                                                         std::int16_t version, const Array& array,
-                                                        [[maybe_unused]] const char* name) {
+                                                        const char* name, std::size_t after) {
   using writer = typename pick_writer<Type, Flexible, typename Array::value_type>::type;
   Sink out{position, context, version};
-  put_length<Flexible, false>(out, array.size());
-  [[maybe_unused]] std::int64_t index = 0;
+  if (!open_value<Flexible, false>(out, array.size(), 0)) return Sink::failed;
+  std::int64_t index = 0;
   for (const auto& element : array) {
-    [[maybe_unused]] const bool accepted = writer::put(out, element);
-    if constexpr (Sink::checks) {
-      if (!accepted) {
-        context->blame(name, index);
-        return Sink::failed;
-      }
-      ++index;
+    if (!writer::put(out, element, 0)) [[unlikely]] {
+      context->blame(name, index);
+      return Sink::failed;
     }
+    ++index;
   }
-  return out.position;
+  return out.reserve(after) ? out.position : Sink::failed;
 }
 
 template <field_shape Shape, class Sink, class T>
-KWIRE_INLINE constexpr bool put_value(Sink& out, const T& member, const field_info& field) {
+KWIRE_INLINE constexpr bool put_value(Sink& out, const T& member, const field_info& field,
+                                      [[maybe_unused]] std::size_t after) {
   if constexpr (optional_member<T>) {
     const bool may_be_null = applies<Shape.nullable>(field.nullable_versions, out.version);
-    if (Sink::checks && !may_be_null && !member.has_value()) {
+    if (!may_be_null && !member.has_value()) {
       return out.context->fail(errc::unexpected_null, "cannot be null in version {}", out.version,
                                0, field.name.data());
     }
     if constexpr (Shape.is_struct()) {
       constexpr std::int8_t null_marker = Shape.tagged ? 0 : -1;
-      if (may_be_null) out.fixed(member.has_value() ? std::int8_t{1} : null_marker);
+      if (may_be_null) {
+        if (!out.reserve(1 + after)) return false;
+        out.fixed(member.has_value() ? std::int8_t{1} : null_marker);
+      }
     } else if (!member.has_value()) {
       put_length<Shape.flexible, Shape.has_short_length()>(out, SIZE_MAX);
     }
@@ -111,16 +136,17 @@ KWIRE_INLINE constexpr bool put_value(Sink& out, const T& member, const field_in
     return true;
   } else if constexpr (!Shape.is_array) {
     using writer = typename pick_writer<Shape.type, Shape.flexible, unwrapped<T>>::type;
-    const bool accepted = writer::put(out, value);
-    return !Sink::checks || accepted || out.context->blame(field.name.data());
+    return writer::put(out, value, after) || out.context->blame(field.name.data());
   } else if constexpr (Shape.element().is_fixed()) {
-    put_length<Shape.flexible, false>(out, value.size());
+    constexpr std::uint64_t each = fixed_size(Shape.type);
+    const std::size_t count = value.size();
+    if (!open_value<Shape.flexible, false>(out, count, count * each + after)) return false;
     out.fixed_array(value);
     return true;
   } else {
-    out.position = put_elements<Shape.type, Shape.flexible, Sink>(
-        out.position, out.context, out.version, value, field.name.data());
-    return out.is_sound();
+    return advance(
+        out, put_elements<Shape.type, Shape.flexible, Sink>(out.position, out.context, out.version,
+                                                            value, field.name.data(), after));
   }
 }
 
@@ -128,18 +154,21 @@ KWIRE_INLINE constexpr bool put_value(Sink& out, const T& member, const field_in
 template <field_shape Shape, class Sink, class T>
 KWIRE_INLINE constexpr bool put_field([[maybe_unused]] Sink& out, [[maybe_unused]] const T& member,
                                       [[maybe_unused]] const field_info& field,
+                                      [[maybe_unused]] std::size_t after,
                                       [[maybe_unused]] std::size_t& tags) {
   if constexpr (Shape.present != when::never) {
     if (applies<Shape.present>(field.versions, out.version)) {
       if constexpr (!Shape.tagged) {
-        return put_value<Shape>(out, member, field);
+        constexpr std::size_t least = Shape.least_size();
+        if (Shape.present == when::sometimes && !out.reserve(least + after)) return false;
+        return put_value<Shape>(out, member, field, after);
       } else if (!is_default(member, field)) {
         ++tags;
       }
       return true;
     }
   }
-  if constexpr (Sink::checks && Shape.present != when::always && !Shape.ignorable) {
+  if constexpr (Shape.present != when::always && !Shape.ignorable) {
     if (!is_default(member, field))
       return out.context->refuse_field(field.name.data(), out.version);
   }
@@ -147,8 +176,8 @@ KWIRE_INLINE constexpr bool put_field([[maybe_unused]] Sink& out, [[maybe_unused
 }
 
 /// Kafka would drop the name in silence, and the request would then name no topic at all.
-template <std::size_t Name, class T>
-KWIRE_INLINE constexpr bool check_topic_is_named(counting_sink& out, const T& value) {
+template <std::size_t Name, class Sink, class T>
+KWIRE_INLINE constexpr bool check_topic_is_named(Sink& out, const T& value) {
   constexpr const field_info& field = schema_of<T>::fields[Name];
   constexpr auto name = member_at<Name>(members_of<T>{});
   constexpr auto id = member_at<field.replaced_by>(members_of<T>{});
@@ -159,35 +188,17 @@ KWIRE_INLINE constexpr bool check_topic_is_named(counting_sink& out, const T& va
                            field.name.data());
 }
 
-/// The value of a tag, alone. Returns the new position.
-template <field_shape Shape, class Sink, class T>
-KWIRE_NOINLINE constexpr position_in<Sink> put_tag_value(position_in<Sink> position,
-                                                         encode_context* context,
-                                                         std::int16_t version, const T& member,
-                                                         const field_info& field) {
-  Sink out{position, context, version};
-  [[maybe_unused]] const bool accepted = put_value<Shape>(out, member, field);
-  if constexpr (Sink::checks) {
-    if (!accepted) return Sink::failed;
-  }
-  return out.position;
-}
-
 template <field_shape Shape, class Sink, class T>
 KWIRE_INLINE constexpr bool put_known_tag(Sink& out, const T& member, const field_info& field) {
+  static_assert(!holds_records(Shape.type, Shape.nested), "a value that moves must be all copied");
   if (!applies<Shape.present>(field.versions, out.version) || is_default(member, field))
     return true;
-  const std::uint64_t size =
-      put_tag_value<Shape, counting_sink>(0, out.context, out.version, member, field);
-  out.position = put_tag_start<Sink>(out.position, static_cast<std::uint32_t>(field.tag), size);
-  if constexpr (Sink::checks) {
-    out.position += size;
-    return size != Sink::failed;
-  } else {
-    out.position =
-        put_tag_value<Shape, Sink>(out.position, out.context, out.version, member, field);
-    return true;
-  }
+  constexpr std::size_t least = Shape.least_size();
+  const auto tag = static_cast<std::uint32_t>(field.tag);
+  if (!advance(out, put_varint<Sink>(out.position, out.context, tag, least))) return false;
+  const std::uint64_t start = out.offset();
+  return put_value<Shape>(out, member, field, 0) &&
+         advance(out, insert_size<Sink>(out.position, out.context, start));
 }
 
 /// Puts every tag above `Above`, known and unknown, in ascending order.
@@ -195,14 +206,17 @@ template <std::int32_t Above, class Sink, class T>
 KWIRE_INLINE constexpr bool put_tags_above(Sink& out, const T& value) {
   constexpr const auto& layout = layout_of<&info_of<T>, true>;
   constexpr std::size_t index = next_tagged(info_of<T>, Above);
+  constexpr std::int64_t next =
+      index < layout.count ? info_of<T>.fields[index].tag : past_every_tag;
+  if constexpr (next > Above + 1) {
+    if (!advance(out, put_unknown_tags<Sink>(out.position, out.context, value.unknown_tags, Above,
+                                             next)))
+      return false;
+  }
   if constexpr (index == layout.count) {
-    out.position = put_unknown_tags<Sink>(out.position, value.unknown_tags, Above, past_every_tag);
     return true;
   } else {
     constexpr const field_info& field = schema_of<T>::fields[index];
-    if constexpr (field.tag > Above + 1) {
-      out.position = put_unknown_tags<Sink>(out.position, value.unknown_tags, Above, field.tag);
-    }
     if constexpr (layout.shapes[index].present != when::never) {
       constexpr auto member = member_at<index>(members_of<T>{});
       if (!put_known_tag<layout.shapes[index]>(out, value.*member, field)) return false;
@@ -218,13 +232,11 @@ KWIRE_NOINLINE constexpr position_in<Sink> put_mixed_tags(position_in<Sink> posi
                                                           std::int16_t version, const T& value,
                                                           std::size_t known) {
   constexpr std::uint32_t known_tags = layout_of<&info_of<T>, true>.known_tags;
-  Sink out{start_tags<Sink>(position, *context, value.unknown_tags, known_tags, known), context,
-           version};
-  [[maybe_unused]] const bool accepted = out.is_sound() && put_tags_above<-1>(out, value);
-  if constexpr (Sink::checks) {
-    if (!accepted) return Sink::failed;
-  }
-  return out.position;
+  Sink out{position, context, version};
+  const bool accepted =
+      advance(out, start_tags<Sink>(position, context, value.unknown_tags, known_tags, known)) &&
+      put_tags_above<-1>(out, value);
+  return accepted ? out.position : Sink::failed;
 }
 
 template <bool Flexible, class T, auto... Member, std::size_t... I>
@@ -234,40 +246,46 @@ struct struct_writer<Flexible, T, member_list<Member...>, std::index_sequence<I.
   static constexpr std::size_t name = replaced_name(described::info);
 
   template <class Sink>
-  KWIRE_INLINE static constexpr bool put(Sink& out, const T& value) {
-    if constexpr (Sink::checks && name < layout.count) {
+  KWIRE_INLINE static constexpr bool put(Sink& out, const T& value, std::size_t after) {
+    if constexpr (name < layout.count) {
       if (!check_topic_is_named<name>(out, value)) return false;
     }
     std::size_t tags = 0;
-    if (!(put_field<layout.shapes[I]>(out, value.*Member, described::fields[I], tags) && ...))
-      return false;
+    const bool accepted = out.reserve(layout.least_from[0] + after) &&
+                          (put_field<layout.shapes[I]>(out, value.*Member, described::fields[I],
+                                                       layout.least_from[I + 1] + after, tags) &&
+                           ...);
+    if (!accepted) return false;
 
     if (tags == 0 && value.unknown_tags.empty()) [[likely]] {
       if constexpr (Flexible) out.fixed(std::int8_t{0});
       return true;
     }
     if constexpr (!Flexible) {
-      return !Sink::checks || out.context->refuse_field("unknown_tags", out.version);
+      return out.context->refuse_field("unknown_tags", out.version);
     } else if constexpr (layout.known_tags == 0) {
-      out.position = put_only_unknown_tags<Sink>(out.position, *out.context, value.unknown_tags);
+      out.position = put_only_unknown_tags<Sink>(out.position, out.context, value.unknown_tags);
     } else {
       out.position = put_mixed_tags<Sink>(out.position, out.context, out.version, value, tags);
     }
-    return out.is_sound();
+    return out.position != Sink::failed && (after == 0 || out.reserve(after));
   }
 };
 
-/// Puts a whole message, in the encoding that its version has. Returns the new position.
+/// Puts a whole message, in the encoding that its version has. Returns the new position, which
+/// means nothing if `context.failure` is set.
 template <class Sink, class Message>
 constexpr position_in<Sink> put_message(position_in<Sink> position, encode_context& context,
                                         api_version version, const Message& message) {
   constexpr const struct_info& info = info_of<Message>;
   constexpr bool has_no_choice = has_one_encoding(info);
   Sink out{position, &context, version.value};
-  if (has_no_choice || info.flexible_versions.contains(version)) {
-    struct_writer<nearest_encoding(info, true), Message>::put(out, message);
+  if (!info.versions.contains(version)) {
+    context.failure = unknown_version(info, version);
+  } else if (has_no_choice || info.flexible_versions.contains(version)) {
+    struct_writer<nearest_encoding(info, true), Message>::put(out, message, 0);
   } else {
-    struct_writer<nearest_encoding(info, false), Message>::put(out, message);
+    struct_writer<nearest_encoding(info, false), Message>::put(out, message, 0);
   }
   return out.position;
 }

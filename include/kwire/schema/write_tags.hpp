@@ -51,31 +51,50 @@ KWIRE_COLD constexpr bool check_unknown_tags(encode_context& context, const Tags
   return true;
 }
 
-// Each function below takes a sink's position, and returns the new one.
+// Each function below takes a sink in pieces, and returns its new position or `Sink::failed`.
 
+/// Also reserves the bytes that must follow.
 template <class Sink>
-KWIRE_NOINLINE constexpr position_in<Sink> put_tag_start(position_in<Sink> position,
-                                                         std::uint32_t tag,
-                                                         std::uint64_t size) noexcept {
-  Sink out{position, nullptr, 0};
-  out.varint(tag);
-  out.varint(static_cast<std::uint32_t>(size));
+KWIRE_NOINLINE constexpr position_in<Sink> put_varint(position_in<Sink> position,
+                                                      encode_context* context, std::uint64_t value,
+                                                      std::uint64_t following = 0) {
+  const auto narrowed = static_cast<std::uint32_t>(value);  // The total size catches a larger one.
+  Sink out{position, context, 0};
+  if (!out.reserve(varint_size(narrowed) + following)) return Sink::failed;
+  out.varint(narrowed);
+  return out.position;
+}
+
+/// Puts the size of all from `start` on in front of it. Tagged values are rare and short, so moving
+/// one costs less than compiling a second pass to measure it.
+template <class Sink>
+KWIRE_NOINLINE constexpr position_in<Sink> insert_size(position_in<Sink> position,
+                                                       encode_context* context,
+                                                       std::uint64_t start) {
+  Sink out{position, context, 0};
+  const auto size = static_cast<std::uint32_t>(out.offset() - start);
+  if (!out.reserve(varint_size(size))) return Sink::failed;
+  out.varint_before(size);
   return out.position;
 }
 
 /// Puts the tags that lie strictly between `above` and `below`.
 template <class Sink, class Tags>
 KWIRE_NOINLINE constexpr position_in<Sink> put_unknown_tags(position_in<Sink> position,
+                                                            encode_context* context,
                                                             const Tags& tags, std::int64_t above,
                                                             std::int64_t below) {
-  Sink out{position, nullptr, 0};
+  Sink out{position, context, 0};
   const bool ascending = is_ascending(tags);
   // One round puts all of an ascending list, or the lowest tag that is left of another.
   for (std::int64_t low = next_tag(tags, above); low < below; low = next_tag(tags, low)) {
     const std::int64_t high = ascending ? below - 1 : low;
     for (const auto& each : tags) {
       if (each.tag < low || each.tag > high) continue;
-      out.position = put_tag_start<Sink>(out.position, each.tag, each.data.size());
+      const std::size_t size = each.data.size();
+      if (!advance(out, put_varint<Sink>(out.position, context, each.tag)) ||
+          !advance(out, put_varint<Sink>(out.position, context, size, size)))
+        return Sink::failed;
       out.bytes(bytes_of(each.data));
     }
     low = high;
@@ -86,28 +105,23 @@ KWIRE_NOINLINE constexpr position_in<Sink> put_unknown_tags(position_in<Sink> po
 /// Checks the unknown tags, and puts the count of them and of `known` others.
 template <class Sink, class Tags>
 KWIRE_NOINLINE constexpr position_in<Sink> start_tags(position_in<Sink> position,
-                                                      encode_context& context, const Tags& unknown,
-                                                      [[maybe_unused]] std::uint32_t known_tags,
-                                                      std::size_t known) {
-  if constexpr (Sink::checks) {
-    if (!unknown.empty() && !check_unknown_tags(context, unknown, known_tags)) {
-      context.blame("unknown_tags");
-      return Sink::failed;
-    }
+                                                      encode_context* context, const Tags& unknown,
+                                                      std::uint32_t known_tags, std::size_t known) {
+  if (!unknown.empty() && !check_unknown_tags(*context, unknown, known_tags)) {
+    context->blame("unknown_tags");
+    return Sink::failed;
   }
-  Sink out{position, &context, 0};
-  out.varint(static_cast<std::uint32_t>(known + unknown.size()));
-  return out.position;
+  return put_varint<Sink>(position, context, known + unknown.size());
 }
 
 /// The whole section of a struct that has no tagged members.
 template <class Sink, class Tags>
 KWIRE_NOINLINE constexpr position_in<Sink> put_only_unknown_tags(position_in<Sink> position,
-                                                                 encode_context& context,
+                                                                 encode_context* context,
                                                                  const Tags& tags) {
-  const Sink out{start_tags<Sink>(position, context, tags, 0, 0), &context, 0};
-  return out.is_sound() ? put_unknown_tags<Sink>(out.position, tags, -1, past_every_tag)
-                        : out.position;
+  position = start_tags<Sink>(position, context, tags, 0, 0);
+  if (position == Sink::failed) return position;
+  return put_unknown_tags<Sink>(position, context, tags, -1, past_every_tag);
 }
 
 }  // namespace kwire::inline v1::detail

@@ -54,7 +54,7 @@ constexpr decoded<Key> decode_key(detail::input_for<Key> bytes, const limits& bo
   return key;
 }
 
-/// Encodes the type and the key, and returns their size. After a failure, `out` is unchanged.
+/// Encodes the type and the key, and returns their size. `out` is treated as by `encode`.
 template <byte_output Out, state_key Key>
 constexpr result<std::size_t> encode_key(Out&& out, const Key& key) {
   detail::short_prefix prefix;
