@@ -7,22 +7,17 @@
 #include <string_view>
 #include <vector>
 
+#include <kwire/core/take_until.hpp>
 #include <kwire/messages/all.hpp>
 #include <kwire/protocol/encode_frames.hpp>
 #include <kwire/protocol/error_echoes.hpp>
 #include <kwire/protocol/request_tracker.hpp>
 #include <kwire/schema/value_tree.hpp>
+#include <kwire/schema/wire_appender.hpp>
 
 namespace kwire::inline v1 {
 
 namespace detail {
-
-/// Takes from `text` what stands before the next `separator`.
-constexpr std::string_view take_word(std::string_view& text, char separator) noexcept {
-  const std::string_view word = text.substr(0, text.find(separator));
-  text.remove_prefix(word.size() < text.size() ? word.size() + 1 : word.size());
-  return word;
-}
 
 /// Writes the body of an error response from the run-time tables.
 class error_body_writer {
@@ -50,6 +45,7 @@ class error_body_writer {
   }
 
  private:
+  [[nodiscard]] wire_appender out() noexcept { return {body_, flexible_}; }
   [[nodiscard]] bool is_too_large() const noexcept { return body_.size() > bounds_.max_frame_size; }
 
   [[nodiscard]] error_echo find_echo(std::string_view array) const noexcept {
@@ -72,7 +68,7 @@ class error_body_writer {
         put_value(field, instruction_for(field, echo.fields), source);
       }
     }
-    if (flexible_) put_length(-1, false);  // No tags: the same byte as a null.
+    if (flexible_) out().put_varint(0);  // No tags.
   }
 
   void put_nested(const field_info& field) {
@@ -88,9 +84,9 @@ class error_body_writer {
 
     std::vector<std::size_t> sources;
     for (std::string_view paths = echo.source; !paths.empty();)
-      collect(source, take_word(paths, '|'), sources);
-    if (sources.empty() && is_null_by_default(field)) return put_length(-1, false);
-    put_length(static_cast<std::int64_t>(sources.size()), false);
+      collect(source, take_until(paths, "|"), sources);
+    if (sources.empty() && is_null_by_default(field)) return out().put_count(-1);
+    out().put_count(static_cast<std::int64_t>(sources.size()));
     for (const std::size_t each : sources) {
       if (!is_too_large()) put_struct(*field.nested, echo, each);
     }
@@ -98,7 +94,7 @@ class error_body_writer {
 
   void collect(std::size_t from, std::string_view path, std::vector<std::size_t>& found) const {
     if (path.empty()) return found.push_back(from);
-    const std::string_view name = take_word(path, '.');
+    const std::string_view name = take_until(path, ".");
     values_.for_each_named(from, name, [&](std::size_t child) { collect(child, path, found); });
   }
 
@@ -106,8 +102,8 @@ class error_body_writer {
   static std::string_view instruction_for(const field_info& field,
                                           std::string_view fields) noexcept {
     while (!fields.empty()) {
-      std::string_view word = take_word(fields, ' ');
-      if (take_word(word, '=') == field.name) return word.empty() ? field.name : word;
+      std::string_view word = take_until(fields, " ");
+      if (take_until(word, "=") == field.name) return word.empty() ? field.name : word;
     }
     return {};
   }
@@ -118,7 +114,7 @@ class error_body_writer {
     if (own != nullptr && own->type == field.type) return values_[source].bytes;
     for (; true; source = values_[source].parent) {
       for (std::string_view rest = names; !rest.empty();) {
-        if (const auto found = values_.first_named(source, take_word(rest, '|'))) return found;
+        if (const auto found = values_.first_named(source, take_until(rest, "|"))) return found;
       }
       if (source == value_tree::root) return null;
     }
@@ -136,11 +132,10 @@ class error_body_writer {
     if (!instruction.empty()) bytes = look_up(field, instruction, source);
     if (size != 0) return bytes ? body_.append(*bytes) : put_number(field.default_value, size);
 
-    const bool is_string = field.type == field_type::string;
     const bool keeps_null = is_message || !instruction.empty() || field.null_by_default;
-    if (!bytes && keeps_null && may_be_null(field)) return put_length(-1, is_string);
+    if (!bytes && keeps_null && may_be_null(field)) return out().put_length(field.type, -1);
     const std::string_view text = bytes.value_or({}).substr(0, max_string_size);
-    put_length(static_cast<std::int64_t>(text.size()), is_string);
+    out().put_length(field.type, static_cast<std::int64_t>(text.size()));
     body_.append(text);
   }
 
@@ -156,13 +151,6 @@ class error_body_writer {
     char bytes[16] = {};
     store(bytes + 8, number);
     body_.append({bytes + sizeof bytes - size, size});
-  }
-
-  void put_length(std::int64_t length, bool is_string) {
-    if (!flexible_) return put_number(length, is_string ? 2 : 4);
-    char bytes[max_varint_size<std::uint32_t>];
-    const char* end = store_varint(bytes, static_cast<std::uint32_t>(length + 1));
-    body_.append({bytes, static_cast<std::size_t>(end - bytes)});
   }
 
   const request_frame& request_;

@@ -12,6 +12,7 @@
 #include <kwire/core/decimal.hpp>
 #include <kwire/core/output.hpp>
 #include <kwire/core/result.hpp>
+#include <kwire/core/take_until.hpp>
 
 namespace kwire::inline v1::detail {
 
@@ -19,8 +20,10 @@ constexpr bool is_digit(char symbol) noexcept {
   return symbol >= '0' && symbol <= '9';
 }
 
+inline constexpr std::string_view blanks = " \t\f\v";
+
 constexpr bool is_blank(char symbol) noexcept {
-  return symbol == ' ' || symbol == '\t' || symbol == '\f' || symbol == '\v';
+  return blanks.find(symbol) != std::string_view::npos;
 }
 
 constexpr std::string_view trim_front(std::string_view text) noexcept {
@@ -36,10 +39,8 @@ constexpr std::string_view trim(std::string_view text) noexcept {
 /// Removes the first word from `text`, with the blanks around it.
 constexpr std::string_view take_word(std::string_view& text) noexcept {
   text = trim_front(text);
-  std::size_t size = 0;
-  while (size < text.size() && !is_blank(text[size])) ++size;
-  const std::string_view word = text.substr(0, size);
-  text = trim_front(text.substr(size));
+  const std::string_view word = take_until(text, blanks);
+  text = trim_front(text);
   return word;
 }
 
