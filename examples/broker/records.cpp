@@ -99,7 +99,8 @@ kwire::produce_response_partition node::append(partition& target, kwire::bytes_v
   accepted_.clear();
   const auto batch = kwire::accept_produced(
       accepted_, records, {.produce_version = version, .now = wall_clock()},
-      {log.end_offset(), target.leader_epoch()}, storage_.codecs(), scratch_);
+      {.base_offset = log.end_offset(), .partition_leader_epoch = target.leader_epoch()},
+      storage_.codecs(), scratch_);
   if (!batch) {
     auto refused = refusal(batch.error().code);
     refused.error_message = batch.error().message();

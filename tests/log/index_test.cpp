@@ -116,6 +116,10 @@ TEST_CASE("entries are checked against the batches") {
   CHECK_FALSE(judge({}, {{1000, 103}}, {}).time_index);
   CHECK_FALSE(judge({}, {}, {}).transaction_index);
   CHECK_FALSE(judge({}, {}, {{8, 101, 102, 103}}).transaction_index);
+
+  index_checker behind({}, {}, {});
+  for (const std::string& batch : batches) behind.add_unindexed(*read_batch(batch));
+  CHECK(behind.finish().transaction_index.has_value());
 }
 
 }  // namespace

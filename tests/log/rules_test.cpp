@@ -1,5 +1,8 @@
 // The edges of the rules. tests/io/kafka_test.cpp compares them with Kafka's over whole runs.
+#include <span>
 #include <string>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include <kwire/log/compactor.hpp>
@@ -10,6 +13,29 @@
 
 namespace kwire::test {
 namespace {
+
+template <class Owner>
+concept lends_entries = requires { std::declval<Owner>().entries(); };
+template <class Owner>
+concept lends_producer = requires { std::declval<Owner>().find(7); };
+template <class Owner>
+concept lends_batches = requires { std::declval<Owner>().batches(); };
+template <class Owner>
+concept lends_segment = requires { std::declval<Owner>().segment(); };
+template <class Keys, class Producers>
+concept makes_compactor =
+    std::is_constructible_v<compactor, Keys, Producers, std::span<const segment_summary>,
+                            log_settings, log_marks, std::int64_t>;
+
+static_assert(lends_entries<leader_epoch_cache&> && !lends_entries<leader_epoch_cache>);
+static_assert(lends_entries<producer_state&> && !lends_entries<producer_state>);
+static_assert(lends_producer<producer_state&> && !lends_producer<producer_state>);
+static_assert(lends_batches<producer_entry&> && !lends_batches<producer_entry>);
+static_assert(lends_segment<segment_indexer&> && !lends_segment<segment_indexer>);
+static_assert(makes_compactor<compaction_keys&, producer_state&>);
+static_assert(!makes_compactor<compaction_keys, producer_state&>);
+static_assert(!makes_compactor<compaction_keys&, producer_state>);
+static_assert(!std::is_constructible_v<offset_index_view, std::string, std::int64_t>);
 
 index_update add_batch(segment_indexer& indexer, std::int64_t timestamp) {
   const std::string batch =
@@ -72,6 +98,39 @@ TEST_CASE("compaction leaves active, unstable and young segments alone") {
   CHECK(count_mergeable_segments(three_segments, {}, INT64_MAX) == 2);
 }
 
+/// One round over a log whose first segment, `clean`, holds only `batch`.
+byte_buffer compacted_alone(const batch_view& batch, const segment_summary& clean) {
+  const compaction_keys keys({.first_dirty_offset = 20});
+  const producer_state producers;
+  const segment_summary segments[] = {clean,
+                                      {.base_offset = 10, .modified_time = 5000},
+                                      {.base_offset = 20, .modified_time = 9000}};
+  compactor round(keys, producers, segments, {.delete_retention_ms = 1000}, {}, 9999);
+  round.begin_segment(clean, {});
+  byte_buffer out;
+  ok(round.add(out, batch));
+  return out;
+}
+
+TEST_CASE("an old tombstone goes by the age of its segment, if that is known") {
+  byte_buffer bytes;
+  message_set_builder builder(bytes);
+  builder.append({.key = "k"});
+  const batch_view tombstone = ok(read_batch(ok(builder.finish())));
+  CHECK(compacted_alone(tombstone, {.modified_time = 4000}).empty());
+  CHECK_FALSE(compacted_alone(tombstone, {.modified_time = 4001}).empty());
+  CHECK_FALSE(compacted_alone(tombstone, {}).empty());
+}
+
+TEST_CASE("a batch that compaction writes again loses its records' attributes") {
+  batch_builder builder;
+  builder.append({.key = "k", .attributes = 1});
+  const byte_buffer out = compacted_alone(ok(builder.finish()), {});
+  const batch_view kept = ok(read_batch(out));
+  CHECK(kept.delete_horizon() == 10999);
+  CHECK(ok(kept.records()).begin()->attributes == 0);
+}
+
 TEST_CASE("an epoch ends where the next one starts") {
   const leader_epoch_entry saved[] = {{2, 10}, {4, 20}, {7, 30}};
   leader_epoch_cache epochs(saved);
@@ -85,6 +144,7 @@ TEST_CASE("an epoch ends where the next one starts") {
   CHECK(epochs.epoch_at(24) == 2);
   CHECK(epochs.truncate_from_start(12));
   CHECK(epochs.epoch_at(11) == std::nullopt);
+  CHECK_FALSE(epochs.truncate_from_end(-1));
   CHECK(epochs.truncate_from_end(25));
   CHECK(epochs.latest_epoch() == 2);
 }

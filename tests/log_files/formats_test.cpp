@@ -146,7 +146,8 @@ TEST_CASE("meta.properties has the syntax of Java's properties") {
   CHECK(out ==
         "# old\nbroker.id=8\ncluster.id=a\\u00E9\\u00E9\\uD83D\\uDE00\\=\nmy\\ key=\\ x\n"
         "version=0\n");
-  CHECK(failure(read_meta_properties("#\nnode.id=one")).cause() == "line 2: expected a number");
+  CHECK(failure(read_meta_properties("#\nbroker.id=one")).cause() == "line 2: expected a number");
+  CHECK(ok(read_meta_properties("broker.id=one\nnode.id=1\ncluster.id=c\nversion=1")).node_id == 1);
   CHECK(failure(read_meta_properties("a=\\ud83d")).cause() == "line 1: a \\u escape is malformed");
   CHECK(failure(read_meta_properties("version=1\nnode.id=1")).field() == "cluster.id");
 }

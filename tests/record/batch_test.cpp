@@ -31,6 +31,11 @@ static_assert(std::is_convertible_v<std::span<record_header_view>, record_header
 static_assert(!std::is_convertible_v<std::vector<record_header_view>, record_header_range>);
 static_assert(std::is_convertible_v<all_codecs&, codec_ref>);
 static_assert(!std::is_convertible_v<all_codecs, codec_ref>);
+static_assert(std::movable<record_reader> && !std::is_copy_constructible_v<record_reader>);
+
+template <class Codecs>
+concept lends_codec = requires { std::declval<Codecs>().template get<gzip_codec>(); };
+static_assert(lends_codec<all_codecs&> && !lends_codec<all_codecs>);
 
 TEST_CASE("every field of a header") {
   const std::string bytes = from_hex(
@@ -224,6 +229,16 @@ TEST_CASE("reading and building allocate nothing once the buffers are large enou
   const result<batch_view> built = builder.finish();
   CHECK(allocation_count() == before);
   CHECK(ok(built).record_count() == 2);
+}
+
+TEST_CASE("the batch reader knows where its last batch starts") {
+  const std::string one = batch_of({{}});
+  const std::string bytes = one + one + one.substr(0, 20);
+  batch_reader batches(bytes);
+  std::vector<std::size_t> starts;
+  while (batches.next()) starts.push_back(batches.batch_position());
+  CHECK(starts == std::vector<std::size_t>{0, one.size()});
+  CHECK(batches.batch_position() == one.size());
 }
 
 TEST_CASE("no bytes are no batches") {

@@ -149,6 +149,13 @@ TEST_CASE("open builders can be stored and moved, and stamped late and again") {
   CHECK(released.view() == expected(1));
 }
 
+TEST_CASE("stamping a builder leaves it transactional") {
+  batch_builder builder({}, {.is_transactional = true});
+  builder.append({});
+  builder.set_producer(7, 0, 40);
+  CHECK(ok(builder.finish()).is_transactional());
+}
+
 TEST_CASE("a record may come from the buffer that it makes grow") {
   const std::string value(500, 'v');
   byte_buffer bytes(batch_of({{.value = value}}));

@@ -42,6 +42,8 @@ inline std::vector<produce_case> produce_cases(std::int64_t now) {
     return bytes;
   };
 
+  const std::string odd_attributes = with_field(good, layout::attributes, std::uint16_t{0x180});
+
   const produce_rules v2{.produce_version = api_version{2}};
   const produce_rules small{.max_message_bytes = 1000};
   const produce_rules small_and_plain{.max_message_bytes = 1000, .compression = plain};
@@ -57,6 +59,12 @@ inline std::vector<produce_case> produce_cases(std::int64_t now) {
       {"idempotent",
        batch_of({keyed}, {.producer_id = 9000, .producer_epoch = 0, .base_sequence = 0})},
       {"max time unset", with_field(good, layout::max_timestamp, std::int64_t{-1})},
+      {"unknown attributes", odd_attributes},
+      {"unknown attributes, stamped", odd_attributes, none, stamped},
+      {"record attributes, decompressed",
+       batch_of({{.timestamp = now, .attributes = 1}}, {}, lz4),
+       none,
+       {.compression = plain}},
       {"cut-off tail", good + good.substr(0, 30)},
       {"stamped by the broker", good, none, stamped},
       {"decompressed by the broker", batch_of({keyed}, {}, lz4), none, {.compression = plain}},
@@ -94,6 +102,11 @@ inline std::vector<produce_case> produce_cases(std::int64_t now) {
        small_and_plain},
       {"no key", batch_of({keyless, keyed, keyless}), invalid_record, compacted, {0, 2}},
       {"bad times", batch_of({keyless, early, keyed, late}), invalid_timestamp, strict, {0, 1, 3}},
+      {"two hours ahead",
+       batch_of({{.timestamp = now + 2 * hour}}),
+       invalid_timestamp,
+       {.now = now},
+       {0}},
       {"stamp by the producer",
        batch_of({keyed}, {.log_append_time = now}),
        invalid_timestamp,

@@ -43,6 +43,7 @@ TEST_CASE("patching gives what building would") {
                              .is_transactional = true,
                              .log_append_time = 99},
                             type));
+    CHECK_FALSE(ok(patch_batch(bytes, {.max_timestamp = 6})).log_append_time().has_value());
     CHECK(ok(patch_batch(bytes, {.last_offset = 51})).base_offset() == 50);
     CHECK_FALSE(ok(patch_batch(bytes, {.is_transactional = false})).is_transactional());
   }

@@ -39,6 +39,19 @@ TEST_CASE("records whose offsets leave their batch's range are renumbered") {
   CHECK(offsets_in(std::string(log.view())) == offset_list{10, 11});
 }
 
+TEST_CASE("attributes that Kafka does not know are lost where it writes them again") {
+  const std::string odd = with_field(batch_of({{.timestamp = 5, .attributes = 1}}),
+                                     detail::batch_layout::attributes, std::uint16_t{0x180});
+  byte_buffer log;
+  byte_buffer scratch;
+  CHECK(ok(accept_produced(log, odd, {}, {})).attributes() == 0x180);
+  CHECK(ok(accept_produced(log, odd, {.now = 9, .uses_log_append_time = true}, {})).attributes() ==
+        0x08);
+  const batch_view rebuilt = ok(accept_produced(log, odd, {.compression = compression_type::gzip},
+                                                {}, shared_codecs(), scratch));
+  CHECK(ok(rebuilt.records(shared_codecs(), scratch)).begin()->attributes == 0);
+}
+
 TEST_CASE("validation sums up the records") {
   const produce_summary summary =
       ok(validate_produced(batch_of({{.timestamp = 8}, {.timestamp = 5}}, {.max_timestamp = -1})));
@@ -54,6 +67,13 @@ TEST_CASE("the broker's time replaces the producer's") {
   const batch_view stored = ok(accept_produced(log, batch_of({{.timestamp = 5}}),
                                                {.now = 99, .uses_log_append_time = true}, {}));
   CHECK(ok(stored.records()).begin()->timestamp == 99);
+}
+
+TEST_CASE("a timestamp may be an hour ahead of the clock, if there is one") {
+  const std::string ahead = batch_of({{.timestamp = 3'600'005}});
+  ok(validate_produced(ahead));
+  ok(validate_produced(ahead, {.now = 5}));
+  CHECK(failure(validate_produced(ahead, {.now = 4})).code == error_code::invalid_timestamp);
 }
 
 TEST_CASE("the caller's codecs and limits have codes too") {

@@ -12,6 +12,7 @@
 
 namespace kwire::inline v1 {
 
+/// The contents of `.kafka_cleanshutdown`.
 struct clean_shutdown_file {
   std::int32_t version = 0;
   std::int64_t broker_epoch = -1;  ///< Of the run that ended, or -1 if that is not known.

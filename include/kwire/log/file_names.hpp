@@ -47,6 +47,7 @@ enum class file_state : std::uint8_t {
   partial,    ///< `.part`: a KRaft snapshot that is being written.
 };
 
+/// What a file's name says. `parse_file_name` reads one, and `to_string` writes it.
 struct file_name {
   file_kind kind = file_kind::log;
   std::int64_t offset = 0;  ///< A segment's base offset, or the offset that a snapshot ends before.
@@ -56,6 +57,7 @@ struct file_name {
   friend constexpr bool operator==(const file_name&, const file_name&) = default;
 };
 
+/// What a suffix after the name says about a partition's directory.
 enum class directory_state : std::uint8_t {
   live,
   deleted,  ///< `-delete`: waiting to be removed.
@@ -151,7 +153,7 @@ inline void append_padded(std::string& text, std::int64_t number, std::size_t wi
 }  // namespace detail
 
 /// For a name without its directory. Nothing if Kafka would not write that name.
-constexpr std::optional<file_name> parse_file_name(std::string_view name) noexcept {
+[[nodiscard]] constexpr std::optional<file_name> parse_file_name(std::string_view name) noexcept {
   const auto state = detail::take_suffix<file_state>(name, detail::file_state_suffixes);
   for (std::size_t i = 0; i < std::size(detail::file_kind_names); ++i) {
     const std::string_view known = detail::file_kind_names[i];
@@ -164,7 +166,8 @@ constexpr std::optional<file_name> parse_file_name(std::string_view name) noexce
   return std::nullopt;
 }
 
-inline std::string to_string(const file_name& name) {
+/// The name as Kafka writes it. Its offset and its epoch must not be negative.
+[[nodiscard]] inline std::string to_string(const file_name& name) {
   std::string text;
   if (detail::is_named_by_offset(name.kind)) {
     detail::append_padded(text, name.offset, detail::offset_digits);
@@ -179,7 +182,7 @@ inline std::string to_string(const file_name& name) {
 }
 
 /// For a name without its parent. Nothing if it is not a partition's.
-inline std::optional<directory_name> parse_directory_name(std::string_view name) {
+[[nodiscard]] inline std::optional<directory_name> parse_directory_name(std::string_view name) {
   directory_name found;
   found.state = detail::take_suffix<directory_state>(name, detail::directory_state_suffixes);
   if (found.state != directory_state::live) {
@@ -198,7 +201,7 @@ inline std::optional<directory_name> parse_directory_name(std::string_view name)
 }
 
 /// Like Kafka, shortens the topic of a deleted or stray directory to fit 255 characters.
-inline std::string to_string(const directory_name& name) {
+[[nodiscard]] inline std::string to_string(const directory_name& name) {
   std::string tail = "-";
   detail::append_number(tail, name.partition);
   if (name.state == directory_state::live) return name.topic + tail;

@@ -172,6 +172,7 @@ class index_view {
   using format = detail::index_format<Entry>;
 
  public:
+  /// In bytes.
   static constexpr std::size_t entry_size = format::size;
 
   class iterator {
@@ -293,11 +294,13 @@ class index_view {
   std::size_t size_ = 0;
 };
 
+// The only three that there are.
 using offset_index_view = index_view<offset_index_entry>;
 using time_index_view = index_view<time_index_entry>;
 using transaction_index_view = index_view<transaction_index_entry>;
 
-/// Writes an entry of any of the three indexes, and returns its size.
+/// Writes an entry of any of the three indexes, and returns its size. `base_offset` is the number
+/// in the file's name; an entry out of its reach is an error.
 template <byte_output Out, class Entry>
 constexpr result<std::size_t> write_index_entry(Out&& out, const Entry& entry,
                                                 std::int64_t base_offset) {

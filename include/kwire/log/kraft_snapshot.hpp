@@ -52,7 +52,8 @@ class kraft_snapshot_checker {
   }
 
   /// As far as it has been seen.
-  [[nodiscard]] const kraft_snapshot_preamble& preamble() const noexcept { return preamble_; }
+  [[nodiscard]] const kraft_snapshot_preamble& preamble() const& noexcept { return preamble_; }
+  void preamble() const&& = delete;
 
  private:
   static error misplaced(static_text cause) noexcept { return error(errc::bad_value, cause).at(0); }
@@ -102,6 +103,7 @@ class kraft_snapshot_builder {
   kraft_snapshot_builder(byte_buffer& out, std::int32_t epoch) noexcept
       : out_(&out), epoch_(epoch) {}
 
+  /// Adds the first batch. Call it once, before all else.
   result<> begin(const kraft_snapshot_preamble& preamble, std::int64_t timestamp) {
     detail::precondition(next_offset_ == 0, "a snapshot was begun twice");
     byte_buffer values[3];
@@ -131,6 +133,7 @@ class kraft_snapshot_builder {
     return end_batch(batch);
   }
 
+  /// Adds the footer, which ends the snapshot.
   result<> finish(std::int64_t timestamp) {
     require_open();
     byte_buffer value;

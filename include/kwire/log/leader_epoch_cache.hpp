@@ -26,11 +26,14 @@ class leader_epoch_cache {
  public:
   leader_epoch_cache() = default;
 
+  /// From what `read_leader_epoch_checkpoint` gave.
   explicit leader_epoch_cache(std::span<const leader_epoch_entry> checkpoint) {
     for (const leader_epoch_entry& entry : checkpoint) assign(entry.epoch, entry.start_offset);
   }
 
-  [[nodiscard]] std::span<const leader_epoch_entry> entries() const noexcept { return entries_; }
+  /// For `write_leader_epoch_checkpoint`. They last until the cache changes.
+  [[nodiscard]] std::span<const leader_epoch_entry> entries() const& noexcept { return entries_; }
+  void entries() const&& = delete;
 
   [[nodiscard]] std::optional<std::int32_t> latest_epoch() const noexcept {
     if (entries_.empty()) return std::nullopt;
@@ -55,7 +58,8 @@ class leader_epoch_cache {
     return {next == 0 ? epoch : entries_[next - 1].epoch, entries_[next].start_offset};
   }
 
-  /// Drops the entries that contradict the new one. A negative epoch or offset is ignored.
+  /// Notes where an epoch starts, and drops the entries that contradict that. A negative epoch or
+  /// offset is ignored.
   bool assign(std::int32_t epoch, std::int64_t start_offset) {
     if (epoch < 0 || start_offset < 0) return false;
     if (latest_epoch() == epoch && start_offset >= entries_.back().start_offset) return false;
@@ -65,8 +69,10 @@ class leader_epoch_cache {
     return true;
   }
 
-  /// Forgets the epochs that start at or after `end_offset`.
+  /// Forgets the epochs that start at or after `end_offset`. A negative one, which is how a leader
+  /// says that it does not know, is ignored.
   bool truncate_from_end(std::int64_t end_offset) noexcept {
+    if (end_offset < 0) return false;
     const std::size_t before = entries_.size();
     while (!entries_.empty() && entries_.back().start_offset >= end_offset) entries_.pop_back();
     return entries_.size() != before;

@@ -17,6 +17,7 @@
 
 namespace kwire::inline v1 {
 
+/// One line of a properties file, as UTF-8 and without its escapes.
 struct java_property {
   std::string name = {};
   std::string value = {};
@@ -24,6 +25,7 @@ struct java_property {
   friend bool operator==(const java_property&, const java_property&) = default;
 };
 
+/// The contents of `meta.properties`.
 struct meta_properties_file {
   std::int32_t version = 1;                 ///< 0 under ZooKeeper, and 1 under KRaft.
   std::optional<std::string> cluster_id{};  ///< Version 1 needs it.
@@ -69,21 +71,22 @@ inline std::optional<java_property> parse_property(std::string_view line) {
 /// Which of the two ids counts depends on the version, and that may come later in the file.
 struct meta_properties_reader {
   meta_properties_file file{.version = 0};
-  std::optional<std::int32_t> broker_id{};
+  result<std::optional<std::int32_t>> broker_id{std::in_place};
+  result<std::optional<std::int32_t>> node_id{std::in_place};
 
   result<> take(const java_property& property, const line_reader& lines) {
     const auto& [name, value] = property;
     const std::optional<std::int32_t> number = parse_integer<std::int32_t>(trim(value));
-    if (name == "version" || name == "node.id" || name == "broker.id") {
-      if (!number) return lines.fault("line {}: expected a number");
-    }
+    result<std::optional<std::int32_t>> checked = number;
+    if (!number) checked = lines.fault("line {}: expected a number");
     if (name == "version") {
+      if (!checked) return checked.error();
       file.version = *number;
       if (*number == 0 || *number == 1) return {};
       return lines.fault("line {}: version {} is unknown", *number, errc::unsupported_version);
     }
-    if (name == "node.id") file.node_id = number;
-    if (name == "broker.id") broker_id = number;
+    if (name == "node.id") node_id = checked;
+    if (name == "broker.id") broker_id = checked;
     if (name == "cluster.id") file.cluster_id = value;
     if (name != "directory.id") return {};
     const result<uuid> id = parse_uuid(trim(value));
@@ -172,7 +175,9 @@ inline result<meta_properties_file> read_meta_properties(any_bytes text) {
       file.lines.push_back(std::move(*property));
     }
   }
-  if (file.version == 0) file.node_id = reader.broker_id;
+  const auto& node_id = file.version == 0 ? reader.broker_id : reader.node_id;
+  if (!node_id) return node_id.error();
+  file.node_id = *node_id;
   if (const result<> sound = detail::check_meta_properties(file); !sound) {
     return sound.error().at(text.size());
   }

@@ -14,6 +14,7 @@
 
 namespace kwire::inline v1 {
 
+/// The contents of `partition.metadata`. The id cannot be zero.
 struct partition_metadata_file {
   std::int32_t version = 0;
   uuid topic_id = {};

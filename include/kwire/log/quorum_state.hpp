@@ -16,6 +16,7 @@
 
 namespace kwire::inline v1 {
 
+/// The contents of `quorum-state`. A member that its version lacks must keep its default.
 struct quorum_state_file {
   std::int16_t version = 0;  ///< 0 for a static quorum, and 1 once `kraft.version` is 1.
   std::int32_t leader_id = -1;

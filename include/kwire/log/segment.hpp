@@ -21,7 +21,7 @@ struct segment_summary {
   std::int64_t first_timestamp = -1;       ///< The greatest in its first batch.
   std::int64_t max_timestamp = -1;
   std::int64_t offset_of_max_timestamp = base_offset;  ///< The last offset of that batch.
-  std::int64_t last_indexed_timestamp = -1;
+  std::int64_t last_indexed_timestamp = -1;            ///< In the last entry of its time index.
   std::size_t offset_index_entries = 0;
   std::size_t time_index_entries = 0;
   std::int64_t modified_time = -1;  ///< Of the file. It stands in when records have no time.
@@ -37,7 +37,7 @@ struct index_update {
 
 /// The batches of one append, which all go into the same segment.
 struct pending_append {
-  std::uint64_t size = 0;
+  std::uint64_t size = 0;  ///< In bytes.
   std::int64_t last_offset = 0;
   std::int64_t max_timestamp = -1;
 };
@@ -82,9 +82,12 @@ class segment_indexer {
                                      const log_settings& settings = {}) noexcept
       : segment_(segment), settings_(settings) {}
 
-  [[nodiscard]] constexpr const segment_summary& segment() const noexcept { return segment_; }
+  /// With the batches and entries added so far.
+  [[nodiscard]] constexpr const segment_summary& segment() const& noexcept { return segment_; }
+  void segment() const&& = delete;
 
-  /// `age_ms` is the time since the segment was opened. It counts only if its first batch has none.
+  /// Whether the batches belong in a new segment. `age_ms` is the time since this one was opened,
+  /// and counts only if its first batch has no timestamp.
   [[nodiscard]] constexpr bool must_roll(const pending_append& append,
                                          std::int64_t age_ms = 0) const noexcept {
     if (!detail::fits_segment(append.last_offset, segment_.base_offset)) return true;
@@ -113,7 +116,7 @@ class segment_indexer {
   }
 
   /// The entry that ends the time index at a roll, a close or a recovery, if it needs one.
-  constexpr std::optional<time_index_entry> seal() noexcept {
+  [[nodiscard]] constexpr std::optional<time_index_entry> seal() noexcept {
     if (segment_.max_timestamp <= segment_.last_indexed_timestamp) return std::nullopt;
     segment_.last_indexed_timestamp = segment_.max_timestamp;
     ++segment_.time_index_entries;

@@ -5,7 +5,8 @@
 
 namespace kwire::inline v1 {
 
-/// Each member is the Kafka setting of that name, with Kafka's default. Times are in milliseconds.
+/// Each member is the Kafka setting of that name, with Kafka's default. Times are in milliseconds,
+/// like the timestamps of records.
 struct log_settings {
   std::int32_t segment_bytes = 1 << 30;
   std::int64_t segment_ms = 604'800'000;  ///< For jitter, give each log a slightly lower value.

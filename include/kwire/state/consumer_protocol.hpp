@@ -11,7 +11,8 @@ namespace kwire::inline v1 {
 /// The `sticky` assignor's user data names no version, so this tries 1 and then 0. Like Kafka, it
 /// takes garbage for a member with no past. Write it with `encode`, as version 1.
 template <detail::same_struct<sticky_user_data> Data = sticky_user_data>
-constexpr Data decode_sticky_user_data(detail::input_for<Data> bytes, const limits& bounds = {}) {
+[[nodiscard]] constexpr Data decode_sticky_user_data(detail::input_for<Data> bytes,
+                                                     const limits& bounds = {}) {
   for (const api_version version : {api_version{1}, api_version{0}}) {
     if (auto data = decode<Data>(bytes, version, bounds)) return *std::move(data);
   }

@@ -16,11 +16,13 @@
 
 namespace kwire::inline v1 {
 
+/// A topic that Kafka keeps its own state in, and the types of record that it holds.
 struct internal_topic {
   std::string_view name = {};
   std::span<const record_schema> records = {};  ///< By type, with gaps.
 };
 
+/// Later releases may add to them.
 inline constexpr internal_topic internal_topics[] = {
     {"__consumer_offsets", detail::consumer_offsets_records},
     {"__transaction_state", detail::transaction_state_records},
@@ -29,14 +31,14 @@ inline constexpr internal_topic internal_topics[] = {
 };
 
 /// Null for any other topic.
-constexpr const internal_topic* find_internal_topic(std::string_view name) noexcept {
+[[nodiscard]] constexpr const internal_topic* find_internal_topic(std::string_view name) noexcept {
   for (const internal_topic& topic : internal_topics) {
     if (topic.name == name) return &topic;
   }
   return nullptr;
 }
 
-/// A record without its prefixes. The bodies are not checked.
+/// A record without its prefixes. It borrows the bodies, which are not checked.
 struct internal_record {
   std::int16_t type = 0;
   /// Null for a type that kwire does not know, which a reader passes over, as Kafka does.

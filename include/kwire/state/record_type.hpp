@@ -43,7 +43,7 @@ constexpr result<std::int16_t> read_metadata_type(any_bytes value) noexcept {
   return frame.type;
 }
 
-/// A key of another type is an error.
+/// Decodes what `encode_key` wrote. A key of another type is an error.
 template <state_key Key>
 constexpr decoded<Key> decode_key(detail::input_for<Key> bytes, const limits& bounds = {}) {
   const result<std::int16_t> type = read_key_type(bytes);
