@@ -46,15 +46,13 @@ class record_reader {
   constexpr record_reader& operator=(record_reader&&) noexcept = default;
 
   /// Nothing once the walk has stopped. A range-for loop calls this for you.
-  [[nodiscard]] constexpr std::optional<record_view> next() {
+  [[nodiscard]] KWIRE_INLINE constexpr std::optional<record_view> next() {
     record_view record;
     if (!advance(record)) return std::nullopt;
     return record;
   }
 
-  [[nodiscard]] constexpr auto begin() {
-    return detail::reader_iterator<record_reader, record_view>(*this);
-  }
+  [[nodiscard]] KWIRE_INLINE constexpr auto begin() { return iterator(*this); }
   [[nodiscard]] constexpr std::default_sentinel_t end() const noexcept { return {}; }
 
   /// The batch of the record that was given last, for its leader epoch or its producer.
@@ -75,14 +73,39 @@ class record_reader {
   [[nodiscard]] constexpr std::int64_t next_offset() const noexcept { return next_offset_; }
 
  private:
-  constexpr bool advance(record_view& record) {
+  /// Reads each record in place: going through `next` would make GCC copy it twice.
+  class iterator {
+   public:
+    using value_type = record_view;
+    using difference_type = std::ptrdiff_t;
+
+    KWIRE_INLINE constexpr explicit iterator(record_reader& source) : source_(&source) { ++*this; }
+
+    constexpr const record_view& operator*() const noexcept { return record_; }
+    constexpr const record_view* operator->() const noexcept { return &record_; }
+    KWIRE_INLINE constexpr iterator& operator++() {
+      has_record_ = source_->advance(record_);
+      return *this;
+    }
+    constexpr void operator++(int) { ++*this; }
+    constexpr bool operator==(std::default_sentinel_t /*end*/) const noexcept {
+      return !has_record_;
+    }
+
+   private:
+    record_reader* source_;
+    record_view record_;
+    bool has_record_ = false;
+  };
+
+  KWIRE_INLINE constexpr bool advance(record_view& record) {
     while (status_) {
       if (!cursor_.next(record)) {
         if (!close_batch() || !open_batch()) return false;
       } else if (record.offset >= options_.fetch_offset) {
         // The batch's own end counts after its last record, as compaction may have left a gap. It
         // also counts for a record that claims an offset of a later batch, which Kafka would store.
-        const bool ends_batch = cursor_.left() == 0 && cursor_.finish();
+        const bool ends_batch = cursor_.is_finished();
         reach(ends_batch || record.offset >= batch_end_ ? batch_end_ : record.offset + 1);
         return true;
       }
@@ -99,7 +122,7 @@ class record_reader {
     return false;
   }
 
-  constexpr bool close_batch() noexcept {
+  KWIRE_NOINLINE constexpr bool close_batch() noexcept {
     if (const result<> walked = cursor_.finish(); !walked) return fail(walked.error());
     if (batch_) reach(batch_end_);
     return true;

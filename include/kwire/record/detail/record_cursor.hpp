@@ -182,8 +182,10 @@ class record_cursor {
     return true;
   }
 
+  [[nodiscard]] constexpr bool is_finished() const noexcept { return left_ == 0 && next_ == end_; }
+
   KWIRE_INLINE constexpr result<> finish() const noexcept {
-    if (left_ == 0 && next_ == end_) [[likely]] {
+    if (is_finished()) [[likely]] {
       return {};
     }
     return failure(*this);
