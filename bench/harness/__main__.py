@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from . import build_cost, report, sides
@@ -13,10 +14,11 @@ from .model import DUMP_WORK, BenchError, Sample, best_times, check_answers
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="two short rounds instead of five")
+    parser.add_argument("--quick", action="store_true", help="two short rounds instead of three")
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the time of each row")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the ratios as SVG")
     parser.add_argument("--compiler", default="g++", help="for kwire and the floors (g++)")
+    parser.add_argument("--second-compiler", metavar="COMPILER", help="time its kwire as well")
     parser.add_argument("--only", default="", metavar="REGEX", help="the work to run (all)")
     parser.add_argument("--scale", type=int, default=1, help="make the work this many times larger")
     return parser.parse_args()
@@ -26,13 +28,16 @@ def say(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-def measure(plan: sides.Plan, rounds: int) -> list[Sample]:
+def measure(plan: sides.Plan, rounds: int, second_compiler: str | None) -> list[Sample]:
     """The sides take turns, so that a busy spell on the machine does not fall on one of them."""
     built = {}
     # kwire is first, since it makes the bytes that the others read.
     for build in (sides.kwire, sides.java, sides.franz_go, sides.rust, sides.crc_libraries):
         say(f"building {build.__name__}")
         built[build.__name__] = build(plan)
+    if second_compiler:
+        say(f"building kwire with {second_compiler}")
+        built[second_compiler] = sides.kwire_again(replace(plan, compiler=second_compiler))
 
     samples: list[Sample] = []
     for number in range(1, rounds + 1):
@@ -54,14 +59,14 @@ def main() -> int:
         os.environ |= {"KWIRE_BENCH_INPUTS": inputs, "KWIRE_BENCH_SCALE": str(arguments.scale)}
         plan = sides.Plan(
             compiler=arguments.compiler,
-            build=sides.ROOT / "build" / f"bench-{Path(arguments.compiler).name}",
             inputs=Path(inputs),
             seconds=0.25 if arguments.quick else 1.0,
             only=arguments.only,
         )
         try:
-            times = best_times(measure(plan, rounds=2 if arguments.quick else 5))
-            print(report.tables(times, build_cost.code_sizes(plan)))
+            rounds = 2 if arguments.quick else 3
+            times = best_times(measure(plan, rounds, arguments.second_compiler))
+            print(report.tables(times, build_cost.code_sizes(plan), arguments.second_compiler))
         except BenchError as problem:
             say(f"bench/run: {problem}")
             return 1

@@ -19,6 +19,9 @@ DUMP_WORK = {"segment-dump": 10.0}
 # How many times as fast as the fastest peer kwire is meant to be.
 TARGETS = MESSAGE_WORK | BATCH_WORK | CRC_WORK | LOG_WORK | DUMP_WORK
 
+# Ends the `who` of what the second compiler built.
+SECOND = "-second-compiler"
+
 
 class BenchError(Exception):
     pass
@@ -50,6 +53,8 @@ def best_times(samples: list[Sample]) -> dict[str, dict[str, float]]:
         row = times.setdefault(sample.work, {})
         row[sample.who] = min(row.get(sample.who, sample.ns), sample.ns)
     for row in times.values():
-        if "kwire-view" in row:
-            row["kwire"] = min(row["kwire-view"], row["kwire-reused"])
+        for built_by in ("", SECOND):
+            if f"kwire-view{built_by}" in row:
+                forms = (row[f"kwire-{form}{built_by}"] for form in ("view", "reused"))
+                row[f"kwire{built_by}"] = min(forms)
     return times

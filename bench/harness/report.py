@@ -2,7 +2,7 @@
 
 import math
 
-from .model import TARGETS
+from .model import SECOND, TARGETS
 
 Times = dict[str, dict[str, float]]
 FORMS = ("kwire-view", "kwire-reused", "kwire-arena", "kwire-fresh")
@@ -30,24 +30,22 @@ def ratios(times: Times) -> dict[str, float]:
     return {work: row[fastest_peer(row)] / row["kwire"] for work, row in rows.items()}
 
 
-def peer_table(times: Times) -> str:
+def peer_table(times: Times, second_compiler: str | None) -> str:
+    heading = ["Work", "kwire", "Fastest peer", "Ratio", "Target", "Time over floor"]
     rows = []
     for work, ratio in ratios(times).items():
         row = times[work]
         peer = fastest_peer(row)
-        target = f"{TARGETS[work]:g}x" + ("" if ratio >= TARGETS[work] else ", missed")
-        floor = f"{row['kwire'] / row['floor']:.2f}x" if "floor" in row else ""
-        rows.append(
-            [
-                work,
-                duration(row["kwire"]),
-                f"{peer}, {duration(row[peer])}",
-                f"{ratio:.2f}x",
-                target,
-                floor,
-            ]
-        )
-    return table(["Work", "kwire", "Fastest peer", "Ratio", "Target", "Time over floor"], rows)
+        cells = [work, duration(row["kwire"]), f"{peer}, {duration(row[peer])}", f"{ratio:.2f}x"]
+        cells.append(f"{TARGETS[work]:g}x" + ("" if ratio >= TARGETS[work] else ", missed"))
+        cells.append(f"{row['kwire'] / row['floor']:.2f}x" if "floor" in row else "")
+        if second_compiler:
+            second = row.get(f"kwire{SECOND}")
+            cells.append(f"{row[peer] / second:.2f}x" if second else "")
+        rows.append(cells)
+    if second_compiler:
+        heading.append(f"Ratio with {second_compiler}")
+    return table(heading, rows)
 
 
 def form_table(times: Times) -> str:
@@ -74,10 +72,25 @@ def build_table(times: Times, sizes: dict[str, int]) -> str:
     return table(["Work", "CPU time", "Over four standard headers", "Code and tables"], rows)
 
 
-def tables(times: Times, sizes: dict[str, int]) -> str:
-    return "\n".join(
-        filter(None, [peer_table(times), form_table(times), build_table(times, sizes)])
-    )
+def variant_table(times: Times) -> str:
+    """kwire's other ways to do a piece of work, such as another adapter."""
+    rows = [
+        [work, who, duration(ns), f"{times[work][fastest_peer(times[work])] / ns:.2f}x"]
+        for work in ratios(times)
+        for who, ns in times[work].items()
+        if who.startswith("kwire-") and who not in FORMS and not who.endswith(SECOND)
+    ]
+    return table(["Work", "Way", "Time", "Ratio"], rows)
+
+
+def tables(times: Times, sizes: dict[str, int], second_compiler: str | None) -> str:
+    parts = [
+        peer_table(times, second_compiler),
+        form_table(times),
+        variant_table(times),
+        build_table(times, sizes),
+    ]
+    return "\n".join(filter(None, parts))
 
 
 def element(name: str, text: str = "", **attributes: object) -> str:

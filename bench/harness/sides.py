@@ -7,10 +7,10 @@ import shutil
 import subprocess
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .model import BATCH_WORK, CRC_WORK, LOG_WORK, MESSAGE_WORK, BenchError, Sample
+from .model import BATCH_WORK, CRC_WORK, LOG_WORK, MESSAGE_WORK, SECOND, BenchError, Sample
 
 ROOT = Path(__file__).resolve().parents[2]
 PEERS = ROOT / "bench" / "peers"
@@ -22,10 +22,13 @@ Side = Callable[[], list[Sample]]
 @dataclass(frozen=True)
 class Plan:
     compiler: str
-    build: Path
     inputs: Path
     seconds: float  # For each row of each side, in each round.
     only: str
+
+    @property
+    def build(self) -> Path:
+        return ROOT / "build" / f"bench-{Path(self.compiler).name}"
 
     def chosen(self, works: Iterable[str]) -> list[str]:
         return [work for work in works if re.search(self.only, work)]
@@ -69,16 +72,20 @@ def peer_lines(who: str, command: list[str | Path], works: list[str]) -> list[Sa
 
 def kwire(plan: Plan) -> Side:
     configure = ROOT / "tools" / "cmake" / "configure"
-    run(
-        configure,
-        "bench",
-        plan.build,
-        f"-DCMAKE_CXX_COMPILER={plan.compiler}",
-        "-DKWIRE_BUILD_CLI=ON",
-    )
-    run("cmake", "--build", plan.build, "--target", "kwire_bench", "kwire_cli")
+    options = [f"-DCMAKE_CXX_COMPILER={plan.compiler}", "-DKWIRE_BUILD_CLI=ON"]
+    run(configure, "bench", plan.build, *options)
+    run("cmake", "--build", plan.build, "--target", "kwire_bench")
     works = plan.chosen(MESSAGE_WORK | BATCH_WORK | CRC_WORK | LOG_WORK)
     return lambda: google_benchmark(plan.build / "bin" / "kwire_bench", works, plan)
+
+
+def kwire_again(plan: Plan) -> Side:
+    """With a second compiler. Its floors join the first one's, so the faster counts."""
+    side = kwire(plan)
+    return lambda: [
+        sample if sample.who == "floor" else replace(sample, who=sample.who + SECOND)
+        for sample in side()
+    ]
 
 
 def kafka_jars() -> str:
@@ -94,7 +101,7 @@ def java(plan: Plan) -> Side:
     shutil.rmtree(classes, ignore_errors=True)
     processor = "org.openjdk.jmh.generators.BenchmarkProcessor"
     run("javac", "-cp", path, "-processor", processor, "-d", classes, *PEERS.glob("java/*.java"))
-    warm_up = max(2.0, 2 * plan.seconds)
+    warm_up = 2 + 2 * plan.seconds
     command: list[str | Path] = ["java", "-cp", path, "peer.Peer", str(warm_up), str(plan.seconds)]
     works = plan.chosen(MESSAGE_WORK | BATCH_WORK | CRC_WORK | LOG_WORK)
     return lambda: peer_lines("java", command, works)
@@ -157,6 +164,7 @@ def timed_dump(who: str, command: list[str | Path], record_pattern: str) -> Samp
 
 def dump_segment(plan: Plan) -> list[Sample]:
     """Of the segment that `segment-recover` made."""
+    run("cmake", "--build", plan.build, "--target", "kwire_cli")
     segment = plan.inputs / "segment-0" / f"{0:020}.log"
     dump_log = ["java", "-cp", kafka_jars(), "org.apache.kafka.tools.DumpLogSegments"]
     return [

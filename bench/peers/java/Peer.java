@@ -62,7 +62,10 @@ public class Peer {
     return work.run();
   }
 
-  /** Each piece of work has a JVM of its own, so that the JIT sees no other. */
+  /**
+   * Each piece of work has a JVM of its own, so that the JIT sees no other. Its heap is touched
+   * first, so that no page fault is timed.
+   */
   public static void main(String[] args) throws Exception {
     for (String name : Arrays.copyOfRange(args, 2, args.length)) {
       var options = new OptionsBuilder()
@@ -70,7 +73,7 @@ public class Peer {
                         .mode(Mode.AverageTime)
                         .timeUnit(TimeUnit.NANOSECONDS)
                         .forks(1)
-                        .jvmArgs("-Xms2g", "-Xmx2g", "-XX:+UseParallelGC",
+                        .jvmArgs("-Xms384m", "-Xmn256m", "-XX:+AlwaysPreTouch", "-XX:+UseParallelGC",
                             "-Dorg.slf4j.simpleLogger.defaultLogLevel=error")
                         .warmupIterations(2)
                         .warmupTime(millis(args[0], 2))
