@@ -102,6 +102,10 @@ partition* storage::find(std::string_view name, std::int32_t index) {
 error_code storage::check_new(std::string_view name, std::int32_t partitions) const {
   if (!kwire::check_topic_name(name)) return error_code::invalid_topic_exception;
   if (topics_.contains(name)) return error_code::topic_already_exists;
+  const auto collides = [name](const auto& each) {
+    return kwire::topic_names_collide(name, each.first);
+  };
+  if (std::ranges::any_of(topics_, collides)) return error_code::invalid_topic_exception;
   if (partitions <= 0) return error_code::invalid_partitions;
   const bool fits = partition_count_ + partitions <= options_.max_partitions;
   return fits ? error_code::none : error_code::policy_violation;

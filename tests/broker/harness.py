@@ -87,10 +87,19 @@ def crc32c(data):
     return crc ^ 0xFFFFFFFF
 
 
-def batch(value, timestamp=NOW, producer=(-1, -1, -1)):
+def zstd_frame(data):
+    """One stored block, of under 256 bytes."""
+    block_header = (len(data) << 3 | 1).to_bytes(3, "little")
+    return b"\x28\xb5\x2f\xfd\x20" + bytes([len(data)]) + block_header + data
+
+
+def batch(value, timestamp=NOW, producer=(-1, -1, -1), *, is_zstd=False):
     """One record. `producer` is an id, an epoch and a sequence."""
     record = b"\0\0\0" + varint(-1) + varint(len(value)) + value + b"\0"
-    rest = pack("hiqqqhii", 0, 0, timestamp, timestamp, *producer, 1) + varint(len(record)) + record
+    records = varint(len(record)) + record
+    if is_zstd:
+        records = zstd_frame(records)
+    rest = pack("hiqqqhii", 4 if is_zstd else 0, 0, timestamp, timestamp, *producer, 1) + records
     return pack("q", 0) + framed(pack("ibI", 0, 2, crc32c(rest)) + rest)
 
 
@@ -187,9 +196,9 @@ class Connection:
         reply.take(8), reply.string()
         return reply.number("h")
 
-    def send_produce(self, topic, records, acks=-1, partition=0):
+    def send_produce(self, topic, records, acks=-1, partition=0, version=3):
         data = string(topic) + array(pack("i", partition) + framed(records))
-        self.send(0, 3, NULL + pack("hi", acks, 60_000) + array(data))
+        self.send(0, version, NULL + pack("hi", acks, 60_000) + array(data))
         if acks == 0:
             self.awaited.pop()
         return self

@@ -29,6 +29,7 @@ class ProtocolTest(BrokerTest):
 class Records(ProtocolTest):
     def test_topics(self):
         self.assertEqual(self.client.create(self.name), TOPIC_EXISTS)
+        self.assertEqual(self.client.create(self.name.replace("_", ".")), INVALID_TOPIC)
         self.assertEqual(self.client.create("none", partitions=0), INVALID_PARTITIONS)
         self.assertEqual(self.client.create("two", replicas=2), INVALID_REPLICAS)
         self.assertEqual(self.client.metadata("../outside"), (INVALID_TOPIC, 0))
@@ -43,6 +44,12 @@ class Records(ProtocolTest):
         self.assertEqual(self.client.fetch(self.name, 2, wait=20), (0, 2, b""))
         self.assertEqual(self.client.fetch(self.name, 3, wait=FOR_EVER)[0], OUT_OF_RANGE)
         self.assertEqual(self.client.fetch("missing", 0, wait=FOR_EVER)[0], UNKNOWN_PARTITION)
+
+    def test_zstd_is_served_to_an_old_fetch(self):
+        """Kafka refuses only for a topic whose own compression.type is zstd."""
+        sent = batch(b"value", is_zstd=True)
+        self.assertEqual(self.client.produce(self.name, sent, version=7), (0, 0))
+        self.assertEqual(self.client.fetch(self.name, 0), (0, 1, sent))
 
     def test_bad_records_are_refused(self):
         good = batch(b"value")
