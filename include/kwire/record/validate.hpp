@@ -18,7 +18,7 @@ namespace kwire::inline v1 {
 
 /// The request's version, the time, and the topic's settings, with Kafka 4's names and defaults.
 struct produce_rules {
-  /// From 3 the records must be one magic 2 batch, and from 7 it may be zstd.
+  /// From 3 the records must be one magic 2 batch, which may not be zstd until 7.
   api_version produce_version{9};
   /// The broker's clock, in milliseconds since 1970. Without it, any timestamp passes.
   std::optional<std::int64_t> now{};
@@ -122,7 +122,7 @@ class produce_validator {
     if (first && version >= 3 && first->magic() != 2) {
       return invalid({errc::bad_magic, "Produce v{} takes only magic 2", version});
     }
-    if (first && version < 7 && first->compression() == compression_type::zstd) {
+    if (first && version >= 3 && version < 7 && first->compression() == compression_type::zstd) {
       return produce_rejection{error_code::unsupported_compression_type,
                                {errc::not_in_version, "Produce v{} cannot carry zstd", version}};
     }

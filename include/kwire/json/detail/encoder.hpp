@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <kwire/json/values.hpp>
+#include <kwire/schema/refusals.hpp>
 #include <kwire/schema/to_json.hpp>
 #include <kwire/schema/wire_appender.hpp>
 
@@ -269,8 +270,7 @@ class json_encoder {
   json_result<> put_sized(field_type type, const json_result<byte_buffer>& contents) {
     if (!contents) return contents.error();
     if (type == field_type::string && contents->size() > max_string_size) {
-      return json_error(error(errc::bad_length, "a string of {} bytes is over the limit of {}",
-                              contents->size(), max_string_size));
+      return json_error(string_too_long(contents->size()));
     }
     out_.put_length(type, static_cast<std::int64_t>(contents->size()));
     out_.bytes.append(*contents);
