@@ -1,6 +1,9 @@
+#include <sstream>
+
 #include <kwire/cluster/client_error.hpp>
 #include <kwire/cluster/coordinator_partition.hpp>
 #include <kwire/cluster/topic_name.hpp>
+#include <kwire/cluster/topic_partition.hpp>
 
 #include "cluster/hashes.hpp"
 
@@ -8,6 +11,12 @@ namespace kwire::test {
 namespace {
 
 static_assert(coordinator_partition("polygenelubricants") == 0);
+
+TEST_CASE("partitions and errors print to a stream") {
+  std::ostringstream text;
+  text << topic_partition{"orders", 3} << ": " << client_error(error_code::corrupt_message, "bad");
+  CHECK(text.str() == "orders-3: bad (CORRUPT_MESSAGE)");
+}
 
 TEST_CASE("coordinators and topic names agree with Java") {
   for (const java_hash& java : java_hashes()) {

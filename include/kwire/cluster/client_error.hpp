@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include <kwire/core/text_stream.hpp>
 #include <kwire/messages/error_code.hpp>
 
 namespace kwire::inline v1 {
@@ -24,11 +25,9 @@ class client_error {
 
   friend bool operator==(const client_error&, const client_error&) = default;
 
-  template <class Stream>
-    requires requires(Stream& stream) { stream.put('x'); }
+  template <detail::text_stream Stream>
   friend Stream& operator<<(Stream& stream, const client_error& failure) {
-    stream << failure.message();
-    return stream;
+    return detail::print_to(stream, failure.message());
   }
 
  private:

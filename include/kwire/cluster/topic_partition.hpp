@@ -7,6 +7,8 @@
 #include <functional>
 #include <string>
 
+#include <kwire/core/text_stream.hpp>
+
 namespace kwire::inline v1 {
 
 /// It can be the key of an ordered or an unordered container.
@@ -21,6 +23,11 @@ struct topic_partition {
 /// As Kafka writes it: `orders-3`.
 [[nodiscard]] inline std::string to_string(const topic_partition& name) {
   return name.topic + '-' + std::to_string(name.partition);
+}
+
+template <detail::text_stream Stream>
+Stream& operator<<(Stream& stream, const topic_partition& name) {
+  return detail::print_to(stream, to_string(name));
 }
 
 }  // namespace kwire::inline v1
