@@ -27,6 +27,7 @@ class Usage(CommandTest):
             "decode --response Fetch:x",
             "decode --max-frame-size=-1",
             "decode --max-frame-size lots",
+            "dump . --topic bogus",
             "describe Fetch:99",
             "describe 999",
             "describe --error 999",
@@ -34,6 +35,11 @@ class Usage(CommandTest):
             with self.subTest(arguments):
                 self.assertEqual(self.kwire(*arguments.split(), status=2), b"")
                 self.assertNotEqual(self.errors, "")
+
+    def test_an_empty_value_is_not_taken_for_none(self):
+        for flag in ("--topic", "--from-offset", "--to-time"):
+            self.kwire("dump", self.folder, flag, "", status=2)
+        self.kwire("encode", "--responses", "", status=2)
 
     def test_unreadable_input(self):
         self.kwire("decode", self.folder, status=1)
@@ -51,10 +57,22 @@ class Usage(CommandTest):
         done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
         os.close(writer)
         self.assertEqual((done.returncode, done.stderr), (0, b""))
-        with Path("/dev/full").open("wb") as full:
-            done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE)
-        self.assertEqual(done.returncode, 1)
-        self.assertIn(b"No space left", done.stderr)
+        for arguments in (command, [KWIRE, "--version"], [KWIRE, "dump", "--help"]):
+            with Path("/dev/full").open("wb") as full:
+                done = subprocess.run(arguments, stdout=full, stderr=subprocess.PIPE)
+            self.assertEqual(done.returncode, 1)
+            self.assertIn(b"No space left", done.stderr)
+
+    def test_input_that_does_not_block_is_waited_for(self):
+        reader, writer = os.pipe()
+        os.set_blocking(reader, False)
+        with subprocess.Popen([KWIRE, "decode"], stdin=reader, stdout=subprocess.PIPE) as process:
+            for _ in range(20):
+                os.write(writer, list_groups(1)[0])
+                process.stdout.readline()
+            os.close(writer)
+        os.close(reader)
+        self.assertEqual(process.returncode, 0)
 
     def test_a_line_appears_before_the_input_ends(self):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -32,7 +32,7 @@ kwire::file_result<> copy_partition(const std::string& directory, kwire::byte_bu
 kwire::file_result<> report_damage(const std::string& directory, std::ostream& out) {
   const auto plan = kwire::plan_recovery(directory, {.recovery_point = 0});
   if (!plan) return plan.error();
-  if (plan->cut) out << plan->cut->bytes << " bytes would go. " << plan->cut->reason << '\n';
+  if (plan->cut) out << plan->cut->size << " bytes would go. " << plan->cut->reason << '\n';
   return {};
 }
 

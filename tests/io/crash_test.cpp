@@ -188,6 +188,65 @@ TEST_CASE("the process or the power can fail at any call") {
   }
 }
 
+TEST_CASE("a restart survives a power cut, also when the epochs stay as they are") {
+  const scratch_log scratch;
+  faulty_system system;
+  partition_writer log = ok(partition_writer::open(scratch.partition));
+  ok(log.restart_at(50));
+  ok(log.restart_at(10));
+  restore_image(scratch.partition, system.after_power_cut(scratch.partition, false));
+  CHECK(ok(partition_reader::open(scratch.partition)).end_offset() == 10);
+}
+
+// Names that have not been synced may reach the disk in any order.
+TEST_CASE("the name of a segment's aborts is durable before the next segment has one") {
+  for (std::size_t call = 0;; ++call) {
+    INFO("call ", call);
+    const scratch_log scratch;
+    faulty_system system;
+    partition_writer log = ok(partition_writer::open(scratch.partition));
+    ok(log.append(make_batch(in_transaction(0, 7)) + make_marker(1, 7, false)));
+    system.first_failure = system.calls + call;
+    const bool has_rolled = log.roll().has_value();
+    if (std::filesystem::exists(scratch.path(2, file_kind::offset_index))) {
+      REQUIRE(system.after_power_cut(scratch.partition, false)
+                  .contains(to_string(file_name{file_kind::transaction_index})));
+    }
+    if (has_rolled) break;
+  }
+}
+
+TEST_CASE("damaged epochs are written again only on request, and wholly after any crash") {
+  const scratch_log scratch;
+  const std::string path = scratch.path(0, file_kind::leader_epoch_checkpoint);
+  {
+    partition_writer log = ok(partition_writer::open(scratch.partition));
+    for (const std::int32_t epoch : {1, 4, 7}) {
+      ok(log.append_as_leader(make_batch({}, {{"key", "value", 0}}), epoch));
+      ok(log.roll());
+    }
+  }
+  const std::string sound = contents_of(path);
+  put_file(path, "0\n3\n1 0\n4");
+  const directory_image damaged = image_of(scratch.partition);
+  CHECK(ok(plan_recovery(scratch.partition)).damaged_epochs->path() == path);
+  CHECK(failure(partition_writer::open(scratch.partition)).path() == path);
+  CHECK(image_of(scratch.partition) == damaged);
+
+  const partition_options forced{.may_cut = cut_policy::any_damage};
+  for (std::size_t call = 0;; ++call) {
+    INFO("call ", call);
+    restore_image(scratch.partition, damaged);
+    faulty_system system;
+    system.first_failure = call;
+    const bool has_opened = partition_writer::open(scratch.partition, forced).has_value();
+    system.first_failure = SIZE_MAX;
+    ok(partition_writer::open(scratch.partition, forced));
+    REQUIRE(contents_of(path) == sound);
+    if (has_opened) break;
+  }
+}
+
 TEST_CASE("interrupted calls and short transfers change nothing") {
   const std::vector<workload_step> steps = make_workload();
   const workload_history history = record_history(steps);
@@ -229,7 +288,7 @@ TEST_CASE("a log that is cut at any byte keeps the batches before the cut") {
     REQUIRE(plan.cut.has_value() == (size != kept_size));
     if (plan.cut) {
       REQUIRE(plan.cut->position == kept_size);
-      REQUIRE(plan.cut->bytes == size - kept_size);
+      REQUIRE(plan.cut->size == size - kept_size);
     }
     REQUIRE(std::filesystem::file_size(scratch.path(0)) == size);
 

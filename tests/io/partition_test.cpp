@@ -112,6 +112,8 @@ TEST_CASE("there is one writer, and none beside a broker") {
   CHECK(ok(is_held_by_broker(scratch.root)));
   CHECK(failure(partition_writer::open(scratch.partition)).cause() ==
         "a broker is running on this directory");
+  CHECK(failure(partition_writer::open(scratch.root + "/orders-2/")).error_number() == EWOULDBLOCK);
+  CHECK_FALSE(std::filesystem::exists(scratch.root + "/orders-2"));
 }
 
 TEST_CASE("a writer honours the files of its log directory") {
@@ -155,6 +157,17 @@ TEST_CASE("a reader changes nothing, and is told when its view has gone stale") 
   CHECK(reader.end_offset() == 25);
   CHECK(failure(log.delete_before(26)).code() == errc::bad_value);
   CHECK(failure(partition_reader::open(scratch.root + "/none-0")).error_number() == ENOENT);
+}
+
+TEST_CASE("a closed segment with new contents is stale, even if it has its old inode and size") {
+  const scratch_log scratch;
+  ok(numbered_log(scratch, 20).close());
+  ok(detail::set_modified_time(ok(file::open(scratch.path(0))), 1000));
+  partition_reader reader = ok(partition_reader::open(scratch.partition));
+  put_file(scratch.path(0), contents_of(scratch.path(0)));
+  CHECK(failure(reader.read(0)).error_number() == ESTALE);
+  ok(reader.refresh());
+  CHECK_FALSE(ok(reader.read(0)).empty());
 }
 
 TEST_CASE("no damage to an offset index makes a read wrong") {
@@ -250,7 +263,7 @@ TEST_CASE("a tombstone of an old magic goes by the time of its file") {
   partition_writer log = ok(partition_writer::open(scratch.partition, options));
   ok(log.compact(0, {.first_dirty_offset = 3}));
   CHECK(values_of(log).begin()->first == 1);
-  CHECK(ok(ok(file::open(scratch.path(1))).status()).modified_time == 13'000);
+  CHECK(ok(ok(file::open(scratch.path(1))).info()).modified_time == 13'000);
 }
 
 TEST_CASE("a writer holds a few descriptors, however many segments it has") {

@@ -57,7 +57,7 @@ TEST_CASE("padded indexes and a preallocated log are ordinary") {
   std::filesystem::resize_file(scratch.path(14, file_kind::offset_index), 10'485'760);
   std::filesystem::resize_file(scratch.path(14, file_kind::time_index), 10'485'756);
   const partition_reader reader = ok(partition_reader::open(scratch.partition));
-  CHECK(reader.tail().has_value());
+  CHECK(reader.tail_status().has_value());
   CHECK(values_of(reader).size() == 18);
   CHECK(ok(check_segment(scratch.path(14))).faults.empty());
 
@@ -88,8 +88,8 @@ TEST_CASE("damage before an intact batch is reported, and cut only on request") 
   CHECK(plan.cut->reason.code() == errc::bad_checksum);
   CHECK(plan.cut->position == 70);
   CHECK(plan.cut->later_segments == std::vector{scratch.path(14)});
-  CHECK(plan.cut->bytes == contents_of(scratch.path(7)).size() - plan.cut->position +
-                               contents_of(scratch.path(14)).size());
+  CHECK(plan.cut->size == contents_of(scratch.path(7)).size() - plan.cut->position +
+                              contents_of(scratch.path(14)).size());
   CHECK(failure(partition_writer::open(scratch.partition, options)).message() ==
         plan.cut->reason.message());
   CHECK(image_of(scratch.partition) == damaged);
@@ -235,6 +235,25 @@ TEST_CASE("a scan is the same at every read size, and survives a file that shrin
   CHECK_FALSE(scanner.next().has_value());
   CHECK(failure(scanner.status()).code() == errc::need_more_bytes);
   CHECK(failure(scanner.status()).offset() == scanner.position());
+}
+
+TEST_CASE("a scan may ask for reads of any size") {
+  const scratch_log scratch;
+  partition_writer log = ok(partition_writer::open(scratch.partition));
+  append_numbered(log, 3);
+  const file source = ok(file::open(scratch.path(0)));
+  segment_scanner scanner(source, {.read_size = SIZE_MAX});
+  while (scanner.next()) continue;
+  CHECK(scanner.position() == log.segments()[0].size);
+}
+
+TEST_CASE("a pipe does not pass for an empty file") {
+  const scratch_log scratch;
+  std::filesystem::create_directory(scratch.partition);
+  REQUIRE(::mkfifo(scratch.path(0).c_str(), 0600) == 0);
+  CHECK(failure(read_file(scratch.path(0))).cause() == "it is not a regular file");
+  CHECK(failure(check_segment(scratch.path(0))).error_number() == ESPIPE);
+  CHECK(failure(partition_reader::open(scratch.partition)).error_number() == ESPIPE);
 }
 
 TEST_CASE("an error names the file and the system's reason") {

@@ -79,9 +79,9 @@ class DiskTest(CommandTest):
         return [line for line in lines if only in (None, line["type"])]
 
     def verify(self, *arguments, **options):
-        """The faults and notes, as (type, file's name, byte)."""
+        """The faults and notes, as (type, file's name, position)."""
         *findings, _totals = objects(self.kwire("verify", "--json", *arguments, **options))
-        return [(each["type"], Path(each["path"]).name, each.get("byte")) for each in findings]
+        return [(each["type"], Path(each["path"]).name, each.get("position")) for each in findings]
 
     def positions(self, log):
         return [line["position"] for line in self.dump(log, only="batch")]

@@ -83,6 +83,12 @@ class Filters(DiskTest):
         lines = self.dump(STOPPED / "codecs-0", "--from-offset=7", "--to-offset=7", "--no-records")
         self.assertEqual([line["type"] for line in lines], ["file", "batch"])
 
+    def test_an_offset_from_a_files_name_is_decimal(self):
+        offset = f"{100:020}"
+        partition = DIRECTORIES / "newest" / "stopped" / "codecs-0"
+        lines = self.dump(partition, "--from-offset", offset, "--to-offset", offset, only="record")
+        self.assertEqual([line["offset"] for line in lines], [100])
+
 
 class Text(DiskTest):
     def test_contents_cannot_drive_a_terminal(self):

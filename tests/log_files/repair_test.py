@@ -1,12 +1,13 @@
 """`kwire repair` acts only when told to, keeps what it cuts, and stays away from a broker."""
 
+import contextlib
 import fcntl
 import os
 import subprocess
 import unittest
 
 from command import KWIRE
-from disk import RELEASES, DiskTest, contents, flip, last_log, segment, shorten
+from disk import RELEASES, DiskTest, batch, contents, crc32c, flip, last_log, segment, shorten
 
 
 class Repair(DiskTest):
@@ -118,6 +119,59 @@ class Repair(DiskTest):
         flip(snapshot, 20)
         self.assertEqual(self.kwire("repair", "--apply", snapshot.parent, status=1), b"")
         self.assertIn(snapshot.name, self.errors)
+
+    def test_it_is_reported_after_a_repair_too(self):
+        partition = self.copy() / "codecs-0"
+        flip(partition / segment(50, "snapshot"), 20)
+        shorten(last_log(partition), 7)
+        self.assertIn(b"repaired", self.kwire("repair", "--apply", partition, status=1))
+        self.assertIn(segment(50, "snapshot"), self.errors)
+
+    def test_bad_records_behind_a_right_crc_are_reported_and_kept(self):
+        log = self.folder / "orders-0" / segment(0)
+        log.parent.mkdir()
+        bad = bytearray(batch(0, [(b"key", b"value")]))
+        bad[61] += 2  # The record's length.
+        bad[17:21] = crc32c(bad[21:]).to_bytes(4, "big")
+        log.write_bytes(whole := bad + batch(1, [(b"key", b"value")]))
+        for flags in (["--apply", "--cut-sound-batches"], []):
+            self.assertNotIn(b"nothing", self.kwire("repair", *flags, log.parent, status=1))
+            self.assertIn("whose CRC is right", self.errors)
+        self.assertEqual(log.read_bytes(), whole)
+
+    def test_damaged_epochs_are_rebuilt_and_damaged_checkpoints_are_no_obstacle(self):
+        folder = self.copy()
+        epochs = folder / "codecs-0" / "leader-epoch-checkpoint"
+        sound = epochs.read_bytes()
+        for path in (epochs, *folder.glob("*-offset-checkpoint")):
+            path.write_bytes(b"junk")
+        before = contents(folder)
+        self.assertIn(b"rebuild the leader epochs", self.kwire("repair", epochs.parent))
+        self.assertTrue(contents(folder) == before)
+        self.kwire("repair", "--apply", epochs.parent)
+        self.assertEqual(epochs.read_bytes(), sound)
+        self.assertEqual(epochs.with_suffix(".cut-at-0").read_bytes(), b"junk")
+        self.assertEqual(self.verify(epochs.parent), [])
+
+    def test_new_files_belong_to_the_owner_of_the_log(self):
+        folder = self.copy()
+        log = last_log(folder / "codecs-0")
+        shorten(log, 7)
+        log.chmod(0o600)
+        (folder / "codecs-0" / segment(50, "index")).unlink()
+        (folder / ".lock").unlink(missing_ok=True)
+        owner = (4321, 8765) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
+        for path in (folder, *folder.rglob("*")):
+            os.chown(path, *owner)
+        if os.geteuid() == 0:  # The folder above is root's alone.
+            self.kwire("repair", "--apply", folder, status=1)
+            self.assertIn("try from inside", self.errors)
+        with contextlib.chdir(folder):
+            self.kwire("repair", "--apply", ".")
+        owners = {(path.stat().st_uid, path.stat().st_gid) for path in folder.rglob("*")}
+        self.assertEqual(owners, {owner})
+        (kept,) = log.parent.glob("*.cut-at-*")
+        self.assertEqual(kept.stat().st_mode & 0o777, 0o600)
 
     def test_a_closed_pipe_does_not_pass_for_a_repair(self):
         log = last_log(self.copy() / "codecs-0")

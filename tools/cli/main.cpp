@@ -4,6 +4,7 @@
 #include <exception>
 #include <functional>
 #include <new>
+#include <sstream>
 #include <string>
 
 #include <CLI/CLI.hpp>
@@ -186,6 +187,22 @@ void add_describe(CLI::App& app, action& chosen) {
   kwire describe --error 35)");
 }
 
+/// CLI11 would take an empty value for none, and the offset in a segment's name for octal.
+void read_values_literally(CLI::App& command) {
+  const auto not_empty = [](const std::string& text) {
+    return std::string(text.empty() ? "the value is empty" : "");
+  };
+  const auto without_leading_zeros = [](std::string text) {
+    while (text.size() > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9') text.erase(0, 1);
+    return text;
+  };
+  for (CLI::Option* option : command.get_options()) {
+    const std::string type = option->get_type_name();
+    if (type == "N" || type == "PORT" || type == "SIZE") option->transform(without_leading_zeros);
+    if (option->get_name() != "--key") option->check(not_empty);
+  }
+}
+
 /// Prints why the command stopped, after its output if that can still be written.
 void report(console& screen, const char* cause) {
   try {
@@ -235,12 +252,14 @@ Exit status: 0 fine, 1 the data is bad or unreadable, 2 wrong usage.)");
   add_verify(app, chosen);
   add_repair(app, chosen);
   add_describe(app, chosen);
+  for (CLI::App* command : app.get_subcommands({})) read_values_literally(*command);
 
   try {
     app.parse(count, arguments);
   } catch (const CLI::Success& request) {
-    app.exit(request);
-    return fine;
+    std::ostringstream text;
+    app.exit(request, text);
+    return perform([&text](console& screen) { screen.out.write(text.str()); });
   } catch (const CLI::ParseError& mistake) {
     console().note(std::string(mistake.what()) + "; try --help");
     return wrong_usage;

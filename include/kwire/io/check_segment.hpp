@@ -14,16 +14,18 @@
 
 namespace kwire::inline v1 {
 
-struct check_options {
+/// How closely `check_segment` looks.
+struct check_segment_options {
   /// Whether to decompress and walk the records, and not only check each CRC.
   bool check_records = true;
-  codec_ref codecs{};
-  kwire::limits limits{};
+  codec_ref codecs{};      ///< For compressed records. One that is missing is a fault of the log.
+  kwire::limits limits{};  ///< `max_frame_size` bounds one batch, and one index.
 };
 
+/// What `check_segment` found.
 struct segment_report {
-  segment_summary segment{};  ///< Of the batches before the log's first fault.
-  std::uint64_t batches = 0;
+  segment_summary segment{};      ///< Of the batches before the log's first fault.
+  std::uint64_t batch_count = 0;  ///< Of the same.
   /// The log's first fault or, if it has none, the first of each index. A missing index is not one.
   std::vector<file_error> faults{};
 };
@@ -31,7 +33,7 @@ struct segment_report {
 namespace detail {
 
 inline file_result<> check_batches(const file& log, std::uint64_t indexed_size,
-                                   const check_options& options, index_checker& indexes,
+                                   const check_segment_options& options, index_checker& indexes,
                                    segment_report& report) {
   segment_indexer indexer(report.segment);
   segment_scanner scanner(log, {.limits = options.limits});
@@ -49,7 +51,7 @@ inline file_result<> check_batches(const file& log, std::uint64_t indexed_size,
       indexes.add_unindexed(batch);
     }
     count_batch(report.segment, batch);
-    ++report.batches;
+    ++report.batch_count;
   }
   return scanner.status();
 }
@@ -58,14 +60,14 @@ inline file_result<> check_batches(const file& log, std::uint64_t indexed_size,
 
 /// Fails if a file cannot be read. What is wrong with the bytes is in the report.
 inline file_result<segment_report> check_segment(const std::string& log_path,
-                                                 const check_options& options = {}) {
+                                                 const check_segment_options& options = {}) {
   const std::optional<file_name> name = parse_file_name(detail::name_of(log_path));
   if (!name || name->kind != file_kind::log) {
     return file_error({errc::bad_value, "a segment is named by 20 digits and `.log`"}, log_path);
   }
   const file_result<file> log = file::open(log_path);
   if (!log) return log.error();
-  const file_result<file_status> before = log->status();
+  const file_result<file_info> before = log->info();
   if (!before) return before.error();
 
   // A live broker writes a batch before its entries, so the indexes are read before the log.

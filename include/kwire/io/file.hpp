@@ -4,15 +4,11 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
 #include <limits>
 #include <span>
 #include <string>
-#include <string_view>
 #include <utility>
-#include <vector>
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,17 +16,12 @@
 #include <kwire/core/byte_buffer.hpp>
 #include <kwire/core/bytes.hpp>
 #include <kwire/core/limits.hpp>
+#include <kwire/io/detail/paths.hpp>
 #include <kwire/io/file_error.hpp>
 
 namespace kwire::inline v1 {
 
 namespace detail {
-
-/// Call it straight after the call that failed.
-KWIRE_COLD inline file_error system_failure(static_text action, const std::string& path) {
-  const int number = errno;
-  return {error(errc::io_failure, action), path, number};
-}
 
 template <class Call>
 auto uninterrupted(const Call& call) {
@@ -41,13 +32,16 @@ auto uninterrupted(const Call& call) {
 
 }  // namespace detail
 
-struct file_status {
-  std::uint64_t size = 0;
+/// What the system knows of a file.
+struct file_info {
+  std::uint64_t size = 0;          ///< In bytes.
   std::int64_t modified_time = 0;  ///< Milliseconds since 1970.
-  std::uint64_t inode = 0;
+  std::uint64_t inode =
+      0;  ///< Another file may get the number once this one is removed and closed.
 };
 
 /// Owns a descriptor. It has no position, so threads may read through one at the same time.
+/// Closing reports nothing: `sync` is what tells whether the writes arrived.
 class file {
  public:
   file() = default;
@@ -62,7 +56,7 @@ class file {
     if (is_open()) ::close(descriptor_);
   }
 
-  /// `flags` are those of open(2).
+  /// `flags` are those of open(2). O_CLOEXEC is added, and a new file has mode 0666 less the umask.
   static file_result<file> open(std::string path, int flags = O_RDONLY) {
     file opened;
     // O_NONBLOCK means nothing to a file, but keeps a named pipe from hanging the call.
@@ -73,21 +67,28 @@ class file {
     return opened;
   }
 
+  /// False for one that was made empty, or moved from.
   [[nodiscard]] bool is_open() const noexcept { return descriptor_ >= 0; }
+  /// It stays this object's to close.
   [[nodiscard]] int descriptor() const noexcept { return descriptor_; }
+  /// As it was given to `open`.
   [[nodiscard]] const std::string& path() const noexcept { return path_; }
 
-  file_result<file_status> status() const {
+  /// Fails for a pipe or a device, whose size of 0 would pass for that of an empty file.
+  file_result<file_info> info() const {
     struct stat facts{};
     if (::fstat(descriptor_, &facts) != 0) return detail::system_failure("cannot examine", path_);
+    if (!S_ISREG(facts.st_mode) && !S_ISDIR(facts.st_mode)) {
+      return file_error({errc::io_failure, "it is not a regular file"}, path_, ESPIPE);
+    }
 #if defined(__APPLE__)
     const timespec modified = facts.st_mtimespec;
 #else
     const timespec modified = facts.st_mtim;
 #endif
-    return file_status{static_cast<std::uint64_t>(facts.st_size),
-                       std::int64_t{modified.tv_sec} * 1000 + modified.tv_nsec / 1'000'000,
-                       facts.st_ino};
+    return file_info{static_cast<std::uint64_t>(facts.st_size),
+                     std::int64_t{modified.tv_sec} * 1000 + modified.tv_nsec / 1'000'000,
+                     facts.st_ino};
   }
 
   /// Returns how many bytes it read: fewer than `out` holds only at the end of the file.
@@ -117,6 +118,7 @@ class file {
     return {};
   }
 
+  /// Cuts the file, or extends it with zeros.
   file_result<> resize(std::uint64_t size) const {
     if (detail::uninterrupted([&] { return ::ftruncate(descriptor_, to_off_t(size)); }) == 0) {
       return {};
@@ -125,9 +127,12 @@ class file {
   }
 
   /// Returns once the device has the contents; for a directory, the names in it.
+  /// After a failure the system may have dropped the writes, and a second call would not say so.
   file_result<> sync() const {
 #if defined(F_FULLFSYNC)
-    if (::fcntl(descriptor_, F_FULLFSYNC) == 0) return {};
+    if (detail::uninterrupted([&] { return ::fcntl(descriptor_, F_FULLFSYNC); }) == 0) return {};
+    const bool is_unsupported = errno == ENOTSUP || errno == ENOTTY || errno == EINVAL;
+    if (!is_unsupported) return detail::system_failure("cannot sync", path_);
 #endif
     if (detail::uninterrupted([&] { return ::fsync(descriptor_); }) == 0) return {};
     return detail::system_failure("cannot sync", path_);
@@ -151,36 +156,11 @@ class file {
 
 namespace detail {
 
-inline std::string join_path(std::string_view directory, std::string_view name) {
-  std::string path(directory);
-  if (!path.empty() && path.back() != '/') path += '/';
-  return path.append(name);
-}
-
-inline std::string parent_of(std::string_view path) {
-  const std::size_t slash = path.rfind('/');
-  return slash == std::string_view::npos ? "." : std::string(path.substr(0, slash + 1));
-}
-
-inline std::string_view name_of(std::string_view path) noexcept {
-  return path.substr(path.rfind('/') + 1);
-}
-
 /// A file that is not open, if there is none.
 inline file_result<file> open_if_present(std::string path, int flags = O_RDONLY) {
   file_result<file> opened = file::open(std::move(path), flags);
   if (!opened && opened.error().error_number() == ENOENT) return file();
   return opened;
-}
-
-inline file_result<> remove_if_present(const std::string& path) {
-  if (::unlink(path.c_str()) == 0 || errno == ENOENT) return {};
-  return system_failure("cannot remove", path);
-}
-
-inline file_result<> rename_file(const std::string& from, const std::string& to) {
-  if (::rename(from.c_str(), to.c_str()) == 0) return {};
-  return system_failure("cannot rename", from);
 }
 
 inline file_result<> sync_path(const std::string& path) {
@@ -196,50 +176,30 @@ inline file_result<> write_new_file(const std::string& path, any_bytes bytes) {
   return created->sync();
 }
 
-/// In no order, and without `.` and `..`.
-inline file_result<std::vector<std::string>> list_directory(const std::string& path) {
-  struct listing {
-    DIR* stream;
-    ~listing() {
-      if (stream != nullptr) ::closedir(stream);
-    }
-  } const directory{::opendir(path.c_str())};
-  if (directory.stream == nullptr) return system_failure("cannot list", path);
-
-  std::vector<std::string> names;
-  errno = 0;
-  while (const dirent* entry = ::readdir(directory.stream)) {
-    const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") names.emplace_back(name);
-    errno = 0;
-  }
-  if (errno != 0) return system_failure("cannot list", path);
-  return names;
-}
-
 }  // namespace detail
 
-/// For indexes, snapshots and checkpoints. A file above `max_frame_size` is refused.
+/// All of an index, a snapshot or a checkpoint. A file above `max_frame_size` is refused.
 inline file_result<byte_buffer> read_file(const std::string& path, const limits& bounds = {}) {
   const file_result<file> source = file::open(path);
   if (!source) return source.error();
-  const file_result<file_status> status = source->status();
-  if (!status) return status.error();
-  if (status->size > bounds.max_frame_size) {
+  const file_result<file_info> info = source->info();
+  if (!info) return info.error();
+  if (info->size > bounds.max_frame_size) {
     return file_error(
-        {errc::limit_exceeded, "its {} bytes are over the {} of limits::max_frame_size",
-         status->size, bounds.max_frame_size},
+        {errc::limit_exceeded, "its {} bytes are over the {} of limits::max_frame_size", info->size,
+         bounds.max_frame_size},
         path);
   }
   byte_buffer bytes;
-  bytes.resize(static_cast<std::size_t>(status->size));
+  bytes.resize(static_cast<std::size_t>(info->size));
   const file_result<std::size_t> count = source->read_at(0, bytes);
   if (!count) return count.error();
   bytes.resize(*count);
   return bytes;
 }
 
-/// Durably, and in one step: a crash leaves the old contents or the new.
+/// Durably, and in one step: a crash leaves the old contents or the new. It writes `path` with
+/// `.tmp` added first, as Kafka does, so only one writer at a time may replace a file.
 inline file_result<> replace_file(const std::string& path, any_bytes bytes) {
   const std::string temporary = path + ".tmp";
   file_result<> done = detail::write_new_file(temporary, bytes);

@@ -10,12 +10,14 @@
 
 namespace kwire::inline v1 {
 
-/// Its `offset()` is a byte of that file.
+/// An `error` with a path. Its `offset()` is a byte of that file or, if an append is refused, of
+/// the batches that were given.
 class file_error : public error {
  public:
   file_error(const error& failure, std::string file_path, int number = 0)
       : error(failure), path_(std::move(file_path)), error_number_(number) {}
 
+  /// The file or directory at fault.
   [[nodiscard]] const std::string& path() const noexcept { return path_; }
 
   /// The `errno` of an errc::io_failure; otherwise 0.
@@ -40,6 +42,7 @@ class file_error : public error {
   int error_number_;
 };
 
+/// What every call in `io/` that can fail returns.
 template <class T = void>
 using file_result = result<T, file_error>;
 

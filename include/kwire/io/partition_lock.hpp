@@ -27,6 +27,8 @@ inline constexpr int set_lock_command = F_SETLK;
 inline constexpr int test_lock_command = F_GETLK;
 #endif
 
+inline constexpr static_text broker_is_running = "a broker is running on this directory";
+
 inline struct flock whole_file_shared_lock() noexcept {
   struct flock lock{};
   lock.l_type = F_RDLCK;
@@ -48,8 +50,7 @@ inline bool is_broker_directory(const std::string& directory) {
 /// another disk and linked back, that is where the link is.
 inline std::string log_directory_of(const std::string& partition_directory) {
   std::string above = detail::join_path(partition_directory, "..");
-  const std::string name =
-      partition_directory.substr(0, partition_directory.find_last_not_of('/') + 1);
+  const std::string name = detail::without_end_slashes(partition_directory);
   struct stat facts{};
   if (::lstat(name.c_str(), &facts) != 0 || !S_ISLNK(facts.st_mode)) return above;
   std::string beside_link = detail::parent_of(name);
@@ -73,6 +74,7 @@ inline file_result<bool> is_held_by_broker(const std::string& log_directory) {
 /// The system releases it when the process dies.
 class partition_lock {
  public:
+  /// Holds nothing. Assign it to a lock to release that.
   partition_lock() = default;
 
   /// Does not wait: if the lock is held, the `error_number()` is EWOULDBLOCK.
@@ -103,7 +105,7 @@ class partition_lock {
     if (!opened || !opened->is_open()) return opened;
     struct flock lock = detail::whole_file_shared_lock();
     if (::fcntl(opened->descriptor(), detail::set_lock_command, &lock) == 0) return opened;
-    return refusal("a broker is running on this directory", opened->path());
+    return refusal(detail::broker_is_running, opened->path());
   }
 
   file directory_;

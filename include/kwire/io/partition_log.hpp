@@ -16,7 +16,9 @@
 
 namespace kwire::inline v1 {
 
-struct read_options {
+/// How much `partition_log::read` gives.
+struct log_read_options {
+  /// Of all the batches together.
   std::size_t max_bytes = std::size_t{1} << 20;
   /// Only batches that end below it: a high watermark, or a last stable offset.
   std::int64_t end_offset = INT64_MAX;
@@ -27,9 +29,9 @@ struct read_options {
 /// Whole batches that are still in their file. It keeps that file open, so it outlasts retention,
 /// compaction and the partition itself; only truncation takes its bytes away.
 struct log_slice {
-  file_range range{};            ///< For `sendfile`, or the `records` of a fetch response.
-  std::int64_t next_offset = 0;  ///< Where to read next.
-  std::shared_ptr<const file> source{};
+  file_range range{};                    ///< For `sendfile`, or the `records` of a fetch response.
+  std::int64_t next_offset = 0;          ///< Where to read next.
+  std::shared_ptr<const file> source{};  ///< Keep it, or the slice, until `range` has been sent.
 
   [[nodiscard]] bool empty() const noexcept { return range.size == 0; }
 
@@ -45,6 +47,7 @@ struct log_slice {
   }
 };
 
+/// A record that `find_by_time` found, with the epoch of its batch.
 struct timestamped_offset {
   std::int64_t offset = -1;
   std::int64_t timestamp = -1;
@@ -55,17 +58,24 @@ struct timestamped_offset {
 
 /// The base of `partition_reader` and `partition_writer`. It keeps a summary of each segment and
 /// no index in memory. Threads may share its const calls, apart from the codecs that they use.
+/// The references and spans that it gives last until it is changed, refreshed, moved or dropped.
 class partition_log {
  public:
   partition_log(const partition_log&) = delete;
   partition_log& operator=(const partition_log&) = delete;
 
+  /// As it was given to `open`.
   [[nodiscard]] const std::string& directory() const noexcept { return log_.directory; }
+  /// The first offset that may be read.
   [[nodiscard]] std::int64_t start_offset() const noexcept { return log_.start_offset; }
   /// After the last batch.
   [[nodiscard]] std::int64_t end_offset() const noexcept { return log_.end_offset(); }
   /// Oldest first; there is always one.
-  [[nodiscard]] std::span<const segment_summary> segments() const noexcept { return log_.segments; }
+  [[nodiscard]] std::span<const segment_summary> segments() const& noexcept {
+    return log_.segments;
+  }
+  void segments() const&& = delete;
+  /// Where each leader's records start.
   [[nodiscard]] const leader_epoch_cache& leader_epochs() const noexcept { return log_.epochs; }
 
   /// -1 if no record has a timestamp.
@@ -77,7 +87,7 @@ class partition_log {
 
   /// Batches of one segment, from the one that holds `offset` or else the next. An empty slice
   /// means that there is nothing to read. An offset outside the log is errc::bad_value.
-  file_result<log_slice> read(std::int64_t offset, const read_options& options = {}) const {
+  file_result<log_slice> read(std::int64_t offset, const log_read_options& options = {}) const {
     if (offset < start_offset() || offset > end_offset()) return out_of_range(offset);
     for (std::size_t slot = log_.slot_of(offset); slot < log_.segments.size(); ++slot) {
       if (log_.segments[slot].next_offset <= offset || offset >= options.end_offset) continue;
@@ -130,7 +140,10 @@ class partition_log {
     return detail::collect_aborted(log_, from, to);
   }
 
- protected:
+ private:
+  friend class partition_reader;
+  friend class partition_writer;
+
   partition_log() = default;
   partition_log(partition_log&&) noexcept = default;
   partition_log& operator=(partition_log&&) noexcept = default;
@@ -144,12 +157,8 @@ class partition_log {
     return {{errc::bad_value, "offset {} is past the end, {}", offset, end_offset()}, directory()};
   }
 
- private:
-  friend class partition_reader;
-  friend class partition_writer;
-
   /// Grows an empty slice by as many batches as the options allow.
-  file_result<> extend(log_slice& slice, std::size_t slot, const read_options& options) const {
+  file_result<> extend(log_slice& slice, std::size_t slot, const log_read_options& options) const {
     const segment_summary& segment = log_.segments[slot];
     const std::uint64_t start = slice.range.offset;
     const std::uint64_t rest = segment.size - start;

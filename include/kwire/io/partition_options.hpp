@@ -13,14 +13,19 @@ namespace kwire::inline v1 {
 
 /// What recovery may remove. If it would have to remove more, opening fails and cuts nothing.
 enum class cut_policy : std::uint8_t {
-  nothing,
-  torn_tail,   ///< Bad bytes that no intact batch follows, as a crash leaves them.
-  any_damage,  ///< The first bad batch and everything after it, as a broker does.
+  nothing,    ///< Only preallocated zeros.
+  torn_tail,  ///< Bad bytes that no intact batch follows, as a crash leaves them.
+  /// The first bad batch and everything after it, as a broker does. Also a damaged
+  /// `leader-epoch-checkpoint`, which is written again from the batches.
+  any_damage,
 };
 
+/// For a reader, a writer or `plan_recovery`.
 struct partition_options {
+  /// The topic's settings.
   log_settings settings{};
-  /// For the calls that look inside batches: `find_by_time` and `compact`. It is kept.
+  /// For the calls that look inside batches: `find_by_time` and `compact`. They must outlive
+  /// the reader or the writer.
   codec_ref codecs{};
   /// `max_frame_size` bounds one batch, and one file that is read whole.
   kwire::limits limits{};
@@ -33,6 +38,7 @@ struct partition_options {
   /// By default, from `recovery-point-offset-checkpoint`. Without that file, the last segment is
   /// checked unless it was closed.
   std::optional<std::int64_t> recovery_point{};
+  /// What recovery may remove.
   cut_policy may_cut = cut_policy::torn_tail;
   /// Goes into `partition.metadata`. If that names another topic, opening fails.
   std::optional<uuid> topic_id{};

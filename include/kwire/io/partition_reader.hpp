@@ -15,6 +15,7 @@ namespace kwire::inline v1 {
 /// replaced since then fails with the `error_number()` ESTALE: refresh, and try again.
 class partition_reader : public partition_log {
  public:
+  /// Reads the ends of each segment, and no more while its indexes are there.
   static file_result<partition_reader> open(std::string directory,
                                             const partition_options& options = {}) {
     partition_reader reader;
@@ -24,7 +25,7 @@ class partition_reader : public partition_log {
     return reader;
   }
 
-  /// After an error the reader is as it was.
+  /// Takes in what has changed on disk. After an error the reader is as it was.
   file_result<> refresh() {
     constexpr int max_attempts = 20;
     file_result<> loaded = load();
@@ -38,7 +39,7 @@ class partition_reader : public partition_log {
 
   /// Why the bytes after `end_offset()` are not a batch, if there are any. Beside a live broker,
   /// that is usually a batch that it has not finished writing.
-  [[nodiscard]] const file_result<>& tail() const noexcept { return tail_; }
+  [[nodiscard]] const file_result<>& tail_status() const noexcept { return tail_; }
 
   /// Reads the last snapshot and the batches after it. Its `first_unstable_offset()` is as far as
   /// a read_committed reader may go.
@@ -63,11 +64,11 @@ class partition_reader : public partition_log {
         log.active_log = std::make_shared<const file>(std::move(*source));
       } else if (!probe->tail || probe->summary.next_offset > next->first) {
         // Reads have to run into this damage, and not pass over it to the next segment.
-        probe->summary.size = probe->status.size;
+        probe->summary.size = probe->info.size;
         probe->summary.next_offset = next->first;
       }
       log.segments.push_back(probe->summary);
-      log.origins.emplace(base_offset, detail::segment_origin{files, probe->status.inode});
+      log.origins.emplace(base_offset, detail::segment_origin{files, probe->info.inode});
     }
     if (log.segments.empty()) log.segments.emplace_back();
     return {};

@@ -14,6 +14,7 @@
 
 #include <kwire/io/detail/append_survey.hpp>
 #include <kwire/io/detail/compaction_round.hpp>
+#include <kwire/io/detail/partition_recovery.hpp>
 #include <kwire/io/detail/partition_setup.hpp>
 #include <kwire/io/detail/truncation.hpp>
 #include <kwire/io/partition_lock.hpp>
@@ -28,7 +29,8 @@ namespace kwire::inline v1 {
 /// whole log, and `status()` tells whether this writer can go on.
 class partition_writer : public partition_log {
  public:
-  /// Makes the directory if there is none, locks it, and recovers it.
+  /// Makes the directory if there is none, locks it, and recovers it. In a broker's directory,
+  /// run as the broker's user: it has to be able to write the files that this makes.
   static file_result<partition_writer> open(std::string directory,
                                             const partition_options& options = {}) {
     partition_writer writer;
@@ -40,6 +42,7 @@ class partition_writer : public partition_log {
 
   /// What `open` did.
   [[nodiscard]] const recovery_plan& recovery() const noexcept { return recovery_; }
+  /// As of the end of the log. Check a batch's sequence against it before appending.
   [[nodiscard]] const producer_state& producers() const noexcept { return producers_; }
 
   /// The error that every change now fails with, if any: after `close`, a failed sync, or a change
@@ -51,6 +54,7 @@ class partition_writer : public partition_log {
     return std::clamp(high_watermark_, start_offset(), end_offset());
   }
 
+  /// As far as a read_committed fetch may go.
   [[nodiscard]] std::int64_t last_stable_offset() const noexcept {
     const std::int64_t unstable = producers_.first_unstable_offset().value_or(INT64_MAX);
     return std::clamp(unstable, start_offset(), high_watermark());
@@ -94,6 +98,7 @@ class partition_writer : public partition_log {
     return {};
   }
 
+  /// Makes the appends so far survive a power cut.
   file_result<> flush() { return status_ ? check_active(active_.sync_log()) : status_; }
 
   /// Starts a new segment, unless the last one is empty.

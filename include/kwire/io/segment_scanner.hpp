@@ -13,10 +13,11 @@
 
 namespace kwire::inline v1 {
 
-struct scan_options {
-  std::uint64_t position = 0;      ///< Where a batch starts.
-  std::uint64_t end = UINT64_MAX;  ///< By default, the file's size when the scan starts.
-  std::size_t read_size = std::size_t{128} << 10;
+/// Which part of a file to walk, and how.
+struct segment_scanner_options {
+  std::uint64_t position = 0;               ///< Where a batch starts.
+  std::uint64_t end_position = UINT64_MAX;  ///< By default, the file's size when the scan starts.
+  std::size_t read_size = std::size_t{128} << 10;  ///< The least that one read asks for.
   /// Whether to read preallocated zeros to their end, in case something else follows them.
   bool check_padding = true;
   kwire::limits limits{};  ///< `max_frame_size` bounds one batch.
@@ -25,16 +26,16 @@ struct scan_options {
 /// Borrows the file. It checks no CRC: call `check_crc`, or read the records.
 class segment_scanner {
  public:
-  explicit segment_scanner(const file& log, const scan_options& options = {})
+  explicit segment_scanner(const file& log, const segment_scanner_options& options = {})
       : log_(&log), options_(options), position_(options.position), buffered_from_(position_) {
-    if (options_.end != UINT64_MAX) return;
-    const file_result<file_status> facts = log.status();
-    options_.end = facts ? facts->size : 0;
+    if (options_.end_position != UINT64_MAX) return;
+    const file_result<file_info> facts = log.info();
+    options_.end_position = facts ? facts->size : 0;
     if (!facts) status_ = facts.error();
   }
-  explicit segment_scanner(const file&& log, const scan_options& options = {}) = delete;
+  explicit segment_scanner(const file&& log, const segment_scanner_options& options = {}) = delete;
 
-  /// The batch lasts until the next call.
+  /// Nothing at the end, or at bad bytes: ask `status()`. The batch lasts until the next call.
   [[nodiscard]] std::optional<batch_view> next() {
     result<batch_view> batch = read_batch(buffered());
     if (!batch || batch->size() > options_.limits.max_frame_size) {
@@ -52,6 +53,7 @@ class segment_scanner {
     return header;
   }
 
+  /// One pass, by `next`.
   [[nodiscard]] auto begin() { return detail::reader_iterator<segment_scanner, batch_view>(*this); }
   [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
 
@@ -78,7 +80,7 @@ class segment_scanner {
   }
 
   [[nodiscard]] std::uint64_t left() const noexcept {
-    return options_.end > position_ ? options_.end - position_ : 0;
+    return options_.end_position > position_ ? options_.end_position - position_ : 0;
   }
 
   void step_over(const batch_header_view& batch) noexcept {
@@ -92,18 +94,19 @@ class segment_scanner {
     if (kept >= count || kept == left()) return true;
     buffer_.erase_front(buffer_.size() - kept);
     buffered_from_ = position_;
-    const std::uint64_t wanted = std::uint64_t{kept} + (std::max)(count - kept, options_.read_size);
-    buffer_.resize(static_cast<std::size_t>((std::min)(wanted, left())));
+    const std::uint64_t wanted = (std::max)(count - kept, options_.read_size);
+    const std::uint64_t most = (std::min)(left(), std::uint64_t{INT32_MAX} + batch_header_size);
+    buffer_.resize(kept + static_cast<std::size_t>((std::min)(wanted, most - kept)));
     const auto read = log_->read_at(position_ + kept, std::span(buffer_).subspan(kept));
     if (!read) return stop(read.error());
-    if (kept + *read < buffer_.size()) options_.end = position_ + kept + *read;
+    if (kept + *read < buffer_.size()) options_.end_position = position_ + kept + *read;
     buffer_.resize(kept + *read);
     return true;
   }
 
   KWIRE_COLD bool stop(const file_result<>& reason) {
     status_ = reason;
-    options_.end = position_;
+    options_.end_position = position_;
     buffer_.clear();
     return false;
   }
@@ -153,7 +156,7 @@ class segment_scanner {
     bool is_zero = detail::is_all_zero(buffered().substr(0, batch_header_size));
     file_result<> read;
     if (is_zero && options_.check_padding) {
-      read = stream(position_, options_.end,
+      read = stream(position_, options_.end_position,
                     [&](std::string_view piece) { return is_zero = detail::is_all_zero(piece); });
     }
     if (is_zero) stop(read);
@@ -183,7 +186,7 @@ class segment_scanner {
   }
 
   const file* log_;
-  scan_options options_;
+  segment_scanner_options options_;
   std::uint64_t position_;
   std::uint64_t buffered_from_;
   std::uint64_t batch_position_ = 0;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,6 +21,13 @@ void append_utf8(byte_buffer& out, char32_t code) {
   for (int i = more; i > 0; --i, code >>= 6) bytes[i] = static_cast<char>(0x80 | (code & 0x3f));
   bytes[0] = static_cast<char>(lead_marks[more] | code);
   out.append({bytes, static_cast<std::size_t>(more) + 1});
+}
+
+/// For a read that failed. Whoever shares a pipe or a terminal may have made it non-blocking.
+bool can_read_again(int descriptor) {
+  if (errno != EAGAIN) return errno == EINTR;
+  pollfd readable{.fd = descriptor, .events = POLLIN, .revents = 0};
+  return poll(&readable, 1, -1) >= 0 || errno == EINTR;
 }
 
 }  // namespace
@@ -55,7 +63,7 @@ bool file_source::produce(byte_buffer& out) {
   ssize_t count = 0;
   do {
     count = read(descriptor_, out.data() + start, piece_size);
-  } while (count < 0 && errno == EINTR);
+  } while (count < 0 && can_read_again(descriptor_));
   out.resize(start + (count < 0 ? 0 : static_cast<std::size_t>(count)));
   if (count < 0) throw data_failure(name() + ": " + std::strerror(errno));
   screen_.advance(static_cast<std::uint64_t>(count));

@@ -65,7 +65,9 @@ class record_filter {
 class dumper {
  public:
   dumper(const dump_options& options, console& screen)
-      : options_(options), filter_(options), screen_(screen) {}
+      : options_(options), filter_(options), screen_(screen) {
+    if (options.topic) require_internal_topic(*options.topic);
+  }
 
   void run() {
     std::vector<folder> folders = find_folders(options_.paths, screen_);

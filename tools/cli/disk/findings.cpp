@@ -49,7 +49,7 @@ void findings::print(std::string_view type, const file_error& finding, std::stri
   }
   line item(screen_.out, true, type);
   item.text("path", finding.path());
-  if (const auto byte = finding.offset()) item.number("byte", static_cast<std::int64_t>(*byte));
+  if (const auto byte = finding.offset()) item.number("position", static_cast<std::int64_t>(*byte));
   item.text("message", message).end();
 }
 

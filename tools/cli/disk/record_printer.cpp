@@ -49,6 +49,13 @@ void add_plain_contents(line& item, const record_view& record) {
 
 }  // namespace
 
+void require_internal_topic(std::string_view name) {
+  if (find_internal_topic(name) != nullptr) return;
+  std::string message = "--topic takes one of";
+  for (const internal_topic& topic : internal_topics) message.append(" ").append(topic.name);
+  throw usage_failure(message);
+}
+
 record_printer::record_printer(output& out, const dump_options& options, std::string_view topic)
     : out_(out), options_(options), topic_(find_internal_topic(topic)) {}
 

@@ -15,6 +15,9 @@ struct struct_info;
 
 namespace kwire::cli {
 
+/// Throws a `usage_failure` for a topic whose records cannot be decoded.
+void require_internal_topic(std::string_view name);
+
 class record_printer {
  public:
   /// `topic` is the name of the topic that the records belong to, if that is known.

@@ -91,7 +91,7 @@ class verifier {
     end_offset_.reset();
     const auto report = check_segment(log.path, {.codecs = codecs_, .limits = options_.bounds});
     if (!report) return found_.fault(report.error());
-    found_.count_batches(report->batches);
+    found_.count_batches(report->batch_count);
     end_offset_ = report->segment.next_offset;
     const file_name aborts{file_kind::transaction_index, base, 0, log.name.state};
     for (const file_error& problem : report->faults) {

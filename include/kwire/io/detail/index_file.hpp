@@ -33,9 +33,9 @@ class index_file {
     index.file_ = std::move(*opened);
     index.base_offset_ = base_offset;
     if (!index.exists()) return index;
-    const file_result<file_status> status = index.file_.status();
-    if (!status) return status.error();
-    index.size_ = static_cast<std::size_t>((std::min)(status->size, std::uint64_t{INT32_MAX}));
+    const file_result<file_info> info = index.file_.info();
+    if (!info) return info.error();
+    index.size_ = static_cast<std::size_t>((std::min)(info->size, std::uint64_t{INT32_MAX}));
     return index;
   }
 

@@ -72,9 +72,12 @@ struct partition_contents {
     if (!log) return log.error();
     if (may_change) {
       if (!log->is_open()) return stale(path);
-      const file_result<file_status> status = log->status();
-      if (!status) return status.error();
-      if (status->inode != origin->second.inode || status->size < segments[slot].size) {
+      const file_result<file_info> info = log->info();
+      if (!info) return info.error();
+      // A closed segment is not held open, so its inode's number may go to its replacement.
+      const bool is_rewritten =
+          slot + 1 < segments.size() && info->modified_time != segments[slot].modified_time;
+      if (is_rewritten || info->inode != origin->second.inode || info->size < segments[slot].size) {
         return stale(path);
       }
     }
@@ -85,10 +88,11 @@ struct partition_contents {
     return {error(errc::io_failure, "it has changed since the last refresh"), path, ESTALE};
   }
 
-  [[nodiscard]] segment_scanner scan(const file& log, std::size_t slot, std::uint64_t position,
-                                     std::size_t read_size = scan_options().read_size) const {
+  [[nodiscard]] segment_scanner scan(
+      const file& log, std::size_t slot, std::uint64_t position,
+      std::size_t read_size = segment_scanner_options().read_size) const {
     return segment_scanner(log, {.position = position,
-                                 .end = segments[slot].size,
+                                 .end_position = segments[slot].size,
                                  .read_size = read_size,
                                  .check_padding = false,
                                  .limits = options.limits});

@@ -15,6 +15,13 @@ namespace kwire::inline v1::detail {
 
 /// The parent is synced either way: whoever made the directory may have died before that.
 inline file_result<> make_directory(const std::string& directory) {
+  // The lock needs the directory, but a broker would take one that is left behind for a partition.
+  if (::access(directory.c_str(), F_OK) != 0) {
+    const std::string parent = parent_of(without_end_slashes(directory));
+    const file_result<bool> is_held = is_held_by_broker(parent);
+    if (!is_held) return is_held.error();
+    if (*is_held) return file_error({errc::io_failure, broker_is_running}, parent, EWOULDBLOCK);
+  }
   if (::mkdir(directory.c_str(), 0777) != 0 && errno != EEXIST) {
     return system_failure("cannot create", directory);
   }

@@ -79,7 +79,7 @@ inline file_result<std::uint64_t> checked_position(const file& log, std::int64_t
 
 struct segment_probe {
   segment_summary summary{};
-  file_status status{};
+  file_info info{};
   /// Why the summary stops before the file does. Preallocated zeros give no error.
   file_result<> tail{};
   /// Whether the ends of the four files agree, as they do after a roll or a close.
@@ -91,7 +91,7 @@ inline file_result<> probe_tail(const file& log, bool is_last, const limits& bou
                                 segment_probe& probe) {
   segment_summary& summary = probe.summary;
   segment_scanner scanner(log, {.position = summary.size,
-                                .end = probe.status.size,
+                                .end_position = probe.info.size,
                                 .read_size = lookup_read_size,
                                 .check_padding = !is_last,
                                 .limits = bounds});
@@ -139,8 +139,8 @@ inline file_result<segment_probe> probe_segment(const segment_files& files, cons
   if (!times) return times.error();
   const auto last_time = times->search(any);
   if (!last_time) return last_time.error();
-  const file_result<file_status> status = log.status();
-  if (!status) return status.error();
+  const file_result<file_info> info = log.info();
+  if (!info) return info.error();
   const auto hint = checked_position(log, files.base_offset, last_offset->last);
   if (!hint) return hint.error();
 
@@ -149,8 +149,8 @@ inline file_result<segment_probe> probe_segment(const segment_files& files, cons
                               .last_indexed_timestamp = latest.timestamp,
                               .offset_index_entries = last_offset->count,
                               .time_index_entries = last_time->count,
-                              .modified_time = status->modified_time};
-  segment_probe probe{empty, *status};
+                              .modified_time = info->modified_time};
+  segment_probe probe{empty, *info};
   bool is_hint_true = false;
   if (*hint != 0 && times->exists()) {
     probe.summary.size = *hint;
@@ -173,7 +173,7 @@ inline file_result<segment_probe> probe_segment(const segment_files& files, cons
 
   const file_result<bool> aborts_agree = has_sealed_aborts(files, probe.summary.next_offset);
   if (!aborts_agree) return aborts_agree.error();
-  probe.is_sealed = *aborts_agree && probe.summary.size == status->size && offsets->exists() &&
+  probe.is_sealed = *aborts_agree && probe.summary.size == info->size && offsets->exists() &&
                     offsets->holds_exactly(last_offset->count) && times->exists() &&
                     times->holds_exactly(last_time->count) &&
                     (is_hint_true || last_offset->count == 0) &&

@@ -14,6 +14,11 @@
 
 namespace kwire::inline v1::detail {
 
+/// The others say nothing against the bytes, so they are no reason to remove them.
+constexpr bool is_damage(errc code) noexcept {
+  return code != errc::io_failure && code != errc::limit_exceeded && code != errc::missing_codec;
+}
+
 struct segment_replay {
   segment_summary summary{};
   index_bytes indexes{};
@@ -47,11 +52,6 @@ class segment_replayer {
   }
 
  private:
-  /// The others say nothing against the bytes, so they are no reason to cut them.
-  static bool is_damage(errc code) noexcept {
-    return code != errc::io_failure && code != errc::limit_exceeded && code != errc::missing_codec;
-  }
-
   KWIRE_INLINE result<> take(const batch_view& batch, std::int64_t offset_limit,
                              segment_indexer& indexer, index_bytes& indexes) {
     const std::int64_t base_offset = indexer.segment().base_offset;
@@ -117,11 +117,13 @@ inline file_result<bool> holds_intact_batch(const file& log, std::uint64_t size,
   return false;
 }
 
-/// Leaves a file that is right alone, so that a sound log opens on a full disk.
+/// Leaves a file that is right alone, so that a sound log opens on a full disk. Whoever wrote
+/// it may have failed before syncing it or its name.
 inline file_result<> update_file(const std::string& path, const byte_buffer& bytes) {
   const file_result<byte_buffer> present = read_file(path, {.max_frame_size = bytes.size()});
-  if (present && *present == bytes) return sync_path(path);
-  return replace_file(path, bytes);
+  if (!present || *present != bytes) return replace_file(path, bytes);
+  const file_result<> synced = sync_path(path);
+  return synced ? sync_path(parent_of(path)) : synced;
 }
 
 /// The offset index goes first and comes back last, so a crash in between brings recovery back.

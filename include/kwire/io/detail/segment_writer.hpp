@@ -91,7 +91,10 @@ class segment_writer {
       if (!opened) continue;
       if (auto synced = sync(*opened); !synced) return synced;
     }
-    return {};
+    if (!open_.back()) return {};
+    // The `.txnindex` is made late. A sealed segment that had lost its name would show no aborts.
+    const file_result<file> directory = file::open(files_.directory);
+    return directory ? sync(*directory) : directory.error();
   }
 
  private:

@@ -6,7 +6,7 @@
 #include <string>
 
 #include <kwire/io/detail/partition_contents.hpp>
-#include <kwire/io/recovery.hpp>
+#include <kwire/io/detail/partition_recovery.hpp>
 
 namespace kwire::inline v1::detail {
 
