@@ -159,6 +159,13 @@ TEST_CASE("a reader changes nothing, and is told when its view has gone stale") 
   CHECK(failure(partition_reader::open(scratch.root + "/none-0")).error_number() == ENOENT);
 }
 
+// Either would dangle in a range-for.
+template <class Log>
+concept gives_segments = requires { std::declval<Log>().segments(); };
+static_assert(gives_segments<partition_reader&> && !gives_segments<partition_reader>);
+static_assert(detail::lends_its_parts<partition_reader> &&
+              detail::lends_its_parts<partition_writer>);
+
 TEST_CASE("a closed segment with new contents is stale, even if it has its old inode and size") {
   const scratch_log scratch;
   ok(numbered_log(scratch, 20).close());

@@ -42,6 +42,10 @@ template <class Error>
 using error_slot = std::conditional_t<std::is_trivially_copyable_v<Error>, plain_slot<Error>,
                                       std::optional<Error>>;
 
+/// Whether `->` on one may give a range that lives inside it.
+template <class T>
+inline constexpr bool lends_its_parts = std::is_aggregate_v<T>;
+
 }  // namespace detail
 
 /// True on success. Reading the side that it does not hold aborts; nothing throws.
@@ -109,7 +113,7 @@ class [[nodiscard]] result {
     return &*value_;
   }
   constexpr T* operator->() && noexcept {
-    static_assert(!std::is_aggregate_v<T>,
+    static_assert(!detail::lends_its_parts<T>,
                   "a member of a temporary result could dangle, as in a range-for: "
                   "give the result a name, or write .value().member");
     return operator->();

@@ -7,6 +7,7 @@
 
 #include <kwire/core/error.hpp>
 #include <kwire/core/result.hpp>
+#include <kwire/core/text_stream.hpp>
 
 namespace kwire::inline v1 {
 
@@ -30,11 +31,9 @@ class file_error : public error {
     return text;
   }
 
-  template <class Stream>
-    requires requires(Stream& stream) { stream.put('x'); }
+  template <detail::text_stream Stream>
   friend Stream& operator<<(Stream& stream, const file_error& failure) {
-    stream << failure.message();
-    return stream;
+    return detail::print_to(stream, failure.message());
   }
 
  private:

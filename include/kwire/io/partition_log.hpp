@@ -56,6 +56,14 @@ struct timestamped_offset {
   friend constexpr bool operator==(const timestamped_offset&, const timestamped_offset&) = default;
 };
 
+class partition_reader;
+class partition_writer;
+
+template <>
+inline constexpr bool detail::lends_its_parts<partition_reader> = true;
+template <>
+inline constexpr bool detail::lends_its_parts<partition_writer> = true;
+
 /// The base of `partition_reader` and `partition_writer`. It keeps a summary of each segment and
 /// no index in memory. Threads may share its const calls, apart from the codecs that they use.
 /// The references and spans that it gives last until it is changed, refreshed, moved or dropped.
