@@ -4,23 +4,28 @@ file(STRINGS include/kwire/core/config.hpp version_lines REGEX "#define KWIRE_VE
 string(REGEX MATCHALL "[0-9]+" version_numbers "${version_lines}")
 list(JOIN version_numbers "." kwire_version)
 
-project(kwire VERSION ${kwire_version} LANGUAGES CXX
+# No VERSION here: a parent project that states none would take it for its own.
+project(kwire LANGUAGES CXX
   DESCRIPTION "Everything Apache Kafka puts on a wire or a disk, as C++20 headers")
 
-option(KWIRE_BUILD_TESTS "Build the tests" OFF)
-option(KWIRE_BUILD_EXAMPLES "Build the examples" OFF)
-option(KWIRE_BUILD_BENCHMARKS "Build the benchmarks" OFF)
-option(KWIRE_BUILD_CLI "Build and install the kwire command" OFF)
-option(KWIRE_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
-
-include(GNUInstallDirs)
+# A parent project gets no options in its cache. It may set these as plain variables.
+if(PROJECT_IS_TOP_LEVEL)
+  option(KWIRE_BUILD_TESTS "Build the tests" OFF)
+  option(KWIRE_BUILD_EXAMPLES "Build the examples" OFF)
+  option(KWIRE_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+  option(KWIRE_BUILD_CLI "Build and install the kwire command" OFF)
+  option(KWIRE_INSTALL "Add the install rules" ON)
+  set(kwire_header_kind "")
+else()
+  # As with an installed package, the parent's warnings do not apply to the headers.
+  set(kwire_header_kind SYSTEM)
+endif()
 
 add_library(kwire INTERFACE)
 add_library(kwire::kwire ALIAS kwire)
 target_compile_features(kwire INTERFACE cxx_std_20)
-target_include_directories(kwire INTERFACE
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_include_directories(kwire ${kwire_header_kind} INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 
 include(packaging/cmake/adapters.cmake)
 

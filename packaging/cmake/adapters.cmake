@@ -6,7 +6,7 @@
 # library that it finds by HEADER and LIBRARIES. One that is all headers has no LIBRARIES.
 function(kwire_add_adapter name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER" "LIBRARIES;TARGETS")
-  if(TARGET kwire::${name})
+  if(TARGET kwire::${name} OR NOT name IN_LIST kwire_adapters)
     return()
   endif()
 
@@ -20,13 +20,14 @@ function(kwire_add_adapter name)
 
   if(NOT library)
     string(TOUPPER KWIRE_${name} prefix)
-    find_path(${prefix}_INCLUDE_DIR ${arg_HEADER})
+    find_path(${prefix}_INCLUDE_DIR ${arg_HEADER} NO_CACHE)
     if(arg_LIBRARIES)
-      find_library(${prefix}_LIBRARY NAMES ${arg_LIBRARIES})
+      find_library(${prefix}_LIBRARY NAMES ${arg_LIBRARIES} NO_CACHE)
     endif()
-    mark_as_advanced(${prefix}_INCLUDE_DIR ${prefix}_LIBRARY)
     if(NOT ${prefix}_INCLUDE_DIR OR (arg_LIBRARIES AND NOT ${prefix}_LIBRARY))
-      message(VERBOSE "kwire::${name} is left out: ${arg_HEADER} or its library was not found")
+      set(reason "${arg_HEADER} or its library was not found")
+      message(VERBOSE "kwire::${name} is left out: ${reason}")
+      set(kwire_${name}_absence "${reason}" PARENT_SCOPE)
       return()
     endif()
     set(library "${${prefix}_LIBRARY}")
@@ -37,6 +38,11 @@ function(kwire_add_adapter name)
   target_include_directories(kwire::${name} INTERFACE ${folder})
   target_link_libraries(kwire::${name} INTERFACE kwire::kwire ${library})
 endfunction()
+
+# A package manager may have narrowed the list to the libraries that it provides.
+if(NOT DEFINED kwire_adapters)
+  set(kwire_adapters gzip snappy lz4 zstd json)
+endif()
 
 # The adapters are seen wherever kwire::kwire is: everywhere, if kwire is a subdirectory.
 get_target_property(kwire_is_imported kwire::kwire IMPORTED)
@@ -61,5 +67,6 @@ if(TARGET kwire::gzip AND TARGET kwire::snappy AND TARGET kwire::lz4 AND TARGET 
   target_link_libraries(kwire::codecs INTERFACE kwire::gzip kwire::snappy kwire::lz4 kwire::zstd)
 endif()
 
+unset(kwire_adapters)
 unset(kwire_is_imported)
 unset(kwire_adapter_scope)

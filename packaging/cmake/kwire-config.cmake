@@ -1,7 +1,30 @@
-# find_package(kwire [COMPONENTS gzip snappy lz4 zstd codecs json]) gives kwire::kwire, and a target for
-# each component.
+# find_package(kwire [COMPONENTS gzip snappy lz4 zstd codecs json]) gives kwire::kwire, and a target
+# for each component.
+cmake_policy(VERSION 3.21)
+
 include("${CMAKE_CURRENT_LIST_DIR}/kwire-targets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/vcpkg-features.cmake" OPTIONAL)
 include("${CMAKE_CURRENT_LIST_DIR}/adapters.cmake")
+
+function(kwire_explain_absence component output)
+  set(components gzip snappy lz4 zstd codecs json)
+  if(NOT component IN_LIST components)
+    list(JOIN components ", " known)
+    set(reason "kwire has no component ${component}. It has ${known}.\n")
+  elseif(component STREQUAL "codecs")
+    set(reason "kwire::codecs needs all four codecs.\n")
+    foreach(codec IN ITEMS gzip snappy lz4 zstd)
+      if(NOT TARGET kwire::${codec})
+        kwire_explain_absence(${codec} reason)
+      endif()
+    endforeach()
+  elseif(kwire_${component}_absence)
+    set(reason "kwire::${component} is missing: ${kwire_${component}_absence}.\n")
+  else()
+    set(reason "kwire::${component} is missing: kwire was installed without that feature.\n")
+  endif()
+  set(${output} "${${output}}${reason}" PARENT_SCOPE)
+endfunction()
 
 foreach(kwire_component IN LISTS kwire_FIND_COMPONENTS)
   if(TARGET kwire::${kwire_component})
@@ -10,8 +33,7 @@ foreach(kwire_component IN LISTS kwire_FIND_COMPONENTS)
     set(kwire_${kwire_component}_FOUND FALSE)
     if(kwire_FIND_REQUIRED_${kwire_component})
       set(kwire_FOUND FALSE)
-      set(kwire_NOT_FOUND_MESSAGE
-        "kwire has no component ${kwire_component}, or a library that it needs was not found")
+      kwire_explain_absence(${kwire_component} kwire_NOT_FOUND_MESSAGE)
     endif()
   endif()
 endforeach()

@@ -1,6 +1,3 @@
-add_test(NAME packaging COMMAND ${CMAKE_COMMAND}
-  -DSOURCE=${PROJECT_SOURCE_DIR}
-  -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/scratch
-  -DCOMPILER=${CMAKE_CXX_COMPILER}
-  -DVERSION=${PROJECT_VERSION}
-  -P ${CMAKE_CURRENT_SOURCE_DIR}/install_and_use.cmake)
+# `.ci/full packages` runs package_managers_test.py.
+add_test(NAME packaging COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/cmake_test.py)
+set_tests_properties(packaging PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})

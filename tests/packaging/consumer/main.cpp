@@ -1,8 +1,63 @@
-// A program that gets kwire from its package and links nothing.
+// A user's program: a message and a batch, there and back. It prints what came back.
+#include <cstdio>
 #include <string>
 
-#include <kwire/checksum/crc32c.hpp>
+#include <kwire/messages/heartbeat.hpp>
+#include <kwire/record/batch_builder.hpp>
+
+#ifdef WITH_CODECS
+#include <kwire/compression/all_codecs.hpp>
+#endif
+#ifdef WITH_ZSTD
+#include <kwire/compression/zstd.hpp>
+#endif
+#ifdef WITH_JSON
+#include <kwire/json/from_json.hpp>
+#endif
+
+namespace {
+
+constexpr kwire::api_version version{4};
+
+void pass_a_message() {
+  std::string body;
+  kwire::encode(body, kwire::heartbeat_request{.group_id = "billing"}, version).value();
+  const auto request = kwire::decode<kwire::heartbeat_request>(body, version).value();
+  std::printf("message of %zu bytes: %s\n", body.size(), request.group_id.c_str());
+}
+
+void pass_a_batch(kwire::codec_ref codecs, kwire::compression_type compression) {
+  kwire::byte_buffer bytes;
+  kwire::batch_builder builder(bytes);
+  builder.append({.timestamp = 1700000000000, .key = "order-1", .value = "two coffees"});
+  builder.finish(codecs, compression).value();
+
+  kwire::byte_buffer scratch;
+  const kwire::batch_view batch = kwire::read_batch(bytes).value();
+  for (const kwire::record_view& record : batch.records(codecs, scratch).value()) {
+    const std::string value(*record.value);
+    std::printf("batch with codec %d: %s\n", static_cast<int>(batch.compression()), value.c_str());
+  }
+}
+
+}  // namespace
 
 int main() {
-  return kwire::crc32c(std::string("123456789")) == 0xe3069283 ? 0 : 1;
+  std::puts("kwire " KWIRE_VERSION_TEXT);
+  pass_a_message();
+  pass_a_batch({}, kwire::compression_type::none);
+
+#ifdef WITH_CODECS
+  kwire::all_codecs codecs;
+  using enum kwire::compression_type;
+  for (const auto compression : {gzip, snappy, lz4, zstd}) pass_a_batch(codecs, compression);
+#endif
+#ifdef WITH_ZSTD
+  kwire::zstd_codec codec;
+  pass_a_batch(codec, kwire::compression_type::zstd);
+#endif
+#ifdef WITH_JSON
+  const auto request = kwire::from_json<kwire::heartbeat_request>(R"({"groupId":"ads"})", version);
+  std::printf("json: %s\n", request.value().group_id.c_str());
+#endif
 }

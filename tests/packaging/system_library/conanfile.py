@@ -1,0 +1,12 @@
+"""Stands the system's copy of a library in for Conan Center's, under the name that it is given."""
+
+from conan import ConanFile
+
+LINKED = {"zlib": ["z"], "snappy": ["snappy"], "lz4": ["lz4"], "zstd": ["zstd"]}
+
+
+class SystemLibrary(ConanFile):
+    def package_info(self):
+        self.cpp_info.includedirs = []
+        self.cpp_info.libdirs = []
+        self.cpp_info.system_libs = LINKED.get(self.name, [])
