@@ -59,6 +59,11 @@ class LockTest(unittest.TestCase):
         struct = after_release(RELEASED, schema("2", field("Size")))
         self.assertEqual(wire(struct), [("name", "string", [0, 1]), ("size", "int32", [0, 1, 2])])
 
+    def test_the_versions_that_the_newest_release_lacks_are_noted(self):
+        for newest, dropped in (("0-2", []), ("1-2", [0]), ("none", [0, 1])):
+            message = prepare([RELEASED, schema(newest, *RELEASED["fields"])], Lock(""))
+            self.assertEqual(sorted(message.dropped), dropped)
+
     def test_a_rename_needs_a_decision(self):
         renamed = schema("0-1", field("Title", "string"), field("Size"))
         with self.assertRaisesRegex(GeneratorError, "sample_request::name is released"):

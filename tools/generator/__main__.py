@@ -1,10 +1,10 @@
-"""Writes the generated headers, or checks that the committed ones are current."""
+"""Writes the generated headers and docs/apis.md, or checks that the committed ones are current."""
 
 import argparse
 import sys
 from pathlib import Path
 
-from . import emit_apis, emit_state, jars
+from . import emit_apis, emit_page, emit_state, jars
 from .lock import Lock
 from .model import GeneratorError
 from .pipeline import load_apis
@@ -16,10 +16,11 @@ LOCK_FILE = Path(__file__).resolve().parent / "members.lock"
 
 def generate() -> dict[Path, str]:
     lock = Lock(LOCK_FILE.read_text())
-    messages = emit_apis.headers(load_apis(lock), jars.read_error_codes())
+    apis = load_apis(lock)
+    messages = emit_apis.headers(apis, jars.read_error_codes())
     files = {HEADERS / "messages" / name: text for name, text in messages.items()}
     files |= {HEADERS / name: text for name, text in emit_state.headers(lock).items()}
-    return {**files, LOCK_FILE: lock.text()}
+    return {**files, ROOT / "docs" / "apis.md": emit_page.page(apis), LOCK_FILE: lock.text()}
 
 
 def main() -> int:

@@ -87,11 +87,12 @@ class Merger:
 
 def merge(old: Message, new: Message) -> Message:
     if not new.versions:
-        return old
+        return replace(old, dropped=old.versions)
     old_only = old.versions - new.versions
     return replace(
         new,
         root=Merger(old_only).struct(old.root, new.root),
         versions=old.versions | new.versions,
         flexible=(old.flexible & old_only) | new.flexible,
+        dropped=old_only,
     )

@@ -69,6 +69,7 @@ class Message:
     versions: Versions
     flexible: Versions
     unstable: bool = False  # Brokers hide the highest version by default.
+    dropped: Versions = frozenset()  # Those of its versions that the newest release lacks.
 
     @property
     def kafka_name(self) -> str:
