@@ -61,7 +61,9 @@ def main() -> int:
         "mypy": type_problems(typed),
     }
     if not arguments.no_tidy:
-        checks["clang-tidy"] = tidy.problems(cpp, arguments.build_dir.resolve(), arguments.jobs)
+        # tests/released/ only lists names, but includes every header, which is slow to lint.
+        code = [file for file in cpp if not file.is_relative_to(ROOT / "tests/released")]
+        checks["clang-tidy"] = tidy.problems(code, arguments.build_dir.resolve(), arguments.jobs)
 
     status = 0
     for name, problems in checks.items():

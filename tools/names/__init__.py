@@ -1,0 +1,1 @@
+"""Finds the public names, and writes the test that holds them."""
