@@ -6,7 +6,9 @@
 # library that it finds by HEADER and LIBRARIES. One that is all headers has no LIBRARIES.
 function(kwire_add_adapter name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER" "LIBRARIES;TARGETS")
-  if(TARGET kwire::${name} OR NOT name IN_LIST kwire_adapters)
+  set(kwire_components ${kwire_components} ${name} PARENT_SCOPE)
+  # The vcpkg port narrows the adapters to its chosen features.
+  if(TARGET kwire::${name} OR (DEFINED kwire_features AND NOT name IN_LIST kwire_features))
     return()
   endif()
 
@@ -39,10 +41,7 @@ function(kwire_add_adapter name)
   target_link_libraries(kwire::${name} INTERFACE kwire::kwire ${library})
 endfunction()
 
-# A package manager may have narrowed the list to the libraries that it provides.
-if(NOT DEFINED kwire_adapters)
-  set(kwire_adapters gzip snappy lz4 zstd json)
-endif()
+set(kwire_components codecs)
 
 # The adapters are seen wherever kwire::kwire is: everywhere, if kwire is a subdirectory.
 get_target_property(kwire_is_imported kwire::kwire IMPORTED)
@@ -67,6 +66,6 @@ if(TARGET kwire::gzip AND TARGET kwire::snappy AND TARGET kwire::lz4 AND TARGET 
   target_link_libraries(kwire::codecs INTERFACE kwire::gzip kwire::snappy kwire::lz4 kwire::zstd)
 endif()
 
-unset(kwire_adapters)
+unset(kwire_features)
 unset(kwire_is_imported)
 unset(kwire_adapter_scope)

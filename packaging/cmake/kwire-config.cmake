@@ -1,5 +1,5 @@
-# find_package(kwire [COMPONENTS gzip snappy lz4 zstd codecs json]) gives kwire::kwire, and a target
-# for each component.
+# find_package(kwire [COMPONENTS ...]) gives kwire::kwire, and a target for each component that
+# adapters.cmake names.
 cmake_policy(VERSION 3.21)
 
 include("${CMAKE_CURRENT_LIST_DIR}/kwire-targets.cmake")
@@ -7,12 +7,11 @@ include("${CMAKE_CURRENT_LIST_DIR}/vcpkg-features.cmake" OPTIONAL)
 include("${CMAKE_CURRENT_LIST_DIR}/adapters.cmake")
 
 function(kwire_explain_absence component output)
-  set(components gzip snappy lz4 zstd codecs json)
-  if(NOT component IN_LIST components)
-    list(JOIN components ", " known)
+  if(NOT component IN_LIST kwire_components)
+    list(JOIN kwire_components ", " known)
     set(reason "kwire has no component ${component}. It has ${known}.\n")
   elseif(component STREQUAL "codecs")
-    set(reason "kwire::codecs needs all four codecs.\n")
+    set(reason "kwire::codecs needs gzip, snappy, lz4 and zstd.\n")
     foreach(codec IN ITEMS gzip snappy lz4 zstd)
       if(NOT TARGET kwire::${codec})
         kwire_explain_absence(${codec} reason)
@@ -38,3 +37,4 @@ foreach(kwire_component IN LISTS kwire_FIND_COMPONENTS)
   endif()
 endforeach()
 unset(kwire_component)
+unset(kwire_components)

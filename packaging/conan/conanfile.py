@@ -12,6 +12,7 @@ CODECS = ("gzip", "snappy", "lz4", "zstd")
 # The library behind each component. The option `with_COMPONENT` turns it on.
 LIBRARIES = {
     "gzip": "zlib/[>=1.2.11 <2]",
+    "libdeflate": "libdeflate/[>=1.14 <2]",
     "snappy": "snappy/[>=1.1.9 <2]",
     "lz4": "lz4/[>=1.9.4 <2]",
     "zstd": "zstd/[>=1.5.4 <2]",

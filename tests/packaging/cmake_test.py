@@ -101,13 +101,13 @@ class Ways(OutsideProject):
 
     def use_find_package(self, prefix):
         options = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DVERSION={VERSION}"]
-        self.build_and_run(*options, components=["codecs", "json"])
+        self.build_and_run(*options, components=["codecs", "libdeflate", "json"])
 
         said = self.configure("-DVERSION=1000", succeeds=False)
         self.assertIn(f"kwire-config.cmake, version: {VERSION}", said)
 
         said = self.configure(*options, components=["brotli"], succeeds=False)
-        self.assertIn("no component brotli. It has gzip, snappy, lz4, zstd, codecs, json.", said)
+        self.assertIn("no component brotli. It has codecs, gzip, libdeflate, snappy,", said)
 
         no_libraries = ["-DCMAKE_FIND_ROOT_PATH=/none", "-DCMAKE_FIND_ROOT_PATH_MODE_LIBRARY=ONLY"]
         self.configure(*no_libraries, components=["json"])

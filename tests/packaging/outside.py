@@ -21,6 +21,7 @@ def printed(*components):
     """What the consumer prints when it is built with these components."""
     codecs = [0]
     codecs += [1, 2, 3, 4] if "codecs" in components else []
+    codecs += [1] if "libdeflate" in components else []
     codecs += [4] if "zstd" in components else []
     lines = [f"kwire {VERSION}", "message of 15 bytes: billing"]
     lines += [f"batch with codec {codec}: two coffees" for codec in codecs]

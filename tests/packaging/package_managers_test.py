@@ -10,7 +10,7 @@ from pathlib import Path
 
 from outside import HERE, ROOT, VERSION, OutsideProject, printed
 
-FEATURES = ("gzip", "snappy", "lz4", "zstd", "json")
+FEATURES = ("gzip", "libdeflate", "snappy", "lz4", "zstd", "json")
 
 
 class Conan(OutsideProject):
@@ -44,7 +44,7 @@ class Conan(OutsideProject):
         self.assertIn(printed("zstd"), self.create("zstd"))
 
         self.stand_in("lz4", "liblz4")
-        for name in ("zlib", "snappy", "nlohmann_json"):
+        for name in ("zlib", "libdeflate", "snappy", "nlohmann_json"):
             self.stand_in(name, name)
         self.assertIn(printed("codecs", *FEATURES), self.create(*FEATURES))
 
@@ -54,7 +54,7 @@ class Vcpkg(OutsideProject):
         super().setUp()
         self.environment |= {"VCPKG_DISABLE_METRICS": "1", "VCPKG_FORCE_SYSTEM_BINARIES": "1"}
         self.triplet = "arm64-linux" if platform.machine() == "aarch64" else "x64-linux"
-        for name in ("zlib", "snappy", "lz4", "zstd", "nlohmann-json"):
+        for name in ("zlib", "libdeflate", "snappy", "lz4", "zstd", "nlohmann-json"):
             port = self.folder / "system" / name
             port.mkdir(parents=True)
             (port / "vcpkg.json").write_text(json.dumps({"name": name, "version": "1"}))
@@ -84,7 +84,7 @@ class Vcpkg(OutsideProject):
         self.assertIn("kwire::zstd is missing: kwire was installed without that feature.", said)
 
     def test_the_features(self):
-        self.build_and_run(*self.install(*FEATURES), components=["codecs", "json"])
+        self.build_and_run(*self.install(*FEATURES), components=["codecs", *FEATURES])
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 // The library's version, and the few compiler attributes that it uses.
 #pragma once
 
-#define KWIRE_VERSION_MAJOR 0
-#define KWIRE_VERSION_MINOR 1
+#define KWIRE_VERSION_MAJOR 1
+#define KWIRE_VERSION_MINOR 0
 #define KWIRE_VERSION_PATCH 0
 
 #define KWIRE_DETAIL_TEXT(number) #number

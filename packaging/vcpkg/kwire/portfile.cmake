@@ -10,13 +10,14 @@ vcpkg_fixup_pkgconfig()
 # The package offers the chosen features and no others, whatever else the machine has, and takes
 # their libraries from vcpkg's own packages, which know a debug build from a release.
 set(package_of_gzip ZLIB)
+set(package_of_libdeflate libdeflate CONFIG)
 set(package_of_snappy Snappy CONFIG)
 set(package_of_lz4 lz4 CONFIG)
 set(package_of_zstd zstd CONFIG)
 set(package_of_json nlohmann_json CONFIG)
 
 list(REMOVE_ITEM FEATURES core)
-set(script "set(kwire_adapters \"${FEATURES}\")\n")
+set(script "set(kwire_features \"${FEATURES}\")\n")
 foreach(feature IN LISTS FEATURES)
   list(JOIN package_of_${feature} " " package)
   string(APPEND script "find_package(${package} QUIET)\n")

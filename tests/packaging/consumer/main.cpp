@@ -8,6 +8,9 @@
 #ifdef WITH_CODECS
 #include <kwire/compression/all_codecs.hpp>
 #endif
+#ifdef WITH_LIBDEFLATE
+#include <kwire/compression/libdeflate.hpp>
+#endif
 #ifdef WITH_ZSTD
 #include <kwire/compression/zstd.hpp>
 #endif
@@ -51,6 +54,10 @@ int main() {
   kwire::all_codecs codecs;
   using enum kwire::compression_type;
   for (const auto compression : {gzip, snappy, lz4, zstd}) pass_a_batch(codecs, compression);
+#endif
+#ifdef WITH_LIBDEFLATE
+  kwire::libdeflate_codec other_gzip;
+  pass_a_batch(other_gzip, kwire::compression_type::gzip);
 #endif
 #ifdef WITH_ZSTD
   kwire::zstd_codec codec;

@@ -2,11 +2,12 @@
 
 from conan import ConanFile
 
-LINKED = {"zlib": ["z"], "snappy": ["snappy"], "lz4": ["lz4"], "zstd": ["zstd"]}
+# Any other is linked by its own name.
+LINKED = {"zlib": ["z"], "libdeflate": ["deflate"], "nlohmann_json": []}
 
 
 class SystemLibrary(ConanFile):
     def package_info(self):
         self.cpp_info.includedirs = []
         self.cpp_info.libdirs = []
-        self.cpp_info.system_libs = LINKED.get(self.name, [])
+        self.cpp_info.system_libs = LINKED.get(self.name, [self.name])
