@@ -1,4 +1,5 @@
 #include <string>
+#include <vector>
 
 #include <kwire/messages/controlled_shutdown.hpp>
 #include <kwire/messages/heartbeat.hpp>
@@ -120,6 +121,20 @@ TEST_CASE("a header that cannot be written leaves the output alone") {
   CHECK(failure(encode_request(out, {.version = api_version{99}}, request)).code() ==
         errc::unsupported_version);
   CHECK(out == "kept");
+}
+
+TEST_CASE("a header of 2 GiB or more is refused, whatever the width of size_t") {
+  const std::string data(std::size_t{1} << 20, 'x');
+  for (const std::uint32_t count : {2048U, 4096U}) {
+    std::vector<unknown_tag_view> tags;
+    for (std::uint32_t tag = 0; tag < count; ++tag) tags.push_back({tag, data});
+    const request_frame frame{
+        {.key = api_key::heartbeat, .version = api_version{4}, .unknown_tags = tags}};
+    std::vector<char> room(std::size_t{64} << 10);
+    const error why = failure(encode_request(std::span(room), frame));
+    CHECK(why.code() == errc::limit_exceeded);
+    CHECK(why.field() == "header");
+  }
 }
 
 TEST_CASE("dispatch calls the handler of the frame's API") {

@@ -1,4 +1,5 @@
 #include <array>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -100,6 +101,22 @@ TEST_CASE("a container may move at any point of an encode, and stays put if it h
     CHECK(out.view() == "abc" + expected);
     CHECK((out.capacity() == capacity) == (capacity == out.size()));
   }
+}
+
+/// Throws when it is asked to grow past `most`.
+struct bounded_output : std::vector<char> {
+  std::size_t most = 0;
+
+  void resize(std::size_t count) {
+    if (count > most) throw std::length_error("full");
+    vector::resize(count);
+  }
+};
+
+TEST_CASE("a container that throws keeps only what it held") {
+  bounded_output out{{'k'}, 700};
+  CHECK_THROWS_AS(ok(encode(out, with_every_shape(16), v(16))), std::length_error);
+  CHECK(bytes_view(out) == "k");
 }
 
 TEST_CASE("a late failure takes back all that was written") {

@@ -67,8 +67,8 @@ class client_connection {
     return {};
   }
 
-  /// The bytes to write. They move when anything is queued or consumed, so an asynchronous write
-  /// should use `take_output`.
+  /// The bytes to write. They move when anything is queued or consumed, and at a `send` that
+  /// fails, so an asynchronous write should use `take_output`.
   [[nodiscard]] bytes_view output() const noexcept { return output_.view().substr(written_); }
 
   /// Says that the first `count` bytes of `output()` were written.

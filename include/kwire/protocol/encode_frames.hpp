@@ -45,8 +45,9 @@ class header_prefix {
           .in("header");
     }
     encode_context context;
-    size_ += static_cast<std::size_t>(put_header_tags<counting_sink>(0, context));
-    if (context.failure) return context.failure->in("header");
+    const std::uint64_t with_tags = put_header_tags<counting_sink>(size_, context);
+    if (context.failure || !context.admits(with_tags)) return context.failure->in("header");
+    size_ = static_cast<std::size_t>(with_tags);
     return {};
   }
 

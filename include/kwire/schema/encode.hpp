@@ -75,8 +75,8 @@ constexpr result<std::size_t> encoded_size(const Message& message, api_version v
   return detail::measure(0, message, version);
 }
 
-/// Encodes a message body and returns its size. After a failure a growable `out` is as it was;
-/// the bytes of a span are not specified.
+/// Encodes a message body and returns its size. After a failure a growable `out` holds what it
+/// did, though perhaps at another address; the bytes of a span are not specified.
 template <message_output Out, message_struct Message>
   requires detail::outlives_output<Message, Out>
 constexpr result<std::size_t> encode(Out&& out, Message&& message, api_version version) {
