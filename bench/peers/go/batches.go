@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-const crcStart = 21
+const lengthEnd, crcStart = 12, 21
 
 type oneBuffer []byte
 
@@ -59,8 +59,9 @@ func (reader *batchReader) sum(encoded []byte) uint64 {
 	return uint64(sum)
 }
 
+// gzip is at level 1, as on kwire's side.
 var codecs = map[string]kgo.CompressionCodec{
-	"gzip": kgo.GzipCompression(), "snappy": kgo.SnappyCompression(),
+	"gzip": kgo.GzipCompression().WithLevel(1), "snappy": kgo.SnappyCompression(),
 	"lz4": kgo.Lz4Compression(), "zstd": kgo.ZstdCompression(),
 }
 
@@ -73,6 +74,7 @@ func batchWork(action, codec string) work {
 
 	reader.open(encoded)
 	batch := reader.batch
+	batch.Records = nil
 	samples := make([]kmsg.Record, batch.NumRecords)
 	for i := range samples {
 		samples[i] = *reader.next()
@@ -84,14 +86,16 @@ func batchWork(action, codec string) work {
 	var records, out []byte
 	var compressed bytes.Buffer
 	build := func() uint64 {
-		records = appendRecords(records[:0], samples)
-		batch.Records = records
-		if compressor != nil {
-			compressed.Reset()
-			batch.Records, _ = compressor.Compress(&compressed, records)
-		}
-		batch.Length = int32(49 + len(batch.Records))
 		out = batch.AppendTo(out[:0])
+		if compressor == nil {
+			out = appendRecords(out, samples) // In place, as kgo's producer does.
+		} else {
+			records = appendRecords(records[:0], samples)
+			compressed.Reset()
+			packed, _ := compressor.Compress(&compressed, records)
+			out = append(out, packed...)
+		}
+		binary.BigEndian.PutUint32(out[lengthEnd-4:], uint32(len(out)-lengthEnd))
 		binary.BigEndian.PutUint32(out[crcStart-4:], crc32.Checksum(out[crcStart:], castagnoli))
 		return uint64(len(out))
 	}

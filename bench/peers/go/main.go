@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"time"
@@ -69,9 +70,14 @@ func main() {
 			count *= 2
 		}
 		best := math.Inf(1)
-		for range samples {
-			best = min(best, timeOf(each, count))
+		// Go's default heap of 4 MiB suits the caches. The other is of Java's size, and collects less.
+		for _, percent := range []int{100, 6400} {
+			debug.SetGCPercent(percent)
+			for range samples {
+				best = min(best, timeOf(each, count))
+			}
 		}
+		debug.SetGCPercent(100)
 		fmt.Println(name, best*1e9/float64(count), each.answer(each.run()))
 	}
 }

@@ -26,7 +26,9 @@ final class Batches {
     for (var record : MemoryRecords.readableRecords(bytes).records())
       samples.add(new Sample(
           record.timestamp(), Utils.toArray(record.key()), Utils.toArray(record.value())));
-    Compression compression = Compression.of(codec).build();
+    // gzip is at level 1, as on kwire's side.
+    Compression compression =
+        codec.equals("gzip") ? Compression.gzip().level(1).build() : Compression.of(codec).build();
     ByteBuffer out = ByteBuffer.allocate(samples.size() * 256);
     return new Peer.Work() {
       private MemoryRecords built;
