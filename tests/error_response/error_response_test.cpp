@@ -135,7 +135,8 @@ TEST_CASE("every version of every API carries the code") {
 TEST_CASE("each partition of a Produce request is refused, with the text") {
   const produce_request request{
       .acks = 1, .topic_data = {{.name = "t", .partition_data = {{.index = 4}, {.index = 7}}}}};
-  const produce_response response = ok(error_response(request, api_version{9}, code, "no"));
+  const produce_response response =
+      ok(error_response(request, api_version{9}, code, std::string("no")));
   const produce_response_partition refused{
       .index = 7, .error_code = code, .base_offset = -1, .error_message = "no"};
   REQUIRE(response.responses.size() == 1);

@@ -53,6 +53,8 @@ template <class Name>
 concept names_a_view = requires { metadata_request_topic_view{.name = std::declval<Name>()}; };
 template <class Message>
 concept is_viewable = requires { to_view(std::declval<Message>()); };
+template <class Pointer>
+concept has_arrow = requires { std::declval<Pointer>()->unknown_tags; };
 template <class Message>
 concept is_gatherable =
     requires(gather_list& list) { encode(list, std::declval<Message>(), v(0)); };
@@ -64,6 +66,9 @@ static_assert(decodes_from<metadata_request, std::string> &&
 static_assert(names_a_view<std::string&> && !names_a_view<std::string> &&
               !names_a_view<std::optional<std::string>>);
 static_assert(is_viewable<metadata_request&> && !is_viewable<metadata_request>);
+static_assert(!has_arrow<array_view<metadata_request_topic_view>::iterator&>);
+static_assert(has_arrow<nullable<metadata_request_topic_view>&> &&
+              !has_arrow<nullable<metadata_request_topic_view>>);
 static_assert(is_gatherable<fetch_response&> && is_gatherable<fetch_response_view> &&
               !is_gatherable<fetch_response>);
 static_assert(std::is_convertible_v<std::vector<int>&, array_view<int>> &&
@@ -101,7 +106,7 @@ TEST_CASE("each form converts to the others") {
 TEST_CASE("a decoded view can be walked in any way, edited and encoded") {
   const std::string bytes = from_hex(hex_of(two_topics(), 12));
   auto view = ok(decode<metadata_response_view>(bytes, v(12)));
-  CHECK(std::next(view.topics.begin())->name == "second");
+  CHECK((*std::next(view.topics.begin())).name == "second");
   const auto replicas = view.topics.front().partitions.front().replica_nodes;
   CHECK(replicas[2] == 3);
   CHECK(std::vector<int>(replicas.begin(), replicas.end()) == std::vector{1, 2, 3});

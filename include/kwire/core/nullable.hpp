@@ -63,6 +63,11 @@ class nullable {
     requires std::is_convertible_v<U, T>
   constexpr nullable(U&& value) noexcept : value_(std::forward<U>(value)), present_(true) {}
 
+  /// The temporary would be gone before the view is used. Give it a name first.
+  template <detail::plain_value U>
+    requires(!std::is_convertible_v<U, T> && std::is_convertible_v<U&, T>)
+  nullable(U&& temporary_that_would_dangle) = delete;
+
   template <class Optional>
     requires(detail::is_optional<std::remove_cvref_t<Optional>> &&
              !std::is_same_v<std::remove_cvref_t<Optional>, nullable> &&
@@ -86,14 +91,17 @@ class nullable {
   constexpr T& operator*() & noexcept { return *operator->(); }
   constexpr T operator*() const&& noexcept { return *operator->(); }
 
-  constexpr const T* operator->() const noexcept {
+  constexpr const T* operator->() const& noexcept {
     detail::precondition(present_, "a null field was read");
     return &value_;
   }
-  constexpr T* operator->() noexcept {
+  constexpr T* operator->() & noexcept {
     detail::precondition(present_, "a null field was read");
     return &value_;
   }
+  void operator->() const&&  // It would dangle in a range-for. Write .value().member.
+    requires std::is_aggregate_v<T>
+  = delete;
 
   [[nodiscard]] constexpr T value() const noexcept { return **this; }
   [[nodiscard]] constexpr T value_or(T fallback) const noexcept {

@@ -171,7 +171,7 @@ class error_body_writer {
 /// request that is too new, use `answer_api_versions`.
 template <byte_output Out>
 result<std::size_t> encode_error_response(Out&& out, const request_frame& request, error_code code,
-                                          nullable<bytes_view> message = {},
+                                          nullable<any_bytes> message = {},
                                           const limits& bounds = {}) {
   if (!expects_response(request)) return std::size_t{0};
   const result<byte_buffer> body =
@@ -184,7 +184,7 @@ result<std::size_t> encode_error_response(Out&& out, const request_frame& reques
 template <request_message Request>
 result<response_to<owning_of<Request>>> error_response(const Request& request, api_version version,
                                                        error_code code,
-                                                       nullable<bytes_view> message = {},
+                                                       nullable<any_bytes> message = {},
                                                        const limits& bounds = {}) {
   byte_buffer bytes;
   if (auto encoded = encode(bytes, request, version); !encoded) return encoded.error();

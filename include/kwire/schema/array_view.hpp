@@ -155,11 +155,6 @@ class array_view {
 /// Stays valid after its array_view is gone, as long as the elements do.
 template <class T>
 class array_view<T>::iterator {
-  struct arrow {
-    T element;
-    constexpr const T* operator->() const noexcept { return &element; }
-  };
-
  public:
   using value_type = T;
   using reference = T;
@@ -183,7 +178,7 @@ class array_view<T>::iterator {
     return element;
   }
   KWIRE_INLINE constexpr T operator*() const noexcept { return *iterator(*this); }
-  constexpr arrow operator->() const noexcept { return {**this}; }
+  void operator->() const = delete;  // It would dangle in a range-for. Write (*it).member.
 
   KWIRE_INLINE constexpr iterator& operator++() noexcept {
     ++index_;
