@@ -1,0 +1,404 @@
+// The released names of messages. If this does not compile, users' programs do not.
+// tools/released-names adds lines. Never change or remove one.
+// clang-format off
+#include "samples.hpp"
+
+#include <kwire/messages/add_offsets_to_txn.hpp>
+#include <kwire/messages/add_partitions_to_txn.hpp>
+#include <kwire/messages/add_raft_voter.hpp>
+#include <kwire/messages/all.hpp>
+#include <kwire/messages/allocate_producer_ids.hpp>
+#include <kwire/messages/alter_client_quotas.hpp>
+#include <kwire/messages/alter_configs.hpp>
+#include <kwire/messages/alter_partition.hpp>
+#include <kwire/messages/alter_partition_reassignments.hpp>
+#include <kwire/messages/alter_replica_log_dirs.hpp>
+#include <kwire/messages/alter_share_group_offsets.hpp>
+#include <kwire/messages/alter_user_scram_credentials.hpp>
+#include <kwire/messages/api_key.hpp>
+#include <kwire/messages/api_key_list.hpp>
+#include <kwire/messages/api_traits.hpp>
+#include <kwire/messages/api_versions.hpp>
+#include <kwire/messages/assign_replicas_to_dirs.hpp>
+#include <kwire/messages/begin_quorum_epoch.hpp>
+#include <kwire/messages/broker_heartbeat.hpp>
+#include <kwire/messages/broker_registration.hpp>
+#include <kwire/messages/consumer_group_describe.hpp>
+#include <kwire/messages/consumer_group_heartbeat.hpp>
+#include <kwire/messages/controlled_shutdown.hpp>
+#include <kwire/messages/controller_registration.hpp>
+#include <kwire/messages/create_acls.hpp>
+#include <kwire/messages/create_delegation_token.hpp>
+#include <kwire/messages/create_partitions.hpp>
+#include <kwire/messages/create_topics.hpp>
+#include <kwire/messages/delete_acls.hpp>
+#include <kwire/messages/delete_groups.hpp>
+#include <kwire/messages/delete_records.hpp>
+#include <kwire/messages/delete_share_group_offsets.hpp>
+#include <kwire/messages/delete_share_group_state.hpp>
+#include <kwire/messages/delete_topics.hpp>
+#include <kwire/messages/describe_acls.hpp>
+#include <kwire/messages/describe_client_quotas.hpp>
+#include <kwire/messages/describe_cluster.hpp>
+#include <kwire/messages/describe_configs.hpp>
+#include <kwire/messages/describe_delegation_token.hpp>
+#include <kwire/messages/describe_groups.hpp>
+#include <kwire/messages/describe_log_dirs.hpp>
+#include <kwire/messages/describe_producers.hpp>
+#include <kwire/messages/describe_quorum.hpp>
+#include <kwire/messages/describe_share_group_offsets.hpp>
+#include <kwire/messages/describe_topic_partitions.hpp>
+#include <kwire/messages/describe_transactions.hpp>
+#include <kwire/messages/describe_user_scram_credentials.hpp>
+#include <kwire/messages/elect_leaders.hpp>
+#include <kwire/messages/end_quorum_epoch.hpp>
+#include <kwire/messages/end_txn.hpp>
+#include <kwire/messages/envelope.hpp>
+#include <kwire/messages/error_code.hpp>
+#include <kwire/messages/error_code_list.hpp>
+#include <kwire/messages/expire_delegation_token.hpp>
+#include <kwire/messages/fetch.hpp>
+#include <kwire/messages/fetch_snapshot.hpp>
+#include <kwire/messages/find_coordinator.hpp>
+#include <kwire/messages/get_telemetry_subscriptions.hpp>
+#include <kwire/messages/heartbeat.hpp>
+#include <kwire/messages/incremental_alter_configs.hpp>
+#include <kwire/messages/init_producer_id.hpp>
+#include <kwire/messages/initialize_share_group_state.hpp>
+#include <kwire/messages/join_group.hpp>
+#include <kwire/messages/kraft_control.hpp>
+#include <kwire/messages/leader_and_isr.hpp>
+#include <kwire/messages/leave_group.hpp>
+#include <kwire/messages/list_config_resources.hpp>
+#include <kwire/messages/list_groups.hpp>
+#include <kwire/messages/list_offsets.hpp>
+#include <kwire/messages/list_partition_reassignments.hpp>
+#include <kwire/messages/list_transactions.hpp>
+#include <kwire/messages/metadata.hpp>
+#include <kwire/messages/offset_commit.hpp>
+#include <kwire/messages/offset_delete.hpp>
+#include <kwire/messages/offset_fetch.hpp>
+#include <kwire/messages/offset_for_leader_epoch.hpp>
+#include <kwire/messages/produce.hpp>
+#include <kwire/messages/push_telemetry.hpp>
+#include <kwire/messages/read_share_group_state.hpp>
+#include <kwire/messages/read_share_group_state_summary.hpp>
+#include <kwire/messages/remove_raft_voter.hpp>
+#include <kwire/messages/renew_delegation_token.hpp>
+#include <kwire/messages/sasl_authenticate.hpp>
+#include <kwire/messages/sasl_handshake.hpp>
+#include <kwire/messages/share_acknowledge.hpp>
+#include <kwire/messages/share_fetch.hpp>
+#include <kwire/messages/share_group_describe.hpp>
+#include <kwire/messages/share_group_heartbeat.hpp>
+#include <kwire/messages/stop_replica.hpp>
+#include <kwire/messages/streams_group_describe.hpp>
+#include <kwire/messages/streams_group_heartbeat.hpp>
+#include <kwire/messages/streams_group_topology_description_update.hpp>
+#include <kwire/messages/sync_group.hpp>
+#include <kwire/messages/txn_offset_commit.hpp>
+#include <kwire/messages/unregister_broker.hpp>
+#include <kwire/messages/unregister_controller.hpp>
+#include <kwire/messages/update_features.hpp>
+#include <kwire/messages/update_metadata.hpp>
+#include <kwire/messages/update_raft_voter.hpp>
+#include <kwire/messages/versioned.hpp>
+#include <kwire/messages/vote.hpp>
+#include <kwire/messages/write_share_group_state.hpp>
+#include <kwire/messages/write_txn_markers.hpp>
+
+namespace released_messages {
+
+using kwire::all_requests;
+using kwire::api_info;
+using kwire::api_key;
+using kwire::api_schema;
+using kwire::api_schemas;
+using kwire::decode_versioned;
+using kwire::encode_versioned;
+using kwire::error_code;
+using kwire::error_code_info;
+using kwire::find_api;
+using kwire::find_error_code;
+using kwire::is_retriable;
+using kwire::key_of;
+using kwire::known_apis;
+using kwire::known_error_codes;
+using kwire::request_message;
+using kwire::response_message;
+using kwire::response_to;
+using kwire::to_string;
+using kwire::versioned;
+using kwire::versioned_message;
+
+namespace names_in_api_key {
+using kwire::api_key::add_offsets_to_txn;
+using kwire::api_key::add_partitions_to_txn;
+using kwire::api_key::add_raft_voter;
+using kwire::api_key::allocate_producer_ids;
+using kwire::api_key::alter_client_quotas;
+using kwire::api_key::alter_configs;
+using kwire::api_key::alter_partition;
+using kwire::api_key::alter_partition_reassignments;
+using kwire::api_key::alter_replica_log_dirs;
+using kwire::api_key::alter_share_group_offsets;
+using kwire::api_key::alter_user_scram_credentials;
+using kwire::api_key::api_versions;
+using kwire::api_key::assign_replicas_to_dirs;
+using kwire::api_key::begin_quorum_epoch;
+using kwire::api_key::broker_heartbeat;
+using kwire::api_key::broker_registration;
+using kwire::api_key::consumer_group_describe;
+using kwire::api_key::consumer_group_heartbeat;
+using kwire::api_key::controlled_shutdown;
+using kwire::api_key::controller_registration;
+using kwire::api_key::create_acls;
+using kwire::api_key::create_delegation_token;
+using kwire::api_key::create_partitions;
+using kwire::api_key::create_topics;
+using kwire::api_key::delete_acls;
+using kwire::api_key::delete_groups;
+using kwire::api_key::delete_records;
+using kwire::api_key::delete_share_group_offsets;
+using kwire::api_key::delete_share_group_state;
+using kwire::api_key::delete_topics;
+using kwire::api_key::describe_acls;
+using kwire::api_key::describe_client_quotas;
+using kwire::api_key::describe_cluster;
+using kwire::api_key::describe_configs;
+using kwire::api_key::describe_delegation_token;
+using kwire::api_key::describe_groups;
+using kwire::api_key::describe_log_dirs;
+using kwire::api_key::describe_producers;
+using kwire::api_key::describe_quorum;
+using kwire::api_key::describe_share_group_offsets;
+using kwire::api_key::describe_topic_partitions;
+using kwire::api_key::describe_transactions;
+using kwire::api_key::describe_user_scram_credentials;
+using kwire::api_key::elect_leaders;
+using kwire::api_key::end_quorum_epoch;
+using kwire::api_key::end_txn;
+using kwire::api_key::envelope;
+using kwire::api_key::expire_delegation_token;
+using kwire::api_key::fetch;
+using kwire::api_key::fetch_snapshot;
+using kwire::api_key::find_coordinator;
+using kwire::api_key::get_telemetry_subscriptions;
+using kwire::api_key::heartbeat;
+using kwire::api_key::incremental_alter_configs;
+using kwire::api_key::init_producer_id;
+using kwire::api_key::initialize_share_group_state;
+using kwire::api_key::join_group;
+using kwire::api_key::leader_and_isr;
+using kwire::api_key::leave_group;
+using kwire::api_key::list_config_resources;
+using kwire::api_key::list_groups;
+using kwire::api_key::list_offsets;
+using kwire::api_key::list_partition_reassignments;
+using kwire::api_key::list_transactions;
+using kwire::api_key::metadata;
+using kwire::api_key::offset_commit;
+using kwire::api_key::offset_delete;
+using kwire::api_key::offset_fetch;
+using kwire::api_key::offset_for_leader_epoch;
+using kwire::api_key::produce;
+using kwire::api_key::push_telemetry;
+using kwire::api_key::read_share_group_state;
+using kwire::api_key::read_share_group_state_summary;
+using kwire::api_key::remove_raft_voter;
+using kwire::api_key::renew_delegation_token;
+using kwire::api_key::sasl_authenticate;
+using kwire::api_key::sasl_handshake;
+using kwire::api_key::share_acknowledge;
+using kwire::api_key::share_fetch;
+using kwire::api_key::share_group_describe;
+using kwire::api_key::share_group_heartbeat;
+using kwire::api_key::stop_replica;
+using kwire::api_key::streams_group_describe;
+using kwire::api_key::streams_group_heartbeat;
+using kwire::api_key::streams_group_topology_description_update;
+using kwire::api_key::sync_group;
+using kwire::api_key::txn_offset_commit;
+using kwire::api_key::unregister_broker;
+using kwire::api_key::unregister_controller;
+using kwire::api_key::update_features;
+using kwire::api_key::update_metadata;
+using kwire::api_key::update_raft_voter;
+using kwire::api_key::vote;
+using kwire::api_key::write_share_group_state;
+using kwire::api_key::write_txn_markers;
+}
+
+namespace names_in_error_code {
+using kwire::error_code::broker_id_not_registered;
+using kwire::error_code::broker_not_available;
+using kwire::error_code::cluster_authorization_failed;
+using kwire::error_code::concurrent_transactions;
+using kwire::error_code::controller_id_not_registered;
+using kwire::error_code::coordinator_load_in_progress;
+using kwire::error_code::coordinator_not_available;
+using kwire::error_code::corrupt_message;
+using kwire::error_code::delegation_token_auth_disabled;
+using kwire::error_code::delegation_token_authorization_failed;
+using kwire::error_code::delegation_token_expired;
+using kwire::error_code::delegation_token_not_found;
+using kwire::error_code::delegation_token_owner_mismatch;
+using kwire::error_code::delegation_token_request_not_allowed;
+using kwire::error_code::duplicate_broker_registration;
+using kwire::error_code::duplicate_resource;
+using kwire::error_code::duplicate_sequence_number;
+using kwire::error_code::duplicate_voter;
+using kwire::error_code::election_not_needed;
+using kwire::error_code::eligible_leaders_not_available;
+using kwire::error_code::feature_update_failed;
+using kwire::error_code::fenced_instance_id;
+using kwire::error_code::fenced_leader_epoch;
+using kwire::error_code::fenced_member_epoch;
+using kwire::error_code::fenced_state_epoch;
+using kwire::error_code::fetch_session_id_not_found;
+using kwire::error_code::fetch_session_topic_id_error;
+using kwire::error_code::group_authorization_failed;
+using kwire::error_code::group_deletion_failed;
+using kwire::error_code::group_id_not_found;
+using kwire::error_code::group_max_size_reached;
+using kwire::error_code::group_subscribed_to_topic;
+using kwire::error_code::illegal_generation;
+using kwire::error_code::illegal_sasl_state;
+using kwire::error_code::inconsistent_cluster_id;
+using kwire::error_code::inconsistent_group_protocol;
+using kwire::error_code::inconsistent_topic_id;
+using kwire::error_code::inconsistent_voter_set;
+using kwire::error_code::ineligible_replica;
+using kwire::error_code::invalid_commit_offset_size;
+using kwire::error_code::invalid_config;
+using kwire::error_code::invalid_fetch_session_epoch;
+using kwire::error_code::invalid_fetch_size;
+using kwire::error_code::invalid_group_id;
+using kwire::error_code::invalid_partitions;
+using kwire::error_code::invalid_principal_type;
+using kwire::error_code::invalid_producer_epoch;
+using kwire::error_code::invalid_producer_id_mapping;
+using kwire::error_code::invalid_record;
+using kwire::error_code::invalid_record_state;
+using kwire::error_code::invalid_registration;
+using kwire::error_code::invalid_regular_expression;
+using kwire::error_code::invalid_replica_assignment;
+using kwire::error_code::invalid_replication_factor;
+using kwire::error_code::invalid_request;
+using kwire::error_code::invalid_required_acks;
+using kwire::error_code::invalid_session_timeout;
+using kwire::error_code::invalid_share_session_epoch;
+using kwire::error_code::invalid_timestamp;
+using kwire::error_code::invalid_topic_exception;
+using kwire::error_code::invalid_transaction_timeout;
+using kwire::error_code::invalid_txn_state;
+using kwire::error_code::invalid_update_version;
+using kwire::error_code::invalid_voter_key;
+using kwire::error_code::kafka_storage_error;
+using kwire::error_code::leader_not_available;
+using kwire::error_code::listener_not_found;
+using kwire::error_code::log_dir_not_found;
+using kwire::error_code::member_id_required;
+using kwire::error_code::message_too_large;
+using kwire::error_code::mismatched_endpoint_type;
+using kwire::error_code::network_exception;
+using kwire::error_code::new_leader_elected;
+using kwire::error_code::no_reassignment_in_progress;
+using kwire::error_code::non_empty_group;
+using kwire::error_code::none;
+using kwire::error_code::not_controller;
+using kwire::error_code::not_coordinator;
+using kwire::error_code::not_enough_replicas;
+using kwire::error_code::not_enough_replicas_after_append;
+using kwire::error_code::not_leader_or_follower;
+using kwire::error_code::offset_metadata_too_large;
+using kwire::error_code::offset_moved_to_tiered_storage;
+using kwire::error_code::offset_not_available;
+using kwire::error_code::offset_out_of_range;
+using kwire::error_code::operation_not_attempted;
+using kwire::error_code::out_of_order_sequence_number;
+using kwire::error_code::policy_violation;
+using kwire::error_code::position_out_of_range;
+using kwire::error_code::preferred_leader_not_available;
+using kwire::error_code::principal_deserialization_failure;
+using kwire::error_code::producer_fenced;
+using kwire::error_code::reassignment_in_progress;
+using kwire::error_code::rebalance_in_progress;
+using kwire::error_code::rebootstrap_required;
+using kwire::error_code::record_list_too_large;
+using kwire::error_code::replica_not_available;
+using kwire::error_code::request_timed_out;
+using kwire::error_code::resource_not_found;
+using kwire::error_code::sasl_authentication_failed;
+using kwire::error_code::security_disabled;
+using kwire::error_code::share_session_limit_reached;
+using kwire::error_code::share_session_not_found;
+using kwire::error_code::snapshot_not_found;
+using kwire::error_code::stale_broker_epoch;
+using kwire::error_code::stale_controller_epoch;
+using kwire::error_code::stale_member_epoch;
+using kwire::error_code::streams_invalid_topology;
+using kwire::error_code::streams_invalid_topology_epoch;
+using kwire::error_code::streams_topology_description_update_failed;
+using kwire::error_code::streams_topology_fenced;
+using kwire::error_code::telemetry_too_large;
+using kwire::error_code::throttling_quota_exceeded;
+using kwire::error_code::topic_already_exists;
+using kwire::error_code::topic_authorization_failed;
+using kwire::error_code::topic_deletion_disabled;
+using kwire::error_code::transaction_abortable;
+using kwire::error_code::transaction_coordinator_fenced;
+using kwire::error_code::transactional_id_authorization_failed;
+using kwire::error_code::transactional_id_not_found;
+using kwire::error_code::unacceptable_credential;
+using kwire::error_code::unknown_controller_id;
+using kwire::error_code::unknown_leader_epoch;
+using kwire::error_code::unknown_member_id;
+using kwire::error_code::unknown_producer_id;
+using kwire::error_code::unknown_server_error;
+using kwire::error_code::unknown_subscription_id;
+using kwire::error_code::unknown_topic_id;
+using kwire::error_code::unknown_topic_or_partition;
+using kwire::error_code::unreleased_instance_id;
+using kwire::error_code::unstable_offset_commit;
+using kwire::error_code::unsupported_assignor;
+using kwire::error_code::unsupported_compression_type;
+using kwire::error_code::unsupported_endpoint_type;
+using kwire::error_code::unsupported_for_message_format;
+using kwire::error_code::unsupported_sasl_mechanism;
+using kwire::error_code::unsupported_version;
+using kwire::error_code::voter_not_found;
+}
+
+struct names_in_api_info : kwire::api_info {
+  using kwire::api_info::flexible_versions;
+  using kwire::api_info::key;
+  using kwire::api_info::last_version_is_unstable;
+  using kwire::api_info::name;
+  using kwire::api_info::versions;
+};
+
+struct names_in_api_schema : kwire::api_schema {
+  using kwire::api_schema::description;
+  using kwire::api_schema::request;
+  using kwire::api_schema::response;
+};
+
+struct names_in_error_code_info : kwire::error_code_info {
+  using kwire::error_code_info::code;
+  using kwire::error_code_info::name;
+  using kwire::error_code_info::retriable;
+};
+
+struct names_in_versioned_leader_change_message : kwire::versioned<kwire::leader_change_message> {
+  using kwire::versioned<kwire::leader_change_message>::error;
+  using kwire::versioned<kwire::leader_change_message>::error_type;
+  using kwire::versioned<kwire::leader_change_message>::has_value;
+  using kwire::versioned<kwire::leader_change_message>::spare_bytes;
+  using kwire::versioned<kwire::leader_change_message>::value;
+  using kwire::versioned<kwire::leader_change_message>::value_or;
+  using kwire::versioned<kwire::leader_change_message>::value_type;
+  using kwire::versioned<kwire::leader_change_message>::version;
+};
+
+}
