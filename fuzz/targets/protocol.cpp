@@ -35,7 +35,7 @@ void check_frames(bytes_view input) {
 
 void check_connection(bytes_view input) {
   const std::size_t piece = 1 + std::size_t{take_choice(input)};
-  client_connection connection(spoken_apis, {.bounds = small_frames});
+  client_connection connection(spoken_apis, {.limits = small_frames});
   std::int32_t awaited = -1;
   for (std::size_t fed = 0; fed < input.size(); fed += piece) {
     connection.input().feed(input.substr(fed, piece));

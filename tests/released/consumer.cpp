@@ -59,13 +59,13 @@ struct names_in_consumer_error : kwire::consumer_error {
 
 struct names_in_consumer_settings : kwire::consumer_settings {
   using kwire::consumer_settings::auto_offset_reset;
-  using kwire::consumer_settings::bounds;
   using kwire::consumer_settings::client_rack;
   using kwire::consumer_settings::default_api_timeout_ms;
   using kwire::consumer_settings::fetch_max_bytes;
   using kwire::consumer_settings::fetch_max_wait_ms;
   using kwire::consumer_settings::fetch_min_bytes;
   using kwire::consumer_settings::isolation_level;
+  using kwire::consumer_settings::limits;
   using kwire::consumer_settings::max_partition_fetch_bytes;
   using kwire::consumer_settings::metadata_max_age_ms;
   using kwire::consumer_settings::request_timeout_ms;

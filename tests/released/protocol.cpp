@@ -69,10 +69,10 @@ struct names_in_client_connection : kwire::client_connection {
 };
 
 struct names_in_connection_settings : kwire::connection_settings {
-  using kwire::connection_settings::bounds;
   using kwire::connection_settings::client_id;
   using kwire::connection_settings::client_software_name;
   using kwire::connection_settings::client_software_version;
+  using kwire::connection_settings::limits;
 };
 
 struct names_in_frame_reader : kwire::frame_reader {

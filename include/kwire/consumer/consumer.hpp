@@ -387,7 +387,7 @@ class consumer {
     to.served_turn = ++turns_;
     fetched_records records(to.name, bytes,
                             record_reader(bytes, {to.offset, std::move(aborted)}, codecs_, scratch_,
-                                          table_.settings.bounds));
+                                          table_.settings.limits));
     delivering_ = &to;
     delivery_ = &records;
     const delivery_guard guard{this};

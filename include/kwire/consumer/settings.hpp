@@ -32,8 +32,8 @@ struct consumer_settings {
   std::chrono::milliseconds default_api_timeout_ms{60'000};
   std::chrono::milliseconds retry_backoff_ms{100};
   std::chrono::milliseconds retry_backoff_max_ms{1000};
-  limits bounds = {};      ///< For decompressing a batch.
-  std::uint64_t seed = 0;  ///< For the jitter of the backoff.
+  kwire::limits limits = {};  ///< For decompressing a batch.
+  std::uint64_t seed = 0;     ///< For the jitter of the backoff.
 };
 
 }  // namespace kwire::inline v1

@@ -21,7 +21,7 @@ struct connection_settings {
   std::string client_id = "kwire";
   std::string client_software_name = "kwire";
   std::string client_software_version = KWIRE_VERSION_TEXT;
-  limits bounds = {};
+  kwire::limits limits = {};
 };
 
 /// Negotiates versions, numbers requests and matches their responses. Write `output()` to the
@@ -31,7 +31,7 @@ class client_connection {
  public:
   /// Queues the first ApiVersions request. `apis` is copied.
   explicit client_connection(std::span<const api_range> apis, connection_settings settings = {})
-      : settings_(std::move(settings)), input_(settings_.bounds), negotiation_(apis) {
+      : settings_(std::move(settings)), input_(settings_.limits), negotiation_(apis) {
     status_ = ask_for_versions();
   }
 
