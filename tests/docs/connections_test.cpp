@@ -1,6 +1,11 @@
 // The samples of docs/connections.md.
+#include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
+
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include <kwire/messages/heartbeat.hpp>
 #include <kwire/protocol/advertise.hpp>
@@ -41,19 +46,37 @@ kwire::result<> serve(kwire::bytes_view bytes, std::string& out) {
 }
 // [end]
 
+// [socket]
+bool write_and_read(kwire::client_connection& connection, int blocking_socket) {
+  while (!connection.output().empty()) {
+    const kwire::bytes_view bytes = connection.output();
+    const auto sent = ::send(blocking_socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (sent < 0) return false;
+    connection.consume_output(static_cast<std::size_t>(sent));
+  }
+  const std::span<char> room = connection.input().prepare();
+  const auto received = ::recv(blocking_socket, room.data(), room.size(), 0);
+  if (received <= 0) return false;
+  connection.input().commit(static_cast<std::size_t>(received));
+  return true;
+}
+// [end]
+
 TEST_CASE("connections: a client and a server") {
+  int sockets[2] = {};
+  REQUIRE(::socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) == 0);
   kwire::client_connection connection(apis, {.client_id = "docs"});
   std::string answer;  // It arrives a byte at a time.
   const auto exchange = [&] {
     if (!connection.output().empty()) ok(serve(ok(kwire::read_frame(connection.output())), answer));
-    connection.consume_output(connection.output().size());
     REQUIRE_FALSE(answer.empty());
-    connection.input().feed(answer.substr(0, 1));
+    REQUIRE(::send(sockets[1], answer.data(), 1, 0) == 1);
     answer.erase(0, 1);
+    REQUIRE(write_and_read(connection, sockets[0]));
   };
 
   // [client]
-  // `exchange` writes connection.output() to a socket, and feeds connection.input() from it.
+  // `exchange` calls write_and_read, and gives up if that fails.
   while (!connection.next_response().value() && !connection.ready()) exchange();
 
   connection.send(kwire::heartbeat_request_view{.group_id = "billing"}).value();
@@ -62,6 +85,10 @@ TEST_CASE("connections: a client and a server") {
   const auto response = kwire::decode_body<kwire::heartbeat_response_view>(*frame);
   // [end]
   CHECK(ok(response).error_code == kwire::error_code::unknown_member_id);
+
+  ::close(sockets[1]);
+  CHECK_FALSE(write_and_read(connection, sockets[0]));
+  ::close(sockets[0]);
 }
 
 }  // namespace connections_page

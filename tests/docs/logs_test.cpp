@@ -1,9 +1,12 @@
 // The code of docs/logs.md.
 #include <sstream>
 #include <string>
+#include <string_view>
 
+#include <kwire/compression/all_codecs.hpp>
 #include <kwire/io/partition_reader.hpp>
 #include <kwire/io/partition_writer.hpp>
+#include <kwire/io/segment_scanner.hpp>
 
 #include "io/fixtures.hpp"
 
@@ -29,6 +32,23 @@ kwire::file_result<> copy_partition(const std::string& directory, kwire::byte_bu
   return {};
 }
 
+kwire::file_result<> print_key(const std::string& path, std::string_view key, std::ostream& out) {
+  const auto segment = kwire::file::open(path);
+  if (!segment) return segment.error();
+  const auto print = [&](const kwire::record_view& record) {
+    if (record.key == key) out << record.offset << ' ' << record.value.value_or("null") << '\n';
+  };
+  kwire::all_codecs codecs;
+  kwire::byte_buffer scratch;
+  kwire::segment_scanner scanner(*segment);
+  for (const kwire::batch_view& batch : scanner) {
+    if (batch.is_control()) continue;
+    const auto visited = batch.for_each_record(print, codecs, scratch);
+    if (!visited) return scanner.locate(visited.error());  // Adds the path and the file's byte.
+  }
+  return scanner.status();
+}
+
 kwire::file_result<> report_damage(const std::string& directory, std::ostream& out) {
   const auto plan = kwire::plan_recovery(directory, {.recovery_point = 0});
   if (!plan) return plan.error();
@@ -49,6 +69,28 @@ TEST_CASE("logs: write, read and plan a recovery") {
   std::ostringstream report;
   ok(report_damage(scratch.partition, report));
   CHECK(report.str().starts_with("4 bytes would go. " + scratch.path(0)));
+}
+
+TEST_CASE("logs: find a key in one segment") {
+  using namespace kwire::test;
+  const scratch_log scratch;
+  const std::string path = scratch.root + "/copy.log";
+  kwire::all_codecs codecs;
+  const std::string first = make_batch({}, {{.key = "other"}, {.key = std::nullopt}, {}});
+  std::string second = make_batch({.base_offset = 3}, {{.value = std::nullopt}}, codecs,
+                                  kwire::compression_type::zstd);
+  put_file(path, first + second);
+  std::ostringstream found;
+  ok(print_key(path, "key", found));
+  CHECK(found.str() == "2 value\n3 null\n");
+
+  const std::string damaged = scratch.root + "/damaged.log";
+  second.back() ^= 1;
+  put_file(damaged, first + second);
+  const auto outcome = print_key(damaged, "key", found);
+  REQUIRE_FALSE(outcome.has_value());
+  CHECK(outcome.error().path() == damaged);
+  CHECK(outcome.error().offset() > first.size());
 }
 
 }  // namespace logs_page
