@@ -131,8 +131,9 @@ class message_set_builder {
     if (!done) return done;
     out_->resize(start_);
     size_ = 0;
-    return write({.offset = next_offset_ - 1, .timestamp = max_timestamp_, .value = compressed},
-                 compression, detail::entry_layout::max_size);
+    const std::int64_t time = options_.log_append_time.value_or(max_timestamp_);
+    return write({.offset = next_offset_ - 1, .timestamp = time, .value = compressed}, compression,
+                 detail::entry_layout::max_size);
   }
 
   void make_offsets_relative() noexcept {
