@@ -8,6 +8,7 @@ namespace kwire::cli {
 
 std::optional<std::string_view> object_reader::next() {
   object_.clear();
+  is_in_string_ = is_escaped_ = false;  // The last object may have been cut off in a string.
   if (!skip_blanks()) return std::nullopt;
   first_line_ = line_;
   if (!text_.peek().starts_with('{'))
