@@ -1,20 +1,38 @@
 # The targets build with any compiler. tests/fuzz replays them, and fuzz/run links them to libFuzzer.
 option(KWIRE_FUZZ_ALL_MESSAGES "Fuzz the compiled codec of every message; slow to build" OFF)
+option(KWIRE_FUZZ_LARGE_TARGETS "Build the targets in targets/large, which are slow to compile" ON)
 
 file(GLOB targets CONFIGURE_DEPENDS targets/*.cpp)
 set(command_parts capture/packet.cpp capture/tcp_stream.cpp common/console.cpp common/output.cpp
-  common/source.cpp wire/pasted.cpp)
+  common/source.cpp disk/times.cpp wire/object_reader.cpp wire/pasted.cpp)
+if(KWIRE_FUZZ_LARGE_TARGETS)
+  file(GLOB_RECURSE targets CONFIGURE_DEPENDS targets/*.cpp)
+  list(APPEND command_parts capture/connection.cpp capture/connection_table.cpp
+    common/member_json.cpp common/records_json.cpp wire/apis.cpp wire/conversation.cpp
+    wire/expander.cpp wire/frame_printer.cpp)
+endif()
 list(TRANSFORM command_parts PREPEND ${PROJECT_SOURCE_DIR}/tools/cli/)
 add_library(kwire_fuzz_targets OBJECT target.cpp batches.cpp bodies.cpp ${targets} ${command_parts})
 target_include_directories(kwire_fuzz_targets PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/tools/cli)
 target_link_libraries(kwire_fuzz_targets PUBLIC
   kwire_program kwire::codecs kwire::libdeflate kwire::json)
+target_compile_definitions(kwire_fuzz_targets INTERFACE
+  KWIRE_FUZZ_LARGE_TARGETS=$<BOOL:${KWIRE_FUZZ_LARGE_TARGETS}>)
 if(KWIRE_FUZZ_ALL_MESSAGES)
   target_compile_definitions(kwire_fuzz_targets PRIVATE KWIRE_FUZZ_ALL_MESSAGES)
 endif()
 
-if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link|coverage-mapping")
   add_executable(kwire_fuzz libfuzzer.cpp)
   target_link_libraries(kwire_fuzz PRIVATE kwire_fuzz_targets)
   target_link_options(kwire_fuzz PRIVATE -fsanitize=fuzzer)
+endif()
+
+# Lines count as missed only in a header that the program includes.
+if(CMAKE_CXX_FLAGS MATCHES "coverage-mapping")
+  file(GLOB_RECURSE includes CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
+  list(TRANSFORM includes REPLACE ".+" "#include \"\\0\"\n")
+  string(JOIN "" includes ${includes})
+  file(CONFIGURE OUTPUT every_header.cpp CONTENT "${includes}")
+  target_sources(kwire_fuzz PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/every_header.cpp)
 endif()

@@ -82,6 +82,10 @@ void repair_batches(std::span<char> bytes, bool may_nest) {
   }
 }
 
+void repair_batches_after_choice(std::string& input) {
+  if (!input.empty()) repair_batches(std::span(input).subspan(1));
+}
+
 void repair_producer_snapshot(std::span<char> bytes) {
   if (bytes.size() < detail::producer_snapshot_entries_at) return;
   const std::span<char> checked = bytes.subspan(detail::producer_snapshot_count_at);

@@ -30,6 +30,8 @@ std::string sample_transaction(std::int64_t offset, bool is_commit);
 
 /// Makes the lengths and CRCs of batches right, and those of the messages inside them.
 void repair_batches(std::span<char> bytes, bool may_nest = true);
+/// For an input that has one byte before its batches.
+void repair_batches_after_choice(std::string& input);
 /// Makes the count and the CRC right.
 void repair_producer_snapshot(std::span<char> bytes);
 

@@ -1,8 +1,10 @@
-// The command's own parsers: pasted bytes, captured packets, and TCP reassembly.
+// The command's own parsers: pasted bytes, streams of JSON, times, packets and TCP reassembly.
 #include <algorithm>
 
 #include "capture/tcp_stream.hpp"
+#include "disk/times.hpp"
 #include "target.hpp"
+#include "wire/object_reader.hpp"
 #include "wire/pasted.hpp"
 
 namespace kwire::fuzz {
@@ -65,6 +67,49 @@ seed_list pasted_seeds() {
   return seeds;
 }
 
+/// The objects, and then the refusal if there is one.
+std::vector<std::string> read_objects(std::string_view text, std::size_t piece) {
+  constexpr std::size_t max_size = 100;
+  std::vector<std::string> objects;
+  try {
+    piecewise_source file(text, piece);
+    cli::object_reader reader(file, max_size);
+    while (const auto object = reader.next()) {
+      require(object->starts_with('{') && object->size() <= max_size, "an object is in its limit");
+      objects.push_back(reader.place(object->size()).append(*object));
+    }
+  } catch (const cli::data_failure& refusal) {
+    objects.emplace_back(refusal.what());
+  }
+  return objects;
+}
+
+void check_json_stream(bytes_view input) {
+  const std::size_t piece = 1 + std::size_t{take_choice(input)};
+  require(read_objects(input, piece) == read_objects(input, SIZE_MAX), "cuts change no object");
+}
+
+seed_list json_stream_seeds() {
+  return {choice(0) + R"({"a":[1,{}]} {"b":"}\"\\"})", choice(3) + "{\n  \"a\": 1\n}\r\n{}\n"};
+}
+
+void check_time(bytes_view input) {
+  constexpr std::int64_t year_10000 = 253'402'300'800'000;
+  constexpr std::int64_t week = 604'800'000;
+  const std::string text(input);
+  try {
+    const std::int64_t time = cli::parse_time(text);
+    require(cli::parse_time(std::to_string(time)) == time, "a time can be given as its number");
+    require(text.find('-') != 4 || time < year_10000 + week, "a year has four digits");
+  } catch (const cli::usage_failure& refusal) {
+    require(*refusal.what() != '\0' || text.front() == '\0', "a refusal has a cause");
+  }
+}
+
+seed_list time_seeds() {
+  return {"2024-05-17T09:30:00.123+02:00", "2024-02-29 23:59Z", "1970-01-01", "-1"};
+}
+
 void check_packet(bytes_view input) {
   const auto link = static_cast<cli::link_type>(take_choice(input) % 5);
   const std::optional<cli::tcp_segment> segment = cli::parse_packet(link, input);
@@ -125,6 +170,8 @@ void check_reassembly(bytes_view input) {
 }
 
 const registration pasted_target({"pasted", check_pasted, pasted_seeds});
+const registration json_stream_target({"json_stream", check_json_stream, json_stream_seeds});
+const registration times_target({"times", check_time, time_seeds});
 const registration packets_target({"packets", check_packet, packet_seeds});
 const registration reassembly_target({"reassembly", check_reassembly,
                                       [] { return seed_list{noise(31, 1), noise(301, 2)}; }});

@@ -57,8 +57,12 @@ void check_kraft_snapshot(bytes_view bytes) {
   byte_buffer written;
   kraft_snapshot_builder builder(written, 1);
   must(builder.begin(checker.preamble(), 0), "a preamble that was read can be written");
+  const bytes_view values[] = {bytes};
+  must(builder.append(values, 0), "a record can be added");
+  must(builder.finish(0), "a snapshot can be ended");
   kraft_snapshot_checker again;
-  must(again.add(*read_batch(written)), "our preamble can be read");
+  for (const batch_view& batch : batch_reader(written)) must(again.add(batch), "our batch is read");
+  must(again.finish(), "our snapshot is whole");
   require(again.preamble().header == checker.preamble().header &&
               again.preamble().voters == checker.preamble().voters,
           "a preamble stays the same");
@@ -102,7 +106,10 @@ void check_text_file(bytes_view text, Read read, Write write) {
   if (!accepted(file, text)) return;
   std::string first;
   std::string second;
-  must(write(first, *file), "a file that was read can be written");
+  const auto size = write(first, *file);
+  // Like Kafka, `quorum-state` is read with a member that its version lacks, but not written so.
+  if (!size && size.error().code() == errc::not_in_version) return;
+  must(size, "a file that was read can be written");
   const auto again = must(read(first), "our own file can be read");
   must(write(second, again), "our own file can be written");
   require(first == second, "a file stays the same");

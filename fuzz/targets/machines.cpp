@@ -1,50 +1,20 @@
-// The producer and the group member, against a broker whose every answer the input chooses.
+// The producer, the group member and its assignors, among peers that the input plays.
 #include <algorithm>
-#include <limits>
 #include <set>
 
 #include <kwire/group/member.hpp>
+#include <kwire/group/round_robin_assignor.hpp>
 #include <kwire/producer/producer.hpp>
 #include <kwire/state/consumer_protocol.hpp>
 
-#include "target.hpp"
+#include "batches.hpp"
+#include "scripted_cluster.hpp"
 
 namespace kwire::fuzz {
 namespace {
 
-constexpr uuid scripted_topic_id{1, 1};
-
-/// One broker with one topic, `t`. Most bytes of the input stand for a sound answer.
-struct scripted_broker {
-  bytes_view input;
-  metadata_cache cache{};
-  time_point now = time_point{} + std::chrono::hours(1);
-
-  std::uint8_t next() { return take_choice(input); }
-
-  template <class Integer>
-  Integer number(Integer usual) {
-    using bounds = std::numeric_limits<Integer>;
-    constexpr Integer odd[] = {bounds::min(), -2, -1, 0, 1, 3, bounds::max() - 1, bounds::max()};
-    const std::uint8_t chosen = next();
-    return chosen < 240 ? usual : odd[chosen % std::size(odd)];
-  }
-
-  error_code code() { return next() < 224 ? error_code::none : error_code(next() % 140 - 1); }
-
-  /// By anything from a millisecond to half a minute.
-  void let_time_pass() { now += std::chrono::milliseconds(1 << (next() % 16)); }
-
-  void serve_metadata() {
-    if (!cache.next_request(1, {metadata_cache::apis, metadata_cache::apis}, now)) return;
-    metadata_response_topic topic{.error_code = code(), .name = "t"};
-    topic.topic_id = {number(scripted_topic_id.high), scripted_topic_id.low};
-    for (std::int32_t index = 0; index < 2; ++index) {
-      topic.partitions.push_back(
-          {.partition_index = number(index), .leader_id = number(1), .leader_epoch = number(0)});
-    }
-    cache.on_response(1, metadata_response{.brokers = {{1}}, .topics = {topic}}, now);
-  }
+struct scripted_broker : scripted_cluster {
+  using scripted_cluster::scripted_cluster;
 
   init_producer_id_response answer(const init_producer_id_request_view& /*request*/) {
     return {.error_code = code(),
@@ -57,7 +27,8 @@ struct scripted_broker {
     for (const auto topic : request.topic_data) {
       response.responses.push_back({.name = "t", .topic_id = topic.topic_id});
       for (const auto partition : topic.partition_data) {
-        must(must(read_batch(partition.records->bytes()), "a batch is sent").records(), "it reads");
+        const auto batch = must(read_batch(partition.records->bytes()), "a batch is sent");
+        must(batch.records(codec, scratch), "its records can be read");
         response.responses.back().partition_responses.push_back(
             {.index = number(partition.index),
              .error_code = code(),
@@ -68,6 +39,7 @@ struct scripted_broker {
       }
     }
     response.throttle_time_ms = number(0);
+    if (is_rare()) response.node_endpoints = {{.node_id = number(2), .host = "h"}};
     return response;
   }
 
@@ -82,11 +54,13 @@ struct scripted_broker {
     const consumer_protocol_subscription subscription{
         .topics = {"t"}, .owned_partitions = {{"t", {number(0)}}}, .generation_id = number(1)};
     must(encode_versioned(other, subscription, api_version{3}), "a subscription encodes");
+    if (is_rare()) other.resize(next() % other.size());
     const auto& protocol = request.protocols[next() % request.protocols.size()];
     return {.error_code = code(),
             .generation_id = number(1),
-            .protocol_name = protocol.name,
+            .protocol_name = is_rare() ? "unknown" : protocol.name,
             .leader = next() < 128 ? "me" : "other",
+            .skip_assignment = is_rare(),
             .member_id = "me",
             .members = {{.member_id = "me", .metadata = protocol.metadata},
                         {.member_id = "other", .metadata = other}}};
@@ -94,6 +68,7 @@ struct scripted_broker {
 
   sync_group_response answer(const sync_group_request& /*request*/) {
     sync_group_response response{.error_code = code()};
+    if (is_rare()) return {.assignment = noise(next() % 8, next())};
     const consumer_protocol_assignment assignment{.assigned_partitions = {{"t", partitions()}}};
     must(encode_versioned(response.assignment, assignment, api_version{3}), "it encodes");
     return response;
@@ -118,7 +93,11 @@ struct scripted_broker {
     return {.topics = {{.name = "t", .partitions = {{number(0), code()}, {number(1), code()}}}}};
   }
 
-  offset_fetch_response answer(const offset_fetch_request& /*request*/) {
+  offset_fetch_response answer(const offset_fetch_request& request) {
+    if (request.groups.empty()) {
+      return {.topics = {{"t", {{.partition_index = number(0)}, {.partition_index = number(1)}}}},
+              .error_code = code()};
+    }
     offset_fetch_response response{.groups = {{.group_id = "g", .error_code = code()}}};
     auto& topic = response.groups.front().topics.emplace_back();
     topic.name = "t";
@@ -132,22 +111,29 @@ struct scripted_broker {
 
   std::vector<std::int32_t> partitions() { return {number(next() % 2), number(next() % 2)}; }
 
-  /// Answers the part's next request, or drops its connection.
-  template <class Part>
-  void serve(Part& part) {
-    serve_metadata();
-    const auto request = part.next_request(1, {Part::apis, Part::apis}, now);
-    if (!request) return;
-    if (next() >= 248) return part.on_disconnect(1, now);
-    std::visit([&](const auto& sent) { part.on_response(1, answer(sent.request), now); }, *request);
-  }
+  copying_codec codec;
+  byte_buffer scratch;
 };
 
-void check_producer(bytes_view input) {
-  scripted_broker broker{input};
+producer_settings choose_producer_settings(script& from) {
   producer_settings settings;
+  settings.acks = from.number<std::int16_t>(-1);
+  settings.retries = from.number(INT32_MAX);
+  settings.max_in_flight_requests_per_connection = from.number<std::size_t>(5);
   settings.batch_size = 100;
-  producer sender(broker.cache, settings);
+  settings.buffer_memory = from.is_rare() ? 400 : 100'000;
+  settings.max_request_size = from.is_rare() ? 200 : 100'000;
+  settings.linger_ms = std::chrono::milliseconds(from.number(5));
+  settings.request_timeout_ms = std::chrono::milliseconds(from.number(30'000));
+  if (from.is_rare()) settings.enable_idempotence = from.next() % 2 == 0;
+  if (from.is_rare()) settings.compression = static_cast<compression_type>(from.next() % 3);
+  settings.partitioner = from.pick({murmur2_partition, crc32_partition, fnv1a_partition});
+  return settings;
+}
+
+void check_producer(bytes_view input) {
+  scripted_broker broker(input);
+  producer sender(broker.cache, choose_producer_settings(broker), broker.codec);
   std::set<std::uint64_t> waiting;
   const auto take_results = [&] {
     sender.take_results(broker.now, [&](const record_result& outcome) {
@@ -155,64 +141,171 @@ void check_producer(bytes_view input) {
     });
     require(sender.pending() == waiting.size(), "the pending records are counted");
   };
-  for (std::uint64_t token = 0; !broker.input.empty();) {
+  const std::string text = noise(255, 1);
+  for (std::uint64_t token = 0; !broker.has_ended();) {
     for (int count = broker.next() % 4; count > 0; --count, ++token) {
-      const producer_record record{.topic = "t", .value = "value", .token = token};
+      producer_record record{.topic = "t", .value = "value", .token = token};
+      if (broker.is_rare()) {
+        record.topic = broker.pick<bytes_view>({"t", "t", "unknown", "..", ""});
+        record.partition = broker.number(any_partition);
+        record.timestamp = broker.number(record.timestamp);
+        record.key = bytes_view(text).substr(broker.next());
+      }
       if (sender.send(record, broker.now)) waiting.insert(token);
     }
-    broker.let_time_pass();
+    if (broker.is_rare()) sender.flush();
+    if (broker.next() == 255) sender.abort({error_code::unknown_server_error, "given up"});
+    broker.let_time_pass(sender.next_deadline());
     take_results();
-    broker.serve(sender);
+    serve(broker, sender);
   }
   broker.now += std::chrono::hours(1);
-  sender.on_disconnect(1, broker.now);
+  for (const std::int32_t id : scripted_cluster::broker_ids) sender.on_disconnect(id, broker.now);
   take_results();
   require(waiting.empty(), "every record has a result once its time is up");
 }
 
-void check_member(bytes_view input) {
-  scripted_broker broker{input};
+member_settings choose_member_settings(script& from) {
+  member_settings settings{.group_id = "g"};
+  settings.group_protocol = static_cast<group_protocol>(from.next() % 2);
+  if (from.is_rare()) settings.group_instance_id = from.pick({"static", "static", "", "a b"});
+  if (from.is_rare()) settings.group_remote_assignor = "uniform";
+  if (from.is_rare()) settings.client_rack = "near";
+  if (from.is_rare()) {
+    settings.partition_assignment_strategy = {
+        from.pick({round_robin_assignor, sticky_assignor, cooperative_sticky_assignor})()};
+  }
+  settings.session_timeout_ms = std::chrono::milliseconds(from.number(45'000));
+  settings.enable_auto_commit = !from.is_rare();
+  return settings;
+}
+
+/// What an application keeps in step with its member.
+struct member_books {
   std::set<topic_partition> held;
-  const auto take = [&](const std::vector<partition_offset>& starts) {
-    for (const partition_offset& start : starts) {
-      require(held.insert(start.partition).second, "no partition is assigned twice");
-    }
-  };
-  const auto give_up = [&](const std::vector<topic_partition>& names) {
-    for (const topic_partition& name : names) {
-      require(held.erase(name) == 1, "only a partition that is held is taken away");
-    }
-  };
-  const auto positions = [&] {
+  std::size_t open_commits = 0;
+
+  [[nodiscard]] std::vector<partition_offset> positions() const {
     std::vector<partition_offset> offsets;
     offsets.reserve(held.size());
     for (const topic_partition& name : held) offsets.push_back({name, 9});
     return offsets;
+  }
+
+  rebalance_listener listener() {
+    const auto take = [this](const std::vector<partition_offset>& starts) {
+      for (const partition_offset& start : starts) {
+        require(held.insert(start.partition).second, "no partition is assigned twice");
+      }
+    };
+    const auto give_up = [this](const std::vector<topic_partition>& names) {
+      for (const topic_partition& name : names) {
+        require(held.erase(name) == 1, "only a partition that is held is taken away");
+      }
+    };
+    return {take, give_up, give_up, [this] { return positions(); }};
+  }
+};
+
+void commit_some(consumer_group_member& member, member_books& books, script& from) {
+  std::vector<partition_offset> offsets = books.positions();
+  if (from.is_rare()) offsets.push_back({{"t", from.number(0)}, from.number<std::int64_t>(1)});
+  const auto on_done = [&books](const result<void, client_error>& /*outcome*/) {
+    require(books.open_commits-- > 0, "no commit ends twice");
   };
-  const auto protocol = static_cast<group_protocol>(broker.next() % 2);
-  consumer_group_member member(broker.cache, {.group_id = "g", .group_protocol = protocol},
-                               {take, give_up, give_up, positions});
+  ++books.open_commits;
+  if (!member.commit(offsets, from.now, on_done)) --books.open_commits;
+}
+
+void check_member(bytes_view input) {
+  scripted_broker broker(input);
+  member_books books;
+  consumer_group_member member(broker.cache, choose_member_settings(broker), books.listener());
+  const bool assigns_by_hand = broker.is_rare();
   const auto turn = [&] {
     member.poll(broker.now);
     member.take_errors(broker.now, [](const client_error& /*error*/) {});
   };
-  while (!broker.input.empty()) {
-    const bool leaves = broker.next() >= 250;
-    leaves ? member.leave() : member.subscribe({"t"}).value();
-    broker.let_time_pass();
-    turn();
-    broker.serve(member);
+  while (!broker.has_ended()) {
+    const std::string topic = broker.is_rare() ? broker.pick({"unknown", ".."}) : "t";
+    if (broker.next() >= 250) {
+      member.leave();
+    } else {
+      const auto taken =
+          assigns_by_hand ? member.set_assignment({{topic, 0}}) : member.subscribe({topic});
+      require(taken.has_value() == (topic != ".."), "only a bad name is refused");
+    }
+    if (broker.is_rare()) commit_some(member, books, broker);
+    broker.let_time_pass(member.next_deadline());
+    if (!broker.is_rare()) turn();
+    serve(broker, member);
   }
   member.leave();
-  broker.now += std::chrono::hours(1);
-  turn();
-  require(held.empty(), "a member that leaves holds nothing");
+  for (int hours = 0; hours < 3; ++hours, broker.now += std::chrono::hours(1)) turn();
+  require(books.held.empty(), "a member that leaves holds nothing");
+  require(books.open_commits == 0, "every commit ends");
+  require(member.has_left(), "a member leaves in the end, even if nobody answers");
 }
 
-seed_list script_seeds() {
-  return {std::string(200, '\x0a'), std::string(200, '\x0b'), noise(300, 1), noise(300, 2)};
+/// Members claim what they like, and subscribe to topics that may not exist.
+std::vector<assignor_member> choose_members(script& from) {
+  std::vector<assignor_member> members;
+  while (!from.has_ended() && members.size() < 6) {
+    assignor_member member{.member_id = choice(members.size()), .generation = from.number(1)};
+    if (from.is_rare()) member.group_instance_id = choice(from.next());
+    member.rack = from.pick({"", "a", "b", "c"});
+    for (int left = from.next() % 4; left > 0; --left) {
+      member.topics.push_back(choice(from.next() % 4));
+    }
+    for (int left = from.next() % 6; left > 0; --left) {
+      member.owned_partitions.push_back({choice(from.next() % 4), from.number(from.next() % 8)});
+    }
+    members.push_back(std::move(member));
+  }
+  return members;
 }
 
+void check_assignors(bytes_view input) {
+  script from(input);
+  const partition_assignor assignor = from.pick(
+      {range_assignor, round_robin_assignor, sticky_assignor, cooperative_sticky_assignor})();
+  std::vector<assignor_topic> topics;
+  for (std::size_t number = 0; number < 3; ++number) {
+    assignor_topic topic{choice(number), from.next() % 8};
+    for (int left = from.is_rare() ? 0 : topic.partition_count; left > 0; --left) {
+      topic.replica_racks.push_back({from.pick({"a", "b", "c", ""}), from.pick({"a", "b"})});
+    }
+    topics.push_back(std::move(topic));
+  }
+  const std::vector<assignor_member> members = choose_members(from);
+  const group_assignment shares = assignor.assign(members, topics);
+  require(shares.size() == members.size(), "each member has a share");
+
+  std::set<topic_partition> wanted;
+  std::set<topic_partition> claimed;
+  for (const assignor_member& member : members) {
+    claimed.insert(member.owned_partitions.begin(), member.owned_partitions.end());
+    for (const assignor_topic& topic : topics) {
+      if (std::ranges::count(member.topics, topic.name) == 0) continue;
+      for (int index = 0; index < topic.partition_count; ++index)
+        wanted.insert({topic.name, index});
+    }
+  }
+  for (std::size_t who = 0; who < members.size(); ++who) {
+    for (const topic_partition& name : shares[who]) {
+      require(wanted.erase(name) == 1, "a partition exists, and is given once");
+      require(std::ranges::count(members[who].topics, name.topic) > 0, "it goes to a subscriber");
+      require(!assignor.is_cooperative || !claimed.contains(name) ||
+                  std::ranges::count(members[who].owned_partitions, name) > 0,
+              "a cooperative round gives away nothing that is still owned");
+    }
+  }
+  for (const topic_partition& name : wanted) {
+    require(assignor.is_cooperative && claimed.contains(name), "only what has to move waits");
+  }
+}
+
+const registration assignors_target({"assignors", check_assignors, script_seeds});
 const registration producer_target({"producer", check_producer, script_seeds});
 const registration member_target({"member", check_member, script_seeds});
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include <kwire/record/accept.hpp>
+#include <kwire/record/patch.hpp>
 #include <kwire/record/record_reader.hpp>
 #include <kwire/record/rewrite.hpp>
 
@@ -56,6 +57,27 @@ void check_rewriting(const batch_view& batch, const std::vector<record_view>& re
   require(out.view() == "before", "a failed rewrite adds nothing");
 }
 
+void check_patching(const batch_view& batch, const std::vector<record_view>& records,
+                    std::uint8_t choices) {
+  batch_patch patch;
+  if ((choices & 1) != 0) patch.base_offset = 500;
+  if ((choices & 2) != 0) patch.last_offset = 600;
+  if ((choices & 4) != 0) patch.log_append_time = 700;
+  if ((choices & 8) != 0) patch.max_timestamp = 800;
+  if ((choices & 16) != 0) patch.producer_id = 900;
+  std::string bytes(batch.bytes());
+  const result<batch_view> patched = patch_batch(bytes, patch);
+  if (!patched) return require(bytes == batch.bytes(), "a refused patch changes nothing");
+  must(patched->check_crc(), "a patch keeps the CRC right");
+  require(patched->base_offset() == patch.base_offset.value_or(patched->base_offset()) &&
+              patched->last_offset() == patch.last_offset.value_or(patched->last_offset()) &&
+              patched->producer_id() == patch.producer_id.value_or(batch.producer_id()),
+          "a patch sets what it names");
+  // The offset of a compressed message must not fall below those inside it.
+  if (batch.magic() == 2 || !batch.is_compressed())
+    require_records(bytes, records, has_same_payload);
+}
+
 void check_one_batch(const batch_view& batch, std::uint8_t choices) {
   byte_buffer scratch;
   std::vector<record_view> records;
@@ -71,6 +93,7 @@ void check_one_batch(const batch_view& batch, std::uint8_t choices) {
           "both readers give the same records");
   accepted(read_transaction_marker(batch, copier), batch.bytes());
   check_rewriting(batch, records, choices);
+  check_patching(batch, records, choices);
 }
 
 void check_consuming(bytes_view bytes, std::int64_t fetch_offset) {
@@ -108,11 +131,15 @@ void check_produce(bytes_view input) {
                       .uses_log_append_time = (choices & 4) != 0};
   if ((choices & 8) != 0) rules.timestamp_before_max_ms = rules.timestamp_after_max_ms = 100000;
   if ((choices & 16) != 0) rules.compression = static_cast<compression_type>(choices / 32 % 2);
+  if (choices >= 0xc0) rules.max_message_bytes = 120;
 
   byte_buffer log;
   byte_buffer scratch;
   const auto stored = accept_produced(log, input, rules, {.base_offset = 100}, copier, scratch);
+  require(!validate_produced(input, rules) || stored || rules.max_message_bytes == 120,
+          "what is valid can be stored, unless it grows too large");
   if (!stored) {
+    require(!stored.error().message().empty(), "a rejection has a cause");
     require(stored.error().code != error_code::none, "a rejection has a code");
     return require(log.empty(), "a rejection adds nothing");
   }
@@ -147,12 +174,10 @@ seed_list record_seeds() {
   return seeds;
 }
 
-void repair_records(std::string& input) {
-  if (!input.empty()) repair_batches(std::span(input).subspan(1));
-}
-
-const registration records_target({"records", check_records, record_seeds, repair_records});
-const registration produce_target({"produce", check_produce, record_seeds, repair_records});
+const registration records_target({"records", check_records, record_seeds,
+                                   repair_batches_after_choice});
+const registration produce_target({"produce", check_produce, record_seeds,
+                                   repair_batches_after_choice});
 
 }  // namespace
 }  // namespace kwire::fuzz

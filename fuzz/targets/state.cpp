@@ -62,6 +62,7 @@ void check_internal_record(bytes_view input) {
               record->type,
           "both ways to read the type agree");
   if (record->schema == nullptr) return;
+  if (!has_keys) check_versioned<topic_record>(value);
   require(record->schema->type == record->type, "the schema is that of the type");
   accepted(check_encoded(*record->schema->value, *record->value, record->version), value);
 }

@@ -49,6 +49,6 @@ TEST_CASE("each input that once found a fault now passes") {
       has_target = true;
       replay(target, input);
     }
-    CHECK(has_target);
+    if (KWIRE_FUZZ_LARGE_TARGETS != 0) CHECK(has_target);
   }
 }

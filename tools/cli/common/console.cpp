@@ -48,7 +48,7 @@ std::string printable(any_bytes text) {
 
 void console::note(std::string_view text) {
   settle();
-  std::fprintf(stderr, "kwire: %s\n", printable_message(text).c_str());
+  std::fprintf(notes, "kwire: %s\n", printable_message(text).c_str());
 }
 
 void console::fault(std::string_view text) {

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <cstdio>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,8 @@ class console {
  public:
   /// Results go here.
   output out;
+  /// Notes and faults go here.
+  std::FILE* notes = stderr;
 
   /// A line on standard error, after the results so far. It is made printable.
   void note(std::string_view text);
