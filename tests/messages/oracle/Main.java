@@ -18,9 +18,14 @@ import org.apache.kafka.common.protocol.Message;
 // Usage:
 //   write SEED SHAPE...   prints vectors, with a case of each shape for every message and version
 //   check FILE            reads cases that kwire wrote
+//   mutants               judges the damaged messages on standard input
 public final class Main {
   public static void main(String[] args) throws IOException, ClassNotFoundException {
     if (args[0].equals("check")) System.exit(check(Path.of(args[1])) ? 0 : 1);
+    if (args[0].equals("mutants")) {
+      Mutants.compare(schemas());
+      return;
+    }
 
     try (var out = new PrintStream(new BufferedOutputStream(System.out))) {
       var vectors = new Vectors(

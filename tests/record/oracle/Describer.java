@@ -14,14 +14,15 @@ final class Describer {
   static void print(String name, ByteBuffer bytes) {
     List<String> lines;
     try {
-      lines = describe(MemoryRecords.readableRecords(bytes.duplicate()));
+      lines = describe(bytes);
     } catch (RuntimeException | OutOfMemoryError refused) {
       lines = List.of("error");
     }
     for (String line : lines) System.out.println(name + " " + line);
   }
 
-  private static List<String> describe(MemoryRecords records) {
+  static List<String> describe(ByteBuffer bytes) {
+    MemoryRecords records = MemoryRecords.readableRecords(bytes.duplicate());
     List<String> lines = new ArrayList<>();
     for (RecordBatch batch : records.batches()) {
       batch.ensureValid();
