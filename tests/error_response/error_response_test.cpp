@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <filesystem>
 #include <fstream>
 #include <string>
 #include <vector>
@@ -185,6 +186,8 @@ std::vector<std::string> kafka_answers(const std::string& release,
   std::vector<std::string> answers;
   std::ifstream lines(output);
   for (std::string line; std::getline(lines, line);) answers.push_back(line);
+  std::filesystem::remove(input);
+  std::filesystem::remove(output);
   REQUIRE(answers.size() == requests.size());
   return answers;
 }
