@@ -20,10 +20,14 @@ std::vector<pairing> pair_up() {
     for (const kafka_message& kafka : release.messages) {
       if (kafka.name.ends_with("Header"))
         continue;  // They are written by hand: see header_test.cpp.
+#if defined(KWIRE_SAMPLE)
+      if (!subjects().contains(kafka.name)) continue;
+#endif
       REQUIRE_MESSAGE(subjects().contains(kafka.name), "kwire lacks ", kafka.name);
       all.push_back({release, kafka, subjects().at(kafka.name)});
     }
   }
+  REQUIRE_FALSE(all.empty());
   return all;
 }
 

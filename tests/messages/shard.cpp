@@ -85,6 +85,9 @@ struct erased {
 
 /// Between them these have every kind of field. All that for every API would triple the build.
 constexpr bool has_every_form(api_key key) {
+#if defined(KWIRE_SAMPLE)
+  if (key == api_key::fetch) return false;
+#endif
   for (const api_key chosen : {api_key::produce, api_key::fetch, api_key::metadata,
                                api_key::join_group, api_key::alter_client_quotas,
                                api_key::broker_heartbeat, api_key::consumer_group_heartbeat}) {
@@ -129,8 +132,6 @@ struct registration {
   registration() { (add_if_in_shard<Request>(), ...); }
 };
 
-const all_requests<registration> registered;
-
 /// Only some records have a number, so the length of the name spreads them over the shards.
 template <class Record>
 void add_record_if_in_shard() {
@@ -144,7 +145,14 @@ struct record_registration {
   record_registration() { (add_record_if_in_shard<Record>(), ...); }
 };
 
+#if defined(KWIRE_SAMPLE)
+// For the portability program: a few messages with many kinds of field between them.
+const registration<fetch_request, alter_client_quotas_request> registered;
+const record_registration<offset_commit_value, voters_record> registered_records;
+#else
+const all_requests<registration> registered;
 const all_records<record_registration> registered_records;
+#endif
 
 }  // namespace
 }  // namespace kwire::test

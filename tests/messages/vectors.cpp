@@ -4,9 +4,10 @@
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
-#include <stdexcept>
 
 #include <kwire/core/base64.hpp>
+
+#include "support/check.hpp"
 
 namespace kwire::test {
 namespace {
@@ -46,7 +47,7 @@ void read_line(const std::string& line, const std::string& where, kafka_release&
     kafka_message& message = release.messages.emplace_back();
     words >> message.name >> message.versions.min >> message.versions.max;
   } else if (release.messages.empty()) {
-    throw std::runtime_error(where + ": no message has begun");
+    FAIL(where, ": no message has begun");
   } else if (kafka_message& message = release.messages.back(); kind == "fields") {
     for (std::string path; words >> path;) message.fields.insert(path);
   } else if (kind == "default") {
@@ -56,7 +57,7 @@ void read_line(const std::string& line, const std::string& where, kafka_release&
     message.cases.emplace_back().where = where + " " + message.name;
     read_case(words, message.cases.back());
   } else {
-    throw std::runtime_error(where + ": unknown kind of line");
+    FAIL(where, ": unknown kind of line");
   }
 }
 
@@ -72,8 +73,7 @@ kafka_release read_release(const std::string& name) {
   for (std::string line; std::getline(file, line);) {
     read_line(line, name + ".txt:" + std::to_string(++number), release);
   }
-  if (release.messages.empty())
-    throw std::runtime_error("no vectors for " + name + " in " + folder);
+  if (release.messages.empty()) FAIL("no vectors for ", name, " in ", folder);
   return release;
 }
 

@@ -3,6 +3,7 @@ find_library(RDKAFKA_LIBRARY rdkafka REQUIRED)
 kwire_add_test(producer
   SOURCES
     accumulator_test.cpp
+    librdkafka_test.cpp
     partitioners_test.cpp
     producer_test.cpp
     sender_test.cpp

@@ -1,7 +1,5 @@
 #include <vector>
 
-#include <librdkafka/rdkafka.h>
-
 #include <kwire/producer/partitioners.hpp>
 
 #include "cluster/hashes.hpp"
@@ -11,26 +9,22 @@ namespace {
 
 static_assert(murmur2_partition("foobar", INT32_MAX) == (-790332482 & INT32_MAX));
 
-TEST_CASE("keys go where Java and librdkafka send them") {
+TEST_CASE("keys go where Java sends them") {
   for (const java_hash& java : java_hashes()) {
-    const std::string& key = java.bytes;
-    const std::int32_t count = java.partition_count;
-    CAPTURE(to_hex(key));
-    CHECK(murmur2_partition(key, count) == java.key_partition);
-    // librdkafka's fnv1a is its own copy of Sarama's rule.
-    CHECK(fnv1a_partition(key, count) ==
-          rd_kafka_msg_partitioner_fnv1a(nullptr, key.data(), key.size(), count, nullptr, nullptr));
-    if (key.empty()) continue;
-    CHECK(crc32_partition(key, count) == rd_kafka_msg_partitioner_consistent(nullptr, key.data(),
-                                                                             key.size(), count,
-                                                                             nullptr, nullptr));
+    CAPTURE(to_hex(java.bytes));
+    CHECK(murmur2_partition(java.bytes, java.partition_count) == java.key_partition);
   }
+}
+
+TEST_CASE("crc32 reads its hash as unsigned") {
+  CHECK(crc32_partition("123456789", 1000) == 0xcbf43926 % 1000);
 }
 
 TEST_CASE("fnv1a reads its hash as signed") {
   CHECK(fnv1a_partition("", INT32_MAX) == 0x100000000 - 0x811c9dc5);
   CHECK(fnv1a_partition("a", INT32_MAX) == 0x100000000 - 0xe40c292c);
   CHECK(fnv1a_partition("ab", INT32_MAX) == 0x4d2505ca);
+  CHECK(fnv1a_partition("\xff\x80", INT32_MAX) == 0x11e115b6);
 }
 
 TEST_CASE("a record with no key is left to the sticky partitioner") {

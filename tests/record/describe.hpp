@@ -45,8 +45,12 @@ inline std::string describe_header(const batch_view& batch) {
   return text.str() + '\n';
 }
 
-inline all_codecs& shared_codecs() {
+inline auto& shared_codecs() {
+#if defined(KWIRE_GZIP_ONLY)
+  static codec_set<gzip_codec> codecs;
+#else
   static all_codecs codecs;
+#endif
   return codecs;
 }
 

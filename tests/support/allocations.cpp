@@ -38,7 +38,7 @@ void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
 
 void* operator new(std::size_t size) {
   if (void* memory = counted_allocation(size)) return memory;
-  throw std::bad_alloc();
+  std::abort();
 }
 
 void* operator new[](std::size_t size) {

@@ -1,11 +1,11 @@
 // Bytes written as hex, for expectations that read like a dump.
 #pragma once
 
-#include <stdexcept>
 #include <string>
 #include <string_view>
 
 #include <kwire/core/bytes.hpp>
+#include <kwire/core/precondition.hpp>
 
 namespace kwire::test {
 
@@ -18,7 +18,7 @@ inline std::string from_hex(std::string_view text) {
     if (text[i] == ' ') continue;
     const std::size_t high = hex_digits.find(text[i]);
     const std::size_t low = hex_digits.find(text.at(++i));
-    if (high > 15 || low > 15) throw std::invalid_argument("not hex: " + std::string(text));
+    detail::precondition(high < 16 && low < 16, "from_hex takes lower-case hex digits");
     bytes += static_cast<char>(high * 16 + low);
   }
   return bytes;
