@@ -150,10 +150,13 @@ void check_produce(bytes_view input) {
     sent.insert(sent.end(), range.begin(), range.end());
   }
   require_records(log, sent, has_same_payload);
+  // Like Kafka, a CreateTime topic takes such a batch, and uncovers its records' own times.
+  const bool was_stamped = read_batch(input)->log_append_time().has_value();
   std::int64_t next = 100;
   for (const record_view record : must(stored->records(copier, scratch), "it was just read")) {
     require(record.offset == next++, "stored records are numbered without a gap");
-    require(record.timestamp <= stored->max_timestamp(), "no record is later than its batch");
+    require(record.timestamp <= stored->max_timestamp() || was_stamped,
+            "no record is later than its batch");
   }
   require(stored->next_offset() == next, "a stored batch ends with its last record");
 }

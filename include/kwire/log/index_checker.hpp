@@ -120,7 +120,7 @@ class index_checker {
       // A marker that cannot be read is a fault of the log, so the index gets the benefit.
       is_abort = !marker || (marker->has_value() && !(*marker)->is_commit);
       has_data = open_producers_.erase(batch.producer_id()) != 0 && marker;
-    } else if (batch.is_transactional()) {
+    } else if (batch.is_transactional() && batch.producer_id() >= 0) {
       open_producers_.insert(batch.producer_id());
     }
 
@@ -131,7 +131,7 @@ class index_checker {
                    0, code);
     }
     const transaction_index_entry entry = aborts_[abort_slot_++];
-    if (is_abort && entry.last_offset == batch.last_offset() &&
+    if (is_abort && entry.last_offset == batch.base_offset() &&
         entry.producer_id == batch.producer_id()) {
       return {};
     }

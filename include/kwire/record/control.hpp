@@ -85,7 +85,7 @@ constexpr result<std::optional<transaction_marker>> read_transaction_marker(
   if (*type != control_type::abort && *type != control_type::commit) return std::nullopt;
   const auto epoch = detail::read_versioned_number<std::int32_t>(record.value, "value");
   if (!epoch) return epoch.error().at(batch_header_size).in("records", 0);
-  return transaction_marker{.offset = record.offset,
+  return transaction_marker{.offset = batch.base_offset(),
                             .timestamp = record.timestamp,
                             .partition_leader_epoch = batch.partition_leader_epoch(),
                             .producer_id = batch.producer_id(),
