@@ -62,9 +62,6 @@ struct members_of_apis {
   }
 };
 
-}  // namespace
-
-// Not in the unnamed namespace: GCC warns when a header's struct has a member of such a type.
 template <class... Record>
 struct members_of_records {
   members_of_records() { (check_members<view_of<Record>>(), ...); }
@@ -75,4 +72,5 @@ TEST_CASE("every member has the name of its field") {
   all_requests<members_of_apis>::check();
 }
 
+}  // namespace
 }  // namespace kwire::test
