@@ -241,7 +241,8 @@ void check_member(bytes_view input) {
     serve(broker, member);
   }
   member.leave();
-  for (int hours = 0; hours < 3; ++hours, broker.now += std::chrono::hours(1)) turn();
+  // The longest session is 25 days.
+  for (int round = 0; round < 3; ++round, broker.now += std::chrono::days(25)) turn();
   require(books.held.empty(), "a member that leaves holds nothing");
   require(books.open_commits == 0, "every commit ends");
   require(member.has_left(), "a member leaves in the end, even if nobody answers");

@@ -53,7 +53,13 @@ void check_rewriting(const batch_view& batch, const std::vector<record_view>& re
   byte_buffer out("before");
   byte_buffer scratch;
   const result<bytes_view> written = rewrite_batch(out, batch, keep, options, copier, scratch);
-  if (written) return require_records(*written, kept, is_same_record);
+  // A magic 0 message has no time even in a stamped wrapper, but gets that time when it is
+  // converted.
+  const auto lacks_stamp = [&](const record_view& record) {
+    return record.timestamp == -1 && batch.magic() == 1 && batch.log_append_time();
+  };
+  const auto is_same = std::ranges::any_of(kept, lacks_stamp) ? has_same_payload : is_same_record;
+  if (written) return require_records(*written, kept, is_same);
   require(out.view() == "before", "a failed rewrite adds nothing");
 }
 

@@ -49,9 +49,9 @@ KWIRE_COLD constexpr error explain(const struct_info& info, std::string_view byt
   if (!info.versions.contains(version)) return unknown_version(info, version);
   wire_listener nobody;
   wire_walker<> walker(bytes, version, info.flexible_versions.contains(version), nobody);
+  const error over_limit = too_much_memory(bounds);
   if (out_of_memory_at != nullptr) {
-    walker.stop_at(static_cast<std::size_t>(out_of_memory_at - bytes.data()),
-                   too_much_memory(bounds));
+    walker.stop_at(static_cast<std::size_t>(out_of_memory_at - bytes.data()), over_limit);
   }
   const bool accepted = walker.walk_struct(info);
   precondition(!accepted, "the decoder refused bytes that its tables accept");

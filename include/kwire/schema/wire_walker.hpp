@@ -46,6 +46,7 @@ class wire_walker {
     stop_position_ = position;
     stop_reason_ = &reason;
   }
+  void stop_at(std::size_t position, const error&& temporary_that_would_dangle) = delete;
 
   constexpr bool walk_struct(const struct_info& info) {
     listener_.begin_struct(info);
