@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <map>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include <kwire/group/assignor.hpp>
@@ -54,7 +53,7 @@ class sticky_plan {
   void form_pools() {
     const bool uses_racks = std::ranges::any_of(
         group_.members, [](const group_index::member& one) { return one.rack != no_number; });
-    std::map<std::pair<std::uint32_t, index_list>, std::uint32_t> numbers;
+    std::map<std::uint32_t, std::map<index_list, std::uint32_t, index_list_less>> numbers;
     for (std::uint32_t number = 0; number < slots_.size(); ++number) {
       const group_index::topic& topic = group_.topics[number];
       if (group_.subscribers(topic).empty()) continue;
@@ -63,7 +62,7 @@ class sticky_plan {
       for (std::uint32_t partition = 0; partition < topic.partition_count; ++partition) {
         if (uses_racks || partition == 0) {
           const auto racks = uses_racks ? group_.replica_racks(topic, partition) : index_list();
-          pool = numbers.try_emplace({topic.audience, racks}, count_of(pools_)).first->second;
+          pool = numbers[topic.audience].try_emplace(racks, count_of(pools_)).first->second;
           if (pool == pools_.size()) add_pool(topic, racks);
         }
         ++pools_[pool].size;

@@ -22,6 +22,14 @@ std::uint32_t count_of(const Container& items) noexcept {
   return static_cast<std::uint32_t>(items.size());
 }
 
+/// In place of `<`, which on a big-endian machine in libstdc++ 12.2 compares only the first quarter
+/// of each list.
+struct index_list_less {
+  bool operator()(const index_list& left, const index_list& right) const noexcept {
+    return std::ranges::lexicographical_compare(left, right);
+  }
+};
+
 /// Orders UTF-8 as Java orders the same text. In UTF-16, U+E000 to U+FFFF come after the
 /// characters that need a surrogate pair.
 inline bool utf16_less(std::string_view left, std::string_view right) noexcept {
@@ -144,7 +152,7 @@ class group_index {
     index_list order(topics.size());
     std::iota(order.begin(), order.end(), 0U);
     std::ranges::sort(order, [&](std::uint32_t left, std::uint32_t right) {
-      return runs_of_topic[left] < runs_of_topic[right];
+      return index_list_less()(runs_of_topic[left], runs_of_topic[right]);
     });
     const index_list* previous = nullptr;
     for (const std::uint32_t number : order) {
