@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
-#include <filesystem>
 #include <fstream>
 #include <string>
 #include <vector>

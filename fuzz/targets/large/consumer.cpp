@@ -18,7 +18,8 @@ const std::string& served_log() {
 std::int64_t first_visible(std::int64_t from, isolation_level level) {
   const bool hides_aborted = level == isolation_level::read_committed;
   for (const std::int64_t offset : {0, 1, 2, 3, 4, 5, 7, 8, 9, 20, 21, 22}) {
-    if (offset >= from && !(hides_aborted && offset >= 3 && offset <= 5)) return offset;
+    const bool is_hidden = hides_aborted && offset >= 3 && offset <= 5;
+    if (offset >= from && !is_hidden) return offset;
   }
   return -1;
 }
@@ -59,7 +60,7 @@ class consumed_cluster : public scripted_cluster {
     for (const auto& [index, offset] : update_session(request)) {
       require(reader.position({"t", index}) == offset && !reader.is_paused({"t", index}),
               "a broker's session has the consumer's positions, and no other partition");
-      std::string records = served_log().substr(0, is_rare() ? next() * 2U : SIZE_MAX);
+      std::string records = served_log().substr(0, is_rare() ? std::size_t{next()} * 2 : SIZE_MAX);
       if (is_rare() && !records.empty()) records.back() ^= 1;
       response.responses.front().partitions.push_back(
           {.partition_index = number(index),

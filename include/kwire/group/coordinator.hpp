@@ -49,6 +49,7 @@ class group_coordinator {
   explicit group_coordinator(coordinator_settings settings = {}) : context_(std::move(settings)) {}
 
   // A copy would answer each waiting request a second time.
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): moving a std::deque may allocate.
   group_coordinator(group_coordinator&&) = default;
   group_coordinator& operator=(group_coordinator&&) = default;
   ~group_coordinator() = default;
