@@ -126,8 +126,8 @@ TEST_CASE("a header that cannot be written leaves the output alone") {
 TEST_CASE("a header of 2 GiB or more is refused, whatever the width of size_t") {
   const std::string data(std::size_t{1} << 20, 'x');
   for (const std::uint32_t count : {2048U, 4096U}) {
-    std::vector<unknown_tag_view> tags;
-    for (std::uint32_t tag = 0; tag < count; ++tag) tags.push_back({tag, data});
+    std::vector<unknown_tag_view> tags(count);
+    for (std::uint32_t tag = 0; tag < count; ++tag) tags[tag] = {tag, data};
     const request_frame frame{
         {.key = api_key::heartbeat, .version = api_version{4}, .unknown_tags = tags}};
     std::vector<char> room(std::size_t{64} << 10);
