@@ -9,3 +9,6 @@ foreach(compiler IN ITEMS g++ clang++-19)
   # The longest tests: start them first.
   set_tests_properties(headers_alone_${compiler} PROPERTIES COST 100)
 endforeach()
+
+# Only GCC sees a missing standard header, but it takes three minutes.
+set_tests_properties(headers_alone_g++ PROPERTIES LABELS full)
