@@ -6,9 +6,6 @@ foreach(compiler IN ITEMS g++ clang++-19)
       COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/compile_headers.py
         ${check} ${compiler} ${CMAKE_CURRENT_BINARY_DIR}/${check}-${compiler})
   endforeach()
-  # The longest tests: start them first.
-  set_tests_properties(headers_alone_${compiler} PROPERTIES COST 100)
+  # Each takes minutes, so they are left to the full checks, and start first.
+  set_tests_properties(headers_alone_${compiler} PROPERTIES LABELS full COST 100)
 endforeach()
-
-# Only GCC sees a missing standard header, but it takes three minutes.
-set_tests_properties(headers_alone_g++ PROPERTIES LABELS full)
