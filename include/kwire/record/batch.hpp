@@ -30,7 +30,7 @@ class record_range {
 
     constexpr iterator() noexcept = default;
 
-    KWIRE_INLINE constexpr record_view operator*() const noexcept { return current_; }
+    constexpr record_view operator*() const noexcept { return current_; }
     constexpr pointer operator->() const noexcept { return &current_; }
 
     KWIRE_INLINE constexpr iterator& operator++() noexcept {
@@ -49,8 +49,7 @@ class record_range {
 
    private:
     friend record_range;
-    KWIRE_INLINE constexpr explicit iterator(const detail::record_cursor& cursor) noexcept
-        : cursor_(cursor) {
+    constexpr explicit iterator(const detail::record_cursor& cursor) noexcept : cursor_(cursor) {
       ++*this;
     }
 
@@ -65,7 +64,7 @@ class record_range {
     return static_cast<std::size_t>(cursor_.left());
   }
   [[nodiscard]] constexpr bool empty() const noexcept { return size() == 0; }
-  [[nodiscard]] KWIRE_INLINE constexpr iterator begin() const noexcept { return iterator(cursor_); }
+  [[nodiscard]] constexpr iterator begin() const noexcept { return iterator(cursor_); }
   [[nodiscard]] constexpr iterator end() const noexcept { return {}; }
 
  private:
