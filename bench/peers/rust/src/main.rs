@@ -2,13 +2,20 @@
 //! Usage: peer SECONDS WORK...
 
 use std::hint::black_box;
+use std::io::{self, Write};
 use std::path::Path;
 use std::time::Instant;
 
-use bytes::{Bytes, BytesMut};
+use bytes::{BufMut, Bytes, BytesMut};
 use kafka_protocol::messages::{BrokerId, FetchRequest, MetadataResponse, ProduceRequest};
 use kafka_protocol::protocol::{Decodable, Encodable};
-use kafka_protocol::records::{RecordBatchDecoder, RecordBatchEncoder, RecordEncodeOptions};
+use kafka_protocol::records::{
+    Compression, RecordBatchDecoder, RecordBatchEncoder, RecordEncodeOptions,
+};
+
+/// The crate cannot decode into a message that it has, so it lives by its allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn input(name: &str) -> Bytes {
     let folder = std::env::var("KWIRE_BENCH_INPUTS").unwrap();
@@ -157,26 +164,50 @@ fn sum_batch(bytes: &Bytes) -> i64 {
         .sum()
 }
 
+/// The crate's own libraries, at kwire's levels. Left alone it takes gzip's level 6 and lz4's HC.
+fn compress_fast(records: &[u8], out: &mut BytesMut, codec: Compression) -> io::Result<()> {
+    if codec == Compression::Gzip {
+        let mut encoder = flate2::write::GzEncoder::new(out.writer(), flate2::Compression::new(1));
+        encoder.write_all(records)?;
+        return encoder.try_finish();
+    }
+    let mut encoder = lz4::EncoderBuilder::new()
+        .block_mode(lz4::BlockMode::Independent)
+        .block_checksum(lz4::liblz4::BlockChecksum::NoBlockChecksum)
+        .checksum(lz4::ContentChecksum::NoChecksum)
+        .build(out.writer())?;
+    encoder.write_all(records)?;
+    encoder.finish().1
+}
+
 fn batch(words: &[&str], seconds: f64) -> (f64, i64) {
     let bytes = input(&format!("batch-{}", words.get(2).unwrap_or(&"none")));
     if words[1] == "read" {
         return (time(seconds, || sum_batch(&bytes)), sum_batch(&bytes));
     }
-    let mut samples = RecordBatchDecoder::decode(&mut bytes.clone()).unwrap();
-    // The encoder starts a new batch wherever the sequence does not follow the offset.
-    for record in &mut samples.records {
-        record.sequence = record.offset as i32;
-    }
+    let samples = RecordBatchDecoder::decode(&mut bytes.clone()).unwrap();
     let options = RecordEncodeOptions {
         version: 2,
         compression: samples.compression,
     };
+    let compressor = matches!(samples.compression, Compression::Gzip | Compression::Lz4).then_some(
+        |records: &mut BytesMut, out: &mut BytesMut, codec| Ok(compress_fast(records, out, codec)?),
+    );
     let mut out = BytesMut::new();
     let ns = time(seconds, || {
         out.clear();
-        RecordBatchEncoder::encode(&mut out, &samples.records, &options).unwrap();
+        RecordBatchEncoder::encode_with_custom_compression(
+            &mut out,
+            &samples.records,
+            &options,
+            compressor,
+        )
+        .unwrap();
     });
-    (ns, sum_batch(&out.freeze()))
+    let built = out.freeze();
+    let again = RecordBatchDecoder::decode(&mut built.clone()).unwrap();
+    assert!(again == samples, "built another batch than it was given");
+    (ns, sum_batch(&built))
 }
 
 fn main() {
