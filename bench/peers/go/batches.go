@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-const lengthEnd, crcStart = 12, 21
+const lengthEnd, crcStart, maxTimestampStart, headerSize = 12, 21, 35, 61
 
 type oneBuffer []byte
 
@@ -65,6 +65,11 @@ var codecs = map[string]kgo.CompressionCodec{
 	"lz4": kgo.Lz4Compression(), "zstd": kgo.ZstdCompression(),
 }
 
+type sample struct {
+	timestamp  int64
+	key, value []byte
+}
+
 func batchWork(action, codec string) work {
 	encoded := input("batch-" + codec)
 	reader := batchReader{decompressor: kgo.DefaultDecompressor(make(oneBuffer, 1<<20))}
@@ -73,12 +78,12 @@ func batchWork(action, codec string) work {
 	}
 
 	reader.open(encoded)
-	batch := reader.batch
+	batch, given := reader.batch, slices.Clone(reader.records)
 	batch.Records = nil
-	samples := make([]kmsg.Record, batch.NumRecords)
+	samples := make([]sample, batch.NumRecords)
 	for i := range samples {
-		samples[i] = *reader.next()
-		samples[i].Key, samples[i].Value = slices.Clone(samples[i].Key), slices.Clone(samples[i].Value)
+		record := reader.next()
+		samples[i] = sample{batch.FirstTimestamp + record.TimestampDelta64, slices.Clone(record.Key), slices.Clone(record.Value)}
 	}
 	compressor, err := kgo.DefaultCompressor(codecs[codec])
 	must(err)
@@ -87,28 +92,43 @@ func batchWork(action, codec string) work {
 	var compressed bytes.Buffer
 	build := func() uint64 {
 		out = batch.AppendTo(out[:0])
+		var maxTimestamp int64
 		if compressor == nil {
-			out = appendRecords(out, samples) // In place, as kgo's producer does.
+			out, maxTimestamp = appendRecords(out, samples) // In place, as kgo's producer does.
 		} else {
-			records = appendRecords(records[:0], samples)
+			records, maxTimestamp = appendRecords(records[:0], samples)
 			compressed.Reset()
 			packed, _ := compressor.Compress(&compressed, records)
 			out = append(out, packed...)
 		}
+		binary.BigEndian.PutUint64(out[maxTimestampStart:], uint64(maxTimestamp))
 		binary.BigEndian.PutUint32(out[lengthEnd-4:], uint32(len(out)-lengthEnd))
 		binary.BigEndian.PutUint32(out[crcStart-4:], crc32.Checksum(out[crcStart:], castagnoli))
 		return uint64(len(out))
 	}
-	return work{build, func(uint64) uint64 { return reader.sum(out) }}
+	answer := func(uint64) uint64 {
+		reader.open(out)
+		if !bytes.Equal(out[crcStart:headerSize], encoded[crcStart:headerSize]) || !bytes.Equal(reader.records, given) {
+			panic("built another batch than it was given")
+		}
+		return reader.sum(out)
+	}
+	return work{build, answer}
 }
 
-func appendRecords(out []byte, samples []kmsg.Record) []byte {
+// It also returns the greatest timestamp.
+func appendRecords(out []byte, samples []sample) ([]byte, int64) {
+	var record kmsg.Record
+	first, greatest := samples[0].timestamp, samples[0].timestamp
 	for i := range samples {
-		record := &samples[i]
-		key, value := len(record.Key), len(record.Value)
+		each := &samples[i]
+		greatest = max(greatest, each.timestamp)
+		record.TimestampDelta64, record.OffsetDelta = each.timestamp-first, int32(i)
+		record.Key, record.Value = each.key, each.value
+		key, value := len(each.key), len(each.value)
 		record.Length = int32(2 + kbin.VarlongLen(record.TimestampDelta64) + kbin.VarintLen(record.OffsetDelta) +
 			kbin.VarintLen(int32(key)) + key + kbin.VarintLen(int32(value)) + value)
 		out = record.AppendTo(out)
 	}
-	return out
+	return out, greatest
 }

@@ -42,9 +42,21 @@ final class Batches {
       }
 
       public long answer(long size) {
+        if (!contents(built).equals(contents(MemoryRecords.readableRecords(bytes))))
+          throw new IllegalStateException("built another batch than it was given");
         return read(built, buffers);
       }
     };
+  }
+
+  /** The codec of each batch, and its records. */
+  private static List<Object> contents(MemoryRecords records) {
+    List<Object> all = new ArrayList<>();
+    for (var batch : records.batches()) {
+      all.add(batch.compressionType());
+      batch.forEach(all::add);
+    }
+    return all;
   }
 
   private static long read(MemoryRecords records, BufferSupplier buffers) {

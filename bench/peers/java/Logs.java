@@ -12,6 +12,7 @@ import org.apache.kafka.storage.internals.checkpoint.LeaderEpochCheckpointFile;
 import org.apache.kafka.storage.internals.epoch.LeaderEpochFileCache;
 import org.apache.kafka.storage.internals.log.LogConfig;
 import org.apache.kafka.storage.internals.log.LogDirFailureChannel;
+import org.apache.kafka.storage.internals.log.LogFileUtils;
 import org.apache.kafka.storage.internals.log.LogSegment;
 import org.apache.kafka.storage.internals.log.OffsetIndex;
 import org.apache.kafka.storage.internals.log.ProducerStateManager;
@@ -43,22 +44,32 @@ final class Logs {
     };
   }
 
+  /** Like kwire's side, it starts with no index and ends with the files synced. */
   private static Peer.Work recover() throws IOException {
     File folder = Peer.path("segment-0").toFile();
     var partition = new TopicPartition("segment", 0);
-    var segment =
-        LogSegment.open(folder, 0, new LogConfig(Map.of()), Time.SYSTEM, true, 0, false, "");
+    var config = new LogConfig(Map.of());
+    var offsetIndex = LogFileUtils.offsetIndexFile(folder, 0).toPath();
+    var timeIndex = LogFileUtils.timeIndexFile(folder, 0).toPath();
     var checkpoint = new LeaderEpochCheckpointFile(
         Peer.path("java-epochs").toFile(), new LogDirFailureChannel(1));
     return new Peer.Work() {
       public long run() throws IOException {
+        Files.delete(offsetIndex);
+        Files.delete(timeIndex);
         var producers = new ProducerStateManager(
             partition, folder, 60000, new ProducerStateManagerConfig(86400000, false), Time.SYSTEM);
-        return segment.recover(producers, new LeaderEpochFileCache(partition, checkpoint, null));
+        var epochs = new LeaderEpochFileCache(partition, checkpoint, null);
+        try (var segment = LogSegment.open(folder, 0, config, Time.SYSTEM, true, 0, false, "")) {
+          int bytesCut = segment.recover(producers, epochs);
+          segment.flush();
+          return bytesCut;
+        }
       }
 
       public long answer(long bytesCut) throws IOException {
-        byte[] index = Files.readAllBytes(segment.offsetIndexFile().toPath());
+        if (bytesCut != 0) throw new IllegalStateException("recovery cut the segment");
+        byte[] index = Files.readAllBytes(offsetIndex);
         return Peer.crc(index, index.length);
       }
     };
