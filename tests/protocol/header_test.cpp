@@ -123,6 +123,23 @@ TEST_CASE("a header that cannot be written leaves the output alone") {
   CHECK(out == "kept");
 }
 
+TEST_CASE("a header that names another API than its message's is refused") {
+  std::string out;
+  for (const api_key other : {api_key::produce, api_key::fetch}) {
+    const request_header asked{.key = other};
+    CHECK(failure(encode_request(out, asked, heartbeat_request_view{})).code() ==
+          errc::unsupported_api);
+    CHECK(failure(encode_response(out, reply_to(asked), heartbeat_response_view{})).code() ==
+          errc::unsupported_api);
+  }
+  CHECK(out.empty());
+
+  std::string unnamed;
+  ok(encode_request(unnamed, {}, heartbeat_request_view{}));
+  ok(encode_request(out, {.key = api_key::heartbeat}, heartbeat_request_view{}));
+  CHECK(out == unnamed);
+}
+
 TEST_CASE("a header of 2 GiB or more is refused, whatever the width of size_t") {
   const std::string data(std::size_t{1} << 20, 'x');
   for (const std::uint32_t count : {2048U, 4096U}) {

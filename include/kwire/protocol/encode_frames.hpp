@@ -91,6 +91,8 @@ class header_prefix {
 
 template <class Out, class Header, class Message>
 constexpr result<std::size_t> encode_typed(Out& out, const Header& header, const Message& message) {
+  if (header.key != unset_key && header.key != key_of<Message>)
+    return wrong_api(header.key, key_of<Message>);
   header_prefix prefix(header, key_of<Message>);
   if (auto measured = prefix.measure(); !measured) return measured.error();
   return encode_after(out, prefix, message, header.version);
@@ -106,6 +108,7 @@ constexpr result<std::size_t> encode_untyped(Out& out, const Frame& frame) {
 }  // namespace detail
 
 // Each returns the size of what it wrote, and leaves a growable `out` as it was if it fails.
+// A header that names another API than the message's is `errc::unsupported_api`.
 
 template <message_output Out, request_message Request>
   requires detail::outlives_output<Request, Out>

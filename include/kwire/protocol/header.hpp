@@ -9,9 +9,16 @@
 
 namespace kwire::inline v1 {
 
-/// When a typed message is encoded, its own key is used, so `key` can be left out.
+namespace detail {
+
+/// Not zero, which is Produce.
+inline constexpr api_key unset_key{INT16_MIN};
+
+}  // namespace detail
+
+/// To encode a typed message, `key` can be left out. If it is set, it must be the message's.
 struct request_header {
-  api_key key = {};
+  api_key key = detail::unset_key;
   api_version version = {};
   std::int32_t correlation_id = 0;
   nullable<bytes_view> client_id = {};
@@ -20,7 +27,7 @@ struct request_header {
 
 /// The key and the version are not on the wire: they are those of the request.
 struct response_header {
-  api_key key = {};
+  api_key key = detail::unset_key;
   api_version version = {};
   std::int32_t correlation_id = 0;
   array_view<unknown_tag_view> unknown_tags = {};
