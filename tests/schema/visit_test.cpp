@@ -3,6 +3,7 @@
 #include <kwire/messages/alter_user_scram_credentials.hpp>
 #include <kwire/messages/incremental_alter_configs.hpp>
 #include <kwire/messages/metadata.hpp>
+#include <kwire/messages/produce.hpp>
 #include <kwire/messages/sasl_authenticate.hpp>
 
 #include "schema/helpers.hpp"
@@ -11,6 +12,17 @@ namespace {
 
 using namespace kwire;
 using namespace kwire::test;
+
+template <class Parameter, class Value, class Form>
+constexpr bool visitor_is_refused =
+    detail::meant_to_take<void (*)(const field_info&, Parameter), Value, Form>;
+
+static_assert(visitor_is_refused<std::string&, bytes_view, view_form>);
+static_assert(visitor_is_refused<const std::string&, const bytes_view, view_form>);
+static_assert(visitor_is_refused<std::string&, const std::string, owning_form>);
+static_assert(visitor_is_refused<std::int32_t&, const std::int32_t, view_form>);
+static_assert(!visitor_is_refused<std::string&, std::int32_t, owning_form>);
+static_assert(!visitor_is_refused<std::int32_t&, const bytes_view, view_form>);
 
 TEST_CASE("the visitor finds every topic name and broker id, in any form") {
   const metadata_response response{
@@ -31,6 +43,19 @@ TEST_CASE("the visitor finds every topic name and broker id, in any form") {
   };
   CHECK(gather(response) == "ab1234");
   CHECK(gather(to_view(response)) == "ab1234");
+}
+
+TEST_CASE("a visitor of text sees records in any form, unless they are in a file") {
+  const auto gather = [](const auto& message) {
+    std::string found;
+    for_each_value(message,
+                   [&](const field_info& /*field*/, std::string_view text) { found += text; });
+    return found;
+  };
+  const produce_request_partition owning{.records = "batch"};
+  CHECK(gather(owning) == "batch");
+  CHECK(gather(to_view(owning)) == "batch");
+  CHECK(gather(produce_request_partition_view{.records = file_range{.size = 5}}).empty());
 }
 
 TEST_CASE("the visitor gives names and versions, struct by struct") {
