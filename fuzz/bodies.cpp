@@ -135,7 +135,7 @@ std::span<const struct_info* const> every_table() {
     for (const api_schema& api : api_schemas)
       found.insert(found.end(), {&api.request, &api.response});
     for (const internal_topic& topic : internal_topics) {
-      for (const record_schema& record : topic.records) {
+      for (const internal_record_schema& record : topic.records) {
         if (record.key != nullptr) found.push_back(record.key);
         found.push_back(record.value);
       }

@@ -70,7 +70,7 @@ void check_internal_record(bytes_view input) {
 seed_list internal_record_seeds() {
   seed_list seeds;
   for (std::size_t topic = 0; topic < std::size(internal_topics); ++topic) {
-    for (const record_schema& schema : internal_topics[topic].records) {
+    for (const internal_record_schema& schema : internal_topics[topic].records) {
       const api_version version{schema.value->versions.max};
       std::string key;
       std::string prefix = {1, static_cast<char>(schema.type), static_cast<char>(version.value)};

@@ -76,7 +76,7 @@ void for_each_internal_record(const Visitor& visit) {
 
 TEST_CASE("every internal record of a broker is encoded again to the same bytes") {
   std::set<std::string_view> seen;
-  for_each_internal_record([&](const record_view& record, const record_schema& schema) {
+  for_each_internal_record([&](const record_view& record, const internal_record_schema& schema) {
     if (schema.key != nullptr) written_messages::check(*schema.key, *record.key, seen);
     if (record.value) written_messages::check(*schema.value, *record.value, seen);
   });
@@ -86,7 +86,7 @@ TEST_CASE("every internal record of a broker is encoded again to the same bytes"
 
 TEST_CASE("the subscriptions and assignments of real consumers are encoded again the same") {
   std::size_t sticky_members = 0;
-  for_each_internal_record([&](const record_view& record, const record_schema& schema) {
+  for_each_internal_record([&](const record_view& record, const internal_record_schema& schema) {
     if (schema.value != &info_of<group_metadata_value> || !record.value) return;
     const auto group = ok(decode_versioned<group_metadata_value_view>(*record.value));
     for (const auto member : group.members) {

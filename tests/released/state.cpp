@@ -19,12 +19,12 @@ using kwire::decode_sticky_user_data;
 using kwire::encode_key;
 using kwire::find_internal_topic;
 using kwire::internal_record;
+using kwire::internal_record_schema;
 using kwire::internal_topic;
 using kwire::internal_topics;
 using kwire::read_internal_record;
 using kwire::read_key_type;
 using kwire::read_metadata_type;
-using kwire::record_schema;
 using kwire::record_type_of;
 using kwire::state_key;
 
@@ -36,16 +36,16 @@ struct names_in_internal_record : kwire::internal_record {
   using kwire::internal_record::version;
 };
 
+struct names_in_internal_record_schema : kwire::internal_record_schema {
+  using kwire::internal_record_schema::key;
+  using kwire::internal_record_schema::name;
+  using kwire::internal_record_schema::type;
+  using kwire::internal_record_schema::value;
+};
+
 struct names_in_internal_topic : kwire::internal_topic {
   using kwire::internal_topic::name;
   using kwire::internal_topic::records;
-};
-
-struct names_in_record_schema : kwire::record_schema {
-  using kwire::record_schema::key;
-  using kwire::record_schema::name;
-  using kwire::record_schema::type;
-  using kwire::record_schema::value;
 };
 
 }

@@ -32,7 +32,7 @@ def info_of(message: Message | None) -> str:
 
 def topic_header(topic: str, contents: str, records: list[RecordType]) -> str:
     entries: list[Entry] = []
-    table = [f"inline constexpr record_schema {topic}_records[] = {{"]
+    table = [f"inline constexpr internal_record_schema {topic}_records[] = {{"]
     for record in records:
         number = f"  static constexpr std::int16_t record_type = {record.number};"
         entries += [(record.key, [number])] if record.key else []

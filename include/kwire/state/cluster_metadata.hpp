@@ -920,7 +920,7 @@ struct schema<basic_unregister_controller_record> {
   static constexpr versioning versioned = versioning::metadata_frame;
 };
 
-inline constexpr record_schema cluster_metadata_records[] = {
+inline constexpr internal_record_schema cluster_metadata_records[] = {
     {0, "RegisterBrokerRecord", nullptr, &schema<basic_register_broker_record>::info},
     {1, "UnregisterBrokerRecord", nullptr, &schema<basic_unregister_broker_record>::info},
     {2, "TopicRecord", nullptr, &schema<basic_topic_record>::info},

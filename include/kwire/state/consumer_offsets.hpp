@@ -1869,7 +1869,7 @@ struct schema<basic_streams_group_topology_value> {
   static constexpr versioning versioned = versioning::prefix;
 };
 
-inline constexpr record_schema consumer_offsets_records[] = {
+inline constexpr internal_record_schema consumer_offsets_records[] = {
     {0, "LegacyOffsetCommit", &schema<basic_legacy_offset_commit_key>::info,
      &schema<basic_legacy_offset_commit_value>::info},
     {1, "OffsetCommit", &schema<basic_offset_commit_key>::info,

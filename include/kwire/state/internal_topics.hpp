@@ -19,7 +19,7 @@ namespace kwire::inline v1 {
 /// A topic that Kafka keeps its own state in, and the types of record that it holds.
 struct internal_topic {
   std::string_view name = {};
-  std::span<const record_schema> records = {};  ///< By type, with gaps.
+  std::span<const internal_record_schema> records = {};  ///< By type, with gaps.
 };
 
 /// Later releases may add to them.
@@ -42,7 +42,7 @@ inline constexpr internal_topic internal_topics[] = {
 struct internal_record {
   std::int16_t type = 0;
   /// Null for a type that kwire does not know, which a reader passes over, as Kafka does.
-  const record_schema* schema = nullptr;
+  const internal_record_schema* schema = nullptr;
   bytes_view key = {};              ///< Always version 0. Empty in `__cluster_metadata`.
   nullable<bytes_view> value = {};  ///< Null for a tombstone.
   api_version version = {};         ///< Of the value. It may be later than the schema's.
@@ -68,7 +68,7 @@ constexpr result<internal_record> read_internal_record(const internal_topic& top
   if (value_in.failed()) return value_in.failure().in("value");
 
   if (value) record.value = value_in.rest();
-  for (const record_schema& schema : topic.records) {
+  for (const internal_record_schema& schema : topic.records) {
     if (schema.type == record.type) record.schema = &schema;
   }
   return record;

@@ -20,7 +20,7 @@ template <message_struct T>
 inline constexpr std::int16_t record_type_of = detail::schema_of<T>::record_type;
 
 /// One type of record, for programs that do not compile the codec for each.
-struct record_schema {
+struct internal_record_schema {
   std::int16_t type = 0;
   std::string_view name = {};        ///< Kafka's name, such as `OffsetCommit`.
   const struct_info* key = nullptr;  ///< Null in `__cluster_metadata`, which has no keys.

@@ -183,7 +183,7 @@ struct schema<basic_share_update_value> {
   static constexpr versioning versioned = versioning::prefix;
 };
 
-inline constexpr record_schema share_group_state_records[] = {
+inline constexpr internal_record_schema share_group_state_records[] = {
     {0, "ShareSnapshot", &schema<basic_share_snapshot_key>::info,
      &schema<basic_share_snapshot_value>::info},
     {1, "ShareUpdate", &schema<basic_share_update_key>::info,

@@ -110,7 +110,7 @@ struct schema<basic_transaction_log_value> {
   static constexpr versioning versioned = versioning::prefix;
 };
 
-inline constexpr record_schema transaction_state_records[] = {
+inline constexpr internal_record_schema transaction_state_records[] = {
     {0, "TransactionLog", &schema<basic_transaction_log_key>::info,
      &schema<basic_transaction_log_value>::info},
 };

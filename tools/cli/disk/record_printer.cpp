@@ -133,7 +133,7 @@ result<> record_printer::add_internal(line& item, const record_view& record) {
     if (!options_.as_json) add_plain_contents(item, record);
     return parts ? result<>() : parts.error();
   }
-  const record_schema& schema = *parts->schema;
+  const internal_record_schema& schema = *parts->schema;
   item.text("recordType", schema.name);
   if (schema.key != nullptr) {
     if (auto added = add_message(item, "decodedKey", *schema.key, parts->key, 0); !added) {
