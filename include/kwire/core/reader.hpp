@@ -92,7 +92,7 @@ class reader {
 
   std::string_view rest_;
   std::size_t size_;
-  error_slot<error> failure_;
+  slot_for<error> failure_;
 };
 
 }  // namespace kwire::inline v1::detail

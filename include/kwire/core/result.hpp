@@ -1,46 +1,16 @@
 // A value or an error, with std::expected's member names.
 #pragma once
 
-#include <optional>
 #include <type_traits>
 #include <utility>
 
 #include <kwire/core/error.hpp>
 #include <kwire/core/precondition.hpp>
+#include <kwire/core/slot.hpp>
 
 namespace kwire::inline v1 {
 
 namespace detail {
-
-/// An optional error that costs one store while it is empty. GCC fills all of an empty
-/// std::optional with zeros, which takes as long as decoding a small message.
-template <class Error>
-class plain_slot {
- public:
-  constexpr plain_slot() noexcept : nothing_() {
-    if (!std::is_constant_evaluated()) keep_from_folding();
-  }
-  constexpr plain_slot(const Error& failure) noexcept : error_(failure), is_full_(true) {}
-
-  [[nodiscard]] constexpr bool has_value() const noexcept { return is_full_; }
-  constexpr explicit operator bool() const noexcept { return is_full_; }
-  constexpr const Error& operator*() const noexcept { return error_; }
-  constexpr const Error* operator->() const noexcept { return &error_; }
-
- private:
-  /// GCC would fold the constructor into a constant, zeros and all.
-  static void keep_from_folding() noexcept {}
-
-  union {
-    char nothing_;
-    Error error_;
-  };
-  bool is_full_ = false;
-};
-
-template <class Error>
-using error_slot = std::conditional_t<std::is_trivially_copyable_v<Error>, plain_slot<Error>,
-                                      std::optional<Error>>;
 
 /// Whether `->` on one may give a range that lives inside it.
 template <class T>
@@ -60,7 +30,7 @@ class [[nodiscard]] result<void, Error> {
 
   // Not defaulted: `return {}` would then zero the unused error on every success.
   constexpr result() noexcept {}
-  constexpr result(const Error& failure) : error_(failure) {}
+  constexpr result(const Error& failure) : error_(std::in_place, failure) {}
 
   [[nodiscard]] constexpr bool has_value() const noexcept { return !error_.has_value(); }
   constexpr explicit operator bool() const noexcept { return has_value(); }
@@ -81,7 +51,7 @@ class [[nodiscard]] result<void, Error> {
     detail::precondition_failed(text.c_str());
   }
 
-  detail::error_slot<Error> error_;
+  detail::slot_for<Error> error_;
 };
 
 template <class T, class Error>
@@ -140,7 +110,7 @@ class [[nodiscard]] result {
   [[nodiscard]] constexpr const Error& error() const noexcept { return status_.error(); }
 
  private:
-  std::optional<T> value_;
+  detail::slot_for<T> value_;
   result<void, Error> status_;
 };
 

@@ -21,7 +21,7 @@ struct encode_context {
   void (*refer)(gather_list&, const char*, payload_view) = nullptr;  ///< Compiled only if used.
   std::uint64_t referenced = 0;  ///< Bytes that count towards the size, but are not written.
 
-  error_slot<error> failure = {};
+  slot_for<error> failure = {};
 
   /// Returns where `position` has moved to, with `bytes` of room behind it; null after a failure.
   KWIRE_NOINLINE constexpr char* make_room(char* position, std::uint64_t bytes) {
