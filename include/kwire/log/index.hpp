@@ -230,14 +230,20 @@ class index_view {
   /// If there is none, what is sought lies at the start of the segment.
   [[nodiscard]] constexpr std::optional<Entry> lookup(std::int64_t key) const noexcept {
     if (empty() || key < key_at(0)) return std::nullopt;
-    // No branch depends on the data, so the reads of both possible next steps can start early.
+    // No branch depends on the data, so the four entries that the step after next may read can be
+    // fetched now.
     std::size_t low = 0;
     for (std::size_t count = size_; count > 1;) {
-      const std::size_t half = count / 2;
-      count -= half;
-      prefetch(low + count / 2);
-      prefetch(low + half + count / 2);
-      low = key_at(low + half) <= key ? low + half : low;
+      const std::size_t step = step_for(count);
+      count -= step;
+      const std::size_t second = step_for(count);
+      const std::size_t third = step_for(count - second);
+      prefetch(low + third);
+      prefetch(low + second + third);
+      prefetch(low + step + third);
+      prefetch(low + step + second + third);
+      const std::size_t is_reached = key_at(low + step) <= key ? 1 : 0;
+      low += step & (0 - is_reached);  // Of a conditional, Clang would make a branch.
     }
     return entry_at(low);
   }
@@ -267,6 +273,11 @@ class index_view {
   }
   [[nodiscard]] constexpr std::int64_t key_at(std::size_t slot) const noexcept {
     return format::key(entry_at(slot));
+  }
+
+  /// A little under half. Exact halves of a round size would all compete for the same cache sets.
+  static constexpr std::size_t step_for(std::size_t count) noexcept {
+    return count / 2 - count / 64;
   }
 
   KWIRE_INLINE constexpr void prefetch([[maybe_unused]] std::size_t slot) const noexcept {
