@@ -31,8 +31,8 @@ class fetched_records {
     return reader_.next();
   }
 
-  [[nodiscard]] auto begin() {
-    return detail::reader_iterator<fetched_records, record_view>(*this);
+  [[nodiscard]] KWIRE_INLINE auto begin() {
+    return detail::record_iterator<fetched_records>(*this);
   }
   [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
 
@@ -41,9 +41,14 @@ class fetched_records {
 
  private:
   friend consumer;
+  friend detail::record_iterator<fetched_records>;
 
   fetched_records(topic_partition name, bytes_view bytes, record_reader reader)
       : partition_(std::move(name)), bytes_(bytes), reader_(std::move(reader)) {}
+
+  KWIRE_INLINE bool advance(record_view& record) {
+    return !is_closed_ && detail::record_iterator<record_reader>::advance(reader_, record);
+  }
 
   /// Of the batch that the position has last moved into or past.
   [[nodiscard]] std::int32_t leader_epoch() const {

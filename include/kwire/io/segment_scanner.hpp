@@ -54,7 +54,7 @@ class segment_scanner {
   }
 
   /// One pass, by `next`.
-  [[nodiscard]] auto begin() { return detail::reader_iterator<segment_scanner, batch_view>(*this); }
+  [[nodiscard]] auto begin() { return detail::batch_iterator<segment_scanner>(*this); }
   [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
 
   /// Where the batch that was given last starts.

@@ -30,7 +30,9 @@ class record_range {
 
     constexpr iterator() noexcept = default;
 
-    constexpr record_view operator*() const noexcept { return current_; }
+    KWIRE_INLINE constexpr record_view operator*() const noexcept {
+      return detail::copy_of(current_);
+    }
     constexpr pointer operator->() const noexcept { return &current_; }
 
     KWIRE_INLINE constexpr iterator& operator++() noexcept {
@@ -49,7 +51,8 @@ class record_range {
 
    private:
     friend record_range;
-    constexpr explicit iterator(const detail::record_cursor& cursor) noexcept : cursor_(cursor) {
+    KWIRE_INLINE constexpr explicit iterator(const detail::record_cursor& cursor) noexcept
+        : cursor_(cursor) {
       ++*this;
     }
 
@@ -64,7 +67,7 @@ class record_range {
     return static_cast<std::size_t>(cursor_.left());
   }
   [[nodiscard]] constexpr bool empty() const noexcept { return size() == 0; }
-  [[nodiscard]] constexpr iterator begin() const noexcept { return iterator(cursor_); }
+  [[nodiscard]] KWIRE_INLINE constexpr iterator begin() const noexcept { return iterator(cursor_); }
   [[nodiscard]] constexpr iterator end() const noexcept { return {}; }
 
  private:

@@ -36,20 +36,6 @@ struct batch_options {
   std::optional<std::int64_t> max_timestamp{};
 };
 
-namespace detail {
-
-/// Member by member, so that the original never needs an address and can stay in registers.
-KWIRE_INLINE constexpr record_view copy_of(const record_view& record) noexcept {
-  const auto rebuilt = [](const nullable<bytes_view>& bytes) -> nullable<bytes_view> {
-    if (!bytes) return null;
-    return bytes_view(bytes->data(), bytes->size());
-  };
-  return {record.offset,         record.timestamp, rebuilt(record.key),
-          rebuilt(record.value), record.headers,   record.attributes};
-}
-
-}  // namespace detail
-
 /// Copies each record as it is appended. While it is open, nothing else may change its buffer.
 /// One that was moved from or released may only be assigned to or destroyed.
 class batch_builder {

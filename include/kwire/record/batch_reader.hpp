@@ -8,35 +8,9 @@
 #include <kwire/core/bytes.hpp>
 #include <kwire/core/result.hpp>
 #include <kwire/record/batch.hpp>
+#include <kwire/record/detail/iterators.hpp>
 
 namespace kwire::inline v1 {
-
-namespace detail {
-
-/// Lets a range-for loop call `next()` on a reader until it gives nothing.
-template <class Reader, class Item>
-class reader_iterator {
- public:
-  using value_type = Item;
-  using difference_type = std::ptrdiff_t;
-
-  constexpr explicit reader_iterator(Reader& source) : source_(&source), item_(source.next()) {}
-
-  constexpr const Item& operator*() const noexcept { return *item_; }
-  constexpr const Item* operator->() const noexcept { return &*item_; }
-  constexpr reader_iterator& operator++() {
-    item_ = source_->next();
-    return *this;
-  }
-  constexpr void operator++(int) { ++*this; }
-  constexpr bool operator==(std::default_sentinel_t /*end*/) const noexcept { return !item_; }
-
- private:
-  Reader* source_;
-  std::optional<Item> item_;
-};
-
-}  // namespace detail
 
 /// The bytes may mix magics. The walk stops at their end, at a batch that is cut off, or at a
 /// malformed header; `status()` and `partial_tail()` then tell which. It checks no CRC.
@@ -61,7 +35,7 @@ class batch_reader {
   }
 
   [[nodiscard]] constexpr auto begin() noexcept {
-    return detail::reader_iterator<batch_reader, batch_view>(*this);
+    return detail::batch_iterator<batch_reader>(*this);
   }
   [[nodiscard]] constexpr std::default_sentinel_t end() const noexcept { return {}; }
 

@@ -142,6 +142,20 @@ struct record_view {
   friend constexpr bool operator==(const record_view&, const record_view&) = default;
 };
 
+namespace detail {
+
+/// Member by member, so that the original never needs an address and can stay in registers.
+KWIRE_INLINE constexpr record_view copy_of(const record_view& record) noexcept {
+  const auto rebuilt = [](const nullable<bytes_view>& bytes) -> nullable<bytes_view> {
+    if (!bytes) return null;
+    return bytes_view(bytes->data(), bytes->size());
+  };
+  return {record.offset,         record.timestamp, rebuilt(record.key),
+          rebuilt(record.value), record.headers,   record.attributes};
+}
+
+}  // namespace detail
+
 /// Moves headers between a range and their bytes. The count in front of them is not included.
 struct detail::header_wire {
   /// `bytes` have been checked to hold `count` headers.

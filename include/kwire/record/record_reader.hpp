@@ -9,6 +9,7 @@
 #include <kwire/core/byte_buffer.hpp>
 #include <kwire/core/result.hpp>
 #include <kwire/record/batch_reader.hpp>
+#include <kwire/record/detail/iterators.hpp>
 #include <kwire/record/read_committed.hpp>
 
 namespace kwire::inline v1 {
@@ -47,12 +48,14 @@ class record_reader {
 
   /// Nothing once the walk has stopped. A range-for loop calls this for you.
   [[nodiscard]] KWIRE_INLINE constexpr std::optional<record_view> next() {
-    record_view record;
-    if (!advance(record)) return std::nullopt;
+    std::optional<record_view> record(std::in_place);
+    if (!advance(*record)) record.reset();
     return record;
   }
 
-  [[nodiscard]] KWIRE_INLINE constexpr auto begin() { return iterator(*this); }
+  [[nodiscard]] KWIRE_INLINE constexpr auto begin() {
+    return detail::record_iterator<record_reader>(*this);
+  }
   [[nodiscard]] constexpr std::default_sentinel_t end() const noexcept { return {}; }
 
   /// The batch of the record that was given last, for its leader epoch or its producer.
@@ -73,30 +76,7 @@ class record_reader {
   [[nodiscard]] constexpr std::int64_t next_offset() const noexcept { return next_offset_; }
 
  private:
-  /// Reads each record in place: going through `next` would make GCC copy it twice.
-  class iterator {
-   public:
-    using value_type = record_view;
-    using difference_type = std::ptrdiff_t;
-
-    KWIRE_INLINE constexpr explicit iterator(record_reader& source) : source_(&source) { ++*this; }
-
-    constexpr const record_view& operator*() const noexcept { return record_; }
-    constexpr const record_view* operator->() const noexcept { return &record_; }
-    KWIRE_INLINE constexpr iterator& operator++() {
-      has_record_ = source_->advance(record_);
-      return *this;
-    }
-    constexpr void operator++(int) { ++*this; }
-    constexpr bool operator==(std::default_sentinel_t /*end*/) const noexcept {
-      return !has_record_;
-    }
-
-   private:
-    record_reader* source_;
-    record_view record_;
-    bool has_record_ = false;
-  };
+  friend detail::record_iterator<record_reader>;
 
   KWIRE_INLINE constexpr bool advance(record_view& record) {
     while (status_) {
