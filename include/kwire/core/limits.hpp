@@ -8,6 +8,7 @@ namespace kwire::inline v1 {
 /// The defaults sit above real traffic. Past one, the error is `errc::limit_exceeded`.
 struct limits {
   /// One request or response, without its size prefix. Kafka's `socket.request.max.bytes`.
+  /// On disk: one batch, or one file that is read whole.
   std::size_t max_frame_size = std::size_t{100} << 20;
   /// The records of one batch, once decompressed.
   std::size_t max_decompressed_size = std::size_t{128} << 20;

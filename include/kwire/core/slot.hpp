@@ -39,6 +39,7 @@ class plain_slot {
 };
 
 template <class T>
-using slot_for = std::conditional_t<std::is_trivially_copyable_v<T>, plain_slot<T>, std::optional<T>>;
+using slot_for =
+    std::conditional_t<std::is_trivially_copyable_v<T>, plain_slot<T>, std::optional<T>>;
 
 }  // namespace kwire::inline v1::detail

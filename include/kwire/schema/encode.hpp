@@ -60,11 +60,11 @@ constexpr result<std::size_t> encode_after(Out& out, const Prefix& prefix, const
   if (room.failure) return *room.failure;
 
   const auto written = static_cast<std::size_t>(sink.position - room.first);
-  if (!room.admits(written + room.referenced)) return *room.failure;
-  const auto size = static_cast<std::size_t>(written + room.referenced);
-  prefix.write(room.first, size);
+  const std::uint64_t size = written + room.referenced;
+  if (!room.admits(size)) return *room.failure;
+  prefix.write(room.first, static_cast<std::size_t>(size));
   room.keep(written);
-  return size;
+  return static_cast<std::size_t>(size);
 }
 
 }  // namespace detail

@@ -111,6 +111,18 @@ struct writing_sink {
   }
 };
 
+/// Also reserves the bytes that must follow. Returns the new position, or `Sink::failed`.
+template <class Sink>
+KWIRE_NOINLINE constexpr position_in<Sink> put_varint(position_in<Sink> position,
+                                                      encode_context* context, std::uint64_t value,
+                                                      std::uint64_t following = 0) {
+  const auto narrowed = static_cast<std::uint32_t>(value);  // The total size catches a larger one.
+  Sink out{position, context, 0};
+  if (!out.reserve(varint_size(narrowed) + following)) return Sink::failed;
+  out.varint(narrowed);
+  return out.position;
+}
+
 /// Moves the sink to what a function that took it in pieces has returned.
 template <class Sink>
 KWIRE_INLINE constexpr bool advance(Sink& out, position_in<Sink> position) noexcept {

@@ -53,18 +53,6 @@ KWIRE_COLD constexpr bool check_unknown_tags(encode_context& context, const Tags
 
 // Each function below takes a sink in pieces, and returns its new position or `Sink::failed`.
 
-/// Also reserves the bytes that must follow.
-template <class Sink>
-KWIRE_NOINLINE constexpr position_in<Sink> put_varint(position_in<Sink> position,
-                                                      encode_context* context, std::uint64_t value,
-                                                      std::uint64_t following = 0) {
-  const auto narrowed = static_cast<std::uint32_t>(value);  // The total size catches a larger one.
-  Sink out{position, context, 0};
-  if (!out.reserve(varint_size(narrowed) + following)) return Sink::failed;
-  out.varint(narrowed);
-  return out.position;
-}
-
 /// Puts the size of all from `start` on in front of it. Tagged values are rare and short, so moving
 /// one costs less than compiling a second pass to measure it.
 template <class Sink>
