@@ -297,6 +297,19 @@ void time_batch_read(benchmark::State& state, compression_type type) {
   report_batch(state, sum, records);
 }
 
+/// The sum of a batch shows neither its codec nor most of its bytes.
+bool holds_exactly(std::string_view bytes, compression_type type, const sample_records& records) {
+  kwire::all_codecs codecs;
+  kwire::byte_buffer scratch;
+  const kwire::batch_view batch = *kwire::read_batch(bytes);
+  const auto is_same = [](const kwire::record_view& built, const sample_record& given) {
+    return built.timestamp == given.timestamp && built.key == given.key &&
+           built.value == given.value;
+  };
+  return batch.compression() == type &&
+         std::ranges::equal(*batch.records(codecs, scratch), records, is_same);
+}
+
 template <class Batches>
 void time_batch_build(benchmark::State& state, compression_type type) {
   sample_records records = make_sample_records();
@@ -307,6 +320,7 @@ void time_batch_build(benchmark::State& state, compression_type type) {
     bytes = batches.build(records);
     benchmark::ClobberMemory();
   }
+  if (!holds_exactly(bytes, type, records)) state.SkipWithError("wrong batch");
   report_batch(state, zlib_batches{type}.read(bytes), records);
 }
 

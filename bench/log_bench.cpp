@@ -1,10 +1,9 @@
 // Lookups in a full offset index, and recovery of a segment that is in the page cache.
 // KWIRE_BENCH_SEGMENT_MIB sets the size of that segment: 1024 by default.
+#include <array>
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
-#include <iterator>
 #include <string>
 #include <vector>
 
@@ -113,16 +112,15 @@ class sample_segment {
 void segment_recover(benchmark::State& state) {
   static const sample_segment segment;
   const std::string& directory = segment.directory;
+  constexpr std::array indexes{kwire::file_kind::offset_index, kwire::file_kind::time_index};
   for ([[maybe_unused]] auto round : state) {
-    for (const auto kind : {kwire::file_kind::offset_index, kwire::file_kind::time_index}) {
-      std::filesystem::remove(segment.path_of(kind));
-    }
+    for (const auto kind : indexes) std::filesystem::remove(segment.path_of(kind));
     const auto log = kwire::partition_writer::open(directory, {.recovery_point = 0});
     if (log->end_offset() != segment.end_offset) state.SkipWithError("wrong end offset");
   }
-  std::ifstream index(segment.path_of(kwire::file_kind::offset_index), std::ios::binary);
-  state.SetLabel(
-      std::to_string(kwire::crc32c(std::string(std::istreambuf_iterator<char>(index), {}))));
+  std::uint64_t answer = 0;
+  for (const auto kind : indexes) answer += kwire::crc32c(*kwire::read_file(segment.path_of(kind)));
+  state.SetLabel(std::to_string(answer));
   state.SetBytesProcessed(state.iterations() * static_cast<std::int64_t>(segment.size));
 }
 

@@ -14,7 +14,7 @@ from .model import DUMP_WORK, BenchError, Sample, best_times, check_answers
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="two short rounds instead of three")
+    parser.add_argument("--quick", action="store_true", help="two short rounds instead of six")
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the time of each row")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the ratios as SVG")
     parser.add_argument("--compiler", default="g++", help="for kwire and the floors (g++)")
@@ -29,15 +29,16 @@ def say(text: str) -> None:
 
 
 def measure(plan: sides.Plan, rounds: int, second_compiler: str | None) -> list[Sample]:
-    """The sides take turns, so that a busy spell on the machine does not fall on one of them."""
+    """The sides take turns. A busy spell on a shared host can outlast a turn, so it takes several
+    rounds for each row to meet a quiet one."""
     built = {}
-    # kwire is first, since it makes the bytes that the others read.
     for build in (sides.kwire, sides.java, sides.franz_go, sides.rust, sides.crc_libraries):
         say(f"building {build.__name__}")
         built[build.__name__] = build(plan)
     if second_compiler:
         say(f"building kwire with {second_compiler}")
         built[second_compiler] = sides.kwire_again(replace(plan, compiler=second_compiler))
+    sides.write_inputs(plan)
 
     samples: list[Sample] = []
     for number in range(1, rounds + 1):
@@ -60,11 +61,11 @@ def main() -> int:
         plan = sides.Plan(
             compiler=arguments.compiler,
             inputs=Path(inputs),
-            seconds=0.25 if arguments.quick else 1.0,
+            seconds=0.25 if arguments.quick else 0.5,
             only=arguments.only,
         )
         try:
-            rounds = 2 if arguments.quick else 3
+            rounds = 2 if arguments.quick else 6
             times = best_times(measure(plan, rounds, arguments.second_compiler))
             print(report.tables(times, build_cost.code_sizes(plan), arguments.second_compiler))
         except BenchError as problem:

@@ -1,7 +1,6 @@
 """What kwire costs a user's build: CPU time at -O2, and the size of the object file."""
 
 import resource
-from pathlib import Path
 
 from .model import Sample
 from .sides import ROOT, Plan, run
@@ -22,12 +21,9 @@ template bool round_trip(std::string&, fetch_response{form}&, api_version);
 """
 
 SOURCES = {
-    ("build-include", "floor"): STANDARD_HEADERS,
-    ("build-include", "kwire"): "#include <kwire/kwire.hpp>\n",
-    ("build-fetch", "floor"): STANDARD_HEADERS,
-    ("build-fetch", "kwire"): FETCH.format(form=""),
-    ("build-fetch-view", "floor"): STANDARD_HEADERS,
-    ("build-fetch-view", "kwire"): FETCH.format(form="_view"),
+    "build-include": "#include <kwire/kwire.hpp>\n",
+    "build-fetch": FETCH.format(form=""),
+    "build-fetch-view": FETCH.format(form="_view"),
 }
 
 
@@ -36,28 +32,29 @@ def children_cpu_ns() -> float:
     return (usage.ru_utime + usage.ru_stime) * 1e9
 
 
-def object_of(plan: Plan, work: str, who: str) -> Path:
-    return plan.inputs / f"{work}-{who}.o"
+def compile_time(plan: Plan, name: str, text: str) -> float:
+    source = plan.inputs / f"{name}.cpp"
+    source.write_text(text)
+    before = children_cpu_ns()
+    run(plan.compiler, "-std=c++20", "-O2", f"-I{ROOT}/include", "-c", source, cwd=plan.inputs)
+    return children_cpu_ns() - before
 
 
 def build_times(plan: Plan) -> list[Sample]:
+    """All rows have the same floor, so each timing of it counts for all of them."""
+    works = plan.chosen(SOURCES)
     samples = []
-    for (work, who), text in SOURCES.items():
-        if not plan.chosen([work]):
-            continue
-        output = object_of(plan, work, who)
-        source = output.with_suffix(".cpp")
-        source.write_text(text)
-        before = children_cpu_ns()
-        run(plan.compiler, "-std=c++20", "-O2", f"-I{ROOT}/include", "-c", source, "-o", output)
-        samples.append(Sample(work, who, children_cpu_ns() - before))
+    for work in works:
+        floor = compile_time(plan, "build-floor", STANDARD_HEADERS)
+        samples += [Sample(each, "floor", floor) for each in works]
+        samples.append(Sample(work, "kwire", compile_time(plan, work, SOURCES[work])))
     return samples
 
 
 def code_sizes(plan: Plan) -> dict[str, int]:
     """In bytes, by work, once `build_times` has run."""
     sizes = {}
-    for work in plan.chosen(work for work, who in SOURCES if who == "kwire"):
-        text, data = run("size", object_of(plan, work, "kwire")).splitlines()[1].split()[:2]
+    for work in plan.chosen(SOURCES):
+        text, data = run("size", plan.inputs / f"{work}.o").splitlines()[1].split()[:2]
         sizes[work] = int(text) + int(data)
     return sizes

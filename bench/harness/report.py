@@ -2,7 +2,7 @@
 
 import math
 
-from .model import SECOND, TARGETS
+from .model import CRC_WORK, SECOND, TARGETS
 
 Times = dict[str, dict[str, float]]
 FORMS = ("kwire-view", "kwire-reused", "kwire-arena", "kwire-fresh")
@@ -77,6 +77,7 @@ def variant_table(times: Times) -> str:
     rows = [
         [work, who, duration(ns), f"{times[work][fastest_peer(times[work])] / ns:.2f}x"]
         for work in ratios(times)
+        if work not in CRC_WORK  # Its other paths are for other processors.
         for who, ns in times[work].items()
         if who.startswith("kwire-") and who not in FORMS and not who.endswith(SECOND)
     ]

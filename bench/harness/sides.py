@@ -10,7 +10,16 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .model import BATCH_WORK, CRC_WORK, LOG_WORK, MESSAGE_WORK, SECOND, BenchError, Sample
+from .model import (
+    BATCH_WORK,
+    CRC_WORK,
+    DUMP_WORK,
+    LOG_WORK,
+    MESSAGE_WORK,
+    SECOND,
+    BenchError,
+    Sample,
+)
 
 ROOT = Path(__file__).resolve().parents[2]
 PEERS = ROOT / "bench" / "peers"
@@ -49,7 +58,7 @@ def google_benchmark(program: Path, works: list[str], plan: Plan) -> list[Sample
     output = run(
         program,
         f"--benchmark_filter=^({'|'.join(works)})/",
-        f"--benchmark_min_time={plan.seconds / 5}",
+        f"--benchmark_min_time={plan.seconds / 10}",
         "--benchmark_repetitions=3",
         "--benchmark_format=json",
     )
@@ -77,6 +86,13 @@ def kwire(plan: Plan) -> Side:
     run("cmake", "--build", plan.build, "--target", "kwire_bench")
     works = plan.chosen(MESSAGE_WORK | BATCH_WORK | CRC_WORK | LOG_WORK)
     return lambda: google_benchmark(plan.build / "bin" / "kwire_bench", works, plan)
+
+
+def write_inputs(plan: Plan) -> None:
+    """kwire's rows leave the bytes that the others read, and some rows read those of another."""
+    rows = "." if plan.chosen(["segment-recover", *DUMP_WORK]) else "-^segment-"
+    program = plan.build / "bin" / "kwire_bench"
+    run(program, "--benchmark_min_time=0.001", f"--benchmark_filter={rows}")
 
 
 def kwire_again(plan: Plan) -> Side:

@@ -69,8 +69,9 @@ final class Logs {
 
       public long answer(long bytesCut) throws IOException {
         if (bytesCut != 0) throw new IllegalStateException("recovery cut the segment");
-        byte[] index = Files.readAllBytes(offsetIndex);
-        return Peer.crc(index, index.length);
+        byte[] offsets = Files.readAllBytes(offsetIndex);
+        byte[] times = Files.readAllBytes(timeIndex);
+        return Peer.crc(offsets, offsets.length) + Peer.crc(times, times.length);
       }
     };
   }
