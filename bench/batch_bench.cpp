@@ -121,7 +121,8 @@ struct kwire_consumer_batches : kwire_batches {
   }
 };
 
-/// Knows that the records fit one block of any codec, and that nothing is null.
+/// Knows that the records fit one block of any codec, that nothing is null, and that no varint
+/// that it writes has more than two bytes.
 class floor_batches {
  public:
   explicit floor_batches(compression_type type) : type_(type) {}
@@ -152,10 +153,8 @@ class floor_batches {
       next = put(next, size);
       *next++ = 0;
       next = put(put(put(next, time), count++), key_size);
-      std::memcpy(next, record.key.data(), record.key.size());
-      next = put(next + key_size, value_size);
-      std::memcpy(next, record.value.data(), record.value.size());
-      next = put(next + value_size, 0);
+      next = put(copy(next, record.key), value_size);
+      next = put(copy(next, record.value), 0);
       max_time = std::max(max_time, record.timestamp);
     }
     const std::size_t size = header_size + compress({first, next}, body);
@@ -203,12 +202,20 @@ class floor_batches {
   static constexpr std::string_view snappy_start{"\x82SNAPPY\0\0\0\0\1\0\0\0\1", 16};
   static constexpr std::string_view lz4_start = "\x04\x22\x4d\x18\x60\x40\x82";
 
-  static std::int64_t width(std::int64_t number) {
-    return static_cast<std::int64_t>(kwire::detail::varint_size(kwire::detail::zigzag(number)));
+  KWIRE_INLINE static std::int64_t width(std::int64_t number) {
+    return static_cast<std::int64_t>(kwire::detail::short_size(kwire::detail::zigzag(number)));
   }
 
-  static char* put(char* to, std::int64_t number) {
-    return kwire::detail::store_varint(to, kwire::detail::zigzag(number));
+  KWIRE_INLINE static char* put(char* to, std::int64_t number) {
+    return kwire::detail::put_short(to, kwire::detail::zigzag(number));
+  }
+
+  KWIRE_INLINE static char* copy(char* to, std::string_view from) {
+    const std::size_t size = from.size();
+    if (size < 16 || size > 32) return kwire::detail::copy_bytes(to, from);
+    std::memcpy(to, from.data(), 16);
+    std::memcpy(to + size - 16, from.data() + size - 16, 16);
+    return to + size;
   }
 
   KWIRE_INLINE static std::int64_t take(const char*& next, const char* end) {

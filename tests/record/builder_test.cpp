@@ -107,6 +107,7 @@ TEST_CASE("finish reports the first record that was refused, and takes the batch
   CHECK(message_for({3}, {.base_offset = 4}).starts_with("records[0].offset"));
   CHECK(message_for({0, std::int64_t{1} << 31}).ends_with("out of reach of the base offset 0"));
   CHECK(message_for({INT64_MAX}).starts_with("records[0].offset"));
+  CHECK(message_for({INT64_MAX - 2, -1, -1}).starts_with("records[2].offset"));
   CHECK(message_for({INT64_MAX - 1}, {.base_offset = INT64_MIN}).starts_with("records[0].offset"));
   CHECK(message_for({5}, {.last_offset = 4}).starts_with("last_offset"));
   CHECK(message_for({}) == "a batch needs a record, or else a last offset");

@@ -100,6 +100,7 @@ class batch_builder {
     if (!is_finished_) {
       require_untouched_buffer();
       is_finished_ = true;
+      next_offset_bits_ = detail::least_long_bits;
       if (status_) status_ = close(codecs, compression);
       if (!status_) buffer().resize(end_ = start_);
     }
@@ -137,12 +138,12 @@ class batch_builder {
   }
 
   /// Most records follow the one before, have no header, fit the buffer as it is, and have no
-  /// varint of more than two bytes. Those are written with hardly a branch.
+  /// varint of more than two bytes. Those need few checks.
   KWIRE_INLINE constexpr bool append_if_plain(const record_view& record,
                                               std::size_t max_size) noexcept {
     const std::uint64_t time_bits =
         detail::zigzag(detail::wrapping_difference(record.timestamp, base_timestamp_));
-    const auto offset_bits = static_cast<std::uint64_t>(next_offset_ - base_offset_) * 2;
+    const std::uint64_t offset_bits = next_offset_bits_;
     const std::uint64_t key_bits = detail::length_bits(record.key);
     const std::uint64_t value_bits = detail::length_bits(record.value);
     const std::uint64_t body_size = 2 + detail::short_size(time_bits) +
@@ -152,10 +153,8 @@ class batch_builder {
         end_ + static_cast<std::size_t>(detail::short_size(body_size * 2) + body_size);
 
     byte_buffer& out = buffer();
-    const bool is_short =
-        (time_bits | offset_bits | key_bits | value_bits | body_size * 2) < 0x4000;
-    const bool follows = count_ > 0 && !is_finished_ && next_offset_ != INT64_MAX &&
-                         (record.offset == -1 || record.offset == next_offset_);
+    const bool is_short = (time_bits | offset_bits | body_size * 2) < detail::least_long_bits;
+    const bool follows = record.offset == -1 || record.offset == next_offset_;
     if (!is_short || !follows || !record.headers.empty() || end > out.capacity() ||
         end - start_ > max_size) [[unlikely]] {
       return false;
@@ -166,6 +165,7 @@ class batch_builder {
     out.resize(end);
     if (record.timestamp > max_timestamp_) max_timestamp_ = record.timestamp;
     ++next_offset_;
+    next_offset_bits_ = offset_bits + 2;
     ++count_;
 
     to = detail::put_short(to, body_size * 2);
@@ -238,6 +238,8 @@ class batch_builder {
     base_offset_ = planned.base_offset;
     base_timestamp_ = planned.base_timestamp;
     next_offset_ = planned.offset + 1;
+    const bool can_overflow = base_offset_ > INT64_MAX - std::int64_t{detail::least_long_bits};
+    next_offset_bits_ = can_overflow ? detail::least_long_bits : (planned.offset_delta + 1) * 2;
     if (record.timestamp > max_timestamp_) max_timestamp_ = record.timestamp;
     ++count_;
 
@@ -323,6 +325,8 @@ class batch_builder {
   std::size_t end_ = 0;
   std::int64_t base_offset_ = 0;
   std::int64_t next_offset_ = 0;
+  /// The delta of `next_offset_` in zigzag form. Long whenever the next record needs every check.
+  std::uint64_t next_offset_bits_ = detail::least_long_bits;
   std::int64_t base_timestamp_ = -1;
   std::int64_t max_timestamp_ = -1;
   std::int32_t count_ = 0;

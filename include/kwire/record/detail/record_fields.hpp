@@ -65,11 +65,17 @@ KWIRE_INLINE constexpr bool take_sized(const char*& next, const char* end,
   return true;
 }
 
+/// A varint under this is short: it has one or two bytes.
+inline constexpr std::uint32_t least_long_bits = 0x4000;
+
 // Sizes are summed in 64 bits, so that no sum wraps before it is checked.
 
+KWIRE_INLINE constexpr std::uint64_t short_size(std::uint64_t bits) noexcept {
+  return bits < 0x80 ? 1 : 2;
+}
+
 KWIRE_INLINE constexpr std::uint64_t zigzag_size(std::uint64_t bits) noexcept {
-  if (bits < 0x80) return 1;
-  return bits < 0x4000 ? 2 : varint_size(bits);
+  return bits < least_long_bits ? short_size(bits) : varint_size(bits);
 }
 
 KWIRE_INLINE constexpr std::uint64_t length_bits(const nullable<bytes_view>& bytes) noexcept {
@@ -81,31 +87,18 @@ KWIRE_INLINE constexpr std::uint64_t sized_size(const nullable<bytes_view>& byte
   return zigzag_size(bits) + bits / 2;
 }
 
-KWIRE_INLINE constexpr char* put_zigzag(char* to, std::uint64_t bits) noexcept {
+KWIRE_INLINE constexpr char* put_short(char* to, std::uint64_t bits) noexcept {
   if (bits < 0x80) {
     to[0] = static_cast<char>(bits);
     return to + 1;
   }
-  if (bits < 0x4000) [[likely]] {
-    to[0] = static_cast<char>(bits | 0x80);
-    to[1] = static_cast<char>(bits >> 7);
-    return to + 2;
-  }
-  return store_varint(to, bits);
-}
-
-// For `bits` under 0x4000.
-
-KWIRE_INLINE constexpr std::uint64_t short_size(std::uint64_t bits) noexcept {
-  return bits < 0x80 ? 1 : 2;
-}
-
-/// Always writes two bytes, so something has to follow it.
-KWIRE_INLINE constexpr char* put_short(char* to, std::uint64_t bits) noexcept {
-  const std::uint64_t more = bits < 0x80 ? 0 : 1;
-  to[0] = static_cast<char>(bits | (more << 7));
+  to[0] = static_cast<char>(bits | 0x80);
   to[1] = static_cast<char>(bits >> 7);
-  return to + 1 + more;
+  return to + 2;
+}
+
+KWIRE_INLINE constexpr char* put_zigzag(char* to, std::uint64_t bits) noexcept {
+  return bits < least_long_bits ? put_short(to, bits) : store_varint(to, bits);
 }
 
 KWIRE_INLINE constexpr char* put_sized(char* to, const nullable<bytes_view>& bytes) noexcept {
