@@ -30,10 +30,10 @@ struct connection_settings {
 class client_connection {
  public:
   /// Queues the first ApiVersions request. `apis` is copied.
-  template <class Deferred = void>
+  template <class Form = view_form>
   explicit client_connection(std::span<const api_range> apis, connection_settings settings = {})
       : settings_(std::move(settings)), input_(settings_.limits), negotiation_(apis) {
-    status_ = ask_for_versions<Deferred>();
+    status_ = ask_for_versions<Form>();
   }
 
   [[nodiscard]] bool ready() const noexcept { return negotiation_.done(); }
@@ -94,7 +94,7 @@ class client_connection {
 
   /// The next response, or nothing until more bytes arrive. It expires when `input()` is next given
   /// bytes. The responses of the negotiation are handled here, and may queue more output.
-  template <class Deferred = void>
+  template <class Form = view_form>
   result<std::optional<response_frame>> next_response() {
     while (status_) {
       const auto frame = input_.next();
@@ -102,7 +102,7 @@ class client_connection {
       if (!*frame) return std::nullopt;
       const auto response = tracker_.match(**frame);
       if (response && ready()) return *response;
-      status_ = response ? negotiate<Deferred>(*response) : response.error();
+      status_ = response ? negotiate<Form>(*response) : response.error();
     }
     return status_.error();
   }
@@ -110,23 +110,20 @@ class client_connection {
  private:
   // These and their callers are templates, so that only files that connect compile the codec.
 
-  template <class Deferred>
-  using view_if_used = std::conditional_t<std::is_void_v<Deferred>, view_form, void>;
-
-  template <class Deferred>
+  template <class Form>
   result<> ask_for_versions() {
-    const basic_api_versions_request<view_if_used<Deferred>> request{
+    const basic_api_versions_request<Form> request{
         .client_software_name = settings_.client_software_name,
         .client_software_version = settings_.client_software_version};
     if (auto sent = send(request, negotiation_.request_version()); !sent) return sent.error();
     return {};
   }
 
-  template <class Deferred>
+  template <class Form>
   result<> negotiate(const response_frame& response) {
-    using reply = basic_api_versions_response<view_if_used<Deferred>>;
+    using reply = basic_api_versions_response<Form>;
     if (auto stepped = negotiation_.on_response<reply>(response); !stepped) return stepped;
-    return ready() ? result<>() : ask_for_versions<Deferred>();
+    return ready() ? result<>() : ask_for_versions<Form>();
   }
 
   connection_settings settings_;
