@@ -68,7 +68,7 @@ struct members_of_records {
 };
 
 TEST_CASE("every member has the name of its field") {
-  [[maybe_unused]] const all_records<members_of_records> checked;
+  for_all_records<members_of_records>();
   all_requests<members_of_apis>::check();
 }
 

@@ -151,7 +151,7 @@ const registration<fetch_request, alter_client_quotas_request> registered;
 const record_registration<offset_commit_value, voters_record> registered_records;
 #else
 const all_requests<registration> registered;
-const all_records<record_registration> registered_records;
+[[maybe_unused]] const bool registered_records = for_all_records<record_registration>();
 #endif
 
 }  // namespace

@@ -7,22 +7,24 @@
 
 namespace kwire::test {
 
-/// Constructs a `List` of each family of records.
-template <template <class...> class List>
-struct all_records {
-  all_records() {
-    make<detail::consumer_offsets_structs<List>, detail::transaction_state_structs<List>,
-         detail::share_group_state_structs<List>, detail::cluster_metadata_structs<List>,
-         List<consumer_protocol_subscription, consumer_protocol_assignment>,
-         List<leader_change_message, snapshot_header_record, snapshot_footer_record,
-              kraft_version_record, voters_record>>();
-  }
+// Both are static. GCC 12 takes a template from an unnamed namespace for the same argument in every
+// file, and the linker would then keep only one file's instantiation.
 
- private:
-  template <class... Family>
-  static void make() {
-    (static_cast<void>(Family()), ...);
-  }
-};
+template <class... Family>
+static bool construct_each() {
+  (static_cast<void>(Family()), ...);
+  return true;
+}
+
+/// Constructs a `List` of each family of records. Returns true, so that it can run before `main`.
+template <template <class...> class List>
+static bool for_all_records() {
+  return construct_each<
+      detail::consumer_offsets_structs<List>, detail::transaction_state_structs<List>,
+      detail::share_group_state_structs<List>, detail::cluster_metadata_structs<List>,
+      List<consumer_protocol_subscription, consumer_protocol_assignment>,
+      List<leader_change_message, snapshot_header_record, snapshot_footer_record,
+           kraft_version_record, voters_record>>();
+}
 
 }  // namespace kwire::test
