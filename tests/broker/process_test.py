@@ -8,6 +8,14 @@ from harness import PROGRAM, Broker, BrokerTest, batch, pack, stored
 FOR_EVER = 2**31 - 1
 
 
+def size_of_logs(partition):
+    """None if a segment went away while it was counted."""
+    try:
+        return sum(path.stat().st_size for path in partition.glob("*.log"))
+    except FileNotFoundError:
+        return None
+
+
 class Starting(BrokerTest):
     def refusal(self, status, *flags):
         done = run(PROGRAM, *flags)
@@ -73,7 +81,8 @@ class Storing(BrokerTest):
         wait_until(lambda: client.offset_at("t", -2) == (0, 7))
         self.assertEqual(client.fetch("t", 6)[0], 1)
         self.assertEqual(client.fetch("t", 7, FOR_EVER, 1000)[2], stored(batch(bytes(100)), 7))
-        wait_until(lambda: len(list(self.broker.folder.glob("__consumer_offsets-0/*.log"))) < 5)
+        # Three of the eleven commits stay. How many emptied segments do depends on the timing.
+        wait_until(lambda: size_of_logs(self.broker.folder / "__consumer_offsets-0") in range(400))
         self.broker.stop()
         self.broker.start()
         client = self.connect()
