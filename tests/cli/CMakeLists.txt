@@ -1,4 +1,4 @@
-# End-to-end tests of the command. Each *_test.py is one test, labelled by the end of its name.
+# End-to-end tests of the command. Each *_test.py is one test; *_live_test.py needs a broker.
 if(NOT TARGET kwire_cli)
   return()
 endif()
@@ -10,7 +10,7 @@ foreach(script IN LISTS scripts)
   string(REGEX REPLACE "_test$" "" name cli_${name})
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${script})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT KWIRE=$<TARGET_FILE:kwire_cli>)
-  if(name MATCHES "_(live|full)$")
-    set_tests_properties(${name} PROPERTIES LABELS ${CMAKE_MATCH_1})
+  if(name MATCHES "_live$")
+    set_tests_properties(${name} PROPERTIES LABELS live)
   endif()
 endforeach()

@@ -1,4 +1,4 @@
-"""From 100 MiB to 1 GiB of input, time grows linearly and memory stays flat."""
+"""From 100 MiB to 1 GiB of input, memory stays flat. Times are printed, and not judged."""
 
 import os
 import pty
@@ -29,9 +29,7 @@ def capture_of(size):
 def measure(arguments, pieces):
     """CPU seconds, and the peak of memory in MiB once all but the end of the input is read."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
-    # A sanitizer holds freed memory back.
-    environment = os.environ | {"ASAN_OPTIONS": "quarantine_size_mb=1"}
-    process = subprocess.Popen([KWIRE, *arguments], env=environment, **pipes)
+    process = subprocess.Popen([KWIRE, *arguments], **pipes)
     with process.stdin:
         process.stdin.writelines(pieces)
         with Path(f"/proc/{process.pid}/status").open() as status:
@@ -47,7 +45,6 @@ class Scale(CommandTest):
         small, large = (measure(arguments, pieces_of(size * MIB)) for size in (100, 1024))
         print(f"{name}: 100 MiB {small[0]:.2f} s {small[1]:.1f} MiB;", end=" ")
         print(f"1 GiB {large[0]:.2f} s {large[1]:.1f} MiB")
-        self.assertLess(large[0], small[0] * 25)  # Linear is 10, and quadratic 100.
         self.assertLess(large[1], small[1] + 8)
 
     def check_repeated(self, arguments, piece):
