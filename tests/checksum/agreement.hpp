@@ -46,9 +46,9 @@ inline void check_agreement(detail::crc::kernel update, std::uint32_t polynomial
   }
 }
 
-/// 640 bytes take the widest path through two rounds of its main loop, and into a third.
+/// 960 bytes take the widest path through two rounds of its main loop, and into a third.
 inline void check_short_inputs(detail::crc::kernel update, std::uint32_t polynomial) {
-  check_agreement(update, polynomial, 640, 1, 32);
+  check_agreement(update, polynomial, 960, 1, 32);
 }
 
 inline void check_long_inputs(detail::crc::kernel update, std::uint32_t polynomial) {

@@ -78,7 +78,7 @@ class fold_table {
     return power;
   }
 
-  fold_factors rows_[12]{};
+  fold_factors rows_[18]{};  // Up to three of the widest units.
 };
 
 inline constexpr fold_table folds;

@@ -78,6 +78,36 @@ struct ymm_lane {
   }
 };
 
+struct zmm_lane {
+  using vector [[gnu::vector_size(64)]] = long long;
+  alignas(64) vector bits;
+
+  [[gnu::target("avx512f")]] void load(const char* data, std::uint64_t state) noexcept {
+    vector loaded;
+    std::memcpy(&loaded, data, sizeof loaded);
+    bits = loaded ^ vector { static_cast<long long>(state), 0, 0, 0, 0, 0, 0, 0 };
+  }
+
+  [[gnu::target("avx512f,pclmul,vpclmulqdq")]] void fold(fold_factors factors,
+                                                         const zmm_lane& ahead) noexcept {
+    const auto [low, high] = factors;
+    const vector by{low, high, low, high, low, high, low, high};
+#if defined(__clang__)
+    bits = __builtin_ia32_pclmulqdq512(bits, by, 0x00) ^ ahead.bits ^
+           __builtin_ia32_pclmulqdq512(bits, by, 0x11);
+#else
+    bits = __builtin_ia32_vpclmulqdq_v8di(bits, by, 0x00) ^ ahead.bits ^
+           __builtin_ia32_vpclmulqdq_v8di(bits, by, 0x11);
+#endif
+  }
+
+  [[gnu::target("avx512f,pclmul,vpclmulqdq")]] std::uint32_t finish() const noexcept {
+    ymm_lane half{{bits[0], bits[1], bits[2], bits[3]}};
+    half.fold(folds.over(32), ymm_lane{{bits[4], bits[5], bits[6], bits[7]}});
+    return half.finish();
+  }
+};
+
 [[gnu::target("sse4.2"), gnu::flatten]] inline std::uint32_t with_sse42(std::uint32_t state,
                                                                         const char* data,
                                                                         std::size_t size) noexcept {
@@ -94,6 +124,11 @@ struct ymm_lane {
   return folded<sse42, ymm_lane>(state, data, size);
 }
 
+[[gnu::target("avx512f,pclmul,vpclmulqdq"), gnu::flatten]] inline std::uint32_t with_avx512(
+    std::uint32_t state, const char* data, std::size_t size) noexcept {
+  return folded<sse42, zmm_lane>(state, data, size);
+}
+
 inline bool has_sse42() noexcept {
   __builtin_cpu_init();  // The first checksum may be taken before the runtime has called it.
   return __builtin_cpu_supports("sse4.2");
@@ -107,7 +142,12 @@ inline bool has_vpclmulqdq() noexcept {
   return has_pclmulqdq() && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("vpclmulqdq");
 }
 
+inline bool has_avx512() noexcept {
+  return has_vpclmulqdq() && __builtin_cpu_supports("avx512f");
+}
+
 inline constexpr path paths[] = {
+    {"avx512", has_avx512, with_avx512},
     {"vpclmulqdq", has_vpclmulqdq, with_vpclmulqdq},
     {"pclmulqdq", has_pclmulqdq, with_pclmulqdq},
     {"sse4.2", has_sse42, with_sse42},
