@@ -150,6 +150,8 @@ struct struct_layout {
   std::size_t least_from[count + 1] = {};
   /// Whether every value has the same size in a given version, as long as it has no tags.
   bool has_stride = true;
+  /// Whether, tags aside, every field is of a fixed size or an array of such values.
+  bool has_only_numbers = true;
   std::uint32_t known_tags = 0;  ///< A bit for each. The generator checks that they fit.
 
   constexpr struct_layout() noexcept {
@@ -161,6 +163,7 @@ struct struct_layout {
       least_from[i] = least_from[i + 1];
       if (in_line && shape.present == when::always) least_from[i] += shape.least_size();
       if (in_line && !shape.is_fixed()) has_stride = false;
+      if (in_line && !shape.element().is_fixed()) has_only_numbers = false;
       if (shape.tagged) known_tags |= std::uint32_t{1} << Info->fields[i].tag;
     }
   }

@@ -17,6 +17,7 @@
 #include <kwire/schema/fill.hpp>
 #include <kwire/schema/layout.hpp>
 #include <kwire/schema/message_traits.hpp>
+#include <kwire/schema/size_guess.hpp>
 
 namespace kwire::inline v1::detail {
 
@@ -37,6 +38,18 @@ constexpr std::size_t least_element_size() noexcept {
     return least > 0 ? least : 1;
   } else {
     return Element.least_size();
+  }
+}
+
+/// Lists of numbers, such as replicas, mostly have the same length in neighbouring elements. Names
+/// do not, and a wrong guess costs more than a right one saves.
+template <field_shape Element>
+constexpr bool is_worth_guessing() noexcept {
+  if constexpr (Element.is_struct()) {
+    constexpr const auto& layout = layout_of<Element.nested, Element.flexible>;
+    return layout.has_only_numbers && !layout.has_stride;
+  } else {
+    return false;
   }
 }
 
@@ -83,8 +96,11 @@ template <field_shape Element, bool Checked>
 constexpr const char* skip_elements(const char* at, const char* end, decode_context* context,
                                     std::int16_t version, bool untagged, std::size_t count) {
   cursor<Checked> in{at, end, context, version, untagged};
+  [[maybe_unused]] size_guess guess;
   for (ignored nothing; count > 0; --count) {
+    [[maybe_unused]] const char* const start = in.at;
     if (!element_reader<Element, void, ignored>::read(in, nothing)) return nullptr;
+    if constexpr (is_worth_guessing<Element>()) in.at = guess.confirm(start, in.at);
   }
   return in.at;
 }
