@@ -1,5 +1,6 @@
 """What all subcommands share, and describe."""
 
+import fcntl
 import os
 import pty
 import subprocess
@@ -62,6 +63,14 @@ class Usage(CommandTest):
                 done = subprocess.run(arguments, stdout=full, stderr=subprocess.PIPE)
             self.assertEqual(done.returncode, 1)
             self.assertIn(b"No space left", done.stderr)
+
+    def test_long_output_gets_a_wider_pipe(self):
+        for count, is_widened in ((1, False), (5000, True)):
+            command = [KWIRE, "decode", self.file("in", list_groups(1)[0] * count)]
+            with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+                self.assertEqual(len(process.stdout.readlines()), count)
+                size = fcntl.fcntl(process.stdout, fcntl.F_GETPIPE_SZ)
+            self.assertEqual(size == 1 << 20, is_widened)
 
     def test_input_that_does_not_block_is_waited_for(self):
         reader, writer = os.pipe()

@@ -14,6 +14,17 @@
 #include "common/failure.hpp"
 
 namespace kwire::cli {
+namespace {
+
+/// A pipe holds 64 KiB, so its writer and its reader would take turns instead of running together.
+/// Nothing happens if the descriptor is no pipe, or if the system allows no more.
+void widen_pipe(int descriptor) {
+  constexpr int wide_size = 1 << 20;
+  const int size = fcntl(descriptor, F_GETPIPE_SZ);
+  if (size > 0 && size < wide_size) fcntl(descriptor, F_SETPIPE_SZ, wide_size);
+}
+
+}  // namespace
 
 output::output()
     : name_("standard output"),
@@ -32,6 +43,7 @@ output::~output() {
 
 void output::flush() {
   if (!buffer_.empty() && std::exchange(erases_line_, false)) std::fputs("\r\x1b[K", stderr);
+  if (buffer_.size() >= full_size && !std::exchange(has_filled_, true)) widen_pipe(descriptor_);
   std::string_view rest = buffer_.view();
   buffer_.clear();  // First, so that bytes that cannot be written are not tried again.
   while (!rest.empty()) {

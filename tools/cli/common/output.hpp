@@ -45,6 +45,7 @@ class output {
   int descriptor_;
   bool is_terminal_ = false;
   bool erases_line_ = false;
+  bool has_filled_ = false;
   byte_buffer buffer_;
 };
 
