@@ -14,7 +14,7 @@ from .model import DUMP_WORK, BenchError, Sample, best_times, check_answers
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="two short rounds instead of six")
+    parser.add_argument("--quick", action="store_true", help="four rounds instead of sixteen")
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the time of each row")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the ratios as SVG")
     parser.add_argument("--compiler", default="g++", help="for kwire and the floors (g++)")
@@ -29,8 +29,9 @@ def say(text: str) -> None:
 
 
 def measure(plan: sides.Plan, rounds: int, second_compiler: str | None) -> list[Sample]:
-    """The sides take turns. A busy spell on a shared host can outlast a turn, so it takes several
-    rounds for each row to meet a quiet one."""
+    """The sides take turns. A busy spell on a shared host can outlast a turn, so it takes many
+    rounds for each row to meet a quiet one. A JVM is slow to warm up, so Java has a long turn in
+    every third round instead."""
     built = {}
     for build in (sides.kwire, sides.java, sides.franz_go, sides.rust, sides.crc_libraries):
         say(f"building {build.__name__}")
@@ -43,9 +44,11 @@ def measure(plan: sides.Plan, rounds: int, second_compiler: str | None) -> list[
     samples: list[Sample] = []
     for number in range(1, rounds + 1):
         for name, side in built.items():
-            say(f"round {number} of {rounds}: {name}")
-            samples += side()
-        samples += build_cost.build_times(plan)
+            if name != "java" or number % 3 == 1:
+                say(f"round {number} of {rounds}: {name}")
+                samples += side()
+        if number % 2 == 1:
+            samples += build_cost.build_times(plan)
         check_answers(samples)
     if plan.chosen(DUMP_WORK):
         say("dumping a segment")
@@ -61,11 +64,10 @@ def main() -> int:
         plan = sides.Plan(
             compiler=arguments.compiler,
             inputs=Path(inputs),
-            seconds=0.25 if arguments.quick else 0.5,
             only=arguments.only,
         )
         try:
-            rounds = 2 if arguments.quick else 6
+            rounds = 4 if arguments.quick else 16
             times = best_times(measure(plan, rounds, arguments.second_compiler))
             print(report.tables(times, build_cost.code_sizes(plan), arguments.second_compiler))
         except BenchError as problem:

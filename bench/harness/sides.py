@@ -32,8 +32,8 @@ Side = Callable[[], list[Sample]]
 class Plan:
     compiler: str
     inputs: Path
-    seconds: float  # For each row of each side, in each round.
     only: str
+    seconds: float = 0.1  # For each row of each side, in each round: five samples.
 
     @property
     def build(self) -> Path:
@@ -59,7 +59,7 @@ def google_benchmark(program: Path, works: list[str], plan: Plan) -> list[Sample
         program,
         f"--benchmark_filter=^({'|'.join(works)})/",
         f"--benchmark_min_time={plan.seconds / 10}",
-        "--benchmark_repetitions=3",
+        "--benchmark_repetitions=5",
         "--benchmark_format=json",
     )
     samples = []
@@ -117,8 +117,7 @@ def java(plan: Plan) -> Side:
     shutil.rmtree(classes, ignore_errors=True)
     processor = "org.openjdk.jmh.generators.BenchmarkProcessor"
     run("javac", "-cp", path, "-processor", processor, "-d", classes, *PEERS.glob("java/*.java"))
-    warm_up = 2 + 2 * plan.seconds
-    command: list[str | Path] = ["java", "-cp", path, "peer.Peer", str(warm_up), str(plan.seconds)]
+    command: list[str | Path] = ["java", "-cp", path, "peer.Peer", str(plan.seconds)]
     works = plan.chosen(MESSAGE_WORK | BATCH_WORK | CRC_WORK | LOG_WORK)
     return lambda: peer_lines("java", command, works)
 
@@ -166,10 +165,11 @@ def crc_libraries(plan: Plan) -> Side:
     return lambda: google_benchmark(program, plan.chosen(CRC_WORK), plan)
 
 
-def timed_dump(who: str, command: list[str | Path], record_pattern: str) -> Sample:
+def timed_dump(who: str, command: list[str | Path], segment: Path, record_pattern: str) -> Sample:
     """The whole process. Its answer is the number of records that it printed."""
+    run("cksum", segment)  # The kernel may have dropped it from the page cache.
     start = time.perf_counter_ns()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as dump:
+    with subprocess.Popen([*command, segment], stdout=subprocess.PIPE) as dump:
         count = subprocess.check_output(
             ["grep", "-ac", record_pattern], stdin=dump.stdout, env={"LC_ALL": "C"}
         )
@@ -184,6 +184,6 @@ def dump_segment(plan: Plan) -> list[Sample]:
     segment = plan.inputs / "segment-0" / f"{0:020}.log"
     dump_log = ["java", "-cp", kafka_jars(), "org.apache.kafka.tools.DumpLogSegments"]
     return [
-        timed_dump("kwire", [plan.build / "bin" / "kwire", "dump", segment], "^    record "),
-        timed_dump("java", [*dump_log, "--print-data-log", "--files", segment], "^|"),
+        timed_dump("kwire", [plan.build / "bin" / "kwire", "dump"], segment, "^    record "),
+        timed_dump("java", [*dump_log, "--print-data-log", "--files"], segment, "^|"),
     ]

@@ -1,4 +1,4 @@
-// Kafka's own classes under JMH. Usage: Peer WARM_UP_SECONDS SECONDS WORK...
+// Kafka's own classes under JMH. Usage: Peer SECONDS WORK...
 
 package peer;
 
@@ -67,7 +67,8 @@ public class Peer {
    * first, so that no page fault is timed.
    */
   public static void main(String[] args) throws Exception {
-    for (String name : Arrays.copyOfRange(args, 2, args.length)) {
+    var sampleTime = TimeValue.milliseconds((long) (Double.parseDouble(args[0]) * 1000 / 5));
+    for (String name : Arrays.copyOfRange(args, 1, args.length)) {
       var options = new OptionsBuilder()
                         .param("name", name)
                         .mode(Mode.AverageTime)
@@ -76,9 +77,9 @@ public class Peer {
                         .jvmArgs("-Xms384m", "-Xmn256m", "-XX:+AlwaysPreTouch", "-XX:+UseParallelGC",
                             "-Dorg.slf4j.simpleLogger.defaultLogLevel=error")
                         .warmupIterations(2)
-                        .warmupTime(millis(args[0], 2))
-                        .measurementIterations(5)
-                        .measurementTime(millis(args[1], 5))
+                        .warmupTime(TimeValue.seconds(1))
+                        .measurementIterations(name.startsWith("segment-") ? 10 : 60)
+                        .measurementTime(sampleTime)
                         .shouldFailOnError(true)
                         .verbosity(VerboseMode.SILENT)
                         .build();
@@ -86,9 +87,5 @@ public class Peer {
       Work once = named(name);
       System.out.println(name + " " + best + " " + Long.toUnsignedString(once.answer(once.run())));
     }
-  }
-
-  private static TimeValue millis(String seconds, int parts) {
-    return TimeValue.milliseconds((long) (Double.parseDouble(seconds) * 1000 / parts));
   }
 }
