@@ -46,7 +46,7 @@ inline void check_agreement(detail::crc::kernel update, std::uint32_t polynomial
   }
 }
 
-/// 960 bytes take the widest path through two rounds of its main loop, and into a third.
+/// 960 bytes take the widest path through two rounds of its main loop, and then its tail.
 inline void check_short_inputs(detail::crc::kernel update, std::uint32_t polynomial) {
   check_agreement(update, polynomial, 960, 1, 32);
 }

@@ -1,5 +1,6 @@
 """What all subcommands share, and describe."""
 
+import contextlib
 import fcntl
 import os
 import pty
@@ -65,12 +66,18 @@ class Usage(CommandTest):
             self.assertIn(b"No space left", done.stderr)
 
     def test_long_output_gets_a_wider_pipe(self):
-        for count, is_widened in ((1, False), (5000, True)):
+        reader, writer = os.pipe()
+        usual = fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)
+        with contextlib.suppress(PermissionError):  # The system may allow no more.
+            fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 1 << 20)
+        wide = fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)
+        os.close(reader)
+        os.close(writer)
+        for count, size in ((1, usual), (5000, wide)):
             command = [KWIRE, "decode", self.file("in", list_groups(1)[0] * count)]
             with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
                 self.assertEqual(len(process.stdout.readlines()), count)
-                size = fcntl.fcntl(process.stdout, fcntl.F_GETPIPE_SZ)
-            self.assertEqual(size == 1 << 20, is_widened)
+                self.assertEqual(fcntl.fcntl(process.stdout, fcntl.F_GETPIPE_SZ), size)
 
     def test_input_that_does_not_block_is_waited_for(self):
         reader, writer = os.pipe()

@@ -14,6 +14,14 @@
 #include <kwire/checksum/detail/folding.hpp>
 #include <kwire/checksum/detail/path.hpp>
 
+// These versions count the 512-bit width as a feature of its own, which a flag can turn off.
+#if __GNUC__ == 14 || __GNUC__ == 15 || \
+    (defined(__clang__) && !defined(__APPLE__) && __clang_major__ >= 18 && __clang_major__ <= 21)
+#define KWIRE_DETAIL_AVX512 "avx512f,evex512,pclmul,vpclmulqdq"
+#else
+#define KWIRE_DETAIL_AVX512 "avx512f,pclmul,vpclmulqdq"
+#endif
+
 namespace kwire::inline v1::detail::crc {
 
 struct sse42 {
@@ -82,14 +90,14 @@ struct zmm_lane {
   using vector [[gnu::vector_size(64)]] = long long;
   alignas(64) vector bits;
 
-  [[gnu::target("avx512f")]] void load(const char* data, std::uint64_t state) noexcept {
+  [[gnu::target(KWIRE_DETAIL_AVX512)]] void load(const char* data, std::uint64_t state) noexcept {
     vector loaded;
     std::memcpy(&loaded, data, sizeof loaded);
     bits = loaded ^ vector { static_cast<long long>(state), 0, 0, 0, 0, 0, 0, 0 };
   }
 
-  [[gnu::target("avx512f,pclmul,vpclmulqdq")]] void fold(fold_factors factors,
-                                                         const zmm_lane& ahead) noexcept {
+  [[gnu::target(KWIRE_DETAIL_AVX512)]] void fold(fold_factors factors,
+                                                 const zmm_lane& ahead) noexcept {
     const auto [low, high] = factors;
     const vector by{low, high, low, high, low, high, low, high};
 #if defined(__clang__)
@@ -101,7 +109,7 @@ struct zmm_lane {
 #endif
   }
 
-  [[gnu::target("avx512f,pclmul,vpclmulqdq")]] std::uint32_t finish() const noexcept {
+  [[gnu::target(KWIRE_DETAIL_AVX512)]] std::uint32_t finish() const noexcept {
     ymm_lane half{{bits[0], bits[1], bits[2], bits[3]}};
     half.fold(folds.over(32), ymm_lane{{bits[4], bits[5], bits[6], bits[7]}});
     return half.finish();
@@ -124,7 +132,7 @@ struct zmm_lane {
   return folded<sse42, ymm_lane>(state, data, size);
 }
 
-[[gnu::target("avx512f,pclmul,vpclmulqdq"), gnu::flatten]] inline std::uint32_t with_avx512(
+[[gnu::target(KWIRE_DETAIL_AVX512), gnu::flatten]] inline std::uint32_t with_avx512(
     std::uint32_t state, const char* data, std::size_t size) noexcept {
   return folded<sse42, zmm_lane>(state, data, size);
 }
