@@ -94,6 +94,16 @@ TEST_CASE("a leader numbers batches, and an append larger than a segment gets on
   CHECK(log.leader_epochs().end_of(1, log.end_offset()) == leader_epoch_end{1, 1});
 }
 
+TEST_CASE("truncating at the end drops an epoch that has no records") {
+  const scratch_log scratch;
+  partition_writer log = numbered_log(scratch, 3);
+  ok(log.begin_epoch(4));
+  ok(log.truncate(log.end_offset()));
+  ok(log.append(make_batch({.base_offset = 3, .partition_leader_epoch = 1})));
+  CHECK(log.leader_epochs().latest_epoch() == 1);
+  CHECK(log.leader_epochs().epoch_at(0) == 1);
+}
+
 TEST_CASE("there is one writer, and none beside a broker") {
   const scratch_log scratch;
   put_file(scratch.root + "/meta.properties", "");

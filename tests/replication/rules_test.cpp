@@ -133,6 +133,18 @@ TEST_CASE("a follower that never had the leader's epoch cuts in two rounds") {
   CHECK_FALSE(find_divergence(leader, 35, 1, 21).has_value());
 }
 
+TEST_CASE("a follower that led and wrote nothing drops that epoch, and no record") {
+  const leader_epoch_entry led[] = {{1, 0}, {6, 44}};
+  const leader_epoch_entry followed[] = {{1, 0}, {4, 24}};
+  const leader_epoch_cache leader(led);
+  leader_epoch_cache follower(followed);
+  CHECK(truncation_offset(follower, 24, find_divergence(leader, 44, 4, 24).value()) == 24);
+  CHECK(follower.truncate_from_end(24));
+  CHECK_FALSE(find_divergence(leader, 44, follower.latest_epoch().value(), 24).has_value());
+  follower.assign(1, 24);
+  CHECK(follower.epoch_at(0) == 1);
+}
+
 TEST_CASE("an open transaction holds the last stable offset, and guards its producer") {
   const auto batch_of = [](byte_buffer& bytes, std::int32_t sequence, bool transactional) {
     batch_builder builder(bytes, {.base_offset = 5,

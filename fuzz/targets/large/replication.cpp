@@ -50,7 +50,9 @@ class replicated_partition : public script {
     void append(std::int32_t epoch) {
       epochs.assign(epoch, end());
       log.push_back(epoch);
-      require(epochs.epoch_at(end() - 1) == epoch, "the cache knows each record's epoch");
+      const auto first = std::find(log.begin(), log.end(), epoch) - log.begin();
+      require(epochs.entries().back() == leader_epoch_entry{epoch, first},
+              "the cache knows where each epoch starts");
     }
     void cut(std::int64_t offset) {
       log.resize(static_cast<std::size_t>(offset));
@@ -114,11 +116,13 @@ class replicated_partition : public script {
   void fetch(std::int32_t broker) {
     const replica& source = replica_on(state_.leader);
     replica& own = replica_on(broker);
-    const std::int32_t last_epoch = own.log.empty() ? -1 : own.log.back();
+    const std::int32_t last_epoch = own.epochs.latest_epoch().value_or(-1);
+    const std::int64_t end_before = own.end();
     if (const auto end = find_divergence(source.epochs, source.end(), last_epoch, own.end())) {
-      const std::int64_t offset = truncation_offset(own.epochs, own.end(), *end);
-      require(offset < own.end(), "a follower that has diverged cuts something");
-      return own.cut(offset);
+      own.cut(truncation_offset(own.epochs, own.end(), *end));
+      require(own.end() < end_before || own.epochs.latest_epoch() != last_epoch,
+              "a follower that has diverged loses a record, or an epoch that has none");
+      return;
     }
     require(is_prefix(own.log, source.log),
             "a follower that has not diverged has the same records");
