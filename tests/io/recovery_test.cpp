@@ -265,5 +265,19 @@ TEST_CASE("an error names the file and the system's reason") {
   CHECK(failure(check_segment(scratch.root + "/notes.log")).code() == errc::bad_value);
 }
 
+TEST_CASE("a file's error keeps its message as a plain error") {
+  const std::string path = "/none/{}/" + std::string(200, 'x');
+  const auto without_value = [&]() -> result<> { return read_file(path).error(); };
+  const auto with_value = [&]() -> result<int> { return read_file(path).error(); };
+  const error copied = failure(read_file(path));
+  for (const error& plain : {failure(without_value()), failure(with_value()), copied}) {
+    CHECK(plain.message() == path + ": cannot open: No such file or directory");
+    CHECK(plain.cause() == "cannot open");
+    CHECK(plain.code() == errc::io_failure);
+  }
+  const result<> placed = file_error(error(errc::bad_length, "{} is short", 3).in("size"), "a.log");
+  CHECK(failure(placed).at(7).message() == "a.log: size: 3 is short, at byte 7");
+}
+
 }  // namespace
 }  // namespace kwire::test

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 #include <kwire/core/config.hpp>
 #include <kwire/core/decimal.hpp>
@@ -48,6 +49,16 @@ class static_text {
   const char* text_;
 };
 
+class file_error;
+
+namespace detail {
+
+/// Lets a header take a `file_error` without including it.
+template <class T>
+concept is_file_error = std::is_same_v<T, file_error>;
+
+}  // namespace detail
+
 /// A cause, a byte offset and a field. It allocates nothing until it is printed.
 class error {
  public:
@@ -57,6 +68,10 @@ class error {
       : cause_(cause.c_str()),
         numbers_{static_cast<std::int64_t>(first), static_cast<std::int64_t>(second)},
         code_(kind) {}
+
+  /// Its `message()` keeps the path and the system's reason.
+  template <detail::is_file_error FileError>
+  error(const FileError& failure) : error(failure.as_error()) {}
 
   [[nodiscard]] constexpr errc code() const noexcept { return code_; }
 
@@ -97,13 +112,10 @@ class error {
 
   /// Such as `topics[3].partitions: count 900 exceeds the 12 bytes left, at byte 871`.
   [[nodiscard]] KWIRE_COLD std::string message() const {
-    std::string text = field();
-    if (!text.empty()) text += ": ";
-    text += cause();
-    if (offset_ == no_offset) return text;
-    text += ", at byte ";
-    text += detail::decimal(static_cast<std::int64_t>(offset_)).text();
-    return text;
+    if (!names_file_) return message_in_file();
+    const char* const before = cause_ + std::string_view(cause_).size() + 1;
+    const char* const after = before + std::string_view(before).size() + 1;
+    return before + message_in_file() + after;
   }
 
   /// This error, placed at a byte.
@@ -135,6 +147,18 @@ class error {
   }
 
  private:
+  friend class file_error;
+
+  [[nodiscard]] KWIRE_COLD std::string message_in_file() const {
+    std::string text = field();
+    if (!text.empty()) text += ": ";
+    text += cause();
+    if (offset_ == no_offset) return text;
+    text += ", at byte ";
+    text += detail::decimal(static_cast<std::int64_t>(offset_)).text();
+    return text;
+  }
+
   static constexpr std::size_t max_depth = 7;  // No schema nests deeper.
   static constexpr std::uint64_t no_offset = UINT64_MAX;
   static constexpr std::int32_t no_index = -1;
@@ -145,6 +169,8 @@ class error {
   const char* names_[max_depth] = {};  // Innermost first, as an error travels outwards.
   std::int32_t indexes_[max_depth] = {};
   std::uint8_t depth_ = 0;
+  // If so, two more strings follow the one at `cause_`: what goes before the message, and after.
+  bool names_file_ = false;
   errc code_;
 };
 

@@ -32,6 +32,11 @@ class [[nodiscard]] result<void, Error> {
   constexpr result() noexcept {}
   constexpr result(const Error& failure) : error_(std::in_place, failure) {}
 
+  /// The error's `message()` keeps the path and the system's reason.
+  template <detail::is_file_error FileError>
+    requires std::is_same_v<Error, kwire::error>
+  result(const FileError& failure) : error_(std::in_place, failure) {}
+
   [[nodiscard]] constexpr bool has_value() const noexcept { return !error_.has_value(); }
   constexpr explicit operator bool() const noexcept { return has_value(); }
 
@@ -70,6 +75,11 @@ class [[nodiscard]] result {
       : value_(std::in_place, std::forward<Args>(args)...) {}
 
   constexpr result(const Error& failure) : status_(failure) {}
+
+  /// The error's `message()` keeps the path and the system's reason.
+  template <detail::is_file_error FileError>
+    requires(std::is_same_v<Error, kwire::error> && !std::is_convertible_v<FileError, T>)
+  result(const FileError& failure) : status_(failure) {}
 
   [[nodiscard]] constexpr bool has_value() const noexcept { return status_.has_value(); }
   constexpr explicit operator bool() const noexcept { return has_value(); }
