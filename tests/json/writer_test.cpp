@@ -1,7 +1,10 @@
 // How single values are spelled.
 #include <bit>
+#include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <limits>
+#include <random>
 #include <string>
 
 #include <kwire/schema/json_writer.hpp>
@@ -59,6 +62,22 @@ TEST_CASE("bytes are padded standard base64") {
   CHECK(spelled(&json_writer::bytes, "\xfb") == R"("+w==")");
   CHECK(spelled(&json_writer::bytes, "\xff\xff") == R"("//8=")");
   CHECK(spelled(&json_writer::bytes, "abc") == R"("YWJj")");
+}
+
+TEST_CASE("a double has the digits that std::to_chars gives") {
+  std::mt19937_64 random(1);
+  const auto digits_of = [](double value) {
+    char digits[32];
+    return std::string(digits, std::to_chars(digits, digits + sizeof digits, value).ptr);
+  };
+  for (int round = 0; round < 3000; ++round) {
+    const auto any = std::bit_cast<double>(random());
+    const auto usual = static_cast<double>(random() >> (round % 64)) / std::pow(10, round % 30 - 5);
+    if (std::isfinite(any)) REQUIRE(detail::shortest_decimal(any) == digits_of(any));
+    REQUIRE(detail::shortest_decimal(usual) == digits_of(usual));
+  }
+  CHECK(detail::with_decimal_point("-1,5e+20") == "-1.5e+20");
+  CHECK(detail::with_decimal_point("1\u066b5") == "1.5");
 }
 
 TEST_CASE("a double always looks like one") {

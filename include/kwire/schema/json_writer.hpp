@@ -2,14 +2,15 @@
 #pragma once
 
 #include <bit>
-#include <charconv>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include <kwire/core/base64.hpp>
 #include <kwire/core/byte_buffer.hpp>
 #include <kwire/core/decimal.hpp>
+#include <kwire/core/detail/shortest_decimal.hpp>
 #include <kwire/core/endian.hpp>
 #include <kwire/core/uuid.hpp>
 
@@ -94,9 +95,7 @@ class json_writer {
   void number(double value) {
     const auto bits = std::bit_cast<std::uint64_t>(value);
     if ((bits & ~detail::sign_bit) >= detail::infinity_bits) return non_finite(bits);
-    char digits[32];
-    const char* end = std::to_chars(digits, digits + sizeof digits, value).ptr;
-    const std::string_view shortest(digits, static_cast<std::size_t>(end - digits));
+    const std::string shortest = detail::shortest_decimal(value);
     literal(shortest);
     if (shortest.find_first_of(".e") == std::string_view::npos) out_->append(".0");
   }
