@@ -95,6 +95,59 @@ TEST_CASE_FIXTURE(cache_fixture, "a lagging broker takes no partitions away") {
   CHECK(topic.partitions.size() == 2);
 }
 
+TEST_CASE_FIXTURE(cache_fixture, "a topic reaches to its highest partition") {
+  metadata_response answer = cluster_with(1, 0);
+  auto& listed = answer.topics[0].partitions;
+  listed.push_back({.partition_index = 2, .leader_id = 2, .leader_epoch = 0});
+  refresh(answer);
+  REQUIRE(topic.partitions.size() == 3);
+  CHECK(topic.partitions[1].leader == -1);
+  CHECK(topic.partitions[2].leader == 2);
+  CHECK_FALSE(is_settled());
+
+  SUBCASE("and a repeat adds none") {
+    listed.insert(listed.end(), 3, {.partition_index = 1, .leader_id = 1, .leader_epoch = 0});
+    refresh(answer);
+    CHECK(topic.partitions.size() == 3);
+    CHECK(is_settled());
+  }
+  SUBCASE("and one that is skipped later stays") {
+    listed.erase(listed.begin());
+    refresh(answer);
+    CHECK(leader() == 1);
+  }
+}
+
+TEST_CASE_FIXTURE(cache_fixture, "a topic that an answer leaves out is asked for again") {
+  metadata_response silent = cluster_with(1, 0);
+  silent.topics.clear();
+  refresh(silent);
+  CHECK(topic.error_code == error_code::unknown_topic_or_partition);
+  refresh(cluster_with(1, 0));
+  refresh(silent);
+  CHECK(leader() == 1);
+  CHECK_FALSE(is_settled());
+}
+
+TEST_CASE_FIXTURE(cache_fixture, "every version is spoken, and none creates a topic unasked") {
+  for (std::int16_t version = 0; version <= 13; ++version) {
+    CAPTURE(version);
+    speak_up_to(version);
+    metadata_cache careful({.allow_auto_create_topics = false});
+    const topic_info& found = careful.add_topic("t");
+    const topic_info& missing = careful.add_topic("u");
+    const auto asked = std::get<0>(careful.next_request(1, versions, now).value());
+    CHECK(asked.version == api_version{version});
+    ok(encoded_size(asked.request, asked.version));
+    const bool names_topics = asked.request.topics && !asked.request.topics->empty();
+    CHECK(names_topics == !asked.request.allow_auto_topic_creation);
+
+    careful.on_response(1, cluster_with(1, 0), now);
+    CHECK(found.partitions.size() == 1);
+    CHECK(missing.error_code == error_code::unknown_topic_or_partition);
+  }
+}
+
 TEST_CASE_FIXTURE(cache_fixture, "a topic that is created anew starts its epochs again") {
   SUBCASE("by its id") {
     refresh(cluster_with(1, 5));

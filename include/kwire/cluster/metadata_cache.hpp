@@ -16,6 +16,7 @@
 
 #include <kwire/cluster/backoff.hpp>
 #include <kwire/cluster/cluster_info.hpp>
+#include <kwire/cluster/detail/request_sender.hpp>
 #include <kwire/cluster/outgoing.hpp>
 #include <kwire/cluster/time.hpp>
 #include <kwire/messages/metadata.hpp>
@@ -35,9 +36,9 @@ struct metadata_settings {
 /// The parts of a client borrow one of these, which must outlive them, and may share it. Any broker
 /// can answer its requests; until it knows one, ask a bootstrap server, under a negative id of your
 /// choice. It has no timeout: close a connection that does not answer.
-class metadata_cache {
+class metadata_cache : public detail::request_sender {
  public:
-  static constexpr api_range apis[] = {{api_key::metadata, {4, 13}}};
+  static constexpr api_range apis[] = {{api_key::metadata, {0, 13}}};
 
   /// It may gain alternatives: see `outgoing`.
   using request = std::variant<outgoing<metadata_request>>;
@@ -158,8 +159,7 @@ class metadata_cache {
     if (!version) return std::nullopt;
 
     outgoing<metadata_request> next{.broker = broker, .version = *version};
-    next.request.allow_auto_topic_creation = settings_.allow_auto_create_topics;
-    for (const auto& [name, topic] : topics_) next.request.topics->push_back({.name = name});
+    name_topics(next.request, *version);
     asked_broker_ = broker;
     // Kafka sends epochs from v7, but before v9 they can be stale during a reassignment.
     trusts_epochs_ = version->value >= 9;
@@ -198,6 +198,7 @@ class metadata_cache {
       if (std::exchange(found->second.answered_in, revision_) == revision_) continue;
       has_news |= update(found->second, read_topic(topic), now);
     }
+    has_news |= update_left_out(now);
     drop_unknown_leaders();
     finish_request(has_news, now);
   }
@@ -212,12 +213,16 @@ class metadata_cache {
   /// Far above any real cluster. It bounds the time and the memory that a list of brokers costs.
   static constexpr std::size_t most_brokers = 10'000;
 
+  /// How many partitions an answer may skip. It bounds the memory that a high index costs.
+  static constexpr std::size_t most_unlisted_partitions = 10'000;
+
   struct followed_topic {
     topic_info info = {};
     std::vector<partition_info> before_error = {};  // Keeps the epochs while `info` has none.
     time_point behind_since = never;                // Since when answers have had older epochs.
     std::uint64_t answered_in = 0;                  // The revision of its last answer.
     std::size_t users = 0;
+    bool is_asked = false;  // Whether it was followed when the last request was made.
   };
 
   static bool has_index(std::size_t size, std::int32_t index) noexcept {
@@ -230,14 +235,44 @@ class metadata_cache {
     return std::string(*text);
   }
 
+  void name_topics(metadata_request& asked, api_version version) {
+    // Before v4 a request cannot forbid creating what it names, but one for all topics names none.
+    asks_for_all_ = !settings_.allow_auto_create_topics && version.value < 4 && !topics_.empty();
+    if (version.value >= 4) asked.allow_auto_topic_creation = settings_.allow_auto_create_topics;
+    for (auto& [name, topic] : topics_) {
+      topic.is_asked = true;
+      if (!asks_for_all_) asked.topics->push_back({.name = name});
+    }
+    // In v0 it is the empty list that means all.
+    if (asks_for_all_ && version.value >= 1) asked.topics.reset();
+  }
+
+  /// Deals with the topics that were asked for and not answered. Returns whether any changed.
+  bool update_left_out(time_point now) {
+    bool has_news = false;
+    for (auto& [name, topic] : topics_) {
+      if (!topic.is_asked || topic.answered_in == revision_) continue;
+      if (asks_for_all_ || topic.info.partitions.empty()) {
+        has_news |= update(topic, {.error_code = error_code::unknown_topic_or_partition}, now);
+      } else {
+        request_refresh();
+      }
+    }
+    return has_news;
+  }
+
+  /// A partition that the answer skips has no leader.
   template <class Form>
   [[nodiscard]] topic_info read_topic(const basic_metadata_response_topic<Form>& topic) const {
     topic_info read{.id = topic.topic_id, .error_code = topic.error_code};
     if (read.error_code != error_code::none) return read;
-    read.partitions.resize(topic.partitions.size());
+    const std::size_t most = topic.partitions.size() + most_unlisted_partitions;
+    read.partitions.reserve(topic.partitions.size());
     for (const auto& partition : topic.partitions) {
-      if (!has_index(read.partitions.size(), partition.partition_index)) continue;
-      read.partitions[static_cast<std::size_t>(partition.partition_index)] = {
+      if (!has_index(most, partition.partition_index)) continue;
+      const auto index = static_cast<std::size_t>(partition.partition_index);
+      if (index >= read.partitions.size()) read.partitions.resize(index + 1);
+      read.partitions[index] = {
           .leader = partition.leader_id,
           .leader_epoch = trusts_epochs_ ? partition.leader_epoch : -1,
           .replicas = {partition.replica_nodes.begin(), partition.replica_nodes.end()},
@@ -272,6 +307,11 @@ class metadata_cache {
     return has_changed;
   }
 
+  static bool is_older(const partition_info& answer, const partition_info& known) {
+    const bool is_unlisted = answer == partition_info{};
+    return (is_unlisted || answer.leader_epoch >= 0) && answer.leader_epoch < known.leader_epoch;
+  }
+
   /// Mends the answer of a broker that lags. Returns whether it had to.
   static bool keep_newer(const std::vector<partition_info>& known,
                          std::vector<partition_info>& answer) {
@@ -281,8 +321,7 @@ class metadata_cache {
         if (known[index].leader_epoch < 0) break;
         answer.push_back(known[index]);
         is_behind = true;
-      } else if (answer[index].leader_epoch >= 0 &&
-                 answer[index].leader_epoch < known[index].leader_epoch) {
+      } else if (is_older(answer[index], known[index])) {
         answer[index] = known[index];
         is_behind = true;
       }
@@ -328,6 +367,7 @@ class metadata_cache {
   std::int64_t fruitless_requests_ = 0;
   std::optional<std::int32_t> asked_broker_;
   bool has_unasked_topic_ = false;
+  bool asks_for_all_ = false;
   bool trusts_epochs_ = false;
 };
 

@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include <kwire/cluster/detail/request_sender.hpp>
 #include <kwire/cluster/metadata_cache.hpp>
 #include <kwire/cluster/outgoing.hpp>
 #include <kwire/cluster/partition_offset.hpp>
@@ -23,7 +24,7 @@ namespace kwire::inline v1 {
 
 /// It knows nothing of groups: a `consumer_group_member` assigns its partitions and commits its
 /// positions.
-class consumer {
+class consumer : public detail::request_sender {
  public:
   static constexpr api_range apis[] = {{api_key::list_offsets, {2, 10}},
                                        {api_key::offset_for_leader_epoch, {3, 4}},

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <kwire/cluster/client_error.hpp>
+#include <kwire/cluster/detail/request_sender.hpp>
 #include <kwire/cluster/metadata_cache.hpp>
 #include <kwire/cluster/topic_name.hpp>
 #include <kwire/group/detail/classic_protocol.hpp>
@@ -23,7 +24,7 @@ namespace kwire::inline v1 {
 
 /// Give it connections of its own: the coordinator holds a JoinGroup for as long as a rebalance
 /// takes, and a fetch that waits for records would hold up its heartbeats.
-class consumer_group_member {
+class consumer_group_member : public detail::request_sender {
  public:
   static constexpr const auto& apis = detail::member_apis;
 

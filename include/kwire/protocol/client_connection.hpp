@@ -50,13 +50,15 @@ class client_connection {
     return send(request, *version);
   }
 
-  /// The same at a version of the caller's choice.
+  /// Queues a request at a version of the caller's choice, and returns its correlation id.
+  /// `sender` is for `send_requests`; leave it out.
   template <request_message Request>
-  result<std::int32_t> send(const Request& request, api_version version) {
+  result<std::int32_t> send(const Request& request, api_version version,
+                            detail::sender_id sender = detail::sent_by_hand) {
     const request_header header{
         .version = version, .correlation_id = next_id_, .client_id = settings_.client_id};
     if (auto written = encode_request(output_, header, request); !written) return written.error();
-    tracker_.sent(header, request);
+    tracker_.sent(header, request, sender);
     next_id_ = next_id_ == INT32_MAX ? 0 : next_id_ + 1;
     return header.correlation_id;
   }

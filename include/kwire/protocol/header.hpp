@@ -5,6 +5,7 @@
 #include <optional>
 
 #include <kwire/messages/api_key.hpp>
+#include <kwire/protocol/detail/sender_id.hpp>
 #include <kwire/schema/codec.hpp>
 
 namespace kwire::inline v1 {
@@ -31,6 +32,8 @@ struct response_header {
   api_version version = {};
   std::int32_t correlation_id = 0;
   array_view<unknown_tag_view> unknown_tags = {};
+  /// Not on the wire either. A `client_connection` sets it, for `is_response_for`.
+  detail::sender_id sender = {};
 };
 
 /// The header of the response to a request.

@@ -48,9 +48,9 @@ inline constexpr api_key bare_sasl_token{-1};
 class request_tracker {
  public:
   template <request_message Request>
-  void sent(const request_header& header, const Request& request) {
+  void sent(const request_header& header, const Request& request, detail::sender_id sender = {}) {
     if (expects_response(request))
-      waiting_.push_back({key_of<Request>, header.version, header.correlation_id});
+      waiting_.push_back({key_of<Request>, header.version, header.correlation_id, sender});
   }
 
   void sent(const request_frame& request) {
@@ -85,7 +85,9 @@ class request_tracker {
           .in("header");
     }
     auto response = parse_response(frame, oldest.key, oldest.version);
-    if (response) pop();
+    if (!response) return response;
+    response->header.sender = oldest.sender;
+    pop();
     return response;
   }
 
@@ -94,6 +96,7 @@ class request_tracker {
     api_key key;
     api_version version;
     std::int32_t correlation_id;
+    detail::sender_id sender = {};
   };
 
   void pop() noexcept {
