@@ -13,14 +13,16 @@
 
 namespace kwire::test {
 
-/// A record's timestamp is its token. One with a key is invalid.
+/// A record's value starts with its token. One with a key is invalid.
 class model_partition {
  public:
   static constexpr std::size_t max_message_bytes = 300;
+  static constexpr std::int64_t day_ms = 86'400'000;
 
   std::vector<std::int64_t> log;
   std::int32_t leader = 0;
   std::int32_t leader_epoch = 0;
+  bool has_expired_producer = false;
 
   /// An old broker refuses a producer that it does not know, unless it starts from 0.
   produce_response_partition append(const std::string& bytes, bool is_old_broker) {
@@ -30,14 +32,14 @@ class model_partition {
     record_reader reader(bytes);
     for (const record_view& record : reader) {
       if (record.key) return {.error_code = error_code::invalid_record};
-      tokens.push_back(record.timestamp);
+      tokens.push_back(std::stoll(std::string(*record.value)));
     }
     ok(reader.status());
 
     const auto offset = static_cast<std::int64_t>(log.size());
     if (batch.producer_id() >= 0) {
       const stored next{batch.producer_epoch(), batch.base_sequence(), *batch.record_count(),
-                        offset};
+                        offset, batch.max_timestamp()};
       std::deque<stored>& recent = producers_[batch.producer_id()];
       for (const stored& old : recent) {
         if (old.epoch == next.epoch && old.sequence == next.sequence && old.count == next.count) {
@@ -60,12 +62,21 @@ class model_partition {
     }
   }
 
+  /// Kafka forgets a producer whose last batch has a timestamp of a day ago, or none.
+  void expire_producers(std::int64_t now_ms) {
+    const auto is_expired = [&](const auto& producer) {
+      return !producer.second.empty() && now_ms - producer.second.back().timestamp >= day_ms;
+    };
+    has_expired_producer |= std::erase_if(producers_, is_expired) > 0;
+  }
+
  private:
   struct stored {
     std::int16_t epoch;
     std::int32_t sequence;
     std::int32_t count;
     std::int64_t offset;
+    std::int64_t timestamp;
   };
 
   static error_code judge(const std::deque<stored>& recent, const stored& next,

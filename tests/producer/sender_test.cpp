@@ -133,14 +133,57 @@ TEST_CASE_FIXTURE(sender_fixture, "a refused repeat is not renumbered while it m
   CHECK(resent() == "7.0:1+1");
   refuse(out_of_order_sequence_number);
   CHECK(resent() == "7.0:2+1");
-  SUBCASE("the next batch shows that it is") {
+  SUBCASE("the next batch's success does not show that it is") {
     accept(2);
-    CHECK(results() == "-1 2");
+    CHECK(results() == "OUT_OF_ORDER_SEQUENCE_NUMBER? 2");
   }
   SUBCASE("the next batch shows that it is not") {
     refuse(out_of_order_sequence_number);
     CHECK(resent() == "7.1:0+1");
   }
+}
+
+TEST_CASE_FIXTURE(sender_fixture, "a batch is not taken for stored because a later one is") {
+  start_warm();
+  add(2);
+  CHECK(sent() == "7.0:1+1 7.0:2+1");
+  SUBCASE("when its retry is out of sequence") {
+    refuse(not_leader_or_follower);
+    accept(1);
+    CHECK(resent() == "7.0:1+1");
+    refuse(out_of_order_sequence_number);
+    CHECK(results() == "OUT_OF_ORDER_SEQUENCE_NUMBER? 1");
+  }
+  SUBCASE("when it runs out of time") {
+    refuse(request_timed_out);
+    accept(1);
+    now += 120s;
+    CHECK(results() == "REQUEST_TIMED_OUT? 1");
+  }
+  SUBCASE("when it fails for good") {
+    refuse(unknown_server_error);
+    accept(1);
+    CHECK(results() == "UNKNOWN_SERVER_ERROR? 1");
+  }
+  SUBCASE("when it is known not to be, and a retry would break the order") {
+    refuse(not_enough_replicas);
+    accept(1);
+    CHECK(results() == "OUT_OF_ORDER_SEQUENCE_NUMBER 1");
+  }
+  add(1);
+  CHECK(resent() == "7.1:0+1");
+}
+
+TEST_CASE_FIXTURE(sender_fixture, "only the first entry for a batch that was sent counts") {
+  start_warm();
+  add(1);
+  sent();
+  produce_response answer = response_of({.index = 9, .error_code = cluster_authorization_failed});
+  answer.responses[0].partition_responses.push_back({.base_offset = 1});
+  answer.responses[0].partition_responses.push_back({.error_code = producer_fenced});
+  sender->on_response(1, answer, now);
+  CHECK(results() == "1");
+  CHECK_FALSE(sender->fatal_error());
 }
 
 TEST_CASE_FIXTURE(sender_fixture, "a batch that runs out of time in flight has one result") {

@@ -14,6 +14,7 @@
 #include <variant>
 #include <vector>
 
+#include <kwire/cluster/detail/request_sender.hpp>
 #include <kwire/cluster/metadata_cache.hpp>
 #include <kwire/cluster/outgoing.hpp>
 #include <kwire/messages/init_producer_id.hpp>
@@ -26,7 +27,7 @@ class producer;
 /// The second half of a `producer`. On each turn of the event loop: take `next_result` until there
 /// is none, ask `next_request` for each ready connection until there is none, and sleep until
 /// `next_deadline`.
-class batch_sender {
+class batch_sender : public detail::request_sender {
  public:
   static constexpr api_range apis[] = {{api_key::produce, 3, 13},
                                        {api_key::init_producer_id, 0, 5}};
@@ -124,11 +125,8 @@ class batch_sender {
     if (state.leaves_throttling_to_us) {
       state.quiet_until = detail::later(now, std::chrono::milliseconds(response.throttle_time_ms));
     }
-    for (const auto& topic : response.responses) {
-      for (const auto& answer : topic.partition_responses) note_fatal(broker, answer.error_code);
-    }
     detail::produce_exchange& exchange = state.exchanges.front();
-    exchange.read(response, *cache_, now);
+    exchange.read(response, *cache_, now, [&](error_code code) { note_fatal(broker, code); });
     if (!exchange.is_answered()) exchange.finish(lost(broker, " left a partition unanswered"), now);
     state.exchanges.pop_front();
     if (fatal_error_) abort(*fatal_error_);

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/cluster/detail/request_sender.hpp>
 #include <kwire/cluster/topic_name.hpp>
 #include <kwire/producer/batch_sender.hpp>
 #include <kwire/producer/record_accumulator.hpp>
@@ -19,7 +20,7 @@ namespace kwire::inline v1 {
 
 /// On each turn of the event loop: call `take_results`, ask `next_request` for each ready
 /// connection until there is none, and sleep until `next_deadline`. Drive the cache likewise.
-class producer {
+class producer : public detail::request_sender {
  public:
   static constexpr const auto& apis = batch_sender::apis;
 

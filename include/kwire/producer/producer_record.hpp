@@ -14,7 +14,9 @@ namespace kwire::inline v1 {
 struct producer_record {
   bytes_view topic = {};
   std::int32_t partition = any_partition;
-  std::int64_t timestamp = -1;  ///< Milliseconds since 1970, or -1 for none.
+  /// Milliseconds since 1970, or -1 for none. Without a recent one, the broker may forget the
+  /// producer at any moment, and then cannot tell a retry from a new batch.
+  std::int64_t timestamp = -1;
   nullable<bytes_view> key = {};
   nullable<bytes_view> value = {};
   record_header_range headers = {};

@@ -4,6 +4,9 @@
 // come back, then retries one at a time. A batch keeps its sequence number for as long as it may
 // be in the log, so that the broker can tell a repeat. Only when the broker has refused all such
 // batches are they numbered anew, under a new epoch: no number ever names two different batches.
+//
+// A batch succeeds only by an answer of its own. A broker forgets a producer by the timestamps of
+// its batches, so at any moment, and then takes any number: a later success proves nothing.
 #pragma once
 
 #include <chrono>
@@ -167,7 +170,8 @@ class partition_queue {
     std::uint64_t attempt_id = 0;
   };
 
-  /// How long after a success the broker is taken to remember this producer.
+  /// How long after a success the broker is likely to remember this producer. It is only a guess,
+  /// which makes overtaking rare.
   static constexpr std::chrono::minutes broker_memory{1};
 
   [[nodiscard]] std::size_t first_waiting() const noexcept {
@@ -242,6 +246,7 @@ class partition_queue {
 
     entry first{.result = {.batch = std::move(*half)}, .sequence = whole.sequence};
     first.failures = whole.failures;
+    first.result.error = whole.result.error;
     first.result.may_be_written = whole.result.may_be_written;
     whole.sequence = advance_sequence(whole.sequence, first.result.batch.records.record_count());
     batches_.insert(batches_.begin() + static_cast<std::ptrdiff_t>(index), std::move(first));
@@ -268,11 +273,6 @@ class partition_queue {
     entry& batch = batches_[index];
     if (batch.state == stage::done) return;
     batch.result.may_be_written |= batch.state == stage::in_flight;
-    // A broker takes numbers only in order, so a later success vouches for this batch.
-    if (context_->is_idempotent && batch.result.may_be_written && has_later_success(index)) {
-      succeed(batch, -1, -1);
-      return;
-    }
     batch.state = stage::done;
     batch.result.error = std::move(failure);
     if (index < numbered_) has_gap_ = is_recovering_ = true;
@@ -293,12 +293,26 @@ class partition_queue {
     return {error_code::request_timed_out, std::move(cause)};
   }
 
+  /// Whether a later batch is in the log, and no repeat of this one can show that it came first.
+  /// To send it anew would break the order, and might store it twice.
+  [[nodiscard]] bool is_overtaken(std::size_t index) const noexcept {
+    const entry& batch = batches_[index];
+    const bool is_unwritten = batch.state == stage::waiting && !batch.result.may_be_written;
+    if (batch.state != stage::refused && !is_unwritten) return false;
+    return context_->is_idempotent && batch.result.error && has_later_success(index);
+  }
+
+  [[nodiscard]] static client_error overtaking_of(const entry& batch) {
+    const client_error& last = *batch.result.error;
+    return {error_code::out_of_order_sequence_number,
+            "the broker has stored a later batch for " + to_string(batch.result.batch.destination) +
+                ", and does not know of this one; at the last attempt, " + last.message()};
+  }
+
   /// Gives out results in order, and once nothing is in flight decides how to go on.
   void settle() {
     for (std::size_t index = 0; index < numbered_; ++index) {
-      if (batches_[index].state == stage::refused && has_later_success(index)) {
-        give_up(index, *batches_[index].result.error);
-      }
+      if (is_overtaken(index)) give_up(index, overtaking_of(batches_[index]));
     }
     while (!batches_.empty() && batches_.front().state == stage::done) {
       context_->results.push_back(std::move(batches_.front().result));
@@ -317,7 +331,7 @@ class partition_queue {
   }
 
   /// After a restart a broker may remember only its last batch, and refuse repeats of those before
-  /// it. So refused batches may be in the log after all, and the next one's answer would show it.
+  /// it. So refused batches may be in the log after all, unless the next one is refused too.
   [[nodiscard]] bool is_worth_probing() const noexcept {
     for (std::size_t index = 0; index < numbered_; ++index) {
       const entry& each = batches_[index];
@@ -331,9 +345,7 @@ class partition_queue {
   void forget_numbers() noexcept {
     for (std::size_t index = 0; index < numbered_; ++index) {
       entry& each = batches_[index];
-      if (each.state == stage::done) continue;
-      each.state = stage::waiting;
-      each.result.may_be_written = false;
+      if (each.state != stage::done) each.state = stage::waiting;
     }
     numbered_ = 0;
     has_gap_ = true;

@@ -50,8 +50,10 @@ class produce_exchange {
   }
 
   /// Gives each batch that `response` names its outcome, and `cache` the leaders that it names.
-  template <class Form>
-  void read(const basic_produce_response<Form>& response, metadata_cache& cache, time_point now) {
+  /// `on_code` sees each batch's error code. Repeats, and entries for no batch, are passed over.
+  template <class Form, class OnCode>
+  void read(const basic_produce_response<Form>& response, metadata_cache& cache, time_point now,
+            const OnCode& on_code) {
     for (const auto& node : response.node_endpoints) {
       broker_info broker{node.node_id, std::string(node.host), node.port};
       if (node.rack) broker.rack.emplace(*node.rack);
@@ -65,6 +67,7 @@ class produce_exchange {
         if (found == sent.end() || partition_of(*found) != answer.index) continue;
         if (std::exchange(found->is_answered, true)) continue;
 
+        on_code(answer.error_code);
         const std::string& name = found->queue->topic()->name;
         if (is_retriable(answer.error_code)) {
           const auto& leader = answer.current_leader;
@@ -99,7 +102,8 @@ class produce_exchange {
   /// From v13 a response has ids in place of names.
   std::span<part> parts_of(std::string_view name, uuid id) {
     const auto matches = [&](const part& each) {
-      return name.empty() ? each.topic_id == id : each.queue->topic()->name == name;
+      if (name.empty()) return !id.is_zero() && each.topic_id == id;
+      return each.queue->topic()->name == name;
     };
     const auto first = std::ranges::find_if(parts_, matches);
     return {first, std::find_if_not(first, parts_.end(), matches)};
