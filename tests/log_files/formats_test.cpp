@@ -77,6 +77,24 @@ TEST_CASE("file names") {
   }
 }
 
+TEST_CASE("the names of cached remote indexes") {
+  constexpr uuid id = parse_uuid("_a-b_cdefghijklmnopq_w").value();
+  static_assert(parse_remote_index_name("20__a-b_cdefghijklmnopq_w.timeindex") ==
+                remote_index_name{{file_kind::time_index, 20}, id});
+  for (const char* name : {"0__a-b_cdefghijklmnopq_w.index", "7__a-b_cdefghijklmnopq_w.index.tmp",
+                           "9223372036854775807__a-b_cdefghijklmnopq_w.txnindex.deleted"}) {
+    CHECK(to_string(parse_remote_index_name(name).value()) == name);
+    CHECK(!parse_file_name(name));
+  }
+  for (const char* name :
+       {"", "_", "0_.index", "00000000000000000000.index", "0_short.index", "a.b_c",
+        "0__a-b_cdefghijklmnopq_w", "0__a-b_cdefghijklmnopq_w.log",
+        "-1__a-b_cdefghijklmnopq_w.index", "0__a-b_cdefghijklmnopq_w.index.swap"}) {
+    CHECK_MESSAGE(!parse_remote_index_name(name), name);
+  }
+  CHECK(!parse_directory_name(remote_index_cache_name));
+}
+
 TEST_CASE("directory names") {
   CHECK(parse_directory_name("a-1.b-2") == directory_name{"a-1.b", 2});
   CHECK(parse_directory_name("a-delete-0") == directory_name{"a-delete", 0});

@@ -22,6 +22,7 @@ static bool for_all_records() {
   return construct_each<
       detail::consumer_offsets_structs<List>, detail::transaction_state_structs<List>,
       detail::share_group_state_structs<List>, detail::cluster_metadata_structs<List>,
+      detail::remote_log_metadata_structs<List>,
       List<consumer_protocol_subscription, consumer_protocol_assignment>,
       List<leader_change_message, snapshot_header_record, snapshot_footer_record,
            kraft_version_record, voters_record>>();

@@ -13,6 +13,10 @@ COORDINATORS = {
     "transaction_state": ("kafka-transaction-coordinator", "how far each transaction has come"),
     "share_group_state": ("kafka-share-coordinator", "what share groups have delivered"),
 }
+KEYLESS_TOPICS = {
+    "cluster_metadata": ("kafka-metadata", "all that KRaft knows"),
+    "remote_log_metadata": ("kafka-storage", "which segments are in tiered storage"),
+}
 
 
 def versioned(how: str) -> str:
@@ -74,10 +78,10 @@ def headers(lock: Lock) -> dict[str, str]:
     files = {
         "messages/kraft_control.hpp": control_records(lock),
         "state/consumer_protocol_structs.hpp": consumer_protocol(lock),
-        "state/cluster_metadata.hpp": topic_header(
-            "cluster_metadata", "all that KRaft knows", load_state.load_metadata_records(lock)
-        ),
     }
+    for topic, (artifact, contents) in KEYLESS_TOPICS.items():
+        records = load_state.load_metadata_records(artifact, lock)
+        files[f"state/{topic}.hpp"] = topic_header(topic, contents, records)
     for topic, (artifact, contents) in COORDINATORS.items():
         records = load_state.load_coordinator_records(artifact, lock)
         files[f"state/{topic}.hpp"] = topic_header(topic, contents, records)

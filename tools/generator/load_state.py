@@ -98,10 +98,12 @@ def load_coordinator_records(artifact: str, lock: Lock) -> list[RecordType]:
     return in_order(records)
 
 
-def load_metadata_records(lock: Lock) -> list[RecordType]:
+def load_metadata_records(artifact: str, lock: Lock) -> list[RecordType]:
+    """Records with no key, whose value states its type. A jar may hold other schemas too."""
     return in_order(
         [
             RecordType(schemas[-1]["apiKey"], name, None, prepare(schemas, lock))
-            for name, schemas in history_of("kafka-metadata").items()
+            for name, schemas in history_of(artifact).items()
+            if "apiKey" in schemas[-1]
         ]
     )

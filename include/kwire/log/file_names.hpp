@@ -9,6 +9,7 @@
 
 #include <kwire/core/decimal.hpp>
 #include <kwire/core/precondition.hpp>
+#include <kwire/core/uuid.hpp>
 #include <kwire/log/detail/text.hpp>
 
 namespace kwire::inline v1 {
@@ -75,6 +76,19 @@ struct directory_name {
   friend bool operator==(const directory_name&, const directory_name&) = default;
 };
 
+/// The folder of a log directory in which a broker keeps the indexes that it has fetched from
+/// tiered storage. It fetches them again if they are gone.
+inline constexpr std::string_view remote_index_cache_name = "remote-log-index-cache";
+
+/// A file in `remote-log-index-cache`: `<offset>_<segment id>.index`, `.timeindex` or `.txnindex`.
+struct remote_index_name {
+  /// What the index would be called beside its segment. Its offset is the segment's first.
+  file_name index = {.kind = file_kind::offset_index};
+  uuid segment_id = {};  ///< As in the records of `__remote_log_metadata`.
+
+  friend constexpr bool operator==(const remote_index_name&, const remote_index_name&) = default;
+};
+
 namespace detail {
 
 // Each in the order of its enum.
@@ -106,6 +120,9 @@ inline constexpr std::size_t longest_directory_name = 255;
 constexpr bool is_named_by_offset(file_kind kind) noexcept {
   return kind <= file_kind::kraft_snapshot;
 }
+
+inline constexpr file_kind index_kinds[] = {file_kind::offset_index, file_kind::time_index,
+                                            file_kind::transaction_index};
 
 /// Removes one of `suffixes` from `name`, and says which. The first is the empty one.
 template <class State, std::size_t Count>
@@ -178,6 +195,40 @@ inline void append_padded(std::string& text, std::int64_t number, std::size_t wi
   }
   text += detail::file_kind_names[static_cast<std::size_t>(name.kind)];
   text += detail::file_state_suffixes[static_cast<std::size_t>(name.state)];
+  return text;
+}
+
+/// For a name without its directory. Nothing if a broker would not give it to a cached index.
+/// `parse_file_name` knows none of these, since they are no part of a partition.
+[[nodiscard]] constexpr std::optional<remote_index_name> parse_remote_index_name(
+    std::string_view name) noexcept {
+  const auto state = detail::take_suffix<file_state>(name, detail::file_state_suffixes);
+  if (state != file_state::live && state != file_state::deleted && state != file_state::temporary) {
+    return std::nullopt;
+  }
+  // The id may hold underscores too, but no dot.
+  const std::size_t underscore = name.find('_');
+  const std::size_t dot = name.find('.', underscore);
+  if (dot == std::string_view::npos) return std::nullopt;
+  const auto offset = detail::parse_digits<std::int64_t>(name.substr(0, underscore));
+  const result<uuid> id = parse_uuid(name.substr(underscore + 1, dot - underscore - 1));
+  if (!offset || !id) return std::nullopt;
+  for (const file_kind kind : detail::index_kinds) {
+    if (name.substr(dot) != detail::file_kind_names[static_cast<std::size_t>(kind)]) continue;
+    return remote_index_name{{.kind = kind, .offset = *offset, .state = state}, *id};
+  }
+  return std::nullopt;
+}
+
+/// The name as Kafka writes it, with no zeros before the offset, which must not be negative.
+[[nodiscard]] inline std::string to_string(const remote_index_name& name) {
+  detail::precondition(name.index.offset >= 0, "the numbers in a file's name cannot be negative");
+  std::string text;
+  detail::append_number(text, name.index.offset);
+  text += '_';
+  text += to_string(name.segment_id);
+  text += detail::file_kind_names[static_cast<std::size_t>(name.index.kind)];
+  text += detail::file_state_suffixes[static_cast<std::size_t>(name.index.state)];
   return text;
 }
 

@@ -11,6 +11,7 @@
 #include <kwire/state/cluster_metadata.hpp>
 #include <kwire/state/consumer_offsets.hpp>
 #include <kwire/state/record_type.hpp>
+#include <kwire/state/remote_log_metadata.hpp>
 #include <kwire/state/share_group_state.hpp>
 #include <kwire/state/transaction_state.hpp>
 
@@ -28,6 +29,7 @@ inline constexpr internal_topic internal_topics[] = {
     {"__transaction_state", detail::transaction_state_records},
     {"__share_group_state", detail::share_group_state_records},
     {"__cluster_metadata", detail::cluster_metadata_records},
+    {"__remote_log_metadata", detail::remote_log_metadata_records},
 };
 
 /// Null for any other topic.
@@ -43,7 +45,7 @@ struct internal_record {
   std::int16_t type = 0;
   /// Null for a type that kwire does not know, which a reader passes over, as Kafka does.
   const internal_record_schema* schema = nullptr;
-  bytes_view key = {};              ///< Always version 0. Empty in `__cluster_metadata`.
+  bytes_view key = {};              ///< Always version 0. Empty in a topic that has no keys.
   nullable<bytes_view> value = {};  ///< Null for a tombstone.
   api_version version = {};         ///< Of the value. It may be later than the schema's.
 };

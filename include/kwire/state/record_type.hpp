@@ -23,7 +23,7 @@ inline constexpr std::int16_t record_type_of = detail::schema_of<T>::record_type
 struct internal_record_schema {
   std::int16_t type = 0;
   std::string_view name = {};        ///< Kafka's name, such as `OffsetCommit`.
-  const struct_info* key = nullptr;  ///< Null in `__cluster_metadata`, which has no keys.
+  const struct_info* key = nullptr;  ///< Null in the two metadata topics, which have no keys.
   const struct_info* value = nullptr;
 };
 
@@ -35,7 +35,7 @@ constexpr result<std::int16_t> read_key_type(any_bytes key) noexcept {
   return type;
 }
 
-/// The type that a value in `__cluster_metadata` names.
+/// The type that a value in `__cluster_metadata` or `__remote_log_metadata` names.
 constexpr result<std::int16_t> read_metadata_type(any_bytes value) noexcept {
   detail::reader in(value);
   const detail::metadata_frame frame = detail::read_metadata_frame(in);

@@ -17,7 +17,8 @@ final class Records {
   private static final Map<String, String> PACKAGES = Map.of("kafka-clients", "common.message",
       "kafka-metadata", "common.metadata", "kafka-group-coordinator", "coordinator.group.generated",
       "kafka-transaction-coordinator", "coordinator.transaction.generated",
-      "kafka-share-coordinator", "coordinator.share.generated");
+      "kafka-share-coordinator", "coordinator.share.generated",
+      "kafka-storage", "server.log.remote.metadata.storage.generated");
 
   private static final Set<String> FROM_CLIENTS =
       Set.of("ConsumerProtocolSubscription", "ConsumerProtocolAssignment", "LeaderChangeMessage",
@@ -26,7 +27,8 @@ final class Records {
   /** Kafka 4 added fields to versions that 3.9 has, and there the newer release wins. */
   private static final Set<String> EXTENDED = Set.of("OffsetCommitValue", "TransactionLogValue",
       "ConsumerGroupMetadataValue", "ConsumerGroupTargetAssignmentMetadataValue",
-      "ConsumerGroupCurrentMemberAssignmentValue", "ShareGroupMetadataValue");
+      "ConsumerGroupCurrentMemberAssignmentValue", "ShareGroupMetadataValue",
+      "RemoteLogSegmentMetadataRecord", "RemoteLogSegmentMetadataSnapshotRecord");
 
   static List<Schema> schemas() throws IOException, ClassNotFoundException {
     List<Schema> found = new ArrayList<>();
@@ -48,6 +50,7 @@ final class Records {
 
   private static boolean isWanted(String artifact, String name) {
     if (artifact.equals("kafka-clients")) return FROM_CLIENTS.contains(name);
+    if (name.equals("ProducerSnapshot")) return false; // A file, which tests/log_files checks.
     // In 3.9 a key's version is its type. tests/log_files reads the keys that its broker writes.
     return !Main.isLegacy() || !(name.endsWith("Key") || EXTENDED.contains(name));
   }

@@ -1,0 +1,1 @@
+kwire_add_test(remote_log_metadata SOURCES serde_test.cpp)
