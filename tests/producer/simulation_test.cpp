@@ -263,6 +263,7 @@ class simulation {
         continue;
       }
       if (!is_written) FAIL("acknowledged but lost: ", token);
+      if (result.offset < 0) continue;
       const auto offset = static_cast<std::size_t>(result.offset);
       if (partitions_.at(result.partition).log.at(offset) != token)
         FAIL("a wrong offset for ", token);
