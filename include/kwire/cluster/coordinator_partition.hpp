@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include <kwire/cluster/detail/utf16.hpp>
+#include <kwire/cluster/detail/java_hash.hpp>
 #include <kwire/core/precondition.hpp>
 
 namespace kwire::inline v1 {

@@ -113,13 +113,13 @@ inline void append_escaped_unit(std::string& text, std::uint32_t unit) {
 /// `plain` is UTF-8.
 inline void append_property_text(std::string& text, std::string_view plain, bool is_name) {
   for (std::size_t at = 0; at < plain.size();) {
-    const auto [code, size] = first_character(plain.substr(at));
+    const auto [code, size, is_valid] = first_character(plain.substr(at));
     const std::size_t special = std::string_view("\t\n\r\f=:#!\\").find(plain[at]);
     if (special != std::string_view::npos) {
       text += {'\\', "tnrf=:#!\\"[special]};
-    } else if (code >= 0x10000) {
-      append_escaped_unit(text, 0xd800 + ((code - 0x10000) >> 10));
-      append_escaped_unit(text, 0xdc00 + code % 0x400);
+    } else if (needs_surrogates(code)) {
+      append_escaped_unit(text, high_surrogate(code));
+      append_escaped_unit(text, low_surrogate(code));
     } else if (code < 0x20 || code > 0x7e) {
       append_escaped_unit(text, code);
     } else {

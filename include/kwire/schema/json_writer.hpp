@@ -11,6 +11,7 @@
 #include <kwire/core/byte_buffer.hpp>
 #include <kwire/core/decimal.hpp>
 #include <kwire/core/detail/shortest_decimal.hpp>
+#include <kwire/core/detail/unicode.hpp>
 #include <kwire/core/endian.hpp>
 #include <kwire/core/uuid.hpp>
 
@@ -25,29 +26,6 @@ inline constexpr std::uint64_t infinity_bits = 0x7ff0'0000'0000'0000;
 inline constexpr std::uint64_t usual_nan_bits = 0x7ff8'0000'0000'0000;
 inline constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
 
-struct utf8_character {
-  std::uint32_t code = 0;
-  std::size_t size = 0;  ///< Zero if the bytes are not UTF-8.
-};
-
-/// The first character of `text`, which is not empty.
-constexpr utf8_character first_character(std::string_view text) noexcept {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return {lead, 1};
-  const auto size = static_cast<std::size_t>(std::countl_one(lead));
-  if (size < 2 || size > 4 || size > text.size()) return {};
-  std::uint32_t code = lead & (0x7fU >> size);
-  for (std::size_t i = 1; i < size; ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    if ((byte & 0xc0) != 0x80) return {};
-    code = (code << 6) | (byte & 0x3fU);
-  }
-  constexpr std::uint32_t least_of_size[] = {0, 0, 0x80, 0x800, 0x10000};
-  const bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-  if (code < least_of_size[size] || code > 0x10ffff || is_surrogate) return {};
-  return {code, size};
-}
-
 /// Controls, line separators, and the marks that reorder text on a screen.
 constexpr bool is_unsafe_to_show(std::uint32_t code) noexcept {
   return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
@@ -59,9 +37,9 @@ constexpr bool is_unsafe_to_show(std::uint32_t code) noexcept {
 /// Kafka's strings are meant to be UTF-8, but nothing on the wire enforces it.
 constexpr bool is_utf8(any_bytes bytes) noexcept {
   while (!bytes.empty()) {
-    const std::size_t size = detail::first_character(bytes).size;
-    if (size == 0) return false;
-    bytes.remove_prefix(size);
+    const detail::utf8_character next = detail::first_character(bytes);
+    if (!next.is_valid) return false;
+    bytes.remove_prefix(next.size);
   }
   return true;
 }
@@ -106,7 +84,7 @@ class json_writer {
     literal("\"");
     std::size_t copied = 0;
     for (std::size_t at = 0; at < value.size();) {
-      const auto [code, size] = detail::first_character(value.substr(at));
+      const auto [code, size, is_valid] = detail::first_character(value.substr(at));
       if (code == '"' || code == '\\' || detail::is_unsafe_to_show(code)) {
         out_->append(value.substr(copied, at - copied));
         escape(code);

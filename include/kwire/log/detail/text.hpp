@@ -10,6 +10,7 @@
 
 #include <kwire/core/bytes.hpp>
 #include <kwire/core/decimal.hpp>
+#include <kwire/core/detail/unicode.hpp>
 #include <kwire/core/output.hpp>
 #include <kwire/core/result.hpp>
 #include <kwire/core/take_until.hpp>
@@ -108,13 +109,6 @@ class line_reader {
   std::int64_t number_ = 0;
 };
 
-inline void append_utf8(std::string& text, std::uint32_t code) {
-  if (code < 0x80) return text.push_back(static_cast<char>(code));
-  const unsigned trailing = 1U + (code >= 0x800 ? 1U : 0U) + (code >= 0x10000 ? 1U : 0U);
-  text += static_cast<char>((0xff80U >> trailing) | (code >> (6 * trailing)));
-  for (unsigned i = trailing; i-- > 0;) text += static_cast<char>(0x80 | ((code >> (6 * i)) & 63));
-}
-
 /// Removes `\uXXXX` from the front of `text`.
 constexpr std::optional<std::uint32_t> take_escaped_unit(std::string_view& text) noexcept {
   if (text.size() < 6 || !text.starts_with("\\u")) return std::nullopt;
@@ -131,10 +125,10 @@ constexpr std::optional<std::uint32_t> take_escaped_unit(std::string_view& text)
 /// The same, with the other half of a surrogate pair.
 constexpr std::optional<std::uint32_t> take_escaped_character(std::string_view& text) noexcept {
   const std::optional<std::uint32_t> high = take_escaped_unit(text);
-  if (!high || *high < 0xd800 || *high > 0xdfff) return high;
+  if (!high || !is_surrogate(*high)) return high;
   const std::optional<std::uint32_t> low = take_escaped_unit(text);
   if (*high > 0xdbff || !low || *low < 0xdc00 || *low > 0xdfff) return std::nullopt;
-  return 0x10000 + ((*high - 0xd800) << 10) + (*low - 0xdc00);
+  return join_surrogates(*high, *low);
 }
 
 /// Resolves the escapes of a JSON string, or of a Java property, which lacks `\b`.
