@@ -17,6 +17,7 @@
 #include <kwire/json/error.hpp>
 #include <kwire/schema/forms.hpp>
 #include <kwire/schema/json_writer.hpp>
+#include <kwire/schema/refusals.hpp>
 
 namespace kwire::inline v1 {
 
@@ -97,8 +98,7 @@ inline json_result<std::vector<unknown_tag>> read_json_unknown_tags(const nlohma
   std::sort(tags.begin(), tags.end(),
             [](const unknown_tag& left, const unknown_tag& right) { return left.tag < right.tag; });
   for (std::size_t i = 1; i < tags.size(); ++i) {
-    if (tags[i].tag == tags[i - 1].tag)
-      return json_error(error(errc::bad_tag, "tag {} is repeated", tags[i].tag));
+    if (tags[i].tag == tags[i - 1].tag) return json_error(detail::repeated_tag(tags[i].tag));
   }
   return tags;
 }

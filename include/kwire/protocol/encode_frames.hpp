@@ -34,7 +34,9 @@ class header_prefix {
     size_ = frame_prefix_size + sizeof header_.correlation_id;
     if constexpr (is_request) {
       const std::size_t length = header_.client_id.value_or({}).size();
-      if (length > max_string_size) return string_too_long(length).in("client_id").in("header");
+      if (length > max_string_size) {
+        return string_too_long(static_cast<std::int64_t>(length)).in("client_id").in("header");
+      }
       size_ += 4 + (has_client_id_ ? 2 + length : 0);
     }
     if (!has_tags_) {

@@ -68,6 +68,11 @@ struct cursor {
     return load<Integer>(at - sizeof(Integer));
   }
 
+  /// Of bytes that have been checked, as tagged values always are.
+  KWIRE_INLINE constexpr std::uint32_t take_unsigned_varint() noexcept {
+    return take_checked_varint(at);
+  }
+
   /// The first byte is known to be there.
   KWIRE_INLINE constexpr bool take_varint(std::uint32_t& value) noexcept {
     if constexpr (!Checked) {
@@ -86,20 +91,19 @@ struct cursor {
   }
 
   /// Gives a length or a count plus one, and zero for null, in either encoding.
-  template <bool Flexible, bool Short>
+  template <length_form Form>
   KWIRE_INLINE constexpr bool take_prefix(std::uint32_t& prefix) noexcept {
-    if constexpr (Flexible) {
+    if constexpr (Form == length_form::compact) {
       return take_varint(prefix);
     } else {
-      const std::int32_t length = Short ? take<std::int16_t>() : take<std::int32_t>();
-      prefix = length < 0 ? 0 : static_cast<std::uint32_t>(length) + 1;
+      prefix = take_length_plus_one(*this, Form);
       return true;
     }
   }
 
   /// Steps over a struct's tags. `section` is left null when there are none.
   KWIRE_INLINE constexpr bool take_tags(const struct_info& info, const char*& section) noexcept {
-    if (*at == 0) [[likely]] {
+    if (*at == no_tags) [[likely]] {
       ++at;
       return true;
     }

@@ -56,17 +56,17 @@ struct encode_context {
     return false;
   }
 
-  KWIRE_INLINE constexpr bool refuse_field(const char* field, std::int16_t version) noexcept {
-    return fail(errc::not_in_version, "is set, but version {} cannot carry it", version, 0, field);
-  }
-
-  KWIRE_INLINE constexpr bool refuse_string(std::size_t size) noexcept {
-    record_long_string(size);
+  /// `refusal` is one of refusals.hpp. It is called out of line, to keep the caller small.
+  KWIRE_INLINE constexpr bool refuse(error (*refusal)(std::int64_t), std::int64_t number,
+                                     const char* field = nullptr) noexcept {
+    record(refusal, number, field);
     return false;
   }
 
-  KWIRE_COLD constexpr void record_long_string(std::size_t size) noexcept {
-    failure = string_too_long(size);
+  KWIRE_COLD constexpr void record(error (*refusal)(std::int64_t), std::int64_t number,
+                                   const char* field) noexcept {
+    failure = refusal(number);
+    if (field != nullptr) nest(field, -1);
   }
 
   KWIRE_COLD constexpr void record(errc code, static_text cause, std::int64_t one, std::int64_t two,

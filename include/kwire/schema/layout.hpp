@@ -6,11 +6,10 @@
 #include <cstdint>
 
 #include <kwire/core/config.hpp>
+#include <kwire/schema/detail/wire_rules.hpp>
 #include <kwire/schema/field_info.hpp>
 
 namespace kwire::inline v1::detail {
-
-inline constexpr std::size_t max_string_size = INT16_MAX;
 
 /// Zero for a type whose size varies.
 constexpr std::size_t fixed_size(field_type type) noexcept {
@@ -85,8 +84,11 @@ struct field_shape {
   [[nodiscard]] constexpr bool is_struct() const noexcept {
     return !is_array && type == field_type::structure;
   }
-  [[nodiscard]] constexpr bool has_short_length() const noexcept {
+  [[nodiscard]] constexpr bool is_string() const noexcept {
     return !is_array && type == field_type::string;
+  }
+  [[nodiscard]] constexpr length_form length() const noexcept {
+    return is_array ? count_form(flexible) : length_form_of(type, flexible);
   }
   [[nodiscard]] constexpr field_shape element() const noexcept {
     return {.type = type, .flexible = flexible, .nested = nested};
@@ -95,8 +97,7 @@ struct field_shape {
   /// The bytes of a fixed value, or of the shortest length prefix. A struct counts for itself.
   [[nodiscard]] constexpr std::size_t least_size() const noexcept {
     if (is_fixed() || is_struct()) return fixed_size(type);
-    if (flexible) return 1;
-    return has_short_length() ? 2 : 4;
+    return least_length_size(length());
   }
 };
 

@@ -179,7 +179,7 @@ struct value_reader {
   KWIRE_INLINE static constexpr bool read(cursor<Checked>& in, T& member, version_range nullable,
                                           std::size_t after) {
     std::uint32_t prefix = 0;
-    if (!in.template take_prefix<Shape.flexible, Shape.has_short_length()>(prefix)) return false;
+    if (!in.template take_prefix<Shape.length()>(prefix)) return false;
     if ((Checked || Shape.nullable != when::never) && prefix == 0) {
       set_null(member);
       return applies<Shape.nullable>(nullable, in.version) && in.has(after);
@@ -192,7 +192,7 @@ struct value_reader {
       return in.has(count * least + after) && read_array<element, Form>(in, member, count) &&
              (is_exact || in.has(after));
     } else {
-      constexpr bool can_be_too_long = Checked && Shape.flexible && Shape.has_short_length();
+      constexpr bool can_be_too_long = Checked && Shape.flexible && Shape.is_string();
       if (can_be_too_long && count > max_string_size) return false;
       return in.has(std::uint64_t{count} + after) && fill_bytes<Form>(in, member, count);
     }
@@ -221,10 +221,7 @@ struct value_reader<Shape, Form> {
                                           std::size_t after) {
     if (applies<Shape.nullable>(nullable, in.version)) {
       if (!in.has(1)) return false;
-      // Tagged values are always checked beforehand.
-      const bool present =
-          Shape.tagged ? take_checked_varint(in.at) != 0 : in.template take<std::int8_t>() >= 0;
-      if (!present) {
+      if (!take_struct_marker(in, Shape.tagged)) {
         set_null(member);
         return in.has(after);
       }

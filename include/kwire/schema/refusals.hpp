@@ -19,7 +19,28 @@ KWIRE_COLD constexpr error unknown_version(const struct_info& info, api_version 
       .in(info.name.data());
 }
 
-constexpr error string_too_long(std::uint64_t size) noexcept {
+constexpr error null_in_version(std::int64_t version) noexcept {
+  return {errc::unexpected_null, "cannot be null in version {}", version};
+}
+
+constexpr error field_not_in_version(std::int64_t version) noexcept {
+  return {errc::not_in_version, "is set, but version {} cannot carry it", version};
+}
+
+/// Kafka would drop the topic's name in silence, and the request would then name no topic at all.
+constexpr error topic_id_missing(std::int64_t version) noexcept {
+  return {errc::not_in_version, "version {} names topics by id, and the id is zero", version};
+}
+
+constexpr error tag_of_member(std::int64_t tag) noexcept {
+  return {errc::bad_tag, "tag {} belongs to a member of its own", tag};
+}
+
+constexpr error repeated_tag(std::int64_t tag) noexcept {
+  return {errc::bad_tag, "tag {} is repeated", tag};
+}
+
+constexpr error string_too_long(std::int64_t size) noexcept {
   return {errc::bad_length, "a string of {} bytes is over the limit of {}", size, max_string_size};
 }
 

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include <kwire/core/nullable.hpp>
+#include <kwire/schema/cursor.hpp>
 #include <kwire/schema/encode.hpp>
 #include <kwire/schema/json_writer.hpp>
 #include <kwire/schema/wire_walker.hpp>
@@ -39,8 +40,7 @@ class json_printer {
   json_printer(json_writer& json, std::string_view bytes, const struct_info& message,
                api_version version, Annotate& annotate) noexcept
       : json_(json),
-        at_(bytes.data()),
-        end_(bytes.data() + bytes.size()),
+        in_{bytes.data(), bytes.data() + bytes.size(), nullptr, version.value},
         version_(version),
         flexible_(message.flexible_versions.contains(version)),
         annotate_(annotate) {}
@@ -67,22 +67,23 @@ class json_printer {
  private:
   [[nodiscard]] const char* position_after(std::span<const field_info> fields) const {
     wire_listener nobody;
-    wire_walker<> walker({at_, static_cast<std::size_t>(end_ - at_)}, version_, flexible_, nobody);
+    wire_walker<> walker({in_.at, static_cast<std::size_t>(in_.end - in_.at)}, version_, flexible_,
+                         nobody);
     walker.walk_untagged(fields);
-    return at_ + walker.position();
+    return in_.at + walker.position();
   }
 
   void print_tagged(const field_info& field, const char* tags) {
     const char* value = find_tag(tags, field.tag);
     if (value == nullptr) return;
-    const char* resume = std::exchange(at_, value);
+    const char* resume = std::exchange(in_.at, value);
     print_member(field);
-    at_ = resume;
+    in_.at = resume;
   }
 
   void print_unknown_tags(std::uint32_t known_tags) {
-    auto [next, count] = find_unknown_tags(at_, known_tags);
-    at_ = end_of_tags(at_);
+    auto [next, count] = find_unknown_tags(in_.at, known_tags);
+    in_.at = end_of_tags(in_.at);
     if (count == 0) return;
     json_.key(unknown_tags_json_key).begin_array();
     for (; count > 0; --count) write_unknown_tag(json_, take_unknown_tag(next, known_tags));
@@ -94,7 +95,7 @@ class json_printer {
     nullable<bytes_view> contents;
     if (field.is_array) {
       print_array(field);
-    } else if (field.type == field_type::structure && take_null_marker(field)) {
+    } else if (is_null_struct(field)) {
       json_.null();
     } else {
       contents = print_value(field);
@@ -103,7 +104,7 @@ class json_printer {
   }
 
   void print_array(const field_info& field) {
-    std::int64_t left = take_length(false);
+    std::int64_t left = take_length(in_, count_form(flexible_));
     if (left < 0) return json_.null();
     json_.begin_array();
     for (; left > 0; --left) print_value(field);
@@ -116,20 +117,20 @@ class json_printer {
     } else if (fixed_size(field.type) != 0) {
       print_fixed(field.type);
     } else {
-      return print_sized(field.type == field_type::string);
+      return print_sized(field.type);
     }
     return null;
   }
 
-  nullable<bytes_view> print_sized(bool is_string) {
-    const std::int64_t length = take_length(is_string);
+  nullable<bytes_view> print_sized(field_type type) {
+    const std::int64_t length = take_length(in_, length_form_of(type, flexible_));
     if (length < 0) {
       json_.null();
       return null;
     }
-    const bytes_view contents(at_, static_cast<std::size_t>(length));
-    at_ += contents.size();
-    if (is_string) {
+    const bytes_view contents(in_.at, static_cast<std::size_t>(length));
+    in_.at += contents.size();
+    if (type == field_type::string) {
       json_.text(contents);
     } else {
       json_.bytes(contents);
@@ -140,45 +141,34 @@ class json_printer {
   void print_fixed(field_type type) {
     switch (type) {
       case field_type::boolean:
-        return json_.boolean(take<std::int8_t>() != 0);
+        return json_.boolean(in_.take<std::int8_t>() != 0);
       case field_type::int8:
-        return json_.integer(take<std::int8_t>());
+        return json_.integer(in_.take<std::int8_t>());
       case field_type::int16:
-        return json_.integer(take<std::int16_t>());
+        return json_.integer(in_.take<std::int16_t>());
       case field_type::uint16:
-        return json_.integer(take<std::uint16_t>());
+        return json_.integer(in_.take<std::uint16_t>());
       case field_type::int32:
-        return json_.integer(take<std::int32_t>());
+        return json_.integer(in_.take<std::int32_t>());
       case field_type::uint32:
-        return json_.integer(take<std::uint32_t>());
+        return json_.integer(in_.take<std::uint32_t>());
       case field_type::int64:
-        return json_.integer(take<std::int64_t>());
+        return json_.integer(in_.take<std::int64_t>());
       case field_type::float64:
-        return json_.number(std::bit_cast<double>(take<std::uint64_t>()));
+        return json_.number(std::bit_cast<double>(in_.take<std::uint64_t>()));
       default:
-        return json_.id(uuid{take<std::int64_t>(), take<std::int64_t>()});
+        return json_.id(uuid{in_.take<std::int64_t>(), in_.take<std::int64_t>()});
     }
   }
 
-  bool take_null_marker(const field_info& field) noexcept {
-    if (!field.nullable_versions.contains(version_)) return false;
-    return field.is_tagged() ? take_checked_varint(at_) == 0 : take<std::int8_t>() < 0;
-  }
-
-  /// Negative for null.
-  std::int64_t take_length(bool is_string) noexcept {
-    if (flexible_) return std::int64_t{take_checked_varint(at_)} - 1;
-    return is_string ? take<std::int16_t>() : take<std::int32_t>();
-  }
-
-  template <class Integer>
-  Integer take() noexcept {
-    return load<Integer>(std::exchange(at_, at_ + sizeof(Integer)));
+  bool is_null_struct(const field_info& field) noexcept {
+    if (field.type != field_type::structure) return false;
+    const bool has_marker = field.nullable_versions.contains(version_);
+    return has_marker && !take_struct_marker(in_, field.is_tagged());
   }
 
   json_writer& json_;
-  const char* at_;
-  const char* end_;
+  cursor<false> in_;
   api_version version_;
   bool flexible_;
   Annotate& annotate_;

@@ -83,13 +83,28 @@ class wire_walker {
   }
 
  private:
+  /// The reader as the wire rules want it. The walker names the field afterwards.
+  struct unnamed_input {
+    reader& in;
+
+    template <class Integer>
+    constexpr Integer take() noexcept {
+      return in.fixed<Integer>(nullptr);
+    }
+    constexpr std::uint32_t take_unsigned_varint() noexcept {
+      return in.varint<std::uint32_t>(nullptr);
+    }
+  };
+
+  constexpr unnamed_input input() noexcept { return {in_}; }
+
   constexpr bool walk_field(const field_info& field) {
     listener_.begin_field(field);
     const bool may_be_null = field.nullable_versions.contains(version_);
     if (!field.is_array) return walk_value(field, may_be_null) || blame(field.name.data());
 
     const std::size_t start = position();
-    const std::int64_t count = read_length(false);
+    const std::int64_t count = take_length(input(), count_form(flexible_));
     if (in_.failed()) return blame(field.name.data());
     if (count < 0) return accept_null(field, may_be_null, start) || blame(field.name.data());
     if (!check_count(start, static_cast<std::size_t>(count))) return blame(field.name.data());
@@ -105,21 +120,19 @@ class wire_walker {
   constexpr bool walk_value(const field_info& field, bool may_be_null) {
     const std::size_t start = position();
     if (field.type == field_type::structure) {
-      if (!may_be_null || read_presence(field)) return !in_.failed() && walk_struct(*field.nested);
+      const bool is_present = !may_be_null || take_struct_marker(input(), field.is_tagged());
+      if (is_present) return !in_.failed() && walk_struct(*field.nested);
       return !in_.failed() && accept_null(field, true, start);
     }
 
     std::size_t size = fixed_size(field.type);
     if (size == 0) {
       const bool is_string = field.type == field_type::string;
-      const std::int64_t length = read_length(is_string);
+      const std::int64_t length = take_length(input(), length_form_of(field.type, flexible_));
       if (in_.failed()) return false;
       if (length < 0) return accept_null(field, may_be_null, start);
       size = static_cast<std::size_t>(length);
-      if (is_string && size > max_string_size) {
-        in_.fail(string_too_long(size).at(start));
-        return false;
-      }
+      if (is_string && size > max_string_size) return fail(string_too_long(length).at(start));
       if (!check_length(start, size)) return false;
     }
     const bytes_view bytes = in_.take(size, nullptr);
@@ -155,21 +168,8 @@ class wire_walker {
     return blame(name);
   }
 
-  /// Negative for null.
-  constexpr std::int64_t read_length(bool is_string) {
-    if (flexible_) return std::int64_t{in_.varint<std::uint32_t>(nullptr)} - 1;
-    return is_string ? in_.fixed<std::int16_t>(nullptr) : in_.fixed<std::int32_t>(nullptr);
-  }
-
-  constexpr bool read_presence(const field_info& field) {
-    if (field.is_tagged()) return in_.varint<std::uint32_t>(nullptr) != 0;
-    return in_.fixed<std::int8_t>(nullptr) >= 0;
-  }
-
   constexpr bool accept_null(const field_info& field, bool allowed, std::size_t start) {
-    if (!allowed) {
-      return fail(start, errc::unexpected_null, "cannot be null in version {}", version_.value);
-    }
+    if (!allowed) return fail(null_in_version(version_.value).at(start));
     listener_.null_value(field);
     return true;
   }
@@ -185,9 +185,7 @@ class wire_walker {
   }
 
   constexpr bool check_stop(std::size_t start) {
-    if (position() < stop_position_) return true;
-    in_.fail(stop_reason_->at(start));
-    return false;
+    return position() < stop_position_ || fail(stop_reason_->at(start));
   }
 
   /// For a tag that is no higher than one before it. `earlier` tags start at `first`.
@@ -197,9 +195,14 @@ class wire_walker {
       return fail(start, errc::bad_tag, "tag {} is out of order in a list of {}", tag, count);
     }
     for (; earlier > 0; --earlier) {
-      if (take_tag(first).tag == tag) return fail(start, errc::bad_tag, "tag {} is repeated", tag);
+      if (take_tag(first).tag == tag) return fail(repeated_tag(tag).at(start));
     }
     return true;
+  }
+
+  constexpr bool fail(const error& cause) {
+    in_.fail(cause);
+    return false;
   }
 
   template <class First, class Second = int>

@@ -22,30 +22,19 @@ namespace kwire::inline v1::detail {
 template <bool Flexible, class T, class Members = members_of<T>, class Indexes = indexes_of<T>>
 struct struct_writer;
 
-/// A length or a count; SIZE_MAX for null. One that is too large is caught by the total size.
-template <bool Flexible, bool Short, class Sink>
-KWIRE_INLINE constexpr void put_length(Sink& out, std::size_t length) {
-  if constexpr (Flexible) {
-    out.varint(static_cast<std::uint32_t>(length + 1));
-  } else if constexpr (Short) {
-    out.fixed(static_cast<std::int16_t>(length));
-  } else {
-    out.fixed(static_cast<std::int32_t>(length));
-  }
-}
-
 /// Puts a length that is not null, and reserves the bytes that must follow it.
-template <bool Flexible, bool Short, class Sink>
+template <length_form Form, class Sink>
 KWIRE_INLINE constexpr bool open_value(Sink& out, std::size_t length, std::uint64_t following) {
-  if constexpr (Flexible) {
+  if constexpr (Form == length_form::compact) {
     if (length >= 0x7f) [[unlikely]] {
       return advance(out, put_varint<Sink>(out.position, out.context, length + 1, following));
     }
     if (!out.reserve(1 + following)) return false;
     out.fixed(static_cast<std::uint8_t>(length + 1));
   } else {
-    if (!out.reserve((Short ? 2 : 4) + following)) return false;
-    put_length<false, Short>(out, length);
+    constexpr std::size_t size = least_length_size(Form);
+    if (!out.reserve(size + following)) return false;
+    put_length(out, Form, static_cast<std::int64_t>(length));
   }
   return true;
 }
@@ -54,6 +43,7 @@ KWIRE_INLINE constexpr bool open_value(Sink& out, std::size_t length, std::uint6
 template <field_type Type, bool Flexible>
 struct bytes_writer {
   static constexpr bool is_string = Type == field_type::string;
+  static constexpr length_form form = length_form_of(Type, Flexible);
 
   template <class Sink, class T>
   KWIRE_INLINE static constexpr bool put(Sink& out, const T& value, std::size_t after) {
@@ -62,7 +52,7 @@ struct bytes_writer {
       const payload_view payload = value;
       if (size > INT32_MAX) return out.context->admits(size);
       if (out.refers_to(payload)) {
-        if (!open_value<Flexible, false>(out, size, after)) return false;
+        if (!open_value<form>(out, size, after)) return false;
         out.refer(payload);
         return true;
       }
@@ -71,9 +61,9 @@ struct bytes_writer {
                                  "a range of a file can only go into a gather_list");
       }
     } else if (is_string && size > max_string_size) {
-      return out.context->refuse_string(size);
+      return out.context->refuse(string_too_long, static_cast<std::int64_t>(size));
     }
-    if (!open_value<Flexible, is_string>(out, size, std::uint64_t{size} + after)) return false;
+    if (!open_value<form>(out, size, std::uint64_t{size} + after)) return false;
     if (size != 0) out.bytes(bytes_of(value));
     return true;
   }
@@ -97,7 +87,7 @@ KWIRE_NOINLINE constexpr position_in<Sink> put_elements(position_in<Sink> positi
                                                         const char* name, std::size_t after) {
   using writer = typename pick_writer<Type, Flexible, typename Array::value_type>::type;
   Sink out{position, context, version};
-  if (!open_value<Flexible, false>(out, array.size(), 0)) return Sink::failed;
+  if (!open_value<count_form(Flexible)>(out, array.size(), 0)) return Sink::failed;
   std::int64_t index = 0;
   for (const auto& element : array) {
     if (!writer::put(out, element, 0)) [[unlikely]] {
@@ -115,17 +105,16 @@ KWIRE_INLINE constexpr bool put_value(Sink& out, const T& member, const field_in
   if constexpr (optional_member<T>) {
     const bool may_be_null = applies<Shape.nullable>(field.nullable_versions, out.version);
     if (!may_be_null && !member.has_value()) {
-      return out.context->fail(errc::unexpected_null, "cannot be null in version {}", out.version,
-                               0, field.name.data());
+      return out.context->refuse(null_in_version, out.version, field.name.data());
     }
     if constexpr (Shape.is_struct()) {
-      constexpr std::int8_t null_marker = Shape.tagged ? 0 : -1;
       if (may_be_null) {
         if (!out.reserve(1 + after)) return false;
-        out.fixed(member.has_value() ? std::int8_t{1} : null_marker);
+        out.fixed(struct_marker(member.has_value(), Shape.tagged));
       }
     } else if (!member.has_value()) {
-      put_length<Shape.flexible, Shape.has_short_length()>(out, SIZE_MAX);
+      constexpr length_form form = Shape.length();
+      put_length(out, form, null_length);
     }
     if (!member.has_value()) return true;
   }
@@ -140,7 +129,7 @@ KWIRE_INLINE constexpr bool put_value(Sink& out, const T& member, const field_in
   } else if constexpr (Shape.element().is_fixed()) {
     constexpr std::uint64_t each = fixed_size(Shape.type);
     const std::size_t count = value.size();
-    if (!open_value<Shape.flexible, false>(out, count, count * each + after)) return false;
+    if (!open_value<Shape.length()>(out, count, count * each + after)) return false;
     out.fixed_array(value);
     return true;
   } else {
@@ -170,12 +159,11 @@ KWIRE_INLINE constexpr bool put_field([[maybe_unused]] Sink& out, [[maybe_unused
   }
   if constexpr (Shape.present != when::always && !Shape.ignorable) {
     if (!is_default(member, field))
-      return out.context->refuse_field(field.name.data(), out.version);
+      return out.context->refuse(field_not_in_version, out.version, field.name.data());
   }
   return true;
 }
 
-/// Kafka would drop the name in silence, and the request would then name no topic at all.
 template <std::size_t Name, class Sink, class T>
 KWIRE_INLINE constexpr bool check_topic_is_named(Sink& out, const T& value) {
   constexpr const field_info& field = schema_of<T>::fields[Name];
@@ -183,9 +171,7 @@ KWIRE_INLINE constexpr bool check_topic_is_named(Sink& out, const T& value) {
   constexpr auto id = member_at<field.replaced_by>(members_of<T>{});
   if (out.version <= field.versions.max || !(value.*id).is_zero()) return true;
   if (is_null(value.*name) || unwrap(value.*name).empty()) return true;
-  return out.context->fail(errc::not_in_version,
-                           "version {} names topics by id, and the id is zero", out.version, 0,
-                           field.name.data());
+  return out.context->refuse(topic_id_missing, out.version, field.name.data());
 }
 
 template <field_shape Shape, class Sink, class T>
@@ -258,11 +244,11 @@ struct struct_writer<Flexible, T, member_list<Member...>, std::index_sequence<I.
     if (!accepted) return false;
 
     if (tags == 0 && value.unknown_tags.empty()) [[likely]] {
-      if constexpr (Flexible) out.fixed(std::int8_t{0});
+      if constexpr (Flexible) out.fixed(no_tags);
       return true;
     }
     if constexpr (!Flexible) {
-      return out.context->refuse_field("unknown_tags", out.version);
+      return out.context->refuse(field_not_in_version, out.version, "unknown_tags");
     } else if constexpr (layout.known_tags == 0) {
       out.position = put_only_unknown_tags<Sink>(out.position, out.context, value.unknown_tags);
     } else {

@@ -41,12 +41,12 @@ KWIRE_COLD constexpr bool check_unknown_tags(encode_context& context, const Tags
   }
   for (const auto& each : tags) {
     if (is_known_tag(each.tag, known_tags)) {
-      return context.fail(errc::bad_tag, "tag {} belongs to a member of its own", each.tag);
+      return context.refuse(tag_of_member, each.tag);
     }
     if (ascending) continue;
     std::size_t copies = 0;
     for (const auto& other : tags) copies += other.tag == each.tag ? 1 : 0;
-    if (copies > 1) return context.fail(errc::bad_tag, "tag {} is repeated", each.tag);
+    if (copies > 1) return context.refuse(repeated_tag, each.tag);
   }
   return true;
 }

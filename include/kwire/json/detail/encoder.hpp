@@ -126,7 +126,7 @@ class json_encoder {
   }
 
   [[nodiscard]] json_error not_in_this_version() const {
-    return error(errc::not_in_version, "is set, but version {} cannot carry it", version_.value);
+    return field_not_in_version(version_.value);
   }
 
   json_result<> check_droppable(const struct_info& info, const json& object,
@@ -137,9 +137,7 @@ class json_encoder {
     const field_info& id_field = info.fields[static_cast<std::size_t>(field.replaced_by)];
     const json* id = json_member(object, id_field.json_name);
     if (id != nullptr && !is_default_json(*id, id_field)) return {};
-    return json_error(error(errc::not_in_version,
-                            "version {} names topics by id, and the id is zero", version_.value)
-                          .in(field.json_name.data()));
+    return json_error(topic_id_missing(version_.value).in(field.json_name.data()));
   }
 
   json_result<> read_unknown_tags(std::vector<unknown_tag>& tags, const struct_info& info,
@@ -153,7 +151,7 @@ class json_encoder {
         return std::int64_t{each.tag} == field.tag;
       };
       if (std::any_of(tags.begin(), tags.end(), is_its_tag))
-        return json_error(error(errc::bad_tag, "tag {} belongs to a member of its own", field.tag));
+        return json_error(tag_of_member(field.tag));
     }
     return {};
   }
@@ -174,10 +172,10 @@ class json_encoder {
   }
 
   void put_tags(const std::vector<unknown_tag>& tags) {
-    out_.put_varint(tags.size());
+    out_.varint(tags.size());
     for (const unknown_tag& each : tags) {
-      out_.put_varint(each.tag);
-      out_.put_varint(each.data.size());
+      out_.varint(each.tag);
+      out_.varint(each.data.size());
       out_.bytes.append(each.data);
     }
   }
@@ -191,14 +189,14 @@ class json_encoder {
     if (!field.is_array) {
       const bool has_marker =
           field.type == field_type::structure && field.nullable_versions.contains(version_);
-      if (has_marker) out_.put_fixed(std::int8_t{1});
+      if (has_marker) out_.fixed(struct_marker(true, field.is_tagged()));
       const json_result<> put = put_value(field, value);
       return put ? put : put.error().in(name);
     }
 
     const auto* elements = value.get_ptr<const json::array_t*>();
     if (elements == nullptr) return json_mistake("must be an array").in(name);
-    out_.put_count(static_cast<std::int64_t>(elements->size()));
+    out_.count(static_cast<std::int64_t>(elements->size()));
     std::int64_t index = 0;
     for (const json& element : *elements) {
       if (auto put = put_value(field, element); !put) return put.error().in(name, index);
@@ -208,17 +206,9 @@ class json_encoder {
   }
 
   json_result<> put_null(const field_info& field) {
-    if (!field.nullable_versions.contains(version_)) {
-      return json_error(
-          error(errc::unexpected_null, "cannot be null in version {}", version_.value));
-    }
-    if (field.is_array) {
-      out_.put_count(-1);
-    } else if (field.type == field_type::structure) {
-      out_.put_fixed(static_cast<std::int8_t>(field.is_tagged() ? 0 : -1));
-    } else {
-      out_.put_length(field.type, -1);
-    }
+    if (!field.nullable_versions.contains(version_))
+      return json_error(null_in_version(version_.value));
+    out_.null(field);
     return {};
   }
 
@@ -226,7 +216,7 @@ class json_encoder {
     switch (field.type) {
       case field_type::boolean:
         if (!value.is_boolean()) return json_mistake("must be true or false");
-        out_.put_fixed(static_cast<std::int8_t>(value.get<bool>()));
+        out_.fixed(static_cast<std::int8_t>(value.get<bool>()));
         return {};
       case field_type::int8:
         return put_number(read_json_integer<std::int8_t>(value));
@@ -256,23 +246,23 @@ class json_encoder {
   template <class Integer>
   json_result<> put_number(const json_result<Integer>& number) {
     if (!number) return number.error();
-    out_.put_fixed(*number);
+    out_.fixed(*number);
     return {};
   }
 
   json_result<> put_uuid(const json_result<uuid>& id) {
     if (!id) return id.error();
-    out_.put_fixed(id->high);
-    out_.put_fixed(id->low);
+    out_.fixed(id->high);
+    out_.fixed(id->low);
     return {};
   }
 
   json_result<> put_sized(field_type type, const json_result<byte_buffer>& contents) {
     if (!contents) return contents.error();
     if (type == field_type::string && contents->size() > max_string_size) {
-      return json_error(string_too_long(contents->size()));
+      return json_error(string_too_long(static_cast<std::int64_t>(contents->size())));
     }
-    out_.put_length(type, static_cast<std::int64_t>(contents->size()));
+    out_.length(type, static_cast<std::int64_t>(contents->size()));
     out_.bytes.append(*contents);
     return {};
   }
