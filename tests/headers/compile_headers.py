@@ -100,12 +100,8 @@ def alone(compiler):
 
 
 def together(compiler):
-    """Links two files that include everything: one backwards, one after hostile macros.
-
-    The first also uses every released name.
-    """
-    released = sorted((HERE.parent / "released").glob("*.cpp"))
-    backwards = including([*reversed(HEADERS), *released]) + "int main() {}\n"
+    """Links two files that include everything: one backwards, one after hostile macros."""
+    backwards = including(reversed(HEADERS)) + "int main() {}\n"
     hostile = including_if_present(outside_headers())
     hostile += including([HERE / "hostile_macros.hpp", *HEADERS])
     (compiler.folder / "backwards.cpp").write_text(backwards)

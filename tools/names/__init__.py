@@ -1,1 +1,1 @@
-"""Finds the public names, and writes the test that holds them."""
+"""Lists what is public in the headers, and holds it to what was released."""
