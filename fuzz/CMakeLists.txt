@@ -1,12 +1,22 @@
 # The targets build with any compiler. tests/fuzz replays them, and fuzz/run links them to libFuzzer.
 option(KWIRE_FUZZ_ALL_MESSAGES "Fuzz the compiled codec of every message; slow to build" OFF)
-option(KWIRE_FUZZ_LARGE_TARGETS "Build the targets in targets/large, which are slow to compile" ON)
+option(KWIRE_FUZZ_LARGE_TARGETS "Build all of targets/large, which is slow to compile" ON)
 
+# A large target that has findings is always built, so that every finding is replayed.
+file(GLOB found CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/findings findings/*)
+list(JOIN found "|" found)
 file(GLOB targets CONFIGURE_DEPENDS targets/*.cpp)
+file(GLOB large_targets CONFIGURE_DEPENDS targets/large/*.cpp)
+foreach(source IN LISTS large_targets)
+  file(STRINGS ${source} with_findings REGEX "{\"(${found})\", check_")
+  if(KWIRE_FUZZ_LARGE_TARGETS OR with_findings)
+    list(APPEND targets ${source})
+  endif()
+endforeach()
+
 set(command_parts capture/packet.cpp capture/tcp_stream.cpp common/console.cpp common/output.cpp
   common/source.cpp disk/times.cpp wire/object_reader.cpp wire/pasted.cpp)
-if(KWIRE_FUZZ_LARGE_TARGETS)
-  file(GLOB_RECURSE targets CONFIGURE_DEPENDS targets/*.cpp)
+if(targets MATCHES "large/capture.cpp")
   list(APPEND command_parts capture/connection.cpp capture/connection_table.cpp
     common/member_json.cpp common/records_json.cpp wire/apis.cpp wire/conversation.cpp
     wire/expander.cpp wire/frame_printer.cpp)
@@ -16,8 +26,6 @@ add_library(kwire_fuzz_targets OBJECT target.cpp batches.cpp bodies.cpp ${target
 target_include_directories(kwire_fuzz_targets PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/tools/cli)
 target_link_libraries(kwire_fuzz_targets PUBLIC
   kwire_program kwire::codecs kwire::libdeflate kwire::json)
-target_compile_definitions(kwire_fuzz_targets INTERFACE
-  KWIRE_FUZZ_LARGE_TARGETS=$<BOOL:${KWIRE_FUZZ_LARGE_TARGETS}>)
 if(KWIRE_FUZZ_ALL_MESSAGES)
   target_compile_definitions(kwire_fuzz_targets PRIVATE KWIRE_FUZZ_ALL_MESSAGES)
 endif()

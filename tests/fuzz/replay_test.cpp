@@ -1,4 +1,5 @@
 // Runs every fuzz target without libFuzzer. A property that does not hold aborts.
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
@@ -37,18 +38,18 @@ TEST_CASE("each target holds on its seeds: whole, cut short, damaged and repaire
 
 TEST_CASE("each input that once found a fault now passes") {
   const std::filesystem::path findings = KWIRE_SOURCE_DIR "/fuzz/findings";
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(findings)) {
-    if (entry.is_directory()) continue;
-    CAPTURE(entry.path().string());
-    std::ifstream file(entry.path(), std::ios::binary);
-    REQUIRE(file.is_open());
-    const std::string input{std::istreambuf_iterator<char>(file), {}};
-    bool has_target = false;
-    for (const kwire::fuzz::target& target : kwire::fuzz::all_targets()) {
-      if (entry.path().parent_path().filename() != target.name) continue;
-      has_target = true;
-      replay(target, input);
+  const std::vector<kwire::fuzz::target>& targets = kwire::fuzz::all_targets();
+  REQUIRE_FALSE(std::filesystem::is_empty(findings));
+  for (const auto& folder : std::filesystem::directory_iterator(findings)) {
+    const std::string name = folder.path().filename().string();
+    const auto target = std::ranges::find(targets, name, &kwire::fuzz::target::name);
+    REQUIRE_MESSAGE((target != targets.end()), "no target replays fuzz/findings/", name);
+    for (const auto& finding : std::filesystem::directory_iterator(folder)) {
+      CAPTURE(finding.path().string());
+      REQUIRE(finding.is_regular_file());
+      std::ifstream file(finding.path(), std::ios::binary);
+      REQUIRE(file.is_open());
+      replay(*target, std::string(std::istreambuf_iterator<char>(file), {}));
     }
-    if (KWIRE_FUZZ_LARGE_TARGETS != 0) CHECK(has_target);
   }
 }
