@@ -36,7 +36,11 @@ def parse_arguments() -> argparse.Namespace:
         "--build-dir", type=Path, default=ROOT / "build/lint", help="default: build/lint"
     )
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--no-tidy", action="store_true", help="leave out the one slow check")
+    depth = parser.add_mutually_exclusive_group()
+    depth.add_argument("--no-tidy", action="store_true", help="leave out the one slow check")
+    depth.add_argument(
+        "--thorough", action="store_true", help="add clang-tidy's slowest checks and its analyzer"
+    )
     arguments = parser.parse_args()
     for path in arguments.paths:
         if not path.exists() or not path.resolve().is_relative_to(ROOT):
@@ -61,9 +65,8 @@ def main() -> int:
         "mypy": type_problems(typed),
     }
     if not arguments.no_tidy:
-        # tests/released/ only lists names, but includes every header, which is slow to lint.
-        code = [file for file in cpp if not file.is_relative_to(ROOT / "tests/released")]
-        checks["clang-tidy"] = tidy.problems(code, arguments.build_dir.resolve(), arguments.jobs)
+        build = arguments.build_dir.resolve()
+        checks["clang-tidy"] = tidy.problems(cpp, build, arguments.jobs, arguments.thorough)
 
     status = 0
     for name, problems in checks.items():

@@ -22,6 +22,28 @@ PLAIN_FLAGS = [
 PROGRAM_FOLDERS = {"CLI": "tools/cli", "EXAMPLES": "examples", "BENCHMARKS": "bench"}
 INCLUDE_TRACE = re.compile(r"^\.+ (.*)\n", re.MULTILINE)
 
+# What a thorough run adds to .clang-tidy. Without the analyzer, these nearly double the time.
+SLOW_CHECKS = [
+    "bugprone-assert-side-effect",
+    "bugprone-inc-dec-in-conditions",
+    "bugprone-multiple-statement-macro",
+    "bugprone-reserved-identifier",
+    "bugprone-standalone-empty",
+    "bugprone-stringview-nullptr",
+    "bugprone-suspicious-semicolon",
+    "bugprone-suspicious-string-compare",
+    "misc-unused-using-decls",
+    "modernize-use-using",
+    "readability-redundant-control-flow",
+    "clang-analyzer-core.*",
+    "clang-analyzer-cplusplus.*",
+    "-clang-analyzer-cplusplus.Move",  # bugprone-use-after-move does that job.
+    "clang-analyzer-deadcode.*",
+    "clang-analyzer-unix.*",
+]
+# The analyzer follows the sources that a unity file includes only if its path has this word.
+ANALYZED_FOLDER = "UnifiedSource"
+
 
 @dataclass
 class Outcome:
@@ -62,9 +84,11 @@ def run_tidy(arguments: list[str]) -> Outcome:
     return Outcome(files_read, complaint if done.returncode != 0 else None)
 
 
-def problems(files: list[Path], build: Path, jobs: int) -> Iterator[str]:
+def problems(files: list[Path], build: Path, jobs: int, thorough: bool = False) -> Iterator[str]:
     if not files:
         return
+    more_checks = ["--checks=" + ",".join(SLOW_CHECKS)] if thorough else []
+    build = build / ANALYZED_FOLDER if thorough else build
     configure(files, build)
     only_these = "--header-filter=" + "|".join(
         re.escape(f"/{file.relative_to(ROOT)}") + "$" for file in files
@@ -73,8 +97,9 @@ def problems(files: list[Path], build: Path, jobs: int) -> Iterator[str]:
 
     def check(units: list[Path], *how: str) -> Iterator[str]:
         unread.difference_update(units)
+        commands = ([only_these, *more_checks, str(unit), *how] for unit in units)
         with ThreadPoolExecutor(jobs) as pool:
-            for outcome in pool.map(run_tidy, ([only_these, str(unit), *how] for unit in units)):
+            for outcome in pool.map(run_tidy, commands):
                 unread.difference_update(outcome.files_read)
                 if outcome.complaint:
                     yield outcome.complaint
