@@ -46,6 +46,8 @@ jobs:
     steps:
       - *install-git
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The part `released` reads earlier commits.
       - name: Install micromamba, which fetches Go, vcpkg and actionlint
         uses: mamba-org/setup-micromamba@v2
         with:

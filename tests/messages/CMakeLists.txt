@@ -1,9 +1,9 @@
 # The codec for every message is most of the project's build time, and nearly all of that is
-# code generation. So the shards are unoptimised, and a sanitized build drops the checks that cost
-# the most there and find the least: null still crashes, and bytes are only ever read as chars.
+# code generation. So a sanitized build drops the checks that cost the most there and find the
+# least: null still crashes, and bytes are only ever read as chars.
 set(shard_options)
 if(NOT MSVC)
-  set(shard_options -O0 -g0 -fno-exceptions -fno-rtti
+  set(shard_options -g0 -fno-exceptions -fno-rtti
     -fno-sanitize=null,alignment,vptr,object-size,nonnull-attribute,returns-nonnull-attribute)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
@@ -11,10 +11,15 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     --param=asan-instrumentation-with-call-threshold=0 -fno-sanitize-address-use-after-scope)
 endif()
 
+option(KWIRE_TEST_ALL_MESSAGES "Test every message, not a quarter of them; slow if optimised" ON)
+
 add_library(messages_checks OBJECT
   agreement_test.cpp damage_test.cpp header_test.cpp members_test.cpp tables_test.cpp
   any_message.cpp digest.cpp filler.cpp vectors.cpp ../support/allocations.cpp)
 target_link_libraries(messages_checks PUBLIC kwire_test_main)
+
+# Once it inlines these operators into a test, GCC takes their malloc and delete for a mismatch.
+set_source_files_properties(../support/allocations.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 function(add_messages_shard target shard shards every_form)
   add_library(${target} OBJECT EXCLUDE_FROM_ALL shard.cpp)
@@ -25,11 +30,16 @@ function(add_messages_shard target shard shards every_form)
     KWIRE_SHARD=${shard} KWIRE_SHARDS=${shards} KWIRE_EVERY_FORM=${every_form})
 endfunction()
 
+# add_messages_program(NAME SHARDS EVERY_FORM [ONLY SHARD...] [EXCLUDE_FROM_ALL])
 function(add_messages_program name shards every_form)
-  add_executable(${name} ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 3 arg "" "" ONLY)
+  add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
   target_link_libraries(${name} PRIVATE messages_checks)
   math(EXPR last "${shards} - 1")
   foreach(shard RANGE ${last})
+    if(DEFINED arg_ONLY AND NOT shard IN_LIST arg_ONLY)
+      continue()
+    endif()
     add_messages_shard(${name}_shard_${shard} ${shard} ${shards} ${every_form})
     set_target_properties(${name}_shard_${shard} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
     target_link_libraries(${name} PRIVATE ${name}_shard_${shard})
@@ -39,7 +49,13 @@ endfunction()
 # Never built: the linter reads this shard of one small API in place of all the others.
 add_messages_shard(messages_shard_for_lint 11 1000 false)
 
-add_messages_program(messages_test 6 false)
+if(KWIRE_TEST_ALL_MESSAGES)
+  add_messages_program(messages_test 6 false)
+else()
+  # These shards have Produce, Fetch and Metadata.
+  add_messages_program(messages_test 12 false ONLY 0 1 3)
+  target_compile_definitions(messages_checks PRIVATE KWIRE_SAMPLE)
+endif()
 add_test(NAME messages COMMAND messages_test)
 
 add_test(NAME messages_live COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/live $<TARGET_FILE:messages_test>)

@@ -10,6 +10,9 @@ kwire_add_test(record
     ../support/allocations.cpp
   LIBRARIES kwire::codecs)
 
+# Once it inlines these operators into a test, GCC takes their malloc and delete for a mismatch.
+set_source_files_properties(../support/allocations.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 add_executable(record_live_test live/broker_test.cpp live/java_test.cpp)
 target_link_libraries(record_live_test PRIVATE kwire_test_main kwire::codecs kwire::libdeflate)
 
