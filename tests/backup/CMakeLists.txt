@@ -1,4 +1,4 @@
-if(NOT TARGET kwire-backup)
+if(NOT KWIRE_BUILD_EXAMPLES OR NOT UNIX)
   return()
 endif()
 

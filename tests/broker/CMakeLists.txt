@@ -1,4 +1,4 @@
-if(NOT TARGET kwire-broker)
+if(NOT KWIRE_BUILD_EXAMPLES OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   return()
 endif()
 

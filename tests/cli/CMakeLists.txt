@@ -1,5 +1,5 @@
 # End-to-end tests of the command. Each *_test.py is one test; *_live_test.py needs a broker.
-if(NOT TARGET kwire_cli)
+if(NOT KWIRE_BUILD_CLI)
   return()
 endif()
 find_package(Python3 REQUIRED COMPONENTS Interpreter)

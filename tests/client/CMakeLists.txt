@@ -1,4 +1,4 @@
-if(NOT TARGET kwire-client)
+if(NOT KWIRE_BUILD_EXAMPLES)
   return()
 endif()
 

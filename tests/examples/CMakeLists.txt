@@ -2,9 +2,16 @@ if(NOT KWIRE_BUILD_EXAMPLES)
   message(FATAL_ERROR "The tests run the examples: set KWIRE_BUILD_EXAMPLES=ON")
 endif()
 
-add_test(NAME tour COMMAND kwire-tour)
-set_tests_properties(tour PROPERTIES PASS_REGULAR_EXPRESSION
+# Two tests each, because a test with a PASS_REGULAR_EXPRESSION ignores the exit status.
+function(add_example_test name program output)
+  add_test(NAME ${name} COMMAND ${program})
+  add_test(NAME ${name}_output COMMAND ${program})
+  set_tests_properties(${name}_output PROPERTIES PASS_REGULAR_EXPRESSION "${output}")
+endfunction()
+
+add_example_test(tour kwire-tour
   "orders-0 @1: order-2 = one tea.*topics.0..partitions.0..replica_nodes.2.: needs 4 bytes")
+add_example_test(custom_codec kwire-custom-codec "offset 0 has 1000 bytes.offset 1 has 1000 bytes")
 
 foreach(release newest legacy)
   add_test(NAME produce_and_fetch_${release}

@@ -13,7 +13,7 @@ set_tests_properties(group_assignors_java PROPERTIES
   LABELS "live;full" ENVIRONMENT KWIRE_ASSIGNOR_CASES=${cases})
 
 # The live tests reach the brokers through the example client's connections.
-if(NOT TARGET kwire_connection_pool)
+if(NOT KWIRE_BUILD_EXAMPLES)
   return()
 endif()
 add_executable(group_live_test live/broker_test.cpp)

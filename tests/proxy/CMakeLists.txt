@@ -1,4 +1,4 @@
-if(NOT TARGET kwire-proxy)
+if(NOT KWIRE_BUILD_EXAMPLES)
   return()
 endif()
 
