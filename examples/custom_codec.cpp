@@ -63,4 +63,7 @@ int main() {
   for (const kwire::record_view& record : *records) {
     std::cout << "offset " << record.offset << " has " << record.value->size() << " bytes\n";
   }
+  if (std::cout.flush()) return 0;
+  std::cerr << "standard output cannot be written\n";
+  return 1;
 }

@@ -11,6 +11,7 @@
 #include <string>
 #include <thread>
 
+#include <fcntl.h>
 #include <netdb.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -164,6 +165,7 @@ void print_all(broker& kafka, const std::string& topic) {
     for (const kwire::record_view& record : records) {
       std::cout << record.offset << ' ' << record.value.value_or("null") << '\n';
     }
+    if (!std::cout.flush()) fail("standard output cannot be written");
     checked(records.status());
     wanted[0].fetch_offset = records.next_offset();
   } while (wanted[0].fetch_offset < fetched.high_watermark);
@@ -176,6 +178,8 @@ int main(int count, char** words) {
     std::cerr << "usage: kwire-produce-and-fetch HOST:PORT TOPIC [VALUE...]\n";
     return 2;
   }
+  // Its number would go to the socket, and the records with it.
+  if (::fcntl(STDOUT_FILENO, F_GETFD) == -1) fail("standard output is closed");
   broker kafka(words[1]);
   create_topic(kafka, words[2]);
   if (count > 3) produce(kafka, words[2], {words + 3, words + count});

@@ -1,14 +1,13 @@
 // kwire-backup: copies a topic from a live cluster into files that a broker can serve.
 #include <algorithm>
 #include <chrono>
-#include <exception>
-#include <iostream>
 
 #include <CLI/CLI.hpp>
 
 #include <kwire/cluster/topic_name.hpp>
 
 #include "../client/network_flags.hpp"
+#include "../client/program.hpp"
 #include "topic_copy.hpp"
 
 namespace backup {
@@ -33,13 +32,10 @@ bool copy_topic(const client::network_options& network, const copy_options& opti
   }
 }
 
-}  // namespace
-}  // namespace backup
-
-int main(int argc, char** argv) try {
+int run(int argc, char** argv) {
   CLI::App app("Copies a topic into Kafka's files. Run it again to go on.", "kwire-backup");
   client::network_options network{.bootstrap_servers = {}, .client_id = "kwire-backup"};
-  backup::copy_options options;
+  copy_options options;
   std::chrono::milliseconds stall_timeout{60'000};
   const auto is_topic_name = [](const std::string& name) {
     const kwire::result<> valid = kwire::check_topic_name(name);
@@ -58,8 +54,12 @@ int main(int argc, char** argv) try {
   } catch (const CLI::ParseError& usage) {
     return app.exit(usage) == 0 ? 0 : 2;
   }
-  return backup::copy_topic(network, options, stall_timeout) ? 0 : 1;
-} catch (const std::exception& failure) {
-  std::cerr << "kwire-backup: " << failure.what() << '\n';
-  return 1;
+  return copy_topic(network, options, stall_timeout) ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace backup
+
+int main(int argc, char** argv) {
+  return client::run_program("kwire-backup", [&] { return backup::run(argc, argv); });
 }

@@ -1,9 +1,9 @@
 // kwire-broker: a Kafka broker of one node, made of kwire's parts. This file reads the flags.
-#include <exception>
-#include <iostream>
+#include <cstdint>
 
 #include <CLI/CLI.hpp>
 
+#include "../client/program.hpp"
 #include "options.hpp"
 
 namespace broker {
@@ -42,10 +42,5 @@ int run(int argc, char** argv) {
 }  // namespace broker
 
 int main(int argc, char** argv) {
-  try {
-    return broker::run(argc, argv);
-  } catch (const std::exception& failure) {
-    std::cerr << "kwire-broker: " << failure.what() << '\n';
-    return 1;
-  }
+  return client::run_program("kwire-broker", [&] { return broker::run(argc, argv); });
 }

@@ -11,6 +11,7 @@
 #include <kwire/group/member.hpp>
 
 #include "commands.hpp"
+#include "program.hpp"
 
 namespace client {
 namespace {
@@ -91,8 +92,8 @@ class consume_command {
   }
 
   void write_output() {
-    std::cout << output_.view() << std::flush;
-    if (!std::cout) throw std::runtime_error("standard output cannot be written");
+    std::cout << output_.view();
+    flush_output();
     output_.clear();
   }
 

@@ -1,5 +1,4 @@
 // kwire-client: a Kafka producer and consumer made of kwire's parts. This file reads the flags.
-#include <exception>
 #include <iostream>
 #include <map>
 #include <random>
@@ -10,6 +9,7 @@
 
 #include "commands.hpp"
 #include "network_flags.hpp"
+#include "program.hpp"
 
 namespace client {
 namespace {
@@ -143,10 +143,5 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);
-  try {
-    return client::run(argc, argv);
-  } catch (const std::exception& failure) {
-    std::cerr << "kwire-client: " << failure.what() << '\n';
-    return 1;
-  }
+  return client::run_program("kwire-client", [&] { return client::run(argc, argv); });
 }

@@ -107,7 +107,7 @@ class produce_command {
     }
     if (failed_ > 0)
       std::cerr << "kwire-client: " << failed_ << " of " << line_count_ << " records failed\n";
-    return failed_ > 0 || has_stopped_ || !std::cout ? 1 : 0;
+    return failed_ > 0 || has_stopped_ ? 1 : 0;
   }
 
  private:

@@ -1,15 +1,16 @@
 // kwire-proxy: stands between Kafka's clients and a cluster. This file reads the flags.
 #include <algorithm>
 #include <cstdint>
-#include <exception>
-#include <iostream>
 
 #include <CLI/CLI.hpp>
 
 #include "../client/broker_flag.hpp"
+#include "../client/program.hpp"
 #include "server.hpp"
 
-int main(int argc, char** argv) try {
+namespace {
+
+int run(int argc, char** argv) {
   CLI::App app("A Kafka proxy. It prints the address that clients start from.", "kwire-proxy");
   app.option_defaults()->always_capture_default();
   proxy::server_options options;
@@ -36,7 +37,10 @@ int main(int argc, char** argv) try {
   bounds.max_message_memory = bounds.max_decompressed_size;
   proxy::serve(options);
   return 0;
-} catch (const std::exception& failure) {
-  std::cerr << "kwire-proxy: " << failure.what() << '\n';
-  return 1;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return client::run_program("kwire-proxy", [&] { return run(argc, argv); });
 }

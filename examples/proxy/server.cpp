@@ -23,6 +23,7 @@
 
 #include <kwire/protocol/frame_reader.hpp>
 
+#include "../client/program.hpp"
 #include "conversation.hpp"
 
 namespace proxy {
@@ -80,7 +81,8 @@ class server {
     asio::signal_set signals(io_, SIGINT, SIGTERM);
     signals.async_wait([this](asio::error_code /*error*/, int /*signal*/) { io_.stop(); });
     const std::uint16_t port = listen(options_.port, options_.bootstrap_servers);
-    std::cout << options_.advertise << ':' << port << '\n' << std::flush;
+    std::cout << options_.advertise << ':' << port << '\n';
+    client::flush_output();
     io_.run();
   }
 

@@ -88,4 +88,7 @@ static_assert(round_trips_at_compile_time());
 int main() {
   receive_in_pieces(make_produce_frame());
   show_an_error();
+  if (std::cout.flush()) return 0;
+  std::cerr << "standard output cannot be written\n";
+  return 1;
 }
