@@ -36,10 +36,15 @@ node::node(const options& chosen)
     : options_(chosen),
       storage_(chosen),
       coordinator_(group_settings()),
-      apis_{{api_key::produce, 0, 11},      {api_key::fetch, 4, 12},
-            {api_key::list_offsets, 1, 7},  {api_key::metadata, 0, 12},
-            {api_key::api_versions, 0, 4},  {api_key::find_coordinator, 0, 4},
-            {api_key::create_topics, 2, 7}, {api_key::init_producer_id, 0, 4}} {
+      apis_{{api_key::produce, 0, 11},
+            {api_key::fetch, 4, 12},
+            {api_key::list_offsets, 1, 7},
+            {api_key::metadata, 0, 12},
+            {api_key::api_versions, 0, 4},
+            {api_key::find_coordinator, 0, 4},
+            {api_key::create_topics, 2, 7},
+            {api_key::init_producer_id, 0, 4},
+            {api_key::offset_for_leader_epoch, 2, 4}} {
   std::ranges::copy(kwire::group_coordinator::apis, std::back_inserter(apis_));
   for (const partition& one : storage_.find(offsets_topic)->partitions) load_groups(*one.writer);
   coordinator_.start(wall_clock(), steady_clock::now());
@@ -69,7 +74,7 @@ void node::load_groups(const kwire::partition_log& log) {
     kwire::byte_buffer bytes;
     require(slice->copy_to(bytes));
     kwire::batch_reader batches(bytes);
-    for (const auto& batch : batches) require(coordinator_.load(batch, storage_.codecs()));
+    for (const auto& batch : batches) require(coordinator_.load(batch, storage_.codecs().all()));
     require(batches.status());
     offset = slice->next_offset;
   }
@@ -82,6 +87,7 @@ void node::open(const std::shared_ptr<session>& client) {
 
 void node::close(session& client) {
   unpark(client);
+  release_records(client);
   sessions_.erase(client.id);
 }
 
@@ -117,12 +123,14 @@ void node::handle(session& client, kwire::bytes_view bytes) {
   };
   using namespace kwire;
   const bool is_for_groups = !versions_of(group_coordinator::apis, header.key).empty();
+  storage_.codecs().begin_request();
   const auto handled =
-      is_for_groups
-          ? group_coordinator::dispatch(*request, route)
-          : dispatch<produce_request_view, fetch_request_view, list_offsets_request_view,
-                     metadata_request_view, create_topics_request_view,
-                     find_coordinator_request_view, init_producer_id_request_view>(*request, route);
+      is_for_groups ? group_coordinator::dispatch(*request, route)
+                    : dispatch<produce_request_view, fetch_request_view, list_offsets_request_view,
+                               offset_for_leader_epoch_request_view, metadata_request_view,
+                               create_topics_request_view, find_coordinator_request_view,
+                               init_producer_id_request_view>(*request, route);
+  storage_.codecs().end_request();
   if (!handled) client.status = handled.error();
 }
 
@@ -133,9 +141,9 @@ void node::drain_coordinator(const session* asking) {
         *storage_.find(offsets_topic, kwire::coordinator_partition(write->group_id, count));
     error_code outcome = error_code::kafka_storage_error;
     if (kwire::partition_writer* const log = home.log()) {
-      const auto appended = log->append_as_leader(write->batch, home.leader_epoch());
+      const auto appended = log->append_as_leader(write->batch, home.leader_epoch);
       outcome = appended ? error_code::none : report(appended.error());
-      wake_watchers(home);
+      if (appended) wake_watchers(home, write->batch.size());
     }
     coordinator_.on_stored(write->id, outcome, steady_clock::now());
   }
@@ -156,11 +164,9 @@ void node::advance() {
   }
   for (const auto& [deadline, id] : fetch_deadlines_) {
     if (deadline > now) break;
-    fetches_to_retry_.insert(id);
+    due_fetches_.insert(id);
   }
-  for (const std::uint64_t id : std::exchange(fetches_to_retry_, {})) {
-    retry_fetch(*sessions_.at(id), now);
-  }
+  for (const std::uint64_t id : std::exchange(due_fetches_, {})) finish_fetch(*sessions_.at(id));
   if (next_cleaning_ <= now) {
     storage_.clean();
     next_cleaning_ = now + std::chrono::milliseconds(options_.retention_check_interval_ms);

@@ -1,6 +1,9 @@
 // What clients ask about the cluster: its topics, its coordinator, and an id for a producer.
+#include <map>
 #include <set>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "broker.hpp"
 
@@ -19,7 +22,7 @@ kwire::metadata_response_topic describe(const topic& known) {
   for (std::int32_t index = 0; const partition& one : known.partitions) {
     described.partitions.push_back({.partition_index = index++,
                                     .leader_id = node_id,
-                                    .leader_epoch = one.leader_epoch(),
+                                    .leader_epoch = one.leader_epoch,
                                     .replica_nodes = {node_id},
                                     .isr_nodes = {node_id}});
   }
@@ -50,11 +53,18 @@ void node::answer(session& client, const frame& asked,
   if (!request.topics || (request.topics->empty() && asked.header.version.value == 0)) {
     for (const auto& entry : storage_.topics()) response.topics.push_back(describe(entry.second));
   }
-  std::set<std::pair<std::string, kwire::uuid>> answered;
+  // A topic is described once, however often it is named, and whether by its name or by its id.
+  std::set<std::pair<std::string_view, kwire::uuid>> answered;
   for (const auto wanted : request.topics.value_or({})) {
-    auto described = look_up(wanted, request.allow_auto_topic_creation);
-    const bool is_first = answered.emplace(*described.name, described.topic_id).second;
-    if (is_first) response.topics.push_back(std::move(described));
+    const topic* const with_id = storage_.find(wanted.topic_id);
+    std::pair<std::string_view, kwire::uuid> key{{}, wanted.topic_id};
+    if (wanted.topic_id.is_zero()) {
+      key.first = wanted.name.value_or({});
+    } else if (with_id != nullptr) {
+      key = {with_id->name, {}};
+    }
+    if (!answered.insert(key).second) continue;
+    response.topics.push_back(look_up(wanted, request.allow_auto_topic_creation));
   }
   client.respond(response);
 }
@@ -62,12 +72,19 @@ void node::answer(session& client, const frame& asked,
 void node::answer(session& client, const frame& /*asked*/,
                   const kwire::create_topics_request_view& request) {
   kwire::create_topics_response response;
+  std::map<std::string_view, int> mentions;
+  for (const auto wanted : request.topics) ++mentions[wanted.name];
   for (const auto wanted : request.topics) {
+    const int times = std::exchange(mentions[wanted.name], 0);
+    if (times == 0) continue;
     auto& outcome = response.topics.emplace_back();
     outcome = {.name = std::string(wanted.name), .error_message = kwire::null};
     const std::int32_t count =
         wanted.num_partitions == -1 ? options_.partitions : wanted.num_partitions;
-    if (wanted.replication_factor != 1 && wanted.replication_factor != -1) {
+    if (times > 1) {
+      outcome.error_code = error_code::invalid_request;
+      outcome.error_message = "the request names this topic more than once";
+    } else if (wanted.replication_factor != 1 && wanted.replication_factor != -1) {
       outcome.error_code = error_code::invalid_replication_factor;
     } else if (!wanted.assignments.empty()) {
       outcome.error_code = error_code::invalid_replica_assignment;

@@ -7,6 +7,7 @@
 #include <iostream>
 #include <memory>
 #include <stdexcept>
+#include <string>
 #include <tuple>
 #include <utility>
 
@@ -15,12 +16,12 @@
 #include <asio/post.hpp>
 #include <asio/signal_set.hpp>
 #include <asio/steady_timer.hpp>
-#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 
 #include <kwire/protocol/frame_reader.hpp>
 
+#include "../client/program.hpp"
 #include "broker.hpp"
 
 namespace broker {
@@ -31,8 +32,8 @@ using asio::ip::tcp;
 constexpr std::size_t read_size = std::size_t{256} << 10;
 /// A client that leaves this much unread has no more of its requests handled.
 constexpr std::size_t most_queued_output = std::size_t{64} << 10;
-/// Connections leave this many descriptors for the logs.
-constexpr rlim_t spare_descriptors = 32;
+/// After this long, a client that has sent many requests at once lets the others have a turn.
+constexpr std::chrono::milliseconds longest_turn{5};
 
 /// What the connections share.
 struct shared_state {
@@ -75,27 +76,30 @@ class connection : public std::enable_shared_from_this<connection> {
     if (!failure) std::ignore = socket_.non_blocking(true, failure);
     if (!failure) client_.host = '/' + socket_.remote_endpoint(failure).address().to_string();
     if (failure) return;
-    client_.wake = [this] {
-      asio::post(socket_.get_executor(), [self = shared_from_this()] { self->resume(); });
-    };
+    client_.wake = [this] { queue_turn(); };
     shared_.broker.open({shared_from_this(), &client_});
     proceed();
   }
 
  private:
+  void queue_turn() {
+    if (std::exchange(awaits_turn_, true)) return;
+    asio::post(socket_.get_executor(), [self = shared_from_this()] {
+      self->awaits_turn_ = false;
+      self->resume();
+    });
+  }
+
   void resume() {
     proceed();
     shared_.advance();
   }
 
   void proceed() {
-    bool has_more = true;
-    while (has_more && socket_.is_open()) {
-      has_more = handle_requests();
-      if (!send() || !client_.status) return close();
-      has_more = has_more && client_.output.empty();
-    }
-    if (!socket_.is_open()) return;
+    if (awaits_turn_ || !socket_.is_open()) return;
+    const bool has_more = handle_requests();
+    if (!send() || !client_.status) return close();
+    if (has_more && client_.output.empty()) return queue_turn();
     if (input_.unread().empty() && input_.capacity() > 0) {
       if (input_.capacity() <= 16 * read_size) shared_.spare_input = std::move(input_);
       input_ = kwire::frame_reader(shared_.bounds);
@@ -106,7 +110,8 @@ class connection : public std::enable_shared_from_this<connection> {
   }
 
   [[nodiscard]] bool wants_input() const {
-    return client_.output.empty() && (!client_.unanswered || input_.unread().size() < read_size);
+    if (awaits_turn_ || !client_.output.empty()) return false;
+    return !client_.unanswered || input_.unread().size() < read_size;
   }
 
   void wait(tcp::socket::wait_type event, bool& is_waiting) {
@@ -130,14 +135,17 @@ class connection : public std::enable_shared_from_this<connection> {
     return !failure || failure == asio::error::would_block;
   }
 
-  /// True if it stopped only so that the responses can go out.
+  /// True if it stopped only so that the responses can go out, or others have their turn.
   bool handle_requests() {
+    if (!client_.held.empty()) return true;
+    const kwire::time_point turn_end = std::chrono::steady_clock::now() + longest_turn;
     while (!client_.unanswered && client_.status) {
       if (client_.output.size() >= most_queued_output) return true;
       const auto frame = input_.next();
       if (!frame) client_.status = frame.error();
       if (!frame || !*frame) break;
       shared_.broker.handle(client_, **frame);
+      if (std::chrono::steady_clock::now() > turn_end) return true;
     }
     return false;
   }
@@ -161,7 +169,7 @@ class connection : public std::enable_shared_from_this<connection> {
       if (sent <= 0) return sent < 0 && (errno == EAGAIN || errno == EINTR);
       output.consume(static_cast<std::size_t>(sent));
     }
-    client_.slices.clear();
+    shared_.broker.release_records(client_);
     if (queued > most_queued_output) output = kwire::gather_list();
     return true;
   }
@@ -183,35 +191,55 @@ class connection : public std::enable_shared_from_this<connection> {
   session client_;
   bool awaits_input_ = false;
   bool awaits_room_ = false;
+  bool awaits_turn_ = false;
 };
 
-/// Raises the limit as far as it may, and returns it.
-rlim_t descriptor_limit() {
-  rlimit limit{};
-  ::getrlimit(RLIMIT_NOFILE, &limit);
-  const rlimit raised{limit.rlim_max, limit.rlim_max};
-  return ::setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
+/// Raises the limit on open files as far as it may, and shares it out.
+descriptor_shares share_descriptors() {
+  // For the standard streams, the event loop, and the files that one call opens and closes again.
+  constexpr std::size_t spare = 32;
+  constexpr std::size_t least = 64;
+  const std::size_t limit = client::raise_descriptor_limit();
+  if (limit < least) {
+    throw std::runtime_error("it needs " + std::to_string(least) +
+                             " open files, but ulimit -n allows " + std::to_string(limit));
+  }
+  // Partitions keep up to a quarter for their files and a sixteenth for their locks.
+  const std::size_t rest = limit - limit / 4 - limit / 16 - spare;
+  return {.responses = rest / 8, .connections = rest - rest / 8};
 }
 
 struct listener {
   tcp::acceptor& acceptor;
   shared_state& shared;
-  rlim_t limit;
+  std::size_t most_connections;
   asio::steady_timer pause{acceptor.get_executor()};
+  kwire::time_point next_complaint = {};
 
   void accept() {
     acceptor.async_accept([this](std::error_code failure, tcp::socket socket) {
       if (failure) {
+        complain(failure.message());
         // Trying again at once would only spin, if the system is out of descriptors.
         pause.expires_after(std::chrono::milliseconds(100));
         return pause.async_wait([this](std::error_code /*cancelled*/) { accept(); });
       }
-      // A new descriptor has the lowest free number, so a high one means that few are left.
-      if (static_cast<rlim_t>(socket.native_handle()) + spare_descriptors < limit) {
+      if (shared.broker.connection_count() < most_connections) {
         std::make_shared<connection>(shared, std::move(socket))->start();
+      } else {
+        complain(std::to_string(most_connections) +
+                 " are open, and ulimit -n leaves room for no more");
       }
       accept();
     });
+  }
+
+  /// Clients keep trying, so it does not print a line for each.
+  void complain(const std::string& reason) {
+    const kwire::time_point now = std::chrono::steady_clock::now();
+    if (now < next_complaint) return;
+    next_complaint = now + std::chrono::seconds(10);
+    std::cerr << "kwire-broker: refusing connections: " << reason << '\n';
   }
 };
 
@@ -219,7 +247,7 @@ struct listener {
 
 void serve(options chosen) {
   std::signal(SIGPIPE, SIG_IGN);
-  const rlim_t limit = descriptor_limit();
+  chosen.descriptors = share_descriptors();
   asio::io_context events(1);
   asio::signal_set signals(events, SIGINT, SIGTERM);
   signals.async_wait([&](std::error_code /*failure*/, int /*number*/) { events.stop(); });
@@ -233,11 +261,11 @@ void serve(options chosen) {
   chosen.port = acceptor.local_endpoint().port();
 
   shared_state shared(events, chosen);
-  listener listening{acceptor, shared, limit};
+  listener listening{acceptor, shared, chosen.descriptors.connections};
   listening.accept();
   shared.advance();
-  std::cout << "listening on " << chosen.advertised_host << ':' << chosen.port << '\n'
-            << std::flush;
+  std::cout << "listening on " << chosen.advertised_host << ':' << chosen.port << '\n';
+  client::flush_output();
   events.run();
   shared.broker.stop();
 }

@@ -18,6 +18,31 @@ namespace broker {
 namespace fs = std::filesystem;
 using kwire::error_code;
 
+namespace {
+
+/// Kafka's metrics read `.` as `_`, so it refuses a second topic that differs only in those.
+std::string metric_name(std::string_view topic_name) {
+  std::string name(topic_name);
+  std::ranges::replace(name, '.', '_');
+  return name;
+}
+
+/// The last one in the partition's checkpoint. Opening the log forgets an epoch whose records were
+/// all lost, but a client may have read them.
+std::optional<std::int32_t> last_begun_epoch(const std::string& directory) {
+  const auto text = kwire::read_file(directory + "/leader-epoch-checkpoint");
+  if (!text) return std::nullopt;
+  const auto entries = kwire::read_leader_epoch_checkpoint(*text);
+  if (!entries) return std::nullopt;
+  return kwire::leader_epoch_cache(*entries).latest_epoch();
+}
+
+kwire::file_error failure_of(kwire::static_text cause, const std::string& path, int number) {
+  return {kwire::error(kwire::errc::io_failure, cause), path, number};
+}
+
+}  // namespace
+
 std::int64_t wall_clock() {
   const auto elapsed = std::chrono::system_clock::now().time_since_epoch();
   return std::chrono::duration_cast<std::chrono::milliseconds>(elapsed).count();
@@ -36,14 +61,37 @@ error_code report(const kwire::file_error& failure) {
 kwire::partition_writer* partition::log() {
   if (writer && writer->status()) return &*writer;
   writer.reset();
-  auto opened = kwire::partition_writer::open(directory, options);
-  if (opened) return &writer.emplace(std::move(*opened));
+  if (std::chrono::steady_clock::now() < next_try) return nullptr;
+  const kwire::file_result<> opened = open();
+  if (opened) return &*writer;
   report(opened.error());
+  next_try = std::chrono::steady_clock::now() + std::chrono::seconds(1);
   return nullptr;
 }
 
-std::int32_t partition::leader_epoch() const {
-  return writer ? writer->leader_epochs().latest_epoch().value_or(0) : -1;
+/// The end of the log may have been lost since it was last open. Under a new epoch, the records
+/// that take those offsets cannot pass for the old ones.
+kwire::file_result<> partition::open() {
+  const std::optional<std::int32_t> begun = last_begun_epoch(directory);
+  kwire::partition_options wanted = options;
+  if (!begun) wanted.recovery_point = 0;  // Then only the batches can tell their epochs.
+  auto opened = kwire::partition_writer::open(directory, wanted);
+  if (!opened) return opened.error();
+  const std::int32_t last = std::max(
+      {leader_epoch, begun.value_or(-1), opened->leader_epochs().latest_epoch().value_or(-1)});
+  if (last == INT32_MAX) return failure_of("it has no leader epoch left", directory, 0);
+  if (auto saved = opened->begin_epoch(last + 1); !saved) return saved;
+  leader_epoch = last + 1;
+  writer.emplace(std::move(*opened));
+  return {};
+}
+
+error_code check_usable(partition* one, std::int32_t epoch) {
+  if (one == nullptr) return error_code::unknown_topic_or_partition;
+  if (one->log() == nullptr) return error_code::kafka_storage_error;
+  if (epoch == -1 || epoch == one->leader_epoch) return error_code::none;
+  return epoch < one->leader_epoch ? error_code::fenced_leader_epoch
+                                   : error_code::unknown_leader_epoch;
 }
 
 storage::storage(const options& chosen) : options_(chosen) {
@@ -70,7 +118,10 @@ storage::storage(const options& chosen) : options_(chosen) {
     last_partitions[name->topic] = std::max(last_partitions[name->topic], name->partition);
   }
   for (const auto& [name, last] : last_partitions) {
-    if (!open_topic(name, last + 1)) throw std::runtime_error("cannot open the topic " + name);
+    std::vector<std::string> made;
+    if (const auto done = open_topic(name, last + 1, made); !done) {
+      throw std::runtime_error("cannot open the topic " + name + ": " + done.error().message());
+    }
   }
 
   // The first id is the time, to keep clear of the small ones in partitions that Kafka wrote.
@@ -87,10 +138,8 @@ topic* storage::find(std::string_view name) {
 }
 
 topic* storage::find(kwire::uuid id) {
-  for (auto& entry : topics_) {
-    if (entry.second.id == id) return &entry.second;
-  }
-  return nullptr;
+  const auto found = topics_by_id_.find(id);
+  return found == topics_by_id_.end() ? nullptr : found->second;
 }
 
 partition* storage::find(std::string_view name, std::int32_t index) {
@@ -102,10 +151,7 @@ partition* storage::find(std::string_view name, std::int32_t index) {
 error_code storage::check_new(std::string_view name, std::int32_t partitions) const {
   if (!kwire::check_topic_name(name)) return error_code::invalid_topic_exception;
   if (topics_.contains(name)) return error_code::topic_already_exists;
-  const auto collides = [name](const auto& each) {
-    return kwire::topic_names_collide(name, each.first);
-  };
-  if (std::ranges::any_of(topics_, collides)) return error_code::invalid_topic_exception;
+  if (metric_names_.contains(metric_name(name))) return error_code::invalid_topic_exception;
   if (partitions <= 0) return error_code::invalid_partitions;
   const bool fits = partition_count_ + partitions <= options_.max_partitions;
   return fits ? error_code::none : error_code::policy_violation;
@@ -113,39 +159,69 @@ error_code storage::check_new(std::string_view name, std::int32_t partitions) co
 
 error_code storage::create(std::string_view name, std::int32_t partitions) {
   if (const error_code code = check_new(name, partitions); code != error_code::none) return code;
-  if (open_topic(name, partitions)) return error_code::none;
+  std::vector<std::string> made;
+  kwire::file_result<> done = check_no_folders(name);
+  if (done) done = open_topic(name, partitions, made);
+  if (done) return error_code::none;
   std::error_code ignored;
-  for (std::int32_t index = 0; index < partitions; ++index) {
-    fs::remove_all(path_of(name, index), ignored);
+  for (; !made.empty(); made.pop_back()) fs::remove_all(made.back(), ignored);
+  return report(done.error());
+}
+
+/// One that appeared since the start may be a copy that is still under way, which recovery would
+/// cut short.
+kwire::file_result<> storage::check_no_folders(std::string_view name) const {
+  std::error_code failure;
+  for (fs::directory_iterator entry(options_.directory, failure);
+       !failure && entry != fs::directory_iterator(); entry.increment(failure)) {
+    const auto found = kwire::parse_directory_name(entry->path().filename().native());
+    if (found && found->state == kwire::directory_state::live && found->topic == name) {
+      return failure_of("it is in the way of a new topic; a restart serves a copied partition",
+                        entry->path(), 0);
+    }
   }
-  return error_code::kafka_storage_error;
+  if (failure) return failure_of("cannot list", options_.directory, failure.value());
+  return {};
 }
 
 std::string storage::path_of(std::string_view name, std::int32_t index) const {
   return fs::path(options_.directory) / to_string(kwire::directory_name{std::string(name), index});
 }
 
-/// The last partition is made first, so that after a crash it tells how many there are to be.
-bool storage::open_topic(std::string_view name, std::int32_t partitions) {
-  kwire::uuid id{static_cast<std::int64_t>(random_number() >> 1),
-                 static_cast<std::int64_t>(random_number())};
-  if (const auto text = kwire::read_file(path_of(name, partitions - 1) + "/partition.metadata")) {
-    if (const auto stored = kwire::read_partition_metadata(*text)) id = stored->topic_id;
+/// The id that the topic's folders have, or else a new one.
+kwire::uuid storage::choose_id(std::string_view name, std::int32_t partitions) const {
+  for (std::int32_t index = partitions - 1; index >= 0; --index) {
+    const auto text = kwire::read_file(path_of(name, index) + "/partition.metadata");
+    if (!text) continue;
+    if (const auto stored = kwire::read_partition_metadata(*text)) return stored->topic_id;
   }
+  return {static_cast<std::int64_t>(random_number() >> 1),
+          static_cast<std::int64_t>(random_number())};
+}
+
+/// Adds the folders that it makes to `made`. The last partition is made first, so that after a
+/// crash it tells how many there are to be.
+kwire::file_result<> storage::open_topic(std::string_view name, std::int32_t partitions,
+                                         std::vector<std::string>& made) {
+  const kwire::uuid id = choose_id(name, partitions);
   topic opened{std::string(name), id};
   opened.partitions.resize(static_cast<std::size_t>(partitions));
-  kwire::partition_options wanted{.settings = options_.log, .codecs = codecs_, .topic_id = id};
+  kwire::partition_options wanted{
+      .settings = options_.log, .codecs = codecs_.all(), .topic_id = id};
   if (name == offsets_topic) {
     wanted.settings.segment_bytes = std::min(wanted.settings.segment_bytes, 16 << 20);
   }
   for (std::int32_t index = partitions - 1; index >= 0; --index) {
     partition& one = opened.partitions[static_cast<std::size_t>(index)];
     one = {path_of(name, index), wanted};
-    if (one.log() == nullptr) return false;
+    std::error_code left_to_open;
+    if (fs::create_directory(one.directory, left_to_open)) made.push_back(one.directory);
+    if (auto done = one.open(); !done) return done;
   }
-  topics_.emplace(name, std::move(opened));
+  topics_by_id_.emplace(id, &topics_.emplace(name, std::move(opened)).first->second);
+  metric_names_.insert(metric_name(name));
   partition_count_ += partitions;
-  return true;
+  return {};
 }
 
 /// Ids are reserved on disk a block at a time. A restart skips the rest of its block.

@@ -10,10 +10,11 @@
 #include <string_view>
 #include <vector>
 
-#include <kwire/compression/all_codecs.hpp>
+#include <kwire/cluster/time.hpp>
 #include <kwire/io/partition_writer.hpp>
 #include <kwire/messages/error_code.hpp>
 
+#include "metered_codecs.hpp"
 #include "options.hpp"
 
 namespace broker {
@@ -32,13 +33,19 @@ struct partition {
   std::string directory;
   kwire::partition_options options;
   std::optional<kwire::partition_writer> writer = {};
+  std::int32_t leader_epoch = -1;
   std::set<std::uint64_t> watchers = {};  ///< The sessions whose fetches wait for records.
   std::int64_t first_dirty_offset = 0;    ///< For compaction.
+  kwire::time_point next_try = {};        ///< At opening it, after a failure.
 
   /// Opens the log anew if its writer has stopped. Null while that fails.
   kwire::partition_writer* log();
-  [[nodiscard]] std::int32_t leader_epoch() const;
+  /// Recovers the log, and begins a leader epoch that it has never had.
+  kwire::file_result<> open();
 };
+
+/// Why a partition cannot be used, or else none. `epoch` is the one that the client believes in.
+kwire::error_code check_usable(partition* one, std::int32_t epoch = -1);
 
 struct topic {
   std::string name;
@@ -58,9 +65,10 @@ class storage {
   [[nodiscard]] topic* find(std::string_view name);
   [[nodiscard]] topic* find(kwire::uuid id);
   [[nodiscard]] partition* find(std::string_view name, std::int32_t index);
-  [[nodiscard]] kwire::codec_ref codecs() { return codecs_; }
+  [[nodiscard]] metered_codecs& codecs() { return codecs_; }
 
   [[nodiscard]] kwire::error_code check_new(std::string_view name, std::int32_t partitions) const;
+  /// It refuses a topic that has a folder already, and after a failure removes only what it made.
   kwire::error_code create(std::string_view name, std::int32_t partitions);
 
   /// One that this directory has never given before.
@@ -72,12 +80,17 @@ class storage {
 
  private:
   [[nodiscard]] std::string path_of(std::string_view name, std::int32_t index) const;
-  bool open_topic(std::string_view name, std::int32_t partitions);
+  [[nodiscard]] kwire::file_result<> check_no_folders(std::string_view name) const;
+  [[nodiscard]] kwire::uuid choose_id(std::string_view name, std::int32_t partitions) const;
+  kwire::file_result<> open_topic(std::string_view name, std::int32_t partitions,
+                                  std::vector<std::string>& made);
 
   const options& options_;
   kwire::file lock_;
-  kwire::all_codecs codecs_;
+  metered_codecs codecs_;
   std::map<std::string, topic, std::less<>> topics_;
+  std::map<kwire::uuid, topic*> topics_by_id_;
+  std::set<std::string> metric_names_;
   std::int64_t partition_count_ = 0;
   std::int64_t next_producer_id_ = 0;
   std::int64_t reserved_producer_ids_end_ = 0;

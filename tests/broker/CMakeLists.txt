@@ -16,6 +16,8 @@ endfunction()
 
 add_broker_test(broker_protocol "" protocol_test)
 add_broker_test(broker_process "" process_test)
+add_broker_test(broker_limits "" limits_test)
+add_broker_test(example_output "" output_test)
 add_broker_test(broker_kcat live clients_test.Kcat)
 add_broker_test(broker_java live clients_test.Java)
 add_broker_test(broker_franz_go full clients_test.FranzGo)

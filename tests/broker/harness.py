@@ -1,5 +1,6 @@
 """Starts kwire-broker, and speaks just enough of the protocol, with no help from kwire."""
 
+import io
 import os
 import resource
 import signal
@@ -31,6 +32,7 @@ class Broker:
         self.process = None
 
     def limit(self):
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)  # So that a limit acts as a full disk.
         if self.descriptors:
             resource.setrlimit(resource.RLIMIT_NOFILE, (self.descriptors, self.descriptors))
 
@@ -63,6 +65,13 @@ class Broker:
         self.kill()
         self.start()
 
+    def lose_tail(self, partition, size):
+        """What a power cut may do: of the partition's only segment, `size` bytes stay."""
+        self.kill()
+        (segment,) = (self.folder / partition).glob("*.log")
+        os.truncate(segment, size)
+        self.start()
+
     def open_descriptors(self):
         return len(list(Path(f"/proc/{self.process.pid}/fd").iterdir()))
 
@@ -93,27 +102,37 @@ def zstd_frame(data):
     return b"\x28\xb5\x2f\xfd\x20" + bytes([len(data)]) + block_header + data
 
 
+def sealed(records, timestamp, producer, attributes):
+    rest = pack("hiqqqhii", attributes, 0, timestamp, timestamp, *producer, 1) + records
+    return pack("q", 0) + framed(pack("ibI", 0, 2, crc32c(rest)) + rest)
+
+
 def batch(value, timestamp=NOW, producer=(-1, -1, -1), *, is_zstd=False):
     """One record. `producer` is an id, an epoch and a sequence."""
     record = b"\0\0\0" + varint(-1) + varint(len(value)) + value + b"\0"
     records = varint(len(record)) + record
     if is_zstd:
         records = zstd_frame(records)
-    rest = pack("hiqqqhii", 4 if is_zstd else 0, 0, timestamp, timestamp, *producer, 1) + records
-    return pack("q", 0) + framed(pack("ibI", 0, 2, crc32c(rest)) + rest)
+    return sealed(records, timestamp, producer, 4 if is_zstd else 0)
 
 
-def stored(sent, offset):
-    return pack("q", offset) + sent[8:]
+def batch_of_zeros(mebibytes):
+    """One record with that many zeros. In zstd, each 128 KiB of them is a block of four bytes."""
+    size = (mebibytes << 20) - 1  # The last zero is the count of headers.
+    head = b"\0\0\0" + varint(-1) + varint(size)
+    head = varint(len(head) + size + 1) + head
+    frame = b"\x28\xb5\x2f\xfd\x00\x38" + (len(head) << 3).to_bytes(3, "little") + head
+    frame += b"\x02\x00\x10\x00" * (8 * mebibytes - 1) + b"\x03\x00\x10\x00"
+    return sealed(frame, NOW, (-1, -1, -1), 4)
+
+
+def stored(sent, offset, epoch=0):
+    return pack("q", offset) + sent[8:12] + pack("i", epoch) + sent[16:]
 
 
 class Reply:
     def __init__(self, data):
-        self.data = data
-
-    def take(self, size):
-        taken, self.data = self.data[:size], self.data[size:]
-        return taken
+        self.take = io.BytesIO(data).read
 
     def numbers(self, layout):
         return struct.unpack(">" + layout, self.take(struct.calcsize(">" + layout)))
@@ -126,6 +145,14 @@ class Reply:
 
     def blob(self):
         return self.take(max(self.number("i"), 0))
+
+    def partitions(self, read_one):
+        """What `read_one` makes of each partition of each topic."""
+        found = []
+        for _ in range(self.number("i")):
+            self.string()
+            found += [read_one() for _ in range(self.number("i"))]
+        return found
 
     def only_partition(self):
         """Skips to what follows the number of the one partition of the one topic."""
@@ -226,6 +253,57 @@ class Connection:
         wanted = string(topic) + array(pack("iq", 0, timestamp))
         reply = self.send(2, 1, pack("i", -1) + array(wanted)).reply()
         return reply.only_partition().numbers("hqq")[::2]
+
+    def produce_many(self, topic, entries):
+        """From partitions and their records, to the number, error code and offset of each."""
+        data = string(topic) + array(*(pack("i", index) + framed(sent) for index, sent in entries))
+        reply = self.send(0, 7, NULL + pack("hi", -1, 60_000) + array(data)).reply()
+        return reply.partitions(lambda: reply.numbers("ihqqq")[:3])
+
+    def send_fetch_many(self, topic, entries, wait=0, least=1):
+        """Takes partitions and their offsets."""
+        wanted = string(topic) + array(*(pack("iqi", *entry, 1 << 30) for entry in entries))
+        return self.send(1, 4, pack("iiiib", -1, wait, least, 1 << 30, 0) + array(wanted))
+
+    def fetched_many(self):
+        """The number, the error code and the records of each partition."""
+        reply = self.reply()
+        reply.take(4)
+        return reply.partitions(lambda: (*reply.numbers("ihqqi")[:2], reply.blob()))
+
+    def offsets_at(self, topic, entries):
+        """From partitions and times, to the number, error code and offset of each."""
+        wanted = string(topic) + array(*(pack("iq", *entry) for entry in entries))
+        reply = self.send(2, 1, pack("i", -1) + array(wanted)).reply()
+        found = reply.partitions(lambda: reply.numbers("ihqq"))
+        return [(index, code, offset) for index, code, _, offset in found]
+
+    def leader_epoch(self, topic):
+        reply = self.send(3, 7, array(string(topic)) + b"\0").reply()
+        reply.take(12), reply.string(), reply.take(4), reply.string(), reply.string()
+        reply.take(10), reply.string()
+        return reply.numbers("bihiii")[-1]
+
+    def end_of_epoch(self, topic, epoch, current=-1):
+        """The error code, the last epoch up to `epoch`, and where that ends."""
+        wanted = string(topic) + array(pack("iii", 0, current, epoch))
+        reply = self.send(23, 3, pack("i", -1) + array(wanted)).reply()
+        reply.take(4)
+        ((code, _, *end),) = reply.partitions(lambda: reply.numbers("hiiq"))
+        return code, *end
+
+    def divergence(self, topic, offset, last_epoch, current=-1):
+        """The error code of a Fetch v12, and its diverging epoch with that one's end, or None."""
+        name = bytes([len(topic) + 1]) + topic.encode()
+        wanted = b"\2" + name + b"\2" + pack("iiqiqi", 0, current, offset, last_epoch, -1, 0)
+        head = b"\0" + pack("iiiibii", -1, 0, 1, 1 << 20, 0, 0, -1)
+        reply = self.send(1, 12, head + wanted + b"\0\0\1\1\0").reply()
+        reply.take(11 + len(b"\2" + name + b"\2"))
+        code = reply.numbers("ihqqqbi")[1]
+        has_records = reply.number("B") > 1
+        if has_records or reply.take(3) != b"\1\0\x0d":
+            return code, None
+        return code, reply.numbers("iq")
 
     def producer_id(self):
         return self.send(22, 0, NULL + pack("i", 0)).reply().numbers("ihq")[2]

@@ -1,11 +1,17 @@
 """kwire-broker as a process: its flags, its files, crashes, and clients that misbehave."""
 
+import resource
 import shutil
 
 from clients import framed, run, wait_until
 from harness import PROGRAM, Broker, BrokerTest, batch, pack, stored
 
 FOR_EVER = 2**31 - 1
+STORAGE_ERROR, FENCED_EPOCH = 56, 74
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
 
 def size_of_logs(partition):
@@ -37,7 +43,7 @@ class Starting(BrokerTest):
 
     def test_it_advertises_only_what_it_answers(self):
         offered = self.start().versions()
-        self.assertEqual(set(offered), {0, 1, 2, 3, *range(8, 17), 18, 19, 22, 42})
+        self.assertEqual(set(offered), {0, 1, 2, 3, *range(8, 17), 18, 19, 22, 23, 42})
         for key, version in [(24, 0), (1, offered[1][0] - 1), (1, offered[1][1] + 1)]:
             self.assertTrue(self.connect().send(key, version, bytes(64)).is_closed())
         reply = self.connect().send(18, 99, b"\0").reply()
@@ -89,9 +95,77 @@ class Storing(BrokerTest):
         self.assertEqual(client.offset_at("t", -2), (0, 7))
         self.assertEqual([client.committed(group, "t") for group in ("early", "g")], [5, 9])
 
+    def test_what_is_in_the_way_of_a_new_topic_stays(self):
+        client = self.start("--partitions", "3")
+        folder, sent = self.broker.folder, batch(b"value")
+        client.metadata("t")
+        client.produce("t", sent)
+        (folder / "file-1").write_text("notes")
+        for name in ("first-0", "beyond-4"):
+            shutil.copytree(folder / "t-0", folder / name)
+        before = contents(folder)
+        for topic in ("file", "first", "beyond"):
+            self.assertEqual(client.metadata(topic), (STORAGE_ERROR, 0))
+            self.assertEqual(client.create(topic, 3), STORAGE_ERROR)
+        self.assertEqual(contents(folder), before)
+        self.assertIn("first-0: it is in the way", self.broker.log.read_text())
+        self.broker.crash_and_restart()
+        self.assertEqual(self.connect().fetch("first", 0), (0, 1, sent))
+        self.assertEqual(self.connect().metadata("beyond"), (0, 5))
+
+    def test_a_topic_that_cannot_be_written_leaves_nothing(self):
+        client = self.start()
+        before = contents(self.broker.folder)
+        resource.prlimit(self.broker.process.pid, resource.RLIMIT_FSIZE, (0, 0))
+        self.assertEqual(client.create("t", 3), STORAGE_ERROR)
+        self.assertEqual(contents(self.broker.folder), before)
+
     def test_the_limit_on_partitions(self):
         client = self.start("--max-partitions", "3")
         self.assertEqual([client.create("t", count) for count in (FOR_EVER, 3, 2)], [44, 44, 0])
+
+
+class Epochs(BrokerTest):
+    one = batch(b"value")
+
+    def produce(self, count):
+        client = self.connect()
+        for _ in range(count):
+            self.assertEqual(client.produce("t", self.one)[0], 0)
+        return client
+
+    def setUp(self):
+        self.start().metadata("t")
+        self.produce(10)
+
+    def test_lost_offsets_are_used_again_in_a_new_epoch(self):
+        self.broker.lose_tail("t-0", 5 * len(self.one))
+        self.assertEqual(self.connect().divergence("t", 10, 0), (0, (0, 5)))
+        client = self.produce(10)
+        self.assertEqual(client.leader_epoch("t"), 1)
+        self.assertEqual(client.fetch("t", 5, most=1)[2], stored(self.one, 5, epoch=1))
+        self.assertEqual([client.end_of_epoch("t", n) for n in (0, 1)], [(0, 0, 5), (0, 1, 15)])
+        self.assertEqual(client.divergence("t", 10, 0, current=1), (0, (0, 5)))
+        self.assertEqual(client.divergence("t", 5, 0, current=1), (0, None))
+        self.assertEqual(client.divergence("t", 5, 0, current=0), (FENCED_EPOCH, None))
+        self.assertEqual(client.end_of_epoch("t", 0, current=0), (FENCED_EPOCH, -1, -1))
+
+    def test_an_epoch_with_no_record_left_is_not_used_again(self):
+        self.broker.crash_and_restart()
+        self.produce(5)
+        for epoch in (2, 3):
+            self.broker.lose_tail("t-0", 10 * len(self.one))
+            self.assertEqual(self.connect().leader_epoch("t"), epoch)
+        self.assertEqual(self.produce(10).divergence("t", 15, 1), (0, (0, 10)))
+
+    def test_without_the_checkpoint_the_batches_tell(self):
+        self.broker.crash_and_restart()
+        self.produce(1)
+        self.broker.stop()
+        (self.broker.folder / "t-0/leader-epoch-checkpoint").unlink()
+        self.broker.start()
+        self.assertEqual(self.connect().leader_epoch("t"), 2)
+        self.assertEqual(self.connect().end_of_epoch("t", 0), (0, 0, 10))
 
 
 class Misbehaving(BrokerTest):

@@ -2,14 +2,14 @@
 
 import os
 
-from clients import string, wait_until
-from harness import NOW, BrokerTest, batch, stored
+from clients import array, string, wait_until
+from harness import NOW, BrokerTest, batch, pack, stored
 
 OUT_OF_RANGE, CORRUPT, UNKNOWN_PARTITION, METADATA_TOO_LARGE, INVALID_TOPIC = 1, 2, 3, 12, 17
 INVALID_ACKS, ILLEGAL_GENERATION, INCONSISTENT_PROTOCOL, INVALID_GROUP = 21, 22, 23, 24
 UNKNOWN_MEMBER, INVALID_SESSION, REBALANCING, TOPIC_EXISTS, INVALID_PARTITIONS = 25, 26, 27, 36, 37
 INVALID_REPLICAS, OUT_OF_ORDER, OLD_EPOCH, GROUP_NOT_EMPTY, NO_GROUP = 38, 45, 47, 68, 69
-ID_REQUIRED, FENCED = 79, 82
+INVALID_REQUEST, UNKNOWN_EPOCH, ID_REQUIRED, FENCED = 42, 75, 79, 82
 FOR_EVER = 2**31 - 1
 
 
@@ -90,6 +90,61 @@ class Records(ProtocolTest):
         ]:
             records = batch(b"value", producer=(producer, epoch, sequence))
             self.assertEqual(self.client.produce(self.name, records), outcome)
+
+    def test_the_first_leader_epoch(self):
+        topic, client = self.name, self.client
+        self.assertEqual(client.leader_epoch(topic), 0)
+        self.assertEqual(client.end_of_epoch(topic, 0), (0, 0, 0))
+        client.produce(topic, batch(b"value"))
+        self.assertEqual(client.end_of_epoch(topic, 0, current=0), (0, 0, 1))
+        self.assertEqual(client.end_of_epoch(topic, 1), (0, -1, -1))
+        self.assertEqual(client.end_of_epoch(topic, -1), (0, -1, -1))
+        self.assertEqual(client.end_of_epoch(topic, 0, current=1), (UNKNOWN_EPOCH, -1, -1))
+        self.assertEqual(client.end_of_epoch("missing", 0), (UNKNOWN_PARTITION, -1, -1))
+        self.assertEqual(client.divergence(topic, 1, 0), (0, None))
+        self.assertEqual(client.divergence(topic, 2, 0), (0, (0, 1)))
+        self.assertEqual(client.divergence(topic, 2, -1), (OUT_OF_RANGE, None))
+        self.assertEqual(client.divergence(topic, 1, 1), (OUT_OF_RANGE, None))
+        self.assertEqual(client.divergence(topic, 1, 0, current=1), (UNKNOWN_EPOCH, None))
+
+
+class Repeats(ProtocolTest):
+    def test_produce_keeps_the_last_entry(self):
+        first, last = batch(b"first"), batch(b"last")
+        self.assertEqual(self.client.produce_many(self.name, [(0, first), (0, last)]), [(0, 0, 0)])
+        self.assertEqual(self.client.fetch(self.name, 0), (0, 1, last))
+
+    def test_fetch_keeps_the_last_entry(self):
+        one = batch(b"value")
+        self.client.produce(self.name, one), self.client.produce(self.name, one)
+        self.client.send_fetch_many(self.name, [(0, 0), (0, 9), (0, 1)])
+        self.assertEqual(self.client.fetched_many(), [(0, 0, stored(one, 1))])
+
+    def test_a_waiting_fetch_counts_a_partition_once(self):
+        one = batch(b"value")
+        self.client.produce(self.name, one)
+        self.client.send_fetch_many(self.name, [(0, 0)] * 100_000, FOR_EVER, least=3 * len(one))
+        other = self.connect()
+        other.produce(self.name, one), other.produce(self.name, one)
+        self.assertEqual(
+            self.client.fetched_many(), [(0, 0, one + stored(one, 1) + stored(one, 2))]
+        )
+
+    def test_list_offsets_refuses_that_partition(self):
+        found = self.client.offsets_at(self.name, [(0, NOW), (1, NOW), (0, -1)])
+        self.assertCountEqual(found, [(0, INVALID_REQUEST, -1), (1, UNKNOWN_PARTITION, -1)])
+
+    def test_create_topics_refuses_that_topic(self):
+        twice = string("twice") + pack("ih", 1, 1) + array() + array()
+        reply = self.client.send(19, 2, array(twice, twice) + pack("ib", 60_000, 0)).reply()
+        answer = reply.numbers("ii")[1], reply.string(), reply.number("h")
+        self.assertEqual(answer, (1, "twice", INVALID_REQUEST))
+        self.assertEqual(self.client.create("twice"), 0)
+
+    def test_metadata_describes_a_topic_once(self):
+        once = self.client.send(3, 1, array(string(self.name))).reply()
+        thrice = self.client.send(3, 1, array(*[string(self.name)] * 3)).reply()
+        self.assertEqual(thrice.take(), once.take())
 
 
 class Groups(ProtocolTest):
