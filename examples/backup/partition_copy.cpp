@@ -28,6 +28,22 @@ kwire::partition_writer open_log(const copy_options& options, const std::string&
   return must(kwire::partition_writer::open(options.directory + '/' + name, wanted));
 }
 
+bool is_uncompacted(const kwire::batch_view& batch) {
+  return batch.record_count() == batch.next_offset() - batch.base_offset() &&
+         !batch.delete_horizon();
+}
+
+/// Whether `theirs` shows that the source has other records than those of `ours`. Compaction
+/// removes batches and thins them out, but never changes the offsets or the epoch of one.
+bool contradicts(const kwire::batch_view& theirs, const kwire::batch_view& ours) {
+  if (theirs.magic() < 2 || ours.magic() < 2) return false;
+  if (theirs.base_offset() > ours.last_offset()) return false;
+  if (theirs.base_offset() != ours.base_offset() || theirs.last_offset() != ours.last_offset())
+    return true;
+  if (theirs.partition_leader_epoch() != ours.partition_leader_epoch()) return true;
+  return is_uncompacted(theirs) && is_uncompacted(ours) && theirs.crc() != ours.crc();
+}
+
 }  // namespace
 
 partition_copy::partition_copy(const copy_options& options, kwire::uuid topic_id,
@@ -47,14 +63,35 @@ kwire::list_offsets_request_partition partition_copy::offset_to_ask(std::int32_t
           .timestamp = goal_ ? kwire::earliest_timestamp : kwire::latest_timestamp};
 }
 
+std::int32_t partition_copy::last_epoch() const {
+  return log_.leader_epochs().latest_epoch().value_or(-1);
+}
+
+/// Epochs cannot tell every loss: a source that was restored from older files uses one again.
+/// So a run begins by fetching the last batch of the copy once more, if the source still has it.
+bool partition_copy::needs_comparing() const {
+  return !is_compared_ && !is_empty() && *source_start_ < log_.end_offset() &&
+         !last_batch().empty();
+}
+
+kwire::log_slice partition_copy::last_batch() const {
+  return must(log_.read(log_.end_offset() - 1));
+}
+
 /// As a follower does, it names the epoch of its last batch, for the leader to check.
-kwire::fetch_request_partition partition_copy::records_to_ask(std::int32_t epoch) const {
+kwire::fetch_request_partition partition_copy::records_to_ask(std::int32_t epoch) {
+  source_epoch_ = epoch;
   const bool joins_on = !is_empty() && position() == log_.end_offset();
-  return {.partition = index_,
-          .current_leader_epoch = epoch,
-          .fetch_offset = position(),
-          .last_fetched_epoch = joins_on ? log_.leader_epochs().latest_epoch().value_or(-1) : -1,
-          .partition_max_bytes = 1 << 20};
+  kwire::fetch_request_partition wanted{.partition = index_,
+                                        .current_leader_epoch = epoch,
+                                        .fetch_offset = position(),
+                                        .last_fetched_epoch = joins_on ? last_epoch() : -1,
+                                        .partition_max_bytes = 1 << 20};
+  if (needs_comparing()) {
+    --wanted.fetch_offset;
+    wanted.partition_max_bytes = static_cast<std::int32_t>(last_batch().range.size);
+  }
+  return wanted;
 }
 
 bool partition_copy::take(const kwire::list_offsets_response_partition_view& answer) {
@@ -74,6 +111,12 @@ bool partition_copy::take(const kwire::list_offsets_response_partition_view& ans
 bool partition_copy::take(const kwire::fetch_response_partition_view& answer) {
   if (answer.error_code == kwire::error_code::offset_out_of_range) {
     last_error_ = answer.error_code;
+    if (source_epoch_ >= 0 && source_epoch_ < last_epoch()) {
+      refusal_ = "the source has another history: it is at leader epoch " +
+                 std::to_string(source_epoch_) + ", and the copy at " +
+                 std::to_string(last_epoch());
+      return true;
+    }
     goal_.reset();  // One of its ends has passed us. Find out which.
     source_start_.reset();
     return false;
@@ -85,11 +128,29 @@ bool partition_copy::take(const kwire::fetch_response_partition_view& answer) {
                std::to_string(std::min(own.end_offset, answer.diverging_epoch.end_offset));
     return true;
   }
+  const kwire::bytes_view records = answer.records ? answer.records->bytes() : kwire::bytes_view();
+  if (needs_comparing()) return compare_last_batch(records);
   const std::int64_t before = position();
-  append(answer.records ? answer.records->bytes() : kwire::bytes_view());
+  append(records);
   is_complete_ = position() >= *goal_;
   last_error_ = {};
   return is_complete_ || position() > before;
+}
+
+bool partition_copy::compare_last_batch(kwire::bytes_view records) {
+  kwire::batch_reader batches(records);
+  const std::optional<kwire::batch_view> theirs = batches.next();
+  must(batches.status());
+  if (!theirs) return false;  // A larger one comes whole when this partition is asked for first.
+  kwire::byte_buffer bytes;
+  must(last_batch().copy_to(bytes));
+  const kwire::batch_view ours = must(kwire::read_batch(bytes));
+  if (contradicts(*theirs, ours)) {
+    refusal_ = "the source was truncated or replaced: it has other records at offset " +
+               std::to_string(ours.last_offset());
+  }
+  is_compared_ = true;
+  return true;
 }
 
 bool partition_copy::is_error(kwire::error_code code) {
@@ -123,24 +184,24 @@ void partition_copy::append(kwire::bytes_view records) {
   must(batches.status());
 
   const std::int64_t start = is_empty() ? position() : 0;
-  if (start > 0) {
-    save_start(start);
-    must(log_.restart_at(first ? std::min(first->base_offset(), start) : start));
-  }
+  if (is_empty()) save_start(start);
+  if (start > 0) must(log_.restart_at(first ? std::min(first->base_offset(), start) : start));
   must(log_.append(records.substr(0, batches.position())));  // The last may be cut off.
   if (start > 0) must(log_.delete_before(start));
 }
 
 /// The source may start inside a batch. This file tells a broker not to serve the rest of it.
+/// A start that an earlier copy left there has to go, or it would hide the records of this one.
 void partition_copy::save_start(std::int64_t offset) const {
   const std::string path = options_.directory + "/log-start-offset-checkpoint";
   std::vector<kwire::offset_checkpoint_entry> starts;
   if (std::filesystem::exists(path)) {
     starts = must(kwire::read_offset_checkpoint(must(kwire::read_file(path))));
   }
-  std::erase_if(starts, [this](const kwire::offset_checkpoint_entry& entry) {
+  const auto earlier = std::erase_if(starts, [this](const kwire::offset_checkpoint_entry& entry) {
     return entry.topic == options_.topic && entry.partition == index_;
   });
+  if (offset == 0 && earlier == 0) return;
   starts.push_back({options_.topic, index_, offset});
   std::string text;
   must(kwire::write_offset_checkpoint(text, starts));

@@ -32,7 +32,7 @@ class partition_copy {
   /// Until the source's offsets are known, ask for those; then fetch.
   [[nodiscard]] bool knows_offsets() const { return goal_ && source_start_; }
   [[nodiscard]] kwire::list_offsets_request_partition offset_to_ask(std::int32_t epoch) const;
-  [[nodiscard]] kwire::fetch_request_partition records_to_ask(std::int32_t epoch) const;
+  [[nodiscard]] kwire::fetch_request_partition records_to_ask(std::int32_t epoch);
 
   // Each returns whether the copy got further. If not, ask again after a pause.
   bool take(const kwire::list_offsets_response_partition_view& answer);
@@ -44,6 +44,10 @@ class partition_copy {
  private:
   [[nodiscard]] bool is_empty() const { return log_.start_offset() == log_.end_offset(); }
   [[nodiscard]] std::int64_t position() const;
+  [[nodiscard]] std::int32_t last_epoch() const;
+  [[nodiscard]] bool needs_comparing() const;
+  [[nodiscard]] kwire::log_slice last_batch() const;
+  bool compare_last_batch(kwire::bytes_view records);
   bool is_error(kwire::error_code code);
   void check_start();
   void append(kwire::bytes_view records);
@@ -57,6 +61,8 @@ class partition_copy {
   std::optional<std::int64_t> source_start_;
   kwire::error_code last_error_ = {};
   std::optional<std::string> refusal_;
+  std::int32_t source_epoch_ = -1;  // As the last fetch named it.
+  bool is_compared_ = false;
   bool is_complete_ = false;
 };
 

@@ -74,7 +74,7 @@ class topic_copy {
 
     kwire::list_offsets_request_topic offsets{.name = topic_.name};
     kwire::fetch_request_topic records{.topic = topic_.name, .topic_id = id_};
-    for (const partition_copy& copy : copies_) {
+    for (partition_copy& copy : copies_) {
       if (!is_for(broker, copy)) continue;
       const std::int32_t epoch = cache_.find_partition(topic_.name, copy.index())->leader_epoch;
       if (copy.knows_offsets()) {

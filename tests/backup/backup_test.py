@@ -258,6 +258,16 @@ class WithBroker(KafkaTest):
         delete_records(self.source, "moved", 1041)
         self.assert_refused("may have ended a transaction", "moved", "--allow-gap")
 
+    def test_a_last_batch_that_the_source_has_since_compacted(self):
+        compacted = {"cleanup.policy": "compact", "segment.ms": "1"}
+        create_topic(self.source, "thin", settings=compacted | {"min.cleanable.dirty.ratio": "0"})
+        self.produce("thin", [f"{key}:old" for key in range(10)], "-K:")
+        self.back_up("thin")
+        for keys in [range(5, 10), [10]]:
+            self.produce("thin", [f"{key}:new" for key in keys], "-K:")
+        wait_until(lambda: len(kcat_read(self.source, "thin", "%o")) == 11)
+        self.assertEqual(self.back_up("thin"), ["thin-0: from offset 0 up to 16"])
+
     def test_a_topic_that_is_missing_or_created_again(self):
         self.assert_refused("again: UNKNOWN_TOPIC_OR_PARTITION", "again")
         create_topic(self.source, "again")
@@ -267,6 +277,8 @@ class WithBroker(KafkaTest):
         create_topic(self.source, "again")
         self.produce("again", range(20))
         self.assert_refused("belongs to another topic id", "again")
+        (self.copy / "again-0/partition.metadata").unlink()
+        self.assert_refused("it has other records at offset 9", "again")
 
 
 class WithLegacyBroker(WithBroker):
@@ -285,6 +297,24 @@ class WithLostTail(KafkaTest):
         os.truncate(segment, kept)
         start_kafka(self.folder)
         self.assert_refused("truncated: it ends at offset 10", "cut")
+        self.produce("cut", range(20))
+        self.assert_refused("truncated: it has other records from offset 10", "cut")
+
+
+class WithUncleanElection(KafkaTest):
+    options = ("--nodes=3", "--set=unclean.leader.election.enable=true")
+
+    def test_a_leader_that_never_had_the_last_records(self):
+        self.source = self.source.split(",")[0]
+        topic = string("cut") + struct.pack(">ih", -1, -1) + array(struct.pack(">4i", 0, 2, 2, 3))
+        with Peer.at(self.source) as broker:
+            broker.call(19, 2, array(topic + array()) + struct.pack(">i?", 60_000, False))
+        self.produce("cut", range(10))
+        stop_kafka(self.folder, "--node=3")
+        self.produce("cut", range(10))
+        self.assertEqual(self.back_up("cut"), ["cut-0: from offset 0 up to 20"])
+        stop_kafka(self.folder, "--node=2")
+        start_kafka(self.folder, "--node=3")
         self.produce("cut", range(20))
         self.assert_refused("truncated: it has other records from offset 10", "cut")
 
