@@ -71,15 +71,25 @@ class record_editor {
   /// A fetch may end in the start of a batch. That is left out, since it cannot be edited.
   template <class Message, class Edit>
   kwire::result<> edit_all(Message& message, bool must_be_whole, const Edit& edit) {
+    // A consumer asks again for what a Fetch leaves out. In a ShareFetch, it would skip it.
+    constexpr bool may_stop_early = kwire::key_of<Message> == kwire::api_key::fetch;
     edited_.clear();
     std::size_t total = 0;
+    std::size_t decompressed = 0;
     kwire::result<> status;
     const auto edit_field = [&](kwire::bytes_view& records) -> kwire::result<> {
       kwire::byte_buffer& out = edited_.emplace_back();
       kwire::batch_reader batches(records);
       for (const kwire::batch_view& batch : batches) {
+        // The limit is for the whole message, or a small one could keep the only thread busy.
+        if (decompressed > bounds_.max_decompressed_size) {
+          if (may_stop_early) break;
+          return kwire::error(kwire::errc::limit_exceeded, "too much to decompress at once");
+        }
+        scratch_.clear();
         const auto added = kwire::rewrite_batch(out, batch, edit, {}, codecs_, scratch_, bounds_);
         if (!added) return added.error();
+        decompressed += scratch_.size();
         total += added->size();
         if (total > bounds_.max_frame_size) {
           return kwire::error(kwire::errc::limit_exceeded, "the edited records overfill a frame");

@@ -1,5 +1,6 @@
 """kwire-proxy between two sockets of the test's own, which plays both client and broker."""
 
+import gzip
 import socket
 import struct
 import unittest
@@ -38,9 +39,9 @@ def fetched(records):
     return response(array(string("t") + array(struct.pack(">ihq", 0, 0, 9) + framed(records))))
 
 
-def message(value):
+def message(value, codec=0):
     """Magic 0, with no key."""
-    body = struct.pack(">bbi", 0, 0, -1) + framed(value)
+    body = struct.pack(">bbi", 0, codec, -1) + framed(value)
     return struct.pack(">q", 0) + framed(struct.pack(">I", zlib.crc32(body)) + body)
 
 
@@ -210,6 +211,13 @@ class Frames(unittest.TestCase):
         records = message(b"pinpin, spin") + message(b"a pin here")[:-2]
         answer = self.through(broker, client, fetched(records))
         self.assertEqual(answer, fetched(message(b"******, s***")))
+
+    def test_redaction_leaves_much_decompression_to_the_next_fetch(self):
+        client, broker = self.start("--redact=pin")
+        self.assert_untouched(client, broker, request(FETCH, 0))
+        zeros = message(gzip.compress(message(bytes(65 << 20)), 1), codec=1)
+        answer = self.through(broker, client, fetched(zeros * 4))
+        self.assertTrue(answer == fetched(zeros * 2))
 
     def test_a_bad_frame_closes_its_connection_alone(self):
         bystander = self.start("--max-frame-size=1000", "--stamp=x")
