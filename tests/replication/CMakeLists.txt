@@ -1,4 +1,5 @@
-kwire_add_test(replication SOURCES kafka_agrees_test.cpp rules_test.cpp simulation_test.cpp)
+kwire_add_test(replication
+  SOURCES changes_test.cpp kafka_agrees_test.cpp rules_test.cpp simulation_test.cpp)
 
 # To renew the cases, write this command's output to cases.txt.
 add_test(NAME replication_live

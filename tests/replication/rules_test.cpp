@@ -114,7 +114,7 @@ TEST_CASE("with no complete replica, the last leader is awaited") {
 
 TEST_CASE("the controller refuses a bad ISR") {
   partition_leadership partition = led_by_0({0});
-  CHECK(alter_isr(partition, {{0, 1}, 1, 0}, ids{0, 1}) == error_code::fenced_leader_epoch);
+  CHECK(alter_isr(partition, {{0, 1}, 1, 0}, ids{0, 1}) == error_code::not_controller);
   CHECK(alter_isr(partition, {{0, 1}}, ids{0}) == error_code::ineligible_replica);
   for (const ids& isr : {ids{1}, ids{0, 0}, ids{0, 7}}) {
     CHECK(alter_isr(partition, {isr}, ids{0, 1, 7}) == error_code::invalid_request);

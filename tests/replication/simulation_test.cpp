@@ -28,14 +28,11 @@ struct replica {
   leader_epoch_cache epochs;
   std::int64_t high_watermark = 0;
   bool is_up = true;
-  int incarnation = 0;
   partition_leadership known;  // The controller's state as last heard, which may be stale.
 
   std::optional<partition_leader> leader;
   std::map<std::int64_t, int> unacknowledged;  // By offset.
   std::optional<isr_proposal> proposal;
-  std::array<int, replica_count> incarnations_seen{};
-  std::array<int, replica_count> incarnations_proposed{};
 
   [[nodiscard]] std::int64_t end() const { return static_cast<std::int64_t>(log.size()); }
 
@@ -107,7 +104,6 @@ class cluster {
     crashed.resign();
     if (damaged_ == -1 && pick(2) == 0) {
       damaged_ = id;
-      ++crashed.incarnation;
       crashed.truncate(std::max<std::int64_t>(0, crashed.end() - pick(20)));
       elect(-1, {id});
     } else {
@@ -177,7 +173,6 @@ class cluster {
     }
     REQUIRE(source.leader->on_fetch(id, self.known.leader_epoch, self.end(), now_) ==
             error_code::none);
-    source.incarnations_seen.at(index(id)) = self.incarnation;
     acknowledge(source);
     if (loses_reply) return;
     for (int left = 1 + pick(8); left > 0 && self.end() < source.end(); --left)
@@ -191,16 +186,9 @@ class cluster {
     if (!self.leader) return;
     if (!self.proposal) {
       self.proposal = self.leader->next_proposal(now_);
-      self.incarnations_proposed = self.incarnations_seen;
       return;
     }
-    std::vector<std::int32_t> eligible = active();
-    std::erase_if(eligible, [&](std::int32_t other) {
-      const bool has_restarted =
-          self.incarnations_proposed.at(index(other)) != node(other).incarnation;
-      return has_restarted && !detail::has_broker(state_.isr, other);
-    });
-    if (alter_isr(state_, *self.proposal, eligible, settings_) == error_code::ineligible_replica) {
+    if (alter_isr(state_, *self.proposal, active(), settings_) == error_code::ineligible_replica) {
       self.leader->on_proposal_refused(now_);
       self.proposal.reset();
     }

@@ -78,7 +78,9 @@ class replicated_partition : public script {
 
   void change_brokers() {
     election_input input{.prefer_first_replica = is_rare()};
-    const std::int32_t broker = next() % 3;
+    const std::uint8_t chosen = next();
+    const std::int32_t broker = chosen % 3;
+    if (chosen >= 224) settings_.min_insync_replicas = 1 + chosen / 3 % 3;
     if (is_rare()) {
       replica_on(broker).cut(std::min<std::int64_t>(next() % 8, replica_on(broker).end()));
       input.restarted_uncleanly = {broker};
@@ -95,11 +97,11 @@ class replicated_partition : public script {
       require(detail::has_broker(active_, id) && !detail::has_broker(state_.eligible_leaders, id),
               "the ISR is active, and apart from the eligible leaders");
     }
-    // A restarted follower has a new broker epoch, so what it fetched before counts no more.
-    if (state_.leader_epoch != before.leader_epoch || !input.restarted_uncleanly.empty()) {
-      return appoint();
-    }
-    if (leader_) leader_->on_update(state_, now);
+    if (state_.leader_epoch != before.leader_epoch) return appoint();
+    if (!leader_) return;
+    leader_->on_update(state_, now);
+    // A leader that keeps its old settings must be safe too.
+    if (chosen % 2 == 0) leader_->on_settings_changed(settings_, now);
   }
 
   void produce() {
@@ -144,7 +146,8 @@ class replicated_partition : public script {
     }
     const error_code code = alter_isr(state_, *proposal_, active_, settings_);
     require(code != error_code::invalid_request, "a leader's proposal is well formed");
-    if (code == error_code::ineligible_replica) leader_->on_proposal_refused(now);
+    require(code == error_code::none || !leader_->on_proposal_failed(code, now),
+            "the only controller's answer is final");
     leader_->on_update(state_, now);
     proposal_.reset();
   }

@@ -1,6 +1,7 @@
 // The controller's rules: who leads a partition, and who is in its ISR.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -22,14 +23,33 @@ struct election_input {
 
 namespace detail {
 
+/// Eligible leaders are complete only as long as nothing can be committed without them.
+inline void drop_outdated_eligible_leaders(partition_leadership& partition,
+                                           const replication_settings& settings) {
+  const bool setting_changed =
+      partition.eligible_min_isr != 0 && partition.eligible_min_isr != settings.min_insync_replicas;
+  if (setting_changed || meets_min_isr(partition.isr.size(), partition, settings)) {
+    partition.eligible_leaders.clear();
+  }
+}
+
 inline void set_isr(partition_leadership& partition, std::vector<std::int32_t> isr,
                     const replication_settings& settings) {
+  drop_outdated_eligible_leaders(partition, settings);
   std::vector<std::int32_t>& eligible = partition.eligible_leaders;
   eligible.insert(eligible.end(), partition.isr.begin(), partition.isr.end());
   const bool can_commit = meets_min_isr(isr.size(), partition, settings);
-  std::erase_if(eligible, [&](std::int32_t id) { return can_commit || has_broker(isr, id); });
+  std::erase_if(eligible, [&](std::int32_t id) {
+    return can_commit || has_broker(isr, id) || !has_broker(partition.replicas, id);
+  });
   std::sort(eligible.begin(), eligible.end());
   partition.isr = std::move(isr);
+}
+
+/// Ends every change of a partition's leadership.
+inline void note_min_isr(partition_leadership& partition, const replication_settings& settings) {
+  const bool has_eligible = !partition.eligible_leaders.empty();
+  partition.eligible_min_isr = has_eligible ? settings.min_insync_replicas : 0;
 }
 
 /// -1 if no replica that is known to be complete is active.
@@ -64,17 +84,22 @@ inline std::int32_t unclean_leader(const partition_leadership& partition,
 
 }  // namespace detail
 
-/// Call it whenever a broker comes or goes. It takes the brokers that are gone out of the ISR, and
-/// finds a leader if the partition needs one. Returns whether anything changed.
+/// Call it whenever a broker comes or goes, a setting changes, or `replicas` does. It takes the
+/// brokers that are gone out of the ISR, drops the eligible leaders if the minimum ISR has changed,
+/// and finds a leader if the partition needs one. Returns whether anything changed.
 inline bool elect_leader(partition_leadership& partition, const election_input& input,
                          const replication_settings& settings = {}) {
   const partition_leadership before = partition;
   const auto lost_records = [&](std::int32_t id) {
     return detail::has_broker(input.restarted_uncleanly, id);
   };
+  const auto is_replica = [&](std::int32_t id) {
+    return detail::has_broker(partition.replicas, id);
+  };
+  if (!is_replica(partition.last_known_leader)) partition.last_known_leader = -1;
   std::vector<std::int32_t> isr = partition.isr;
   std::erase_if(isr, [&](std::int32_t id) {
-    return lost_records(id) || !detail::has_broker(input.active, id);
+    return lost_records(id) || !is_replica(id) || !detail::has_broker(input.active, id);
   });
   detail::set_isr(partition, std::move(isr), settings);
   std::erase_if(partition.eligible_leaders, lost_records);
@@ -89,32 +114,43 @@ inline bool elect_leader(partition_leadership& partition, const election_input& 
     std::erase(partition.eligible_leaders, leader);
   }
   if (leader != -1) partition.last_known_leader = -1;
-  if (leader == -1 && before.leader != -1) partition.last_known_leader = before.leader;
+  if (leader == -1 && is_replica(before.leader)) partition.last_known_leader = before.leader;
 
   partition.leader = leader;
   if (leader != before.leader || (leader != -1 && lost_records(leader))) ++partition.leader_epoch;
-  if (partition == before) return false;
+  detail::note_min_isr(partition, settings);
+  // A proposal may be on its way that vouches for what a replica held before its crash.
+  const bool voids_proposals =
+      leader != -1 && std::ranges::any_of(input.restarted_uncleanly, is_replica);
+  if (partition == before && !voids_proposals) return false;
   ++partition.partition_epoch;
   return true;
 }
 
-/// Applies a leader's proposal, or says why not. The controller must also be sure that no broker
-/// in it has restarted since the leader last heard from it, which Kafka does by broker epochs.
+/// Applies a leader's proposal, or says why not and changes nothing. An epoch that is newer than
+/// the partition's gets NOT_CONTROLLER: the leader has heard from a later controller.
 [[nodiscard]] inline error_code alter_isr(partition_leadership& partition,
                                           const isr_proposal& proposal,
                                           std::span<const std::int32_t> active,
                                           const replication_settings& settings = {}) {
-  if (proposal.leader_epoch != partition.leader_epoch) return error_code::fenced_leader_epoch;
-  if (proposal.partition_epoch != partition.partition_epoch)
+  if (proposal.leader_epoch > partition.leader_epoch ||
+      proposal.partition_epoch > partition.partition_epoch) {
+    return error_code::not_controller;
+  }
+  if (proposal.leader_epoch < partition.leader_epoch) return error_code::fenced_leader_epoch;
+  if (proposal.partition_epoch < partition.partition_epoch)
     return error_code::invalid_update_version;
   if (!detail::has_broker(proposal.isr, partition.leader)) return error_code::invalid_request;
   for (const std::int32_t id : proposal.isr) {
     const bool is_repeated = std::count(proposal.isr.begin(), proposal.isr.end(), id) > 1;
     if (is_repeated || !detail::has_broker(partition.replicas, id))
       return error_code::invalid_request;
+  }
+  for (const std::int32_t id : proposal.isr) {
     if (!detail::has_broker(active, id)) return error_code::ineligible_replica;
   }
   detail::set_isr(partition, proposal.isr, settings);
+  detail::note_min_isr(partition, settings);
   ++partition.partition_epoch;
   return error_code::none;
 }

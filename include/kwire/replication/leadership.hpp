@@ -30,8 +30,17 @@ struct partition_leadership {
   std::int32_t last_known_leader = -1;  ///< Set while there is no leader.
   std::int32_t leader_epoch = 0;
   std::int32_t partition_epoch = 0;  ///< Rises with every change.
+  /// The `min_insync_replicas` under which `eligible_leaders` were gathered; 0 if there are none,
+  /// or if that is not known. The controller keeps it to notice a change, and `==` passes over it.
+  std::int32_t eligible_min_isr = 0;
 
-  friend bool operator==(const partition_leadership&, const partition_leadership&) = default;
+  friend constexpr bool operator==(const partition_leadership& left,
+                                   const partition_leadership& right) {
+    return left.replicas == right.replicas && left.isr == right.isr &&
+           left.eligible_leaders == right.eligible_leaders && left.leader == right.leader &&
+           left.last_known_leader == right.last_known_leader &&
+           left.leader_epoch == right.leader_epoch && left.partition_epoch == right.partition_epoch;
+  }
 };
 
 /// A leader's request to the controller, as in AlterPartition.

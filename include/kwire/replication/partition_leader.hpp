@@ -38,11 +38,7 @@ class partition_leader {
         epoch_start_(log.log_end_offset),
         log_end_(log.log_end_offset),
         high_watermark_(log.high_watermark) {
-    for (const std::int32_t id : partition_.replicas) {
-      if (id == partition_.leader) continue;
-      follower& each = followers_[id];
-      if (detail::has_broker(partition_.isr, id)) each.caught_up_at = now;
-    }
+    track_followers(now);
     advance(now);
   }
 
@@ -113,8 +109,9 @@ class partition_leader {
       return id != partition_.leader && !keeps_up(followers_[id], now);
     });
     if (isr.size() == partition_.isr.size()) add_joiners(isr);
-    if (isr != partition_.isr)
-      proposal_ = {std::move(isr), partition_.leader_epoch, partition_.partition_epoch};
+    if (isr == partition_.isr && !must_question_eligible_leaders()) return std::nullopt;
+    has_questioned_ = has_questioned_ || must_question_eligible_leaders();
+    proposal_ = {std::move(isr), partition_.leader_epoch, partition_.partition_epoch};
     return proposal_;
   }
 
@@ -124,14 +121,43 @@ class partition_leader {
                          "a new leader epoch needs a new partition_leader");
     if (partition.partition_epoch <= partition_.partition_epoch) return;
     partition_ = partition;
-    for (auto& [id, each] : followers_)
-      each.asks_to_join &= !detail::has_broker(partition_.isr, id);
+    is_held_ = !partition_.eligible_leaders.empty();
+    has_questioned_ = has_questioned_ && is_held_;
+    track_followers(now);
     proposal_.reset();
     advance(now);
   }
 
-  /// Only for INELIGIBLE_REPLICA and INVALID_REQUEST. After any other failure the proposal may have
-  /// been applied, so wait for `on_update`.
+  /// Follows other settings from here on. Tell the controller's `elect_leader` first.
+  void on_settings_changed(const replication_settings& settings, time_point now) {
+    settings_ = settings;
+    has_questioned_ = false;
+    advance(now);
+  }
+
+  /// The error that a proposal got. Returns whether to send it again. Only INELIGIBLE_REPLICA and
+  /// OPERATION_NOT_ATTEMPTED withdraw it; after any other it may have been applied, so it counts
+  /// until `on_update`.
+  [[nodiscard]] bool on_proposal_failed(error_code code, time_point now) {
+    switch (code) {
+      case error_code::ineligible_replica:
+      case error_code::operation_not_attempted:
+        on_proposal_refused(now);
+        return false;
+      case error_code::unknown_topic_or_partition:
+      case error_code::unknown_topic_id:
+      case error_code::fenced_leader_epoch:
+      case error_code::invalid_update_version:
+      case error_code::invalid_request:
+      case error_code::new_leader_elected:
+        return false;
+      default:
+        return proposal_.has_value();
+    }
+  }
+
+  /// Withdraws the proposal. Only for INELIGIBLE_REPLICA and OPERATION_NOT_ATTEMPTED, which
+  /// `on_proposal_failed` tells from the other errors.
   void on_proposal_refused(time_point now) {
     proposal_.reset();
     advance(now);
@@ -139,6 +165,7 @@ class partition_leader {
 
   /// When to call `next_proposal`: a follower will have lagged for too long, unless it fetches.
   [[nodiscard]] time_point next_deadline() const {
+    if (!proposal_ && must_question_eligible_leaders()) return advanced_at_;
     time_point earliest = never;
     for (const auto& [id, each] : followers_) {
       const bool can_be_dropped = !proposal_ && detail::has_broker(partition_.isr, id);
@@ -158,8 +185,30 @@ class partition_leader {
     bool asks_to_join = false;
   };
 
-  [[nodiscard]] bool can_commit() const {
+  /// Whoever is out of the ISR has to fetch anew before it joins: it may have crashed meanwhile.
+  void track_followers(time_point now) {
+    std::erase_if(followers_, [&](const auto& entry) {
+      return !detail::has_broker(partition_.replicas, entry.first);
+    });
+    for (const std::int32_t id : partition_.replicas) {
+      if (id == partition_.leader) continue;
+      const bool is_new = !followers_.contains(id);
+      follower& each = followers_[id];
+      if (is_new && detail::has_broker(partition_.isr, id)) each.caught_up_at = now;
+      each.asks_to_join = false;
+    }
+  }
+
+  [[nodiscard]] bool has_min_isr() const {
     return detail::meets_min_isr(partition_.isr.size(), partition_, settings_);
+  }
+
+  [[nodiscard]] bool can_commit() const { return has_min_isr() && !is_held_; }
+
+  /// By our settings the eligible leaders would fall behind. Any proposal, even of the same ISR,
+  /// makes the controller look at them again.
+  [[nodiscard]] bool must_question_eligible_leaders() const {
+    return !has_questioned_ && !partition_.eligible_leaders.empty() && has_min_isr();
   }
 
   [[nodiscard]] time_point lags_from(const follower& each) const {
@@ -205,6 +254,10 @@ class partition_leader {
   std::int64_t epoch_start_;
   std::int64_t log_end_;
   std::int64_t high_watermark_;
+  /// The controller's last update names eligible leaders, so it counts on nothing being committed,
+  /// whatever our own minimum is.
+  bool is_held_ = false;
+  bool has_questioned_ = false;
 };
 
 }  // namespace kwire::inline v1
