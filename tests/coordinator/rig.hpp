@@ -12,6 +12,7 @@
 
 #include <kwire/group/coordinator.hpp>
 #include <kwire/record/batch_reader.hpp>
+#include <kwire/record/control.hpp>
 
 #include "support/check.hpp"
 
@@ -66,6 +67,42 @@ struct rig {
     coordinator.on_stored(writes.front().id, outcome, now);
     writes.pop_front();
     drain();
+  }
+
+  /// The log gets the writes in their order, and the coordinator hears of the last one first.
+  void store_all_in_reverse() {
+    for (const coordinator_write& write : writes) log.append(write.batch);
+    for (; !writes.empty(); writes.pop_back()) {
+      coordinator.on_stored(writes.back().id, error_code::none, now);
+    }
+    drain();
+  }
+
+  /// Puts a record in the log, for the next restart. With a producer, it is in a transaction.
+  template <class Key, class Value>
+  void add(const Key& key, const Value& value, std::int64_t producer = -1,
+           api_version version = {}) {
+    byte_buffer bytes;
+    ok(encode_versioned(bytes, value, version));
+    add_bytes(key, bytes, producer);
+  }
+
+  template <class Key>
+  void add_tombstone(const Key& key, std::int64_t producer = -1) {
+    add_bytes(key, null, producer);
+  }
+
+  template <class Key>
+  void add_bytes(const Key& key, nullable<bytes_view> value, std::int64_t producer) {
+    byte_buffer bytes;
+    ok(encode_key(bytes, key));
+    batch_builder builder(log, {.producer_id = producer, .is_transactional = producer >= 0});
+    builder.append({.key = bytes, .value = value});
+    ok(builder.finish());
+  }
+
+  void end_transaction(std::int64_t producer, bool is_commit) {
+    ok(write_transaction_marker(log, {.producer_id = producer, .is_commit = is_commit}));
   }
 
   void drain() {
@@ -199,8 +236,22 @@ struct rig {
     return answer<offset_commit_response>(token).topics.at(0).partitions.at(0).error_code;
   }
 
-  std::int64_t committed(bytes_view topic = "t") {
-    const std::int32_t indexes[] = {0};
+  void delete_topic(std::string_view name, uuid id) {
+    coordinator.on_topic_deleted(name, id, now);
+    drain();
+  }
+
+  std::uint64_t send_delete() {
+    const bytes_view names[] = {"g"};
+    return send(delete_groups_request_view{.groups_names = names}, 2);
+  }
+
+  error_code deleted(std::uint64_t token) {
+    return answer<delete_groups_response>(token).results.at(0).error_code;
+  }
+
+  std::int64_t committed(bytes_view topic = "t", std::int32_t partition = 0) {
+    const std::int32_t indexes[] = {partition};
     const offset_fetch_request_topic_view topics[] = {
         {.name = topic, .partition_indexes = indexes}};
     const auto token = send(offset_fetch_request_view{.group_id = "g", .topics = topics}, 7);

@@ -36,6 +36,7 @@ class coordinator_run : public script {
     while (!has_ended()) {
       send_request();
       if (next() < 128) pass_time();
+      if (is_rare() && is_rare()) coordinator_.on_topic_deleted(topic_name(), {}, now);
       drain();
       while (!unstored_.empty() && !is_rare()) report_write(is_rare() ? code() : error_code::none);
     }

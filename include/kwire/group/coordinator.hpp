@@ -2,8 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -14,8 +17,11 @@
 
 #include <kwire/cluster/time.hpp>
 #include <kwire/group/coordinator_types.hpp>
+#include <kwire/group/detail/coordinator_fetch.hpp>
+#include <kwire/group/detail/coordinator_loader.hpp>
 #include <kwire/group/detail/coordinator_membership.hpp>
 #include <kwire/group/detail/coordinator_offsets.hpp>
+#include <kwire/group/detail/coordinator_removal.hpp>
 #include <kwire/protocol/api_range.hpp>
 #include <kwire/protocol/dispatch.hpp>
 
@@ -62,7 +68,7 @@ class group_coordinator {
   }
 
   /// Ends the loading, and begins every loaded member's session anew. `timestamp` is the wall clock
-  /// at `now`, in milliseconds since 1970.
+  /// at `now`, in milliseconds since 1970. From here on, `find_topic` must know every topic.
   void start(std::int64_t timestamp, time_point now) {
     detail::precondition(loader_.has_value(), "a coordinator was started twice");
     loader_.reset();
@@ -72,7 +78,10 @@ class group_coordinator {
     set_clocks(timestamp, now);
     next_expiry_ = detail::later(now, context_.settings.offsets_retention_check_interval_ms);
     for (const std::string& id : group_ids()) {
-      update(id, now, [&](group& loaded) { membership(loaded).start_after_load(); });
+      update(id, now, [&](group& loaded) {
+        membership(loaded).start_after_load();
+        offsets(loaded).start_after_load();
+      });
     }
   }
 
@@ -123,22 +132,23 @@ class group_coordinator {
     update(request.group_id, now, [&](group& named) { offsets(named).commit(caller, request); });
   }
 
+  /// A group that is named twice gets one answer, to both entries.
   void on_request(const coordinator_caller& caller, const offset_fetch_request_view& request,
-                  time_point now) {
+                  time_point /*now*/) {
+    require_start();
     offset_fetch_response response;
     if (caller.version < api_version{8}) {
-      update(request.group_id, now, [&](group& named) {
-        offsets(named).fetch(request.topics, caller.version, response.topics);
-      });
+      fetcher(request.group_id, caller).fetch(request.topics, response.topics);
     }
-    std::set<std::string_view> answered;
+    std::map<std::string_view, std::size_t> places;
+    std::vector<detail::offset_fetcher> fetchers;
     for (const auto asked : request.groups) {
-      if (!answered.insert(asked.group_id).second) continue;
-      auto& answer = response.groups.emplace_back();
-      answer.group_id = asked.group_id;
-      update(asked.group_id, now, [&](group& named) {
-        offsets(named).fetch(asked.topics, caller.version, answer.topics);
-      });
+      const auto [place, is_new] = places.try_emplace(asked.group_id, fetchers.size());
+      if (is_new) {
+        fetchers.push_back(fetcher(asked.group_id, caller));
+        response.groups.push_back({.group_id = std::string(asked.group_id)});
+      }
+      fetchers[place->second].fetch(asked.topics, response.groups[place->second].topics);
     }
     context_.respond(caller.token, std::move(response));
   }
@@ -158,10 +168,11 @@ class group_coordinator {
                   time_point /*now*/) {
     require_start();
     list_groups_response response;
+    const std::set<std::string> states = words_of(request.states_filter);
+    const std::set<std::string> types = words_of(request.types_filter);
     for (const auto& [id, listed] : groups_) {
       const std::string_view state = detail::phase_name(listed.phase);
-      if (!listed.exists() || !passes(request.states_filter, state)) continue;
-      if (!passes(request.types_filter, "classic")) continue;
+      if (!listed.exists() || !passes(states, state) || !passes(types, "classic")) continue;
       response.groups.push_back({.group_id = id,
                                  .protocol_type = listed.protocol_type,
                                  .group_state = std::string(state),
@@ -170,20 +181,27 @@ class group_coordinator {
     context_.respond(caller.token, std::move(response));
   }
 
-  /// The response does not wait for the tombstones. If they are lost, the group returns at a load.
+  /// The response waits for `on_stored` of the tombstones. A group whose write fails stays.
   void on_request(const coordinator_caller& caller, const delete_groups_request_view& request,
                   time_point now) {
-    delete_groups_response response;
+    const auto deletion = std::make_shared<detail::awaited_deletion>();
+    deletion->token = caller.token;
     std::set<std::string_view> answered;
     for (const bytes_view id : request.groups_names) {
       if (!answered.insert(id).second) continue;
-      update(id, now, [&](group& named) {
-        const error_code code =
-            named.exists() ? offsets(named).delete_group() : error_code::group_id_not_found;
-        response.results.push_back({.group_id = named.id, .error_code = code});
-      });
+      update(id, now, [&](group& named) { removal(named).delete_group(deletion); });
     }
-    context_.respond(caller.token, std::move(response));
+    context_.answer_if_stored(*deletion);
+  }
+
+  /// Writes tombstones for every group's offsets in a topic, but not for those in a later topic of
+  /// the same name, unless `id` is zero. Without this call they go at the next check of retention,
+  /// if `find_topic` shows that the topic is gone.
+  void on_topic_deleted(std::string_view name, uuid id, time_point now) {
+    require_start();
+    for (const std::string& group_id : group_ids()) {
+      update(group_id, now, [&](group& each) { removal(each).delete_topic(name, id); });
+    }
   }
 
   /// A response that is ready, with the token of its caller.
@@ -202,9 +220,11 @@ class group_coordinator {
     detail::precondition(!write.empty(), "a write was reported that is not under way");
     auto* const commit = std::get_if<detail::unstored_commit>(&write.mapped().then);
     const auto* const takeover = std::get_if<detail::unstored_takeover>(&write.mapped().then);
+    const auto* const tombstones = std::get_if<detail::unstored_removal>(&write.mapped().then);
     const error_code code = detail::code_after_failed_write(outcome, commit != nullptr);
     update(write.mapped().group_id, now, [&](group& named) {
-      --named.unstored_writes;
+      named.unstored_writes.erase(write_id);
+      if (tombstones != nullptr) removal(named).finish_removal(*tombstones, write_id, code);
       if (commit != nullptr) offsets(named).finish_commit(std::move(*commit), write_id, code);
       if (takeover != nullptr) membership(named).finish_takeover(*takeover, code);
       if (write_id == named.assignment_write) membership(named).finish_assignment(code);
@@ -227,7 +247,7 @@ class group_coordinator {
     if (now < next_expiry_) return;
     next_expiry_ = detail::later(now, context_.settings.offsets_retention_check_interval_ms);
     for (const std::string& id : group_ids()) {
-      update(id, now, [&](group& each) { offsets(each).expire(); });
+      update(id, now, [&](group& each) { removal(each).expire(); });
     }
   }
 
@@ -236,6 +256,14 @@ class group_coordinator {
 
   detail::membership_rules membership(group& named) noexcept { return {context_, named}; }
   detail::offset_rules offsets(group& named) noexcept { return {context_, named}; }
+  detail::removal_rules removal(group& named) noexcept { return {context_, named}; }
+
+  [[nodiscard]] detail::offset_fetcher fetcher(std::string_view id,
+                                               const coordinator_caller& caller) const {
+    const auto found = groups_.find(id);
+    const bool exists = found != groups_.end() && found->second.exists();
+    return {context_, exists ? &found->second : nullptr, caller.version};
+  }
 
   void require_start() const noexcept {
     detail::precondition(!loader_, "a coordinator was used before its start");
@@ -263,7 +291,9 @@ class group_coordinator {
       changed.scheduled = deadline;
       if (deadline != never) timetable_.emplace(deadline, changed.id);
     }
-    if (!changed.exists() && changed.unstored_writes == 0) groups_.erase(groups_.find(changed.id));
+    if (changed.is_joined()) changed.is_tombstoned = false;
+    if (changed.exists() || changed.has_offsets() || !changed.unstored_writes.empty()) return;
+    groups_.erase(groups_.find(changed.id));
   }
 
   [[nodiscard]] std::vector<std::string> group_ids() const {
@@ -288,15 +318,26 @@ class group_coordinator {
     return first;
   }
 
-  /// An empty filter passes everything, and case does not matter.
-  static bool passes(const array_view<bytes_view>& filter, std::string_view word) {
-    const auto same_letter = [](char left, char right) { return (left | ' ') == (right | ' '); };
-    for (const bytes_view wanted : filter) {
-      if (std::equal(wanted.begin(), wanted.end(), word.begin(), word.end(), same_letter)) {
-        return true;
-      }
+  /// In a filter, neither case nor surrounding space matters.
+  static std::string plain_word(std::string_view text) {
+    const auto is_space = [](char letter) { return static_cast<unsigned char>(letter) <= ' '; };
+    while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+    while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+    std::string word(text);
+    for (char& letter : word) {
+      if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
     }
-    return filter.empty();
+    return word;
+  }
+
+  static std::set<std::string> words_of(const array_view<bytes_view>& filter) {
+    std::set<std::string> words;
+    for (const bytes_view text : filter) words.insert(plain_word(text));
+    return words;
+  }
+
+  static bool passes(const std::set<std::string>& filter, std::string_view word) {
+    return filter.empty() || filter.contains(plain_word(word));
   }
 
   static describe_groups_response_group describe(const group& named,

@@ -41,10 +41,11 @@ struct coordinator_settings {
   std::size_t offset_metadata_max_bytes = 4096;
   std::chrono::minutes offsets_retention_minutes{10'080};
   std::chrono::milliseconds offsets_retention_check_interval_ms{600'000};
-  /// Bounds one commit, and the state of one group.
+  /// Bounds one commit, and the state of one group. It counts up to the default `max_frame_size` of
+  /// `limits`, so that what is written can be read.
   std::size_t message_max_bytes = 1'048'588;
   /// Finds a topic by its id, or by its name if the id is zero. Without it, every name is taken to
-  /// exist, and no id.
+  /// exist, and no id. A topic that it does not find, or finds with another id, counts as deleted.
   std::function<std::optional<known_topic>(std::string_view name, uuid id)> find_topic = {};
   /// Member ids are drawn from this and from the time of the start.
   std::uint64_t seed = 0;

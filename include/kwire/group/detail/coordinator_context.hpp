@@ -1,11 +1,13 @@
 // What the groups of a coordinator share: settings, clocks, and the queues of what goes out.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,9 +16,12 @@
 #include <vector>
 
 #include <kwire/cluster/detail/seeded_random.hpp>
+#include <kwire/core/limits.hpp>
 #include <kwire/group/detail/coordinator_records.hpp>
 
 namespace kwire::inline v1::detail {
+
+inline constexpr api_version offsets_by_topic_id{10};
 
 /// A static member has come back, and takes over from its former self without a rebalance.
 struct unstored_takeover {
@@ -29,12 +34,27 @@ struct unstored_takeover {
 struct unstored_commit {
   std::uint64_t token = 0;
   offset_commit_response response = {};
-  std::vector<std::pair<topic_partition, offset_commit_value>> offsets = {};
+  std::map<topic_partition, offset_commit_value> offsets = {};
+};
+
+/// A DeleteGroups, which is answered when the last of its tombstones has been reported.
+struct awaited_deletion {
+  std::uint64_t token = 0;
+  delete_groups_response response = {};
+  std::size_t unstored_writes = 0;
+};
+
+/// One batch of tombstones.
+struct unstored_removal {
+  std::vector<topic_partition> partitions = {};
+  std::optional<std::int32_t> last_generation = {};  ///< Set if the group's own is among them.
+  std::shared_ptr<awaited_deletion> deletion = {};
+  std::size_t result_index = 0;  ///< In the response to that deletion.
 };
 
 /// What waits for a write to be stored.
 struct unstored_write {
-  using sequel = std::variant<std::monostate, unstored_takeover, unstored_commit>;
+  using sequel = std::variant<std::monostate, unstored_takeover, unstored_commit, unstored_removal>;
   std::string group_id;
   sequel then;
 };
@@ -84,13 +104,17 @@ struct coordinator_context {
   }
 
   [[nodiscard]] group_batch batch_for(const coordinated_group& group) const {
-    return {group, timestamp(), settings.message_max_bytes};
+    return {group, timestamp(), (std::min)(settings.message_max_bytes, limits().max_frame_size)};
   }
 
   void write(coordinated_group& group, group_batch batch, unstored_write::sequel then = {}) {
     writes.push_back({++last_write_id, group.id, std::move(batch).finish()});
     unstored.emplace(last_write_id, unstored_write{group.id, std::move(then)});
-    ++group.unstored_writes;
+    group.unstored_writes.insert(last_write_id);
+  }
+
+  void answer_if_stored(awaited_deletion& deletion) {
+    if (deletion.unstored_writes == 0) respond(deletion.token, std::move(deletion.response));
   }
 
   /// The prefix, a dash, and what looks like a UUID.
@@ -108,6 +132,38 @@ struct coordinator_context {
     if (!id.is_zero()) return std::nullopt;
     return known_topic{.name = std::string(name), .partition_count = INT32_MAX};
   }
+
+  /// For a topic of OffsetCommit or OffsetFetch.
+  template <class Topic>
+  [[nodiscard]] std::optional<known_topic> find_asked_topic(const Topic& topic,
+                                                            api_version version) const {
+    if constexpr (requires { topic.topic_id; }) {
+      if (version >= offsets_by_topic_id) {
+        return topic.topic_id.is_zero() ? std::nullopt : find_topic({}, topic.topic_id);
+      }
+    }
+    return find_topic(topic.name, {});
+  }
+};
+
+/// Finds topics by name for a walk over sorted offsets, and asks once for each.
+class topic_finder {
+ public:
+  explicit topic_finder(const coordinator_context& context) noexcept : context_(context) {}
+
+  /// The answer lives until the next call.
+  const std::optional<known_topic>& operator()(const std::string& name) {
+    if (name_ != name) {
+      name_ = name;
+      topic_ = context_.find_topic(name, {});
+    }
+    return topic_;
+  }
+
+ private:
+  const coordinator_context& context_;
+  std::optional<std::string> name_;
+  std::optional<known_topic> topic_;
 };
 
 }  // namespace kwire::inline v1::detail

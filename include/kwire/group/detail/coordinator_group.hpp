@@ -73,6 +73,17 @@ struct stored_offset {
   std::uint64_t order = 0;  ///< Of two commits, the later in the log has the greater.
 };
 
+/// A topic's name can pass to another topic. Without both ids, the name is all there is to go by.
+constexpr bool may_be_same_topic(uuid one, uuid other) noexcept {
+  return one.is_zero() || other.is_zero() || one == other;
+}
+
+/// `topic` is the one that has the offset's name today, if there is one.
+inline bool is_offset_in(const std::optional<known_topic>& topic,
+                         const offset_commit_value& offset) noexcept {
+  return topic && may_be_same_topic(topic->id, offset.topic_id);
+}
+
 /// The wait for more members that a group begins with.
 struct initial_delay {
   std::chrono::milliseconds remaining = {};
@@ -88,21 +99,35 @@ struct coordinated_group {
   std::optional<std::string> protocol = {};
   std::string leader = {};
   map_by_name<coordinated_member> members = {};
+  map_by_name<std::string> instances = {};    ///< The member id of each static member.
   map_by_name<time_point> promised_ids = {};  ///< Sent with MEMBER_ID_REQUIRED; until when.
   std::map<topic_partition, stored_offset> offsets = {};
+  /// Loaded offsets whose transactions have not ended, by producer id.
+  std::map<topic_partition, std::map<std::int64_t, stored_offset>> pending_offsets = {};
+  bool was_loaded = false;  ///< From a record of its own, and not only from offsets.
+  /// The log ended with its tombstone. Offsets that had none are hidden until it is used again.
+  bool is_tombstoned = false;
 
   time_point phase_end = never;  ///< For the joins while preparing, and after that for the syncs.
   std::optional<initial_delay> delay = {};
   std::uint64_t assignment_write = 0;  ///< The write that will make the group stable.
-  std::size_t unstored_writes = 0;
+  std::set<std::uint64_t> unstored_writes = {};
   time_point scheduled = never;  ///< Its place in the coordinator's timetable.
 
-  [[nodiscard]] bool is_unused() const noexcept {
-    return phase == group_phase::empty && promised_ids.empty() && offsets.empty();
+  [[nodiscard]] bool is_joined() const noexcept {
+    return phase != group_phase::empty || !promised_ids.empty();
   }
 
+  [[nodiscard]] bool has_offsets() const noexcept {
+    return !offsets.empty() || !pending_offsets.empty();
+  }
+
+  [[nodiscard]] bool needs_tombstone() const noexcept { return generation != 0 || was_loaded; }
+
   /// Every request finds a group to work on. One that does not exist is then dropped again.
-  [[nodiscard]] bool exists() const noexcept { return !is_unused() || generation != 0; }
+  [[nodiscard]] bool exists() const noexcept {
+    return is_joined() || needs_tombstone() || (has_offsets() && !is_tombstoned);
+  }
 
   [[nodiscard]] time_point next_deadline() const noexcept {
     time_point first = phase_end;
@@ -126,10 +151,9 @@ struct coordinated_group {
   }
 
   [[nodiscard]] std::optional<std::string> holder_of(std::string_view instance_id) const {
-    for (const auto& [member_id, member] : members) {
-      if (member.instance_id == instance_id) return member_id;
-    }
-    return std::nullopt;
+    const auto found = instances.find(instance_id);
+    if (found == instances.end()) return std::nullopt;
+    return found->second;
   }
 
   [[nodiscard]] error_code check_member(std::string_view member_id,
@@ -138,7 +162,7 @@ struct coordinated_group {
     if (found != members.end() && (!instance_id || found->second.instance_id == *instance_id)) {
       return error_code::none;
     }
-    const bool is_taken = instance_id && holder_of(*instance_id);
+    const bool is_taken = instance_id && instances.contains(std::string_view(*instance_id));
     return is_taken ? error_code::fenced_instance_id : error_code::unknown_member_id;
   }
 
@@ -197,6 +221,13 @@ struct coordinated_group {
   void keep_offset(const topic_partition& partition, const stored_offset& offset) {
     stored_offset& kept = offsets[partition];
     if (offset.order >= kept.order) kept = offset;
+  }
+
+  /// What a tombstone does: no transaction can bring the offset back.
+  void drop_offset(const topic_partition& partition, std::uint64_t order) {
+    pending_offsets.erase(partition);
+    const auto found = offsets.find(partition);
+    if (found != offsets.end() && found->second.order < order) offsets.erase(found);
   }
 };
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -76,7 +77,6 @@ class membership_rules {
 
   void start_after_load() {
     for (auto& entry : group_.members) renew_session(entry.second);
-    for (auto& entry : group_.offsets) entry.second.order = 0;
     if (group_.members.size() > context_.settings.group_max_size) prepare_rebalance();
   }
 
@@ -154,7 +154,9 @@ class membership_rules {
         .session_timeout = milliseconds(request.session_timeout_ms),
         .rebalance_timeout = milliseconds(has_own_timeout ? request.rebalance_timeout_ms
                                                           : request.session_timeout_ms)};
+    std::set<std::string_view> names;
     for (const auto offered : request.protocols) {
+      if (!names.insert(offered.name).second) continue;
       terms.protocols.push_back(
           {.name = std::string(offered.name), .metadata = std::string(offered.metadata)});
     }
@@ -168,6 +170,7 @@ class membership_rules {
         timeout > context_.settings.group_max_session_timeout_ms) {
       return error_code::invalid_session_timeout;
     }
+    if (!request.member_id.empty() && !group_.exists()) return error_code::unknown_member_id;
     return error_code::none;
   }
 
@@ -194,9 +197,18 @@ class membership_rules {
     return is_preparing() ? error_code::rebalance_in_progress : error_code::none;
   }
 
+  /// A restart with the same seed and clock draws the ids that were loaded.
+  std::string unused_member_id(std::string_view prefix) {
+    std::string id = context_.new_member_id(prefix);
+    while (group_.members.contains(id) || group_.promised_ids.contains(id)) {
+      id = context_.new_member_id(prefix);
+    }
+    return id;
+  }
+
   void join_without_id(const coordinator_caller& caller, const join_group_request_view& request) {
     const auto& instance_id = request.group_instance_id;
-    const std::string new_id = context_.new_member_id(instance_id.value_or(caller.client_id));
+    const std::string new_id = unused_member_id(instance_id.value_or(caller.client_id));
     if (instance_id) {
       const std::optional<std::string> old_id = group_.holder_of(*instance_id);
       return old_id ? take_over(*old_id, new_id, caller, request) : add(new_id, caller, request);
@@ -220,7 +232,9 @@ class membership_rules {
               .join_ticket = ticket_of(caller),
               .session_end = later(context_.now, new_member_timeout),
               .is_new = true};
-    if (request.group_instance_id) member.instance_id.emplace(*request.group_instance_id);
+    if (request.group_instance_id) {
+      group_.instances[member.instance_id.emplace(*request.group_instance_id)] = member_id;
+    }
     prepare_rebalance();
   }
 
@@ -260,6 +274,7 @@ class membership_rules {
   void rename(const std::string& from, const std::string& to) {
     auto node = group_.members.extract(from);
     node.key() = to;
+    if (const auto& instance_id = node.mapped().instance_id) group_.instances[*instance_id] = to;
     group_.members.insert(std::move(node));
     if (group_.leader == from) group_.leader = to;
   }
@@ -269,6 +284,7 @@ class membership_rules {
     const auto found = group_.members.find(member_id);
     if (found == group_.members.end()) return;
     refuse_waiting(found->second, error_code::unknown_member_id);
+    if (found->second.instance_id) group_.instances.erase(*found->second.instance_id);
     group_.members.erase(found);
     if (group_.leader != member_id) return;
     group_.leader = group_.members.empty() ? "" : group_.members.begin()->first;
