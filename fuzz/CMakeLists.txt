@@ -14,8 +14,9 @@ foreach(source IN LISTS large_targets)
   endif()
 endforeach()
 
-set(command_parts capture/packet.cpp capture/tcp_stream.cpp common/console.cpp common/output.cpp
-  common/source.cpp disk/times.cpp wire/object_reader.cpp wire/pasted.cpp)
+set(command_parts capture/packet.cpp capture/tcp_stream.cpp common/console.cpp
+  common/long_strings.cpp common/output.cpp common/source.cpp disk/times.cpp
+  wire/object_reader.cpp wire/pasted.cpp)
 if(targets MATCHES "large/capture.cpp")
   list(APPEND command_parts capture/connection.cpp capture/connection_table.cpp
     common/member_json.cpp common/records_json.cpp wire/apis.cpp wire/conversation.cpp

@@ -58,6 +58,8 @@ seed_list pasted_seeds() {
                      "\"AAAAEg==\"\nAAAA_-8",
                      "00000000: 0012 0000  ....\n00000004: ff  .\n",
                      "00000000  00 12 00 00  |....|\n*\n00000010  ff  |.|\n00000011\n",
+                     "000000 00 12  >..<\n000002\n",
+                     "00000000  00 61  .a\n    00000000  00  .\n",
                      std::string("\xff\xfe"
                                  "0\0"
                                  "0\0"
@@ -90,7 +92,8 @@ void check_json_stream(bytes_view input) {
 }
 
 seed_list json_stream_seeds() {
-  return {choice(0) + R"({"a":[1,{}]} {"b":"}\"\\"})", choice(3) + "{\n  \"a\": 1\n}\r\n{}\n"};
+  return {choice(0) + R"({"a":[1,{}]} {"b":"}\"\\"})", choice(3) + "{\n  \"a\": 1\n}\r\n{}\n",
+          choice(1) + "[{},\n {}] []"};
 }
 
 void check_time(bytes_view input) {

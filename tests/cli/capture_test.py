@@ -1,6 +1,7 @@
 """decode on captures with each kind of trouble that TCP and recording bring."""
 
 import random
+import struct
 import subprocess
 import unittest
 
@@ -15,6 +16,11 @@ def exchange(connection, correlation_id, size=60000):
 
 def pairs(*ids):
     return [f"ListGroups {each} {side}" for each in ids for side in ("request", "response")]
+
+
+def smpp(command, sequence, body=b""):
+    """Its size counts itself, and its header reads as that of a Produce request."""
+    return struct.pack(">4I", 16 + len(body), command, 0, sequence) + body
 
 
 class Capture(CommandTest):
@@ -59,6 +65,43 @@ class Capture(CommandTest):
         self.assertEqual(self.read(packets, "--port", "1"), pairs(1))
         self.read(packets, "--port", "3", status=1)
         self.assertIn("found no Kafka frame", self.errors)
+
+    def test_protocols_that_resemble_kafka_are_not_taken_for_it(self):
+        bind = b"user\0secret\0\0\x34\0\0\0"
+        submit = b"\0\1\1" + b"4915112345678\0" * 2 + bytes(9) + b"\5hello"
+        talks = [
+            [smpp(command, first, bind), smpp(4, first + 1, submit), smpp(0x15, first + 2)]
+            for command in (0, 1, 2, 9)
+            for first in (1, 50, 0x14141)
+        ]
+        for talk in [*talks, [frame(bytes(64))] * 2, [frame(bytes(20))], [bytes(64)]]:
+            for is_from_the_start in (True, False):
+                other, kafka = Connection(1), Connection(2)
+                packets = other.open() if is_from_the_start else []
+                for data in talk:
+                    packets += other.ask(data) + other.answer(smpp(0x80000004, 1, b"id\0"))
+                self.assertEqual(self.read(packets + exchange(kafka, 1)), pairs(1))
+                self.assertEqual(self.errors, "")
+        self.assertEqual(self.read(packets, status=1), [])
+        self.assertIn("found no Kafka frame", self.errors)
+
+    def test_a_client_with_a_short_name_or_none_is_still_found(self):
+        body = struct.pack(">hhiih1sii", -1, 1, 0, 1, 1, b"t", 1, 0) + frame(b"x" * 500)
+        for name in (b"", b"a"):
+            link = Connection()
+            packets = link.open() + link.ask(request(0, 3, 1, body, client=name), 100)
+            packets += link.ask(request(999, 0, 2, client=name))
+            self.assertEqual(self.read(packets), ["Produce 1 request", "None 2 request"])
+            self.assertEqual(self.errors, "")
+
+    def test_interfaces_that_differ_in_snapshot_length(self):
+        link = Connection()
+        packets = link.open() + exchange(link, 1) + exchange(link, 2)
+        for order in "<>":
+            merged = pcapng(packets[:3], (65535, 262144), order) + pcapng(packets[3:], (99,), order)
+            self.assertEqual(outline(self.decode(stdin=merged)), pairs(1, 2))
+        for size in (10, 30, 42, len(merged) - 1):
+            self.decode(stdin=merged[:size], status=1)
 
     def test_ports_used_again(self):
         old, new = Connection(), Connection(first=77)

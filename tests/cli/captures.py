@@ -52,16 +52,18 @@ def pcap(packets, link="ethernet", order="<", snapshot=262144):
     return b"".join(parts)
 
 
-def pcapng(packets):
+def pcapng(packets, snapshots=(262144,), order="<"):
+    """There is an interface for each snapshot length, and they take turns."""
+
     def block(kind, body):
         body += bytes(-len(body) % 4)
-        return struct.pack("<II", kind, len(body) + 12) + body + struct.pack("<I", len(body) + 12)
+        size = struct.pack(order + "I", len(body) + 12)
+        return struct.pack(order + "I", kind) + size + body + size
 
-    parts = [block(0x0A0D0D0A, struct.pack("<IHHq", 0x1A2B3C4D, 1, 0, -1))]
-    parts.append(block(1, struct.pack("<HHI", 1, 0, 262144)))
+    parts = [block(0x0A0D0D0A, struct.pack(order + "IHHq", 0x1A2B3C4D, 1, 0, -1))]
+    parts += [block(1, struct.pack(order + "HHI", 1, 0, snapshot)) for snapshot in snapshots]
     for number, packet in enumerate(packets):
         data = on_link(packet, "ethernet")
-        parts.append(
-            block(6, struct.pack("<5I", 0, 0, 10**6 + number, len(data), len(data)) + data)
-        )
+        header = number % len(snapshots), 0, 10**6 + number, len(data), len(data)
+        parts.append(block(6, struct.pack(order + "5I", *header) + data))
     return b"".join(parts)

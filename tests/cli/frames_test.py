@@ -4,34 +4,16 @@ import json
 import struct
 import unittest
 
+from batches import crc32c, join_group, produce
 from command import CommandTest, b64, frame, list_groups, outline, request, response
 
 # One record, k=v with the header h=null, at offset 5 and time 7.
 RECORD = bytes.fromhex("16000000026b0276020268 01")
 
 
-def crc32c(data):
-    crc = 0xFFFFFFFF
-    for byte in data:
-        crc ^= byte
-        for _ in range(8):
-            crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
-    return crc ^ 0xFFFFFFFF
-
-
 def batch(records=RECORD):
     checked = struct.pack(">hiqqqhii", 0, 0, 7, 7, -1, -1, -1, 1) + records
     return struct.pack(">q", 5) + frame(struct.pack(">ibI", 0, 2, crc32c(checked)) + checked)
-
-
-def produce(correlation_id, records=b"", acks=1):
-    body = struct.pack(">hhiih", -1, acks, 0, 1, 1) + b"t" + struct.pack(">ii", 1, 0)
-    return request(0, 3, correlation_id, body + frame(records))
-
-
-def join_group(protocol_type, metadata):
-    body = b"\0\1g" + bytes(6) + struct.pack(">h", len(protocol_type)) + protocol_type
-    return request(11, 0, 1, body + b"\0\0\0\1\0\1p" + frame(metadata))
 
 
 class Decode(CommandTest):
@@ -75,6 +57,11 @@ class Decode(CommandTest):
         padded = request(3, 12, 1, bytes.fromhex("00 8100 02 00 8000"))
         canonical = request(3, 12, 1, bytes.fromhex("00 01 01 00 00"))
         self.assertEqual(self.encode(self.decode(stdin=padded)), canonical)
+
+    def test_zeros_are_not_kafka(self):
+        for zeros in (bytes(64), frame(bytes(64))):
+            self.assertEqual(self.decode(stdin=zeros, status=1), [])
+            self.assertIn("this is not Kafka's protocol", self.errors)
 
     def test_responses_alone(self):
         for choice in ("ListGroups:0", "16:0", "LIST_GROUPS:v0"):
@@ -197,10 +184,22 @@ class Encode(CommandTest):
         for text, place in [
             (b'\n{"a":\n x}', "line 3, column 2"),
             (b'{"a', "line 1"),
-            (b"[]", "line 1"),
+            (b"[1]", "line 1"),
         ]:
             self.kwire("encode", stdin=text, status=1)
             self.assertIn(place, self.errors)
+
+    def test_an_array_of_lines(self):
+        expected = list_groups(1)[0] * 2
+        for indent in (None, 2):
+            text = json.dumps([self.LINE] * 2, indent=indent).encode()
+            self.assertEqual(self.kwire("encode", stdin=text), expected)
+        self.assertEqual(self.kwire("encode", stdin=b"[]\n" + text * 2), expected * 2)
+        self.assertEqual(self.kwire("encode", stdin=text[:-1], status=1), expected)
+        self.assertIn("the array has no end", self.errors)
+        line = json.dumps(self.LINE)
+        for text in (f"[{line} {line}]", f"[{line},]", f"[[{line}]]", f"{line},{line}", "]"):
+            self.kwire("encode", stdin=text.encode(), status=1)
 
     def test_limits(self):
         for flag in ("--max-line-size", "--max-depth", "--max-message-memory", "--max-frame-size"):

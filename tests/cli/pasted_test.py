@@ -20,6 +20,17 @@ def wireshark_dump():
     return "".join(f"{at:04x}   {row.hex(' '):47}   ab cd\n" for at, row in rows.items())
 
 
+def followed_stream(data, gap, margin=""):
+    """Wireshark's Follow TCP Stream, as a hex dump. Its releases differ in the gap."""
+    lines = []
+    for at in range(0, len(data), 16):
+        halves = data[at : at + 8], data[at + 8 : at + 16]
+        digits = "  ".join(half.hex(" ") for half in halves)
+        texts = ("".join(chr(b) if 32 <= b < 127 else "." for b in half) for half in halves)
+        lines.append(f"{margin}{at:08X}  {digits:48}{gap}{' '.join(texts)}\n")
+    return "".join(lines)
+
+
 SIGNED = [byte - 256 * (byte > 127) for byte in BYTES]
 FORMS = {
     "plain": BYTES.hex(),
@@ -46,6 +57,12 @@ FORMS = {
     "xxd -i": "unsigned char b[] = {\n" + printed_by("xxd", "-i") + "};\nunsigned int n = 9;\n",
     "hexdump -C": printed_by("hexdump", "-C"),
     "Wireshark": wireshark_dump(),
+    **{f"followed stream {gap}": followed_stream(BYTES, " " * gap) for gap in (1, 2, 3)},
+    "od -Ax -tx1z": printed_by("od", "-Ax", "-tx1z"),
+    "od -Ax -tx1": printed_by("od", "-Ax", "-tx1"),
+    "od -Ad -tx1 -v": printed_by("od", "-Ad", "-tx1", "-v"),
+    "od -tx1z": printed_by("od", "-tx1z"),
+    "od -An -tx1 -v": printed_by("od", "-An", "-tx1", "-v"),
 }
 
 
@@ -57,6 +74,29 @@ class Pasted(CommandTest):
             with self.subTest(name):
                 self.assertEqual(self.decode("--hex", stdin=text.encode()), expected)
                 self.assertEqual(self.decode("--hex", stdin=windows.encode("utf-16")), expected)
+
+    def test_a_column_of_text_is_never_read_as_bytes(self):
+        for text in (b"ab cd ef", b"12345678", b"|  >    ", b"co......"):
+            for size in range(17):
+                data = request(999, 0, 1, (text * 5)[: 14 + size])
+                expected = b64(data[18:])
+                for gap in (" ", "  "):
+                    (line,) = self.decode("--hex", stdin=followed_stream(data, gap).encode())
+                    self.assertEqual(line["request"], expected)
+
+    def test_the_answers_in_a_followed_stream_are_not_taken_for_requests(self):
+        for margin in ("    ", "\t"):
+            answer = followed_stream(list_groups(1)[1], "  ", margin)
+            first, *rest = followed_stream(BYTES, "  ").splitlines(keepends=True)
+            both = "".join([first, answer, *rest])
+            self.assertEqual(self.decode("--hex", stdin=both.encode()), self.decode(stdin=BYTES))
+            self.decode("--hex", stdin=both.encode())
+            self.assertIn("the indented lines are the other direction", self.errors)
+
+    def test_a_dump_of_words_is_refused_by_name(self):
+        for tool in (["hexdump"], ["od"], ["od", "-x"], ["od", "-Ax", "-tx4"]):
+            self.assertEqual(self.decode("--hex", stdin=printed_by(*tool).encode(), status=1), [])
+            self.assertIn("this dump shows words", self.errors)
 
     def test_one_long_word(self):
         data = request(999, 0, 1, bytes(range(256)) * 300)

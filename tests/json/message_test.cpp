@@ -112,6 +112,22 @@ TEST_CASE("a mistake names its field") {
   CHECK(refusal("[]", 12) == "must be an object");
 }
 
+TEST_CASE("an expansion is skipped only beside the bytes that it spells out") {
+  const auto fetched = [](const std::string& partition) {
+    return encoded_from<fetch_response>(R"({"responses":[{"partitions":[{)" + partition + "}]}]}",
+                                        12);
+  };
+  CHECK(ok(fetched(R"("records":"qg==","recordsExpanded":[{}])")) ==
+        ok(fetched(R"("records":"qg==")")));
+  CHECK(ok(fetched(R"("records":"","recordsExpanded":[])")) == ok(fetched(R"("records":"")")));
+  for (const std::string bytes : {"", R"("records":null,)", R"("records":"",)"}) {
+    CHECK(failure(fetched(bytes + R"("recordsExpanded":[{}])")).message() ==
+          "responses[0].partitions[0].records: has no bytes, and none are built from: "
+          R"("recordsExpanded")");
+  }
+  CHECK(!fetched(R"("currentLeader":{"leaderIdExpanded":[1]})"));
+}
+
 TEST_CASE("unknown tags are checked") {
   const auto refusal = [](const std::string& tags, std::int16_t version) {
     return refusal_of<fetch_request>(R"({"_unknownTaggedFields":[)" + tags + "]}", version);

@@ -79,6 +79,32 @@ class Filters(DiskTest):
             [line["offset"] for line in self.dump(log, "--key", "", only="record")], [1]
         )
 
+    def test_by_a_field_of_a_decoded_key(self):
+        offsets = STOPPED / "__consumer_offsets-0"
+        records = self.dump(offsets, only="record")
+        for value in ("sticky", "codecs", 0):
+            expected = [each for each in records if value in each["decodedKey"].values()]
+            self.assertTrue(0 < len(expected) < len(records))
+            self.assertEqual(self.dump(offsets, f"--key={value}", only="record"), expected)
+        shares = self.dump(STOPPED / "__share_group_state-0", only="record")
+        flag = "--key=" + shares[0]["decodedKey"]["topicId"]
+        self.assertIn(shares[0], self.dump(STOPPED / "__share_group_state-0", flag))
+
+    def test_an_empty_result_is_explained(self):
+        self.assertEqual(
+            self.dump(STOPPED / "__consumer_offsets-0", "--key=stick", only="record"), []
+        )
+        self.assertEqual(self.errors, "kwire: no record passes the filters\n")
+        for flag, remark in [
+            ("--to-time=1798282398", "is in January 1970; the unit is milliseconds"),
+            ("--from-time=20240517", "is in January 1970"),
+            ("--from-time=1798282398000000", "is after the year 5000; the unit is milliseconds"),
+        ]:
+            self.offsets(flag)
+            self.assertIn(f"{flag.replace('=', ' ')} {remark}", self.errors)
+        self.offsets("--from-time=0", "--to-time=1798282398000")
+        self.assertEqual(self.errors, "")
+
     def test_only_batches_that_match_are_shown(self):
         lines = self.dump(STOPPED / "codecs-0", "--from-offset=7", "--to-offset=7", "--no-records")
         self.assertEqual([line["type"] for line in lines], ["file", "batch"])
@@ -88,6 +114,35 @@ class Filters(DiskTest):
         partition = DIRECTORIES / "newest" / "stopped" / "codecs-0"
         lines = self.dump(partition, "--from-offset", offset, "--to-offset", offset, only="record")
         self.assertEqual([line["offset"] for line in lines], [100])
+
+
+class Pipes(DiskTest):
+    def test_a_piped_log_reads_as_its_file_does(self):
+        preallocated = last_log(DIRECTORIES / "newest" / "live" / "preallocated-0")
+        for log in (STOPPED / "codecs-0" / segment(0), preallocated):
+            for name in ("-", "/dev/stdin", "/dev/fd/0"):
+                heading, *lines = self.dump(name, stdin=log.read_bytes())
+                self.assertEqual(heading, {"type": "file", "path": name})
+                self.assertEqual(lines, self.dump(log)[1:])
+
+    def test_filters_and_decoding_apply(self):
+        log = last_log(STOPPED / "__consumer_offsets-0")
+        flags = "--topic=__consumer_offsets", "--key=sticky"
+        lines = self.dump("-", *flags, stdin=log.read_bytes(), only="record")
+        self.assertIn("decodedKey", lines[0])
+        self.assertEqual(lines, self.dump(log, *flags, only="record"))
+
+    def test_damage_has_its_place_and_follows_the_good_output(self):
+        good = batch(0, [(b"k", b"v")])
+        for bad, cause in [
+            (good[:-1], "the batch needs"),
+            (good[:5], "the batch needs"),
+            (good[:-1] + b"\1", "CRC"),
+            (bytes(100) + b"\1", "length 0"),
+            (good[:8] + b"\x7f" + good[9:], "--max-frame-size"),
+        ]:
+            self.assertEqual(len(self.dump("-", stdin=good + bad, only="record", status=1)), 1)
+            self.assertRegex(self.errors, f"standard input: .*{cause}.* at byte [78]")
 
 
 class Text(DiskTest):

@@ -8,6 +8,8 @@
 #include <string>
 
 #include <CLI/CLI.hpp>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include <kwire/core/config.hpp>
 
@@ -28,6 +30,12 @@ Options& run_with_options(CLI::App& command, action& chosen,
     chosen = [options, run](console& screen) { run(*options, screen); };
   });
   return *options;
+}
+
+/// The exit status is a verdict on every file, which `| head` must not cut short.
+void verify_to_the_end(const verify_options& options, console& screen) {
+  screen.out.outlive_reader();
+  run_verify(options, screen);
 }
 
 void add_size_limit(CLI::App& command, const std::string& flag, std::size_t& limit,
@@ -85,7 +93,8 @@ void add_decode(CLI::App& app, action& chosen) {
 void add_encode(CLI::App& app, action& chosen) {
   CLI::App& command = *app.add_subcommand("encode", "Turn the lines of decode back into frames");
   auto& options = run_with_options(command, chosen, run_encode);
-  command.add_option("FILE", options.file, "JSON objects (default: standard input)");
+  command.add_option("FILE", options.file,
+                     "JSON objects, or an array of them (default: standard input)");
   command.add_option("--responses", options.responses, "Write the responses to this file instead")
       ->type_name("FILE");
   add_frame_limit(command, options.bounds);
@@ -114,7 +123,9 @@ void add_disk_limits(CLI::App& command, limits& bounds) {
 void add_dump(CLI::App& app, action& chosen) {
   CLI::App& command = *app.add_subcommand("dump", "Print the files that a broker keeps");
   auto& options = run_with_options(command, chosen, run_dump);
-  command.add_option("PATH", options.paths, "Files, partitions or log directories")->required();
+  command
+      .add_option("PATH", options.paths, "Files, partitions, log directories, or - for a piped log")
+      ->required();
   command.add_flag("--json", options.as_json, "Print JSON lines");
   command.add_flag("--no-records", options.omits_records, "Print batches without their records");
   command.add_flag("--show-secrets", options.shows_secrets,
@@ -132,18 +143,19 @@ void add_dump(CLI::App& app, action& chosen) {
   command
       .add_option_function<std::string>(
           "--key", [&options](const std::string& text) { options.key = text; },
-          "Only records with this key")
+          "Only records with this key, or with this value in a decoded key")
       ->group("Filters");
   add_disk_limits(command, options.bounds);
   command.footer(R"(Examples:
   kwire dump data/orders-0 --from-time 2024-05-17T09:30 --key customer-7
   kwire dump data/__consumer_offsets-12
-  kwire dump --json data/orders-0 | jq -r 'select(.type == "record").value | @base64d')");
+  kwire dump --json data/orders-0 | jq -c 'select(.type == "record") | {offset, key, value}'
+  zcat 00000000000000000000.log.gz | kwire dump -)");
 }
 
 void add_verify(CLI::App& app, action& chosen) {
   CLI::App& command = *app.add_subcommand("verify", "Check a broker's files, and change nothing");
-  auto& options = run_with_options(command, chosen, run_verify);
+  auto& options = run_with_options(command, chosen, verify_to_the_end);
   command.add_option("PATH", options.paths, "Files, partitions or log directories")->required();
   command.add_flag("--json", options.as_json, "Print JSON lines");
   command.add_flag("--strict", options.is_strict,
@@ -233,6 +245,14 @@ exit_status perform(const action& chosen) {
   return bad_data;
 }
 
+/// Otherwise the next file to be opened would take a closed stream's number, and its output.
+/// Each is opened the wrong way round, so that using it still fails.
+void occupy_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
 exit_status run_command_line(int count, char** arguments) {
   CLI::App app("Reads and writes what Apache Kafka puts on a wire or a disk.", "kwire");
   app.set_version_flag("--version", "kwire " KWIRE_VERSION_TEXT);
@@ -275,5 +295,6 @@ Exit status: 0 fine, 1 the data is bad or unreadable, 2 wrong usage.)");
 
 int main(int count, char** arguments) {
   std::signal(SIGPIPE, SIG_IGN);  // The write then fails, and the command ends in good order.
+  kwire::cli::occupy_closed_streams();
   return kwire::cli::run_command_line(count, arguments);
 }

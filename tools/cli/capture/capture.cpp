@@ -11,10 +11,13 @@
 
 #include "capture/connection_table.hpp"
 #include "capture/packet.hpp"
+#include "capture/pcapng_source.hpp"
 
 namespace kwire::cli {
 
 namespace {
+
+constexpr std::string_view pcapng_magic = "\x0a\x0d\x0d\x0a";
 
 /// libpcap wants a FILE, and the first bytes of a pipe have been read already.
 struct stdio_bridge {
@@ -90,14 +93,15 @@ std::int64_t micros_of(const timeval& time) {
 
 bool is_capture(source& file) {
   constexpr std::string_view magics[] = {"\xd4\xc3\xb2\xa1", "\xa1\xb2\xc3\xd4", "\x4d\x3c\xb2\xa1",
-                                         "\xa1\xb2\x3c\x4d", "\x0a\x0d\x0d\x0a"};
+                                         "\xa1\xb2\x3c\x4d", pcapng_magic};
   const std::string_view start = file.peek(4).substr(0, 4);
   return std::find(std::begin(magics), std::end(magics), start) != std::end(magics);
 }
 
 void decode_capture(source& file, const decode_options& options, frame_printer& printer,
                     console& screen) {
-  stdio_bridge bridge{file};
+  pcapng_source lifted(file);
+  stdio_bridge bridge{file.peek(pcapng_magic.size()).starts_with(pcapng_magic) ? lifted : file};
   const capture_handle capture = open_capture(bridge);
   const int datalink = pcap_datalink(capture.get());
   const std::optional<link_type> link = link_type_of(datalink);

@@ -43,6 +43,24 @@ bool looks_like_request(std::string_view bytes, bool is_start) {
   return used && (id_size > 0 || *used == request->body.size());
 }
 
+/// Many protocols start with a size and small numbers, as SMPP does, and those read as a header
+/// with a client id of at most a byte or two. For bytes that `looks_like_request` has passed.
+bool has_telling_header(std::string_view bytes) {
+  const auto id_size = big_endian_at<std::int16_t>(bytes, 12);
+  const api_key key{big_endian_at<std::int16_t>(bytes, 4)};
+  return id_size == -1 || id_size > 2 || key == api_key::api_versions;
+}
+
+bool is_exact_request(bytes_view frame) {
+  const result<request_frame> request = parse_request(frame);
+  if (!request || frame.find_first_not_of('\0') == bytes_view::npos) return false;
+  const auto& [header, body] = *request;
+  const struct_info* info = find_body(header.key, header.version, direction::request);
+  if (info == nullptr) return false;
+  const result<std::size_t> used = check_encoded(*info, body, header.version);
+  return used && *used == body.size();
+}
+
 }  // namespace
 
 connection::half::half(connection& whole, const endpoint& end)
@@ -54,7 +72,7 @@ void connection::half::on_bytes(std::string_view bytes, bool is_start) {
 }
 
 void connection::half::on_gap(std::uint64_t size) {
-  if (is_in_step) {
+  if (is_in_step && owner.is_proven_) {
     owner.state_.screen.fault(owner.place(*this) + std::to_string(size) +
                               " bytes are missing from the capture");
   }
@@ -81,7 +99,7 @@ void connection::finish() {
   half& client = client_ == &second_ ? second_ : first_;
   half& server = client_ == &second_ ? first_ : second_;
   for (half* side : {&client, &server}) side->stream.skip_gaps();
-  if (client_ == nullptr) return;
+  if (!is_proven_) return;
   for (half* side : {&client, &server}) {
     if (const result<> ended = side->frames.finish(); !ended)
       state_.screen.note(place(*side) + "at the end, " + ended.error().cause());
@@ -150,7 +168,8 @@ void connection::fall_in_step(half& side, std::string_view bytes) {
     talk_.context.client = address_text(side.sender);
     talk_.context.server = address_text((&side == &first_ ? second_ : first_).sender);
   }
-  note_skipped(side);
+  is_proven_ = is_proven_ || has_telling_header(bytes);
+  if (is_proven_) note_skipped(side);
   side.is_in_step = true;
   read_frames(side, bytes);
 }
@@ -159,6 +178,7 @@ void connection::fall_out_of_step(half& side) {
   side.skipped += side.frames.unread().size() + std::exchange(side.fragment, {}).size();
   side.frames = frame_reader(state_.bounds);
   side.is_in_step = false;
+  if (!is_proven_ && client_ == &side) client_ = nullptr;
 }
 
 void connection::read_frames(half& side, std::string_view bytes) {
@@ -169,9 +189,20 @@ void connection::read_frames(half& side, std::string_view bytes) {
       state_.screen.fault(place(side) + frame.error().cause());
       return fall_out_of_step(side);
     }
-    if (!*frame) return;
+    if (!*frame || (!is_proven_ && !prove_by(side, **frame))) return;
     print_frame(side, **frame);
   }
+}
+
+bool connection::prove_by(half& side, bytes_view first_frame) {
+  is_proven_ = is_exact_request(first_frame);
+  if (is_proven_) {
+    note_skipped(side);
+  } else {
+    side.skipped += frame_prefix_size + first_frame.size();
+    fall_out_of_step(side);
+  }
+  return is_proven_;
 }
 
 void connection::print_frame(const half& side, bytes_view frame) {

@@ -63,6 +63,7 @@ class connection {
   void fall_in_step(half& side, std::string_view bytes);
   void fall_out_of_step(half& side);
   void read_frames(half& side, std::string_view bytes);
+  bool prove_by(half& side, bytes_view first_frame);
   void print_frame(const half& side, bytes_view frame);
   void note_skipped(half& side);
   [[nodiscard]] std::string place(const half& side) const;
@@ -71,6 +72,7 @@ class connection {
   half first_;
   half second_;
   const half* client_ = nullptr;
+  bool is_proven_ = false;  // Until then it may carry another protocol, and nothing is said of it.
   conversation talk_;
 };
 

@@ -7,17 +7,9 @@
 
 #include <unistd.h>
 
-#include <kwire/schema/json_writer.hpp>
-
 namespace kwire::cli {
 
 namespace {
-
-std::string escaped_utf8(std::string_view text) {
-  byte_buffer quoted;
-  json_writer(quoted).text(text);
-  return {quoted.begin() + 1, quoted.end() - 1};
-}
 
 /// A message has quotes of its own, and parts that are escaped already.
 std::string printable_message(std::string_view text) {
@@ -30,21 +22,6 @@ std::string printable_message(std::string_view text) {
 }
 
 }  // namespace
-
-std::string printable(any_bytes text) {
-  if (is_utf8(text)) return escaped_utf8(text);
-  std::string shown;
-  for (const char symbol : text) {
-    const auto byte = static_cast<unsigned char>(symbol);
-    if (byte < 0x80) {
-      shown += escaped_utf8({&symbol, 1});
-    } else {
-      constexpr std::string_view digits = "0123456789abcdef";
-      shown += {'\\', 'x', digits[byte / 16], digits[byte % 16]};
-    }
-  }
-  return shown;
-}
 
 void console::note(std::string_view text) {
   settle();

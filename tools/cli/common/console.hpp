@@ -8,13 +8,10 @@
 #include <string_view>
 
 #include "common/failure.hpp"
+#include "common/long_strings.hpp"
 #include "common/output.hpp"
 
 namespace kwire::cli {
-
-/// Text that cannot drive a terminal: controls, C1 ones too, are escaped as in JSON, and the high
-/// bytes of anything that is not UTF-8 as `\xNN`. Quotes and backslashes are escaped too.
-std::string printable(any_bytes text);
 
 class console {
  public:

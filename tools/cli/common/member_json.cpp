@@ -10,8 +10,8 @@
 
 namespace kwire::cli {
 
-void write_member_bytes(json_writer& json, const field_info& field, const struct_info& info,
-                        bytes_view contents) {
+void write_member_bytes(output& out, json_writer& json, const field_info& field,
+                        const struct_info& info, bytes_view contents) {
   json.key(std::string(field.json_name) + "Expanded").begin_object();
   if (contents.size() < 2) {
     json.key("error").text("there is no version");
@@ -19,7 +19,10 @@ void write_member_bytes(json_writer& json, const field_info& field, const struct
     const auto version = big_endian_at<std::int16_t>(contents, 0);
     json.key("version").integer(version);
     const api_version known{std::min(version, info.versions.max)};
-    const auto written = write_json(json.key("value"), info, contents.substr(2), known);
+    const auto flush = [&](const field_info& /*member*/, nullable<bytes_view> /*its_bytes*/) {
+      out.flush_if_full();
+    };
+    const auto written = write_json(json.key("value"), info, contents.substr(2), known, flush);
     if (!written) {
       json.null();
       json.key("error").text(written.error().shifted_by(2).message());

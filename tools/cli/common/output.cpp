@@ -50,7 +50,8 @@ void output::flush() {
     const ssize_t written = ::write(descriptor_, rest.data(), rest.size());
     if (written >= 0) {
       rest.remove_prefix(static_cast<std::size_t>(written));
-    } else if (errno == EPIPE) {
+    } else if (errno == EPIPE && descriptor_ == STDOUT_FILENO) {
+      if (outlives_reader_) return;
       throw closed_pipe();
     } else if (errno == EAGAIN) {
       pollfd writable{.fd = descriptor_, .events = POLLOUT, .revents = 0};

@@ -8,7 +8,8 @@
 
 namespace kwire::cli {
 
-/// Call `flush` at the end. A write that fails throws `closed_pipe` or `data_failure`.
+/// Call `flush` at the end. A write that fails throws `data_failure`, or `closed_pipe` if nobody
+/// reads standard output.
 class output {
  public:
   /// Standard output.
@@ -35,6 +36,10 @@ class output {
   }
   void flush();
 
+  /// For work that has to be finished even if nobody reads of it: a closed pipe then ends only
+  /// the output.
+  void outlive_reader() { outlives_reader_ = true; }
+
   /// For a terminal whose current line holds the progress bar.
   void erase_line_before_next_write() { erases_line_ = true; }
 
@@ -45,6 +50,7 @@ class output {
   int descriptor_;
   bool is_terminal_ = false;
   bool erases_line_ = false;
+  bool outlives_reader_ = false;
   bool has_filled_ = false;
   byte_buffer buffer_;
 };

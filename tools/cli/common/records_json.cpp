@@ -1,36 +1,9 @@
 // The JSON keys of batches and records, which `decode --expand` and `dump --json` share.
 #include "common/records_json.hpp"
 
-#include <string>
+#include "common/long_strings.hpp"
 
 namespace kwire::cli {
-
-namespace {
-
-/// A header's key is always a string. One that is not UTF-8 has its bytes beside it.
-void write_header_key(json_writer& json, bytes_view key) {
-  if (is_utf8(key)) return json.key("key").text(key);
-  std::string readable;
-  for (const char byte : key) {
-    if (static_cast<unsigned char>(byte) < 0x80) {
-      readable += byte;
-    } else {
-      readable += "\xef\xbf\xbd";  // U+FFFD
-    }
-  }
-  json.key("key").text(readable);
-  json.key("keyBytes").bytes(key);
-}
-
-}  // namespace
-
-void write_nullable_bytes(json_writer& json, nullable<bytes_view> bytes) {
-  if (bytes) {
-    json.bytes(*bytes);
-  } else {
-    json.null();
-  }
-}
 
 void write_batch_members(json_writer& json, const batch_header_view& batch) {
   json.key("baseOffset").integer(batch.base_offset());
@@ -51,17 +24,20 @@ void write_batch_members(json_writer& json, const batch_header_view& batch) {
   if (const auto horizon = batch.delete_horizon()) json.key("deleteHorizon").integer(*horizon);
 }
 
-void write_record_members(json_writer& json, const record_view& record) {
+void write_record_members(output& out, json_writer& json, const record_view& record) {
   json.key("offset").integer(record.offset);
   json.key("timestamp").integer(record.timestamp);
-  write_nullable_bytes(json.key("key"), record.key);
-  write_nullable_bytes(json.key("value"), record.value);
+  write_base64(out, json.key("key"), record.key);
+  write_base64(out, json.key("value"), record.value);
   json.key("headers").begin_array();
   for (const record_header_view header : record.headers) {
     json.begin_object();
-    write_header_key(json, header.key);
-    write_nullable_bytes(json.key("value"), header.value);
+    // A header's key is always a string. One that is not UTF-8 has its bytes beside it.
+    write_readable(out, json.key("key"), header.key);
+    if (!is_utf8(header.key)) write_base64(out, json.key("keyBytes"), header.key);
+    write_base64(out, json.key("value"), header.value);
     json.end_object();
+    out.flush_if_full();
   }
   json.end_array();
 }

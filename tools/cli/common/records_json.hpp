@@ -4,15 +4,15 @@
 #include <kwire/record/batch.hpp>
 #include <kwire/schema/json_writer.hpp>
 
-namespace kwire::cli {
+#include "common/output.hpp"
 
-/// Base64, or null.
-void write_nullable_bytes(json_writer& json, nullable<bytes_view> bytes);
+namespace kwire::cli {
 
 /// `baseOffset`, `lastOffset`, `magic`, `compression` and the rest of the header.
 void write_batch_members(json_writer& json, const batch_header_view& batch);
 
-/// `offset`, `timestamp`, `key`, `value` and `headers`.
-void write_record_members(json_writer& json, const record_view& record);
+/// `offset`, `timestamp`, `key`, `value` and `headers`. `json` appends to `out`, which is flushed
+/// as it fills.
+void write_record_members(output& out, json_writer& json, const record_view& record);
 
 }  // namespace kwire::cli

@@ -6,71 +6,27 @@
 
 #include "commands.hpp"
 #include "disk/folders.hpp"
+#include "disk/index_cache.hpp"
 #include "disk/line.hpp"
+#include "disk/piped_log.hpp"
+#include "disk/record_filter.hpp"
 #include "disk/record_printer.hpp"
 #include "disk/small_files.hpp"
-#include "disk/times.hpp"
 
 namespace kwire::cli {
 
 namespace {
 
-/// Both ends of each range are included.
-class record_filter {
- public:
-  explicit record_filter(const dump_options& options)
-      : first_offset_(options.from_offset.value_or(INT64_MIN)),
-        last_offset_(options.to_offset.value_or(INT64_MAX)),
-        first_time_(options.from_time ? parse_time(*options.from_time) : INT64_MIN),
-        last_time_(options.to_time ? parse_time(*options.to_time) : INT64_MAX),
-        key_(options.key),
-        is_set_(options.from_offset || options.to_offset || options.from_time || options.to_time ||
-                options.key) {
-    if (first_offset_ > last_offset_) throw usage_failure("--from-offset is past --to-offset");
-    if (first_time_ > last_time_) throw usage_failure("--from-time is after --to-time");
-  }
-
-  [[nodiscard]] bool is_set() const { return is_set_; }
-
-  /// For the first of `files`. A log ends before the next one starts.
-  [[nodiscard]] bool may_match(std::span<const stored_file> files) const {
-    if (files[0].name.kind != file_kind::log || files[0].name.offset > last_offset_) return false;
-    return files.size() == 1 || files[1].name.kind != file_kind::log ||
-           files[1].name.offset > first_offset_;
-  }
-
-  /// An old compressed batch states only its last offset, and some producers state no time.
-  [[nodiscard]] bool may_match(const batch_view& batch) const {
-    if (batch.last_offset() < first_offset_) return false;
-    if (batch.magic() < 2) return true;
-    return batch.base_offset() <= last_offset_ &&
-           (batch.max_timestamp() < 0 || batch.max_timestamp() >= first_time_);
-  }
-
-  [[nodiscard]] bool matches(const record_view& record) const {
-    return record.offset >= first_offset_ && record.offset <= last_offset_ &&
-           record.timestamp >= first_time_ && record.timestamp <= last_time_ &&
-           (!key_ || record.key == std::string_view(*key_));
-  }
-
- private:
-  std::int64_t first_offset_;
-  std::int64_t last_offset_;
-  std::int64_t first_time_;
-  std::int64_t last_time_;
-  std::optional<std::string> key_;
-  bool is_set_;
-};
-
 class dumper {
  public:
   dumper(const dump_options& options, console& screen)
-      : options_(options), filter_(options), screen_(screen) {
+      : options_(options), filter_(options, screen), screen_(screen) {
     if (options.topic) require_internal_topic(*options.topic);
   }
 
   void run() {
-    std::vector<folder> folders = find_folders(options_.paths, screen_);
+    std::vector<folder> folders;
+    for (const std::string& path : options_.paths) add_folders(path, folders);
     for (folder& place : folders) {
       place.files = wanted_files(place);
       for (const stored_file& source : place.files) screen_.expect_work(source.size);
@@ -78,9 +34,25 @@ class dumper {
     for (const folder& place : folders) {
       for (const stored_file& source : place.files) dump_file(place, source);
     }
+    if (filter_.is_set() && !has_matched_ && screen_.status() == fine) {
+      screen_.note("no record passes the filters");
+    }
   }
 
  private:
+  void add_folders(const std::string& path, std::vector<folder>& folders) {
+    if (is_piped(path)) {
+      folder& pipe = folders.emplace_back();
+      pipe.files = {{.path = path, .name = {file_kind::log}, .is_renamed = true}};
+      pipe.is_whole = false;
+      return;
+    }
+    if (auto cache = find_cached_indexes(path, screen_)) return folders.push_back(*cache);
+    for (const folder& place : find_folders({path}, screen_)) folders.push_back(place);
+    const auto inner = std::filesystem::path(path) / remote_index_cache_name;
+    if (auto cache = find_cached_indexes(inner, screen_)) folders.push_back(*cache);
+  }
+
   [[nodiscard]] std::vector<stored_file> wanted_files(const folder& place) const {
     std::vector<stored_file> wanted;
     for (std::span rest = place.files; !rest.empty(); rest = rest.subspan(1)) {
@@ -92,6 +64,7 @@ class dumper {
   }
 
   void dump_file(const folder& place, const stored_file& source) {
+    if (source.is_renamed && is_piped(source.path)) return dump_pipe(source.path);
     if (was_removed_by_broker(place, source)) {
       return screen_.note(source.path + ": the broker has removed it meanwhile");
     }
@@ -99,6 +72,10 @@ class dumper {
     heading.text("path", source.path).number("size", static_cast<std::int64_t>(source.size));
     if (options_.as_json && place.partition) {
       heading.text("topic", place.partition->topic).number("partition", place.partition->partition);
+    }
+    const std::string name = std::filesystem::path(source.path).filename().string();
+    if (const auto cached = parse_remote_index_name(name); cached && options_.as_json) {
+      heading.text("segmentId", to_string(cached->segment_id));
     }
     heading.end();
 
@@ -117,6 +94,15 @@ class dumper {
     }
   }
 
+  void dump_pipe(const std::string& path) {
+    file_source bytes(path, screen_);
+    line(screen_.out, options_.as_json, "file").text("path", path).end();
+    record_printer printer(screen_.out, options_, options_.topic.value_or(""));
+    piped_log log(bytes, options_.bounds);
+    while (const std::optional<batch_view> batch = log.next()) dump_batch(*batch, log, printer);
+    if (!log.status()) screen_.fault(log.status().error().message());
+  }
+
   [[nodiscard]] std::string_view topic_of(const folder& place, const stored_file& source) const {
     if (options_.topic) return *options_.topic;
     if (source.name.kind != file_kind::log) return "__cluster_metadata";
@@ -130,21 +116,28 @@ class dumper {
     record_printer printer(screen_.out, options_, topic);
     segment_scanner scanner(*opened, {.limits = options_.bounds});
     while (const std::optional<batch_view> batch = scanner.next()) {
-      const result<> sound = dump_batch(*batch, scanner, printer);
-      if (!sound) screen_.fault(scanner.locate(sound.error()).message());
+      dump_batch(*batch, scanner, printer);
       screen_.advance(batch->size());
     }
     if (source.size > scanner.position()) screen_.advance(source.size - scanner.position());
     return scanner.status();
   }
 
-  result<> dump_batch(const batch_view& batch, const segment_scanner& scanner,
-                      record_printer& printer) {
+  /// `scanner` is the `segment_scanner` or the `piped_log` that gave the batch.
+  template <class Scanner>
+  void dump_batch(const batch_view& batch, const Scanner& scanner, record_printer& printer) {
+    const result<> sound = print_matches(batch, scanner, printer);
+    if (!sound) screen_.fault(scanner.locate(sound.error()).message());
+  }
+
+  template <class Scanner>
+  result<> print_matches(const batch_view& batch, const Scanner& scanner, record_printer& printer) {
     bool is_shown = !filter_.is_set();
     if (is_shown) printer.print_batch(batch, scanner.batch_position());
     if (!filter_.may_match(batch) || (is_shown && options_.omits_records)) return batch.check_crc();
     const auto print = [&](const record_view& record) {
-      if (!filter_.matches(record)) return;
+      if (!filter_.matches(record, batch.is_control() ? nullptr : printer.topic())) return;
+      has_matched_ = true;
       if (!std::exchange(is_shown, true)) printer.print_batch(batch, scanner.batch_position());
       if (options_.omits_records) return;
       const result<> decoded = printer.print_record(batch, record);
@@ -160,6 +153,7 @@ class dumper {
   console& screen_;
   all_codecs codecs_;
   byte_buffer scratch_;
+  bool has_matched_ = false;
 };
 
 }  // namespace

@@ -3,32 +3,17 @@
 
 #include <chrono>
 
-#include "common/console.hpp"
+#include "common/long_strings.hpp"
 
 namespace kwire::cli {
 
 namespace {
 
-/// Without a branch, so that the compiler can test many bytes at once.
-bool needs_no_escape(std::string_view text) {
-  unsigned char is_special = 0;
-  for (const char symbol : text) {
-    const auto byte = static_cast<unsigned char>(symbol);
-    is_special |= static_cast<unsigned char>(byte < 0x20 || byte > 0x7e);
-    is_special |= static_cast<unsigned char>(byte == '"' || byte == '\\');
-  }
-  return is_special == 0;
-}
-
-void append_quoted(byte_buffer& buffer, const nullable<bytes_view>& value) {
-  if (!value) return buffer.append("null");
-  buffer.append("\"");
-  if (needs_no_escape(*value)) {
-    buffer.append(*value);
-  } else {
-    buffer.append(printable(*value));
-  }
-  buffer.append("\"");
+void write_quoted(output& out, const nullable<bytes_view>& value) {
+  if (!value) return out.write("null");
+  out.buffer().append("\"");
+  write_printable(out, *value);
+  out.write("\"");
 }
 
 /// Writes backwards from `last`, over zeros.
@@ -89,14 +74,14 @@ line& line::time(std::string_view name, std::int64_t milliseconds) {
 
 line& line::quoted(std::string_view name, const nullable<bytes_view>& value) {
   label(name);
-  append_quoted(out_.buffer(), value);
+  write_quoted(out_, value);
   return *this;
 }
 
 line& line::quoted_pair(std::string_view name, bytes_view key, const nullable<bytes_view>& value) {
   quoted(name, key);
   out_.buffer().append(":");
-  append_quoted(out_.buffer(), value);
+  write_quoted(out_, value);
   return *this;
 }
 

@@ -87,7 +87,7 @@ void record_printer::print_batch(const batch_view& batch, std::uint64_t position
 result<> record_printer::print_record(const batch_view& batch, const record_view& record) {
   line item(out_, options_.as_json, batch.is_control() ? "control" : "record", 2);
   if (options_.as_json) {
-    write_record_members(item.json(), record);
+    write_record_members(out_, item.json(), record);
   } else {
     item.number("offset", record.offset).time("time", record.timestamp);
   }
@@ -164,12 +164,16 @@ result<> record_printer::add_message(line& item, const char* name, const struct_
     if (field.json_name == "protocolType") is_consumer_group = *contents == "consumer";
     if (!is_consumer_group) return;
     if (field.json_name == "subscription") {
-      write_member_bytes(json, field, info_of<consumer_protocol_subscription>, *contents);
+      write_member_bytes(out_, json, field, info_of<consumer_protocol_subscription>, *contents);
     } else if (field.json_name == "assignment") {
-      write_member_bytes(json, field, info_of<consumer_protocol_assignment>, *contents);
+      write_member_bytes(out_, json, field, info_of<consumer_protocol_assignment>, *contents);
     }
   };
-  write_json(json, info, bytes, api_version{version}, annotate).value();
+  const auto after_member = [&](const field_info& field, const nullable<bytes_view>& contents) {
+    annotate(field, contents);
+    out_.flush_if_full();
+  };
+  write_json(json, info, bytes, api_version{version}, after_member).value();
   return {};
 }
 

@@ -23,6 +23,9 @@ class record_printer {
   /// `topic` is the name of the topic that the records belong to, if that is known.
   record_printer(output& out, const dump_options& options, std::string_view topic);
 
+  /// Null unless the records are those of an internal topic.
+  [[nodiscard]] const internal_topic* topic() const { return topic_; }
+
   void print_batch(const batch_view& batch, std::uint64_t position);
 
   /// Prints a whole line even if the record's contents turn out to be malformed.

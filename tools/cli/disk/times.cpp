@@ -44,18 +44,38 @@ std::optional<std::int64_t> parse_iso_time(const char* rest) {
   return since_1970.count();
 }
 
-}  // namespace
-
-std::int64_t parse_time(const std::string& text) {
+std::optional<std::int64_t> parse_milliseconds(const std::string& text) {
   std::int64_t number = 0;
   const char* const end = text.data() + text.size();
   const auto [stop, problem] = std::from_chars(text.data(), end, number);
-  if (problem == std::errc() && stop == end) return number;
+  if (problem != std::errc() || stop != end) return std::nullopt;
+  return number;
+}
+
+}  // namespace
+
+std::int64_t parse_time(const std::string& text) {
+  if (const auto milliseconds = parse_milliseconds(text)) return *milliseconds;
   // With a shorter year, 01-02-03 would be read in one of several ways.
   if (text.find('-') == 4) {
     if (const auto milliseconds = parse_iso_time(text.c_str())) return *milliseconds;
   }
   throw usage_failure(text + " is not a time; write 2024-05-17T09:30:00Z, or milliseconds");
+}
+
+std::optional<std::string> doubt_about_unit(const std::string& text) {
+  constexpr std::int64_t march_1973 = 100'000'000'000;
+  const std::int64_t number = parse_milliseconds(text).value_or(0);
+  if (number <= 0 || number == INT64_MAX) return std::nullopt;  // These stand for no bound.
+  if (number >= 1000 * march_1973)
+    return text + " is after the year 5000; the unit is milliseconds";
+  if (number >= march_1973) return std::nullopt;
+
+  const std::time_t seconds = number / 1000;
+  std::tm parts{};
+  char month[32] = {};
+  std::strftime(month, sizeof month, "%B %Y", gmtime_r(&seconds, &parts));
+  return text + " is in " + month + "; the unit is milliseconds, not seconds";
 }
 
 }  // namespace kwire::cli

@@ -37,6 +37,16 @@ class frame_file {
     return current_;
   }
 
+  /// Zeros would pass for Produce v0, from a client that has no name and sends no topic.
+  void refuse_zeros() {
+    const std::optional<bytes_view> first = peek();
+    if (!first || first->find_first_not_of('\0') != bytes_view::npos) return;
+    constexpr std::size_t empty_produce_size = 20;
+    if (first->size() == empty_produce_size) return;
+    throw data_failure(place() + "this is not Kafka's protocol: there are only zeros where a " +
+                       "request should be");
+  }
+
   /// Moves on, unless the outcome of printing the frame is an error.
   void finish_frame(const result<>& printed, frame_printer& printer) {
     if (!printed)
@@ -53,6 +63,10 @@ class frame_file {
     frames_.feed(piece);
     bytes().consume(piece.size());
     if (!piece.empty()) return true;
+    if (pasted_ && pasted_->take_skipped_answers()) {
+      screen_.note(file_.name() + ": the indented lines are the other direction, and were left " +
+                   "out; to read them, save them alone as RESPONSES");
+    }
     if (const result<> ended = frames_.finish(); !ended)
       throw data_failure(place() + ended.error().message() + advice());
     return false;
@@ -135,6 +149,7 @@ void run_decode(const decode_options& options, console& screen) {
   }
   if (response_of) return decode_responses(input, response_of->key, *response_of->version, printer);
 
+  input.refuse_zeros();
   std::optional<frame_file> responses;
   if (!options.responses.empty()) responses.emplace(options.responses, options, screen);
   decode_conversation(input, responses ? &*responses : nullptr, printer);

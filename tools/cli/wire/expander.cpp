@@ -12,7 +12,12 @@ namespace kwire::cli {
 
 namespace {
 
-/// What a field of the classic group protocol holds when the group is one of consumers.
+json_writer& expansion_key(json_writer& json, const field_info& field) {
+  return json.key(std::string(field.json_name) + "Expanded");
+}
+
+}  // namespace
+
 const struct_info* consumer_format(api_key api, const field_info& field) {
   if (api != api_key::join_group && api != api_key::sync_group && api != api_key::describe_groups)
     return nullptr;
@@ -23,12 +28,6 @@ const struct_info* consumer_format(api_key api, const field_info& field) {
   return nullptr;
 }
 
-json_writer& expansion_key(json_writer& json, const field_info& field) {
-  return json.key(std::string(field.json_name) + "Expanded");
-}
-
-}  // namespace
-
 void expander::expand(json_writer& json, api_key api, const field_info& field, bytes_view contents,
                       bool& is_consumer_group) {
   if (field.type == field_type::records) {
@@ -38,7 +37,7 @@ void expander::expand(json_writer& json, api_key api, const field_info& field, b
     is_consumer_group = contents == "consumer";
   } else if (is_consumer_group && !contents.empty()) {
     if (const struct_info* info = consumer_format(api, field))
-      write_member_bytes(json, field, *info, contents);
+      write_member_bytes(out_, json, field, *info, contents);
   }
 }
 
@@ -64,7 +63,7 @@ void expander::write_batch(json_writer& json, const batch_view& batch, std::size
   json.key("records").begin_array();
   const auto write_record = [&](const record_view& record) {
     json.begin_object();
-    write_record_members(json, record);
+    write_record_members(out_, json, record);
     json.end_object();
     out_.flush_if_full();
   };
@@ -72,6 +71,7 @@ void expander::write_batch(json_writer& json, const batch_view& batch, std::size
   json.end_array();
   if (!walked) write_fault(json, walked.error().shifted_by(position));
   json.end_object();
+  out_.flush_if_full();
 }
 
 void expander::write_fault(json_writer& json, const error& cause) {

@@ -14,6 +14,9 @@
 
 namespace kwire::cli {
 
+/// What a field of the classic group protocol holds in a group of consumers. Null for other fields.
+const struct_info* consumer_format(api_key api, const field_info& field);
+
 class expander {
  public:
   expander(output& out, const limits& bounds) : out_(out), bounds_(bounds) {}

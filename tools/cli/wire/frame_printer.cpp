@@ -68,10 +68,10 @@ result<> frame_printer::print_frame(bytes_view frame, const Frame& parsed, direc
       out_.buffer().resize(line_start);  // A body is checked first, so nothing was flushed.
       return used.error().shifted_by(frame.size() - body.size()).in(info->name.data());
     }
-    if (*used < body.size()) json.key("spareBytes").bytes(body.substr(*used));
+    if (*used < body.size()) write_base64(out_, json.key("spareBytes"), body.substr(*used));
   } else {
     json.key("opaque").boolean(true);
-    json.key(name_of(way)).bytes(body);
+    write_base64(out_, json.key(name_of(way)), body);
   }
   json.end_object();
   out_.end_line();
@@ -97,7 +97,7 @@ void frame_printer::print_bare(bytes_view frame, direction way, std::string_view
   for (const char* unknown : {"api", "apiKey", "version", "correlationId"})
     json.key(unknown).null();
   json.key("bare").text(kind);
-  json.key(name_of(way)).bytes(frame);
+  write_base64(out_, json.key(name_of(way)), frame);
   json.end_object();
   out_.end_line();
 }

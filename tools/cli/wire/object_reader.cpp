@@ -9,10 +9,7 @@ namespace kwire::cli {
 std::optional<std::string_view> object_reader::next() {
   object_.clear();
   is_in_string_ = is_escaped_ = false;  // The last object may have been cut off in a string.
-  if (!skip_blanks()) return std::nullopt;
-  first_line_ = line_;
-  if (!text_.peek().starts_with('{'))
-    throw data_failure(place() + "expected a JSON object, one for each frame");
+  if (!find_object()) return std::nullopt;
   do {
     const std::string_view piece = text_.peek();
     if (piece.empty()) break;
@@ -25,6 +22,31 @@ std::optional<std::string_view> object_reader::next() {
     text_.consume(used);
   } while (depth_ > 0);
   return object_.view();
+}
+
+/// Steps over the brackets and commas of an array.
+bool object_reader::find_object() {
+  for (; skip_blanks(); text_.consume(1)) {
+    first_line_ = line_;
+    const char symbol = text_.peek()[0];
+    if (symbol == '{' && last_ != after::element) {
+      if (last_ != after::top_level) last_ = after::element;
+      return true;
+    }
+    if (symbol == '[' && last_ == after::top_level) {
+      last_ = after::open_bracket;
+    } else if (symbol == ',' && last_ == after::element) {
+      last_ = after::comma;
+    } else if (symbol == ']' && (last_ == after::element || last_ == after::open_bracket)) {
+      last_ = after::top_level;
+    } else if (last_ == after::element) {
+      throw data_failure(place() + "expected a comma or the end of the array");
+    } else {
+      throw data_failure(place() + "expected a JSON object, one for each frame");
+    }
+  }
+  if (last_ != after::top_level) throw data_failure(place() + "the array has no end");
+  return false;
 }
 
 bool object_reader::skip_blanks() {

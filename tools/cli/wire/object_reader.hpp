@@ -1,4 +1,5 @@
 // Cuts a stream of JSON into its objects, whether each has one line or, as jq prints them, many.
+// They may also stand in an array, which is never held whole.
 #pragma once
 
 #include <cstddef>
@@ -25,6 +26,10 @@ class object_reader {
   [[nodiscard]] std::string place(std::uint64_t offset) const;
 
  private:
+  /// What came last, outside the objects.
+  enum class after { top_level, open_bracket, element, comma };
+
+  bool find_object();
   bool skip_blanks();
   std::size_t scan(std::string_view piece);
 
@@ -34,6 +39,7 @@ class object_reader {
   std::uint64_t line_ = 1;
   std::uint64_t first_line_ = 1;
   std::size_t depth_ = 0;
+  after last_ = after::top_level;
   bool is_in_string_ = false;
   bool is_escaped_ = false;
 };

@@ -69,6 +69,53 @@ std::optional<pasted_form> dump_form(std::string_view text) {
   return std::nullopt;
 }
 
+struct od_layout {
+  pasted_form form;
+  int offset_base;
+};
+
+/// `od` and plain `hexdump` set nothing but a space between an offset and its bytes, so the second
+/// line has to tell: its offset is the number of bytes in the first, in some base.
+std::optional<od_layout> od_layout_of(std::string_view text) {
+  const std::size_t line_size = std::min(text.find_first_of("\r\n"), text.size());
+  const std::string_view offset = leading(text, "0");
+  const std::string_view line = text.substr(offset.size(), line_size - offset.size());
+  if (offset.size() < 6 || !line.starts_with(' ')) return std::nullopt;
+  const std::string_view columns = line.substr(0, line.find('>'));
+  const std::size_t group_size = leading(without_leading(columns, blanks), hex_symbols).size();
+  const pasted_form form = group_size == 2 ? pasted_form::byte_dump : pasted_form::word_dump;
+
+  const std::string_view second = without_leading(text.substr(line_size), blanks);
+  const std::string_view next_offset = leading(second, hex_symbols);
+  const auto is_digit = [](char symbol) { return is_among(symbol, hex_symbols); };
+  const auto row_size = static_cast<std::uint64_t>(std::ranges::count_if(columns, is_digit)) / 2;
+  // Only octal and decimal offsets have seven digits, which no plain hex has either.
+  const bool is_od_width = offset.size() == 7;
+  for (const int base : {16, 8, 10}) {
+    const bool follows = next_offset.size() == offset.size() && row_size > 0 &&
+                         whole_number<std::uint64_t>(next_offset, base) == row_size;
+    if (follows && (base == 16 || is_od_width)) return od_layout{form, base};
+  }
+  if (is_od_width) return od_layout{form, 8};
+  if (second.starts_with('*') || line.ends_with('<')) return od_layout{form, 16};
+  return std::nullopt;
+}
+
+/// Whether `text` is how a dump shows `row` beside its hex. Tools differ in all but these symbols.
+bool is_text_of_row(std::string_view text, std::string_view row) {
+  const auto letters_and_digits = [](std::string_view all) {
+    std::string kept;
+    for (const char symbol : all) {
+      if (std::isalnum(static_cast<unsigned char>(symbol)) != 0) kept += symbol;
+    }
+    return kept;
+  };
+  constexpr std::size_t most_padding = 8;
+  text = text.substr(0, text.find_last_not_of(blanks) + 1);
+  return text.size() <= row.size() + most_padding &&
+         letters_and_digits(text) == letters_and_digits(row);
+}
+
 /// A frame starts with a small size, so its base64 starts with a letter and its hex with a digit.
 bool is_base64(std::string_view text) {
   text = without_leading(text, "\"'`");
@@ -100,6 +147,11 @@ pasted_form form_of_text(std::string_view sample) {
 pasted_source::pasted_source(source& file)
     : source(file.name()), text_(file), form_(form_of_text(text_.peek(sample_size))) {
   is_outside_braces_ = form_ == pasted_form::list && has_braces(first_content(text_.peek()));
+  const std::string_view sample = text_.peek().substr(0, sample_size);
+  if (const auto layout = od_layout_of(first_content(sample))) {
+    form_ = layout->form;
+    offset_base_ = layout->offset_base;
+  }
 }
 
 void pasted_source::fail(const std::string& cause) const {
@@ -108,6 +160,11 @@ void pasted_source::fail(const std::string& cause) const {
 
 bool pasted_source::produce(byte_buffer& out) {
   if (failure_) throw data_failure(*failure_);
+  if (form_ == pasted_form::word_dump) {
+    throw data_failure(name() +
+                       ": this dump shows words, in the byte order of some machine; make " +
+                       "one of bytes, with hexdump -C, od -tx1 or xxd");
+  }
   try {
     const bool is_dump = form_ == pasted_form::xxd || form_ == pasted_form::byte_dump;
     return is_dump ? read_dump_line(out) : read_words(out);
@@ -219,7 +276,7 @@ bool pasted_source::read_dump_line(byte_buffer& out) {
   if (content.starts_with('*')) {
     if (last_row_.empty()) fail("* has no line before it to repeat");
     repeats_last_row_ = true;
-  } else if (!content.empty()) {
+  } else if (!content.empty() && !is_answer(line)) {
     put_dump_line(out, content);
     if (repeats_last_row_) return true;  // This line is read again, until its offset is reached.
   }
@@ -228,10 +285,25 @@ bool pasted_source::read_dump_line(byte_buffer& out) {
   return true;
 }
 
+/// The first answer counts from zero again, further in than the line before it.
+bool pasted_source::is_answer(std::string_view line) {
+  const std::string_view margin = leading(line, blanks);
+  const std::string_view offset = leading(line.substr(margin.size()), hex_symbols);
+  const bool is_deeper = last_indent_ && margin.size() > *last_indent_ &&
+                         (margin.size() >= *last_indent_ + 4 || margin.ends_with('\t'));
+  if (!answer_indent_ && is_deeper && !offset.empty() && leading(offset, "0") == offset) {
+    answer_indent_ = margin.size();
+  }
+  last_indent_ = margin.size();
+  if (answer_indent_ != margin.size()) return false;
+  has_skipped_answers_ = true;
+  return true;
+}
+
 void pasted_source::put_dump_line(byte_buffer& out, std::string_view line) {
   remove_hex_prefix(line);
   const std::string_view offset_text = leading(line, hex_symbols);
-  const auto offset = whole_number<std::uint64_t>(offset_text, 16);
+  const auto offset = whole_number<std::uint64_t>(offset_text, offset_base_);
   std::string_view rest = line.substr(offset_text.size());
   const bool is_whole_word = rest.empty() || rest[0] == ':' || is_among(rest[0], blanks);
   if (!offset || !is_whole_word) fail("expected an offset, but found " + quoted_word(line));
@@ -245,18 +317,29 @@ void pasted_source::put_dump_line(byte_buffer& out, std::string_view line) {
     fail("offset " + quoted_word(offset_text) + " does not follow from the lines before it");
   repeats_last_row_ = false;
 
-  // The column of text is set off by a bar, or by a wider gap than any between bytes.
-  rest = without_leading(without_leading(rest, ":"), blanks);
-  const std::string_view gap = form_ == pasted_form::xxd ? "  " : "   ";
-  rest = rest.substr(0, std::min(rest.find(gap), rest.find('|')));
-  last_row_.clear();
-  for (; !rest.empty(); rest = without_leading(rest, blanks)) {
-    const std::string_view group = rest.substr(0, rest.find_first_of(blanks));
-    put_hex(last_row_, group);
-    rest.remove_prefix(group.size());
-  }
+  read_row(without_leading(without_leading(rest, ":"), blanks));
   out.append(last_row_);
   next_offset_ = *offset + last_row_.size();
+}
+
+/// The column of text is set off by a mark, or by a wider gap than any between bytes. In some of
+/// Wireshark's dumps it is known only by what it says.
+void pasted_source::read_row(std::string_view columns) {
+  constexpr std::size_t usual_row_size = 16;
+  const std::string_view wide_gap = form_ == pasted_form::xxd ? "  " : "   ";
+  const std::string group_ends = std::string(blanks) + '|';
+  last_row_.clear();
+  for (std::string_view gap; !columns.empty() && !is_among(columns[0], "|>");) {
+    const std::string_view group = columns.substr(0, columns.find_first_of(group_ends));
+    const bool is_byte = group.size() == 2 && leading(group, hex_symbols) == group;
+    const bool is_row_full = last_row_.size() == usual_row_size && columns.size() > usual_row_size;
+    const bool may_be_text = !gap.empty() && (gap.size() > 1 || !is_byte || is_row_full);
+    if (may_be_text && is_text_of_row(columns, last_row_.view())) return;
+    put_hex(last_row_, group);
+    gap = leading(columns.substr(group.size()), blanks);
+    if (gap.find(wide_gap) != std::string_view::npos) return;
+    columns.remove_prefix(group.size() + gap.size());
+  }
 }
 
 }  // namespace kwire::cli

@@ -23,11 +23,25 @@ inline const field_info* find_json_field(const struct_info& info, std::string_vi
   return nullptr;
 }
 
-/// `recordsExpanded` and its like spell out the bytes beside them, and are not read.
-inline bool is_expansion(const struct_info& info, std::string_view key) noexcept {
+/// `recordsExpanded` and its like spell out the bytes beside them, and are not read. Gives the
+/// field of those bytes, or null for any other key.
+inline const field_info* find_expanded_field(const struct_info& info,
+                                             std::string_view key) noexcept {
   constexpr std::string_view suffix = "Expanded";
-  if (!key.ends_with(suffix)) return false;
-  return find_json_field(info, key.substr(0, key.size() - suffix.size())) != nullptr;
+  if (!key.ends_with(suffix)) return nullptr;
+  return find_json_field(info, key.substr(0, key.size() - suffix.size()));
+}
+
+/// Whether an expansion holds something while `object` has no bytes for it, so that skipping it
+/// would lose its contents.
+inline bool stands_alone(const nlohmann::json& expansion, const nlohmann::json& object,
+                         const field_info& field) {
+  if (expansion.empty()) return false;
+  const nlohmann::json* value = json_member(object, field.json_name);
+  if (value == nullptr) return true;
+  const bool holds_bytes = field.type == field_type::bytes || field.type == field_type::records;
+  const auto* text = value->get_ptr<const std::string*>();
+  return holds_bytes && (text == nullptr || text->empty());
 }
 
 inline bool is_default_json(const nlohmann::json& value, const field_info& field);
@@ -38,8 +52,9 @@ inline bool is_default_json_struct(const nlohmann::json& value, const struct_inf
   return std::all_of(members->begin(), members->end(), [&](const auto& member) {
     const auto& [key, inner] = member;
     if (key == unknown_tags_json_key) return inner.is_array() && inner.empty();
-    const field_info* field = find_json_field(info, key);
-    return field != nullptr ? is_default_json(inner, *field) : is_expansion(info, key);
+    if (const field_info* field = find_json_field(info, key)) return is_default_json(inner, *field);
+    const field_info* expanded = find_expanded_field(info, key);
+    return expanded != nullptr && !stands_alone(inner, value, *expanded);
   });
 }
 
@@ -119,8 +134,13 @@ class json_encoder {
   static json_result<> check_other_keys(const struct_info& info, const json& object) {
     for (const auto& [key, value] : *object.get_ptr<const json::object_t*>()) {
       if (key == unknown_tags_json_key || find_json_field(info, key) != nullptr) continue;
-      if (!is_expansion(info, key))
-        return json_error(json_mistake("has no such field"), quoted_key(key));
+      const field_info* field = find_expanded_field(info, key);
+      if (field == nullptr) return json_error(json_mistake("has no such field"), quoted_key(key));
+      if (stands_alone(value, object, *field)) {
+        return json_error(
+            json_mistake("has no bytes, and none are built from").in(field->json_name.data()),
+            quoted_key(key));
+      }
     }
     return {};
   }
