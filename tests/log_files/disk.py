@@ -69,10 +69,18 @@ def batch(base_offset, pairs, timestamp=1_700_000_000_000):
     return struct.pack(">qiibI", base_offset, len(checked) + 9, 0, 2, crc32c(checked)) + checked
 
 
+def copy_with_less_padding(source, target):
+    """The indexes of the metadata log are megabytes of zeros, which take long to check."""
+    with Path(source).open("rb") as file:
+        Path(target).write_bytes(file.read(4800 if source.endswith("index") else -1))
+
+
 class DiskTest(CommandTest):
     def copy(self, state="stopped", release="newest"):
         target = self.folder / f"copy{len(list(self.folder.iterdir()))}"
-        return shutil.copytree(DIRECTORIES / release / state, target)
+        return shutil.copytree(
+            DIRECTORIES / release / state, target, copy_function=copy_with_less_padding
+        )
 
     def dump(self, *arguments, only=None, **options):
         lines = objects(self.kwire("dump", "--json", *arguments, **options))

@@ -2,7 +2,9 @@
 
 import contextlib
 import fcntl
+import functools
 import os
+import resource
 import subprocess
 import unittest
 
@@ -172,6 +174,38 @@ class Repair(DiskTest):
         self.assertEqual(owners, {owner})
         (kept,) = log.parent.glob("*.cut-at-*")
         self.assertEqual(kept.stat().st_mode & 0o777, 0o600)
+
+    def test_root_gives_up_its_other_groups(self):
+        folder = self.copy()
+        shorten(last_log(folder / "codecs-0"), 7)
+        is_root = os.geteuid() == 0
+        if is_root:  # Only group 777 lets the owner of the log reach it.
+            for path in (folder, *folder.rglob("*")):
+                os.chown(path, 4321, 8765)
+            os.chown(self.folder, 0, 777)
+            self.folder.chmod(0o750)
+        command = [KWIRE, "repair", "--apply", folder]
+        done = subprocess.run(command, capture_output=True, extra_groups=[777] if is_root else None)
+        self.assertEqual(done.returncode, 1 if is_root else 0, done.stderr)
+        self.assertEqual(b"cannot work as its owner" in done.stderr, is_root)
+
+    def test_a_full_disk_leaves_no_part_of_a_copy(self):
+        partition = self.copy() / "codecs-0"
+        log = partition / segment(50)
+        flip(log, self.positions(log)[-1] + 65)
+        before = contents(partition)
+        for room in (0, 100, 1000):  # The last is enough for the first of three copies.
+            done = subprocess.run(
+                [KWIRE, "repair", "--apply", "--cut-sound-batches", partition],
+                capture_output=True,
+                restore_signals=False,  # Python ignores SIGXFSZ, so the write fails.
+                preexec_fn=functools.partial(
+                    resource.setrlimit, resource.RLIMIT_FSIZE, (room, room)
+                ),
+            )
+            self.assertEqual(done.returncode, 1)
+            self.assertIn(b"File too large", done.stderr)
+            self.assertTrue(contents(partition) == before)
 
     def test_a_closed_pipe_does_not_pass_for_a_repair(self):
         log = last_log(self.copy() / "codecs-0")

@@ -1,56 +1,94 @@
 // Prints faults, notes and the totals.
 #include "disk/findings.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "disk/line.hpp"
 
 namespace kwire::cli {
 
-void findings::fault(const file_error& problem) {
-  ++faults_;
-  screen_.set_bad_data();
-  print("fault", problem);
+namespace {
+
+std::string_view name_of(effect outcome) {
+  return outcome == effect::does_not_start ? "doesNotStart" : "servesLess";
+}
+
+}  // namespace
+
+std::string finding::message() const {
+  std::string text = path + ": " + cause;
+  if (outcome == effect::does_not_start) text += "; a broker does not start";
+  if (outcome == effect::serves_less) text += "; a broker does not serve every record";
+  if (mended) return text + "; repair mends this";
+  return remedy.empty() ? text : text + "; " + remedy;
+}
+
+finding finding_of(const file_error& problem, effect outcome, std::string remedy) {
+  const std::size_t after_path = problem.path().size() + 2;
+  return {.outcome = outcome,
+          .path = problem.path(),
+          .cause = problem.message().substr(after_path),
+          .remedy = std::move(remedy),
+          .position = problem.offset()};
+}
+
+finding unless_explained(finding found, bool may_explain) {
+  if (!may_explain) return found;
+  found.level = severity::doubt;
+  found.outcome = effect::none;
+  found.remedy = "the broker had not stopped";
+  return found;
+}
+
+void findings::add(const finding& found) {
+  const bool is_fault = found.level >= (options_.is_strict ? severity::doubt : severity::fault);
+  ++(is_fault ? faults_ : notes_);
+  worst_ = std::max(worst_, found.outcome);
+  if (is_fault) {
+    screen_.set_bad_data();
+    faulty_.insert(found.path);
+  }
+  const std::string type = is_fault ? "fault" : "note";
+  if (!options_.as_json) {
+    screen_.out.write(type + ": " + printable(found.message()));
+    return screen_.out.end_line();
+  }
+  line item(screen_.out, true, type);
+  item.text("path", found.path);
+  if (found.position) item.number("position", static_cast<std::int64_t>(*found.position));
+  if (found.outcome != effect::none) item.text("effect", name_of(found.outcome));
+  item.text("message", found.message()).end();
 }
 
 void findings::fault_unless(const file_result<>& outcome) {
   if (!outcome) fault(outcome.error());
 }
 
-void findings::note(const std::string& path, static_text remark) {
-  ++notes_;
-  print("note", {{errc::bad_value, remark}, path});
+void findings::note(const std::string& path, std::string remark) {
+  add({.level = severity::note, .path = path, .cause = std::move(remark)});
 }
 
 void findings::flaw(const file_error& problem) {
-  if (options_.is_strict) return fault(problem);
-  ++notes_;
-  print("note", problem, "; repair mends this");
+  finding found = finding_of(problem, effect::none, "repair mends this");
+  found.level = severity::doubt;
+  add(found);
 }
 
-void findings::mismatch(const file_error& problem, bool may_explain) {
-  if (!may_explain || options_.is_strict) return fault(problem);
-  ++notes_;
-  print("note", problem, "; the broker had not stopped");
+void findings::mismatch(finding found, bool may_explain) {
+  add(unless_explained(std::move(found), may_explain));
 }
 
 void findings::print_summary() {
+  std::string_view verdict = screen_.status() == fine ? "sound" : "damaged";
+  if (worst_ != effect::none) verdict = name_of(worst_);
   line(screen_.out, options_.as_json, "checked")
       .number("files", files_)
       .number("batches", batches_)
       .number("faults", faults_)
       .number("notes", notes_)
+      .text("verdict", verdict)
       .end();
-}
-
-void findings::print(std::string_view type, const file_error& finding, std::string_view comment) {
-  const std::string message = finding.message().append(comment);
-  if (!options_.as_json) {
-    screen_.out.write(std::string(type) + ": " + printable(message));
-    return screen_.out.end_line();
-  }
-  line item(screen_.out, true, type);
-  item.text("path", finding.path());
-  if (const auto byte = finding.offset()) item.number("position", static_cast<std::int64_t>(*byte));
-  item.text("message", message).end();
 }
 
 }  // namespace kwire::cli

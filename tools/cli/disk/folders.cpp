@@ -21,7 +21,8 @@ folder folder_at(const fs::path& path) {
   return {.path = path,
           .partition = parse_directory_name(real.filename().string()),
           .files = {},
-          .leftovers = {}};
+          .leftovers = {},
+          .is_index_cache = real.filename() == remote_index_cache_name};
 }
 
 /// Zero for a file that has gone, which opening it then reports.
@@ -57,7 +58,7 @@ std::vector<folder> list_files(folder& place) {
       list.push_back({entry.path().string(), *name, size_on_disk(entry.path())});
     } else if (const auto partition = parse_directory_name(text);
                partition && partition->state != directory_state::deleted && entry.is_directory()) {
-      partitions.push_back({entry.path(), partition, {}, {}});
+      partitions.push_back({entry.path(), partition, {}, {}, true, true});
     }
   }
   const auto file_order = [](const stored_file& each) {
@@ -78,6 +79,7 @@ void report_unlisted(const fs::filesystem_error& failure, console& screen) {
 
 void add_directory(const fs::path& path, std::vector<folder>& found, console& screen) {
   folder top = folder_at(path);
+  if (top.is_index_cache) return found.push_back(std::move(top));
   std::vector<folder> partitions = list_files(top);
   const bool holds_own_files = !top.files.empty() || !top.leftovers.empty();
   if (!partitions.empty() || top.has({file_kind::meta_properties})) top.partition.reset();
@@ -131,6 +133,30 @@ bool folder::has(const file_name& name) const {
 
 bool folder::holds_a_log() const {
   return !files.empty() && files.front().name.kind == file_kind::log;
+}
+
+std::span<const stored_file> folder::logs() const {
+  const auto end = std::ranges::partition_point(
+      files, [](const stored_file& each) { return each.name.kind == file_kind::log; });
+  return {files.begin(), end};
+}
+
+directory_state folder::state() const {
+  return partition ? partition->state : directory_state::live;
+}
+
+bool folder::is_being_swapped() const {
+  return std::ranges::any_of(
+      leftovers, [](const stored_file& each) { return each.name.state == file_state::swap; });
+}
+
+bool folder::is_metadata_log() const {
+  return partition == directory_name{"__cluster_metadata", 0};
+}
+
+bool folder::is_log_directory() const {
+  return is_whole && !partition && !is_index_cache &&
+         (!holds_a_log() || has({file_kind::meta_properties}));
 }
 
 folder folder::parent() const {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -30,10 +31,20 @@ struct folder {
   std::vector<stored_file> files;      ///< By kind, and then by offset.
   std::vector<stored_file> leftovers;  ///< Those with a suffix such as `.deleted`.
   bool is_whole = true;
+  bool is_in_log_directory = false;  ///< It was found in one, and not named by itself.
+  bool is_index_cache = false;       ///< It is `remote-log-index-cache`, named by itself.
 
   [[nodiscard]] std::string path_of(const file_name& name) const;
   [[nodiscard]] bool has(const file_name& name) const;
   [[nodiscard]] bool holds_a_log() const;
+  /// Its `.log` files, by offset.
+  [[nodiscard]] std::span<const stored_file> logs() const;
+  [[nodiscard]] directory_state state() const;
+  /// Whether a compaction has yet to put a finished file in its place.
+  [[nodiscard]] bool is_being_swapped() const;
+  [[nodiscard]] bool is_metadata_log() const;
+  /// Whether it is the top of a log directory.
+  [[nodiscard]] bool is_log_directory() const;
   /// The log directory above a partition.
   [[nodiscard]] folder parent() const;
 };

@@ -1,7 +1,6 @@
-// `kwire repair`: rebuilds indexes, and cuts what a crash tore.
+// `kwire repair`: rebuilds indexes, cuts what a crash tore, and mends text files.
 #include <algorithm>
-#include <cerrno>
-#include <span>
+#include <set>
 
 #include <kwire/compression/all_codecs.hpp>
 #include <kwire/io/check_segment.hpp>
@@ -10,43 +9,28 @@
 #include "commands.hpp"
 #include "disk/acting_user.hpp"
 #include "disk/folders.hpp"
+#include "disk/kept_bytes.hpp"
 #include "disk/small_files.hpp"
+#include "disk/start_up.hpp"
 
 namespace kwire::cli {
 
 namespace {
 
-/// A broker passes over files of this name. An earlier repair's copy is never replaced.
-std::string name_for_cut_bytes(const std::string& log, std::uint64_t position) {
-  const std::string stem = log + ".cut-at-" + std::to_string(position);
-  std::string name = stem;
-  for (int copy = 2; std::filesystem::exists(name); ++copy)
-    name = stem + '.' + std::to_string(copy);
-  return name;
+void refuse_if_held(const folder& place) {
+  const folder top = place.is_log_directory() ? place : place.parent();
+  if (!value_of(is_held_by_broker(top.path.string()))) return;
+  throw data_failure(place.path.string() + ": a broker has locked its log directory; stop it");
 }
 
-/// Returns once the copy and its name are durable.
-void keep_cut_bytes(const folder& partition, const std::string& log, std::uint64_t position) {
-  const file source = value_of(file::open(log));
-  const file copy =
-      value_of(file::open(name_for_cut_bytes(log, position), O_WRONLY | O_CREAT | O_EXCL));
-  std::error_code has_no_modes;
-  std::filesystem::permissions(copy.path(), std::filesystem::status(log).permissions(),
-                               has_no_modes);
-  byte_buffer piece;
-  piece.resize(std::size_t{1} << 20);
-  std::uint64_t done = 0;
-  while (const std::size_t size = value_of(source.read_at(position + done, piece))) {
-    value_of(copy.write_at(done, piece.view().substr(0, size)));
-    done += size;
-  }
-  value_of(copy.sync());
-  value_of(value_of(file::open(partition.path.string())).sync());
-}
-
-void refuse_if_held(const folder& partition) {
-  if (!value_of(is_held_by_broker(partition.parent().path.string()))) return;
-  throw data_failure(partition.path.string() + ": a broker has locked its log directory; stop it");
+/// The partition whose lock and owner stand for the file at `path`: its own, or one beside it.
+const folder* partition_for(const std::vector<folder>& folders, const std::filesystem::path& path) {
+  const auto found = std::ranges::find_if(folders, [&](const folder& place) {
+    const bool is_beside = place.is_in_log_directory && place.holds_a_log() &&
+                           place.path.parent_path() == path.parent_path();
+    return is_beside || (place.partition && place.path / path.filename() == path);
+  });
+  return found == folders.end() ? nullptr : &*found;
 }
 
 class repairer {
@@ -54,24 +38,26 @@ class repairer {
   repairer(const repair_options& options, console& screen) : options_(options), screen_(screen) {}
 
   void run() {
-    std::vector<folder> partitions = find_folders(options_.paths, screen_);
-    for (const folder& place : partitions) {
+    const std::vector<folder> folders = find_folders(options_.paths, screen_);
+    for (const folder& place : folders) {
       if (place.is_whole) continue;
       throw usage_failure(place.files[0].path + " is a file; name its partition's directory");
     }
-    std::erase_if(partitions, [](const folder& place) { return !place.holds_a_log(); });
-    for (const folder& partition : partitions) {
-      refuse_if_held(partition);
-      for (const stored_file& source : partition.files) screen_.expect_work(source.size);
+    for (const folder& place : folders) {
+      refuse_if_held(place);
+      if (!place.holds_a_log()) continue;
+      for (const stored_file& source : place.files) screen_.expect_work(source.size);
     }
-    for (const folder& partition : partitions) {
-      try {
-        repair(partition);
-      } catch (const data_failure& failure) {
-        screen_.fault(failure.what());
-      } catch (const closed_pipe&) {
-        if (options_.applies) screen_.set_bad_data();  // The work is not done.
-        throw;
+    for (const folder& place : folders) {
+      if (place.holds_a_log()) attempt([&] { repair(place); });
+    }
+    for (const finding& found : check_start_up(folders, segment_ends_, options_.bounds)) {
+      if (found.mended) {
+        attempt([&] { mend(found, *found.mended, partition_for(folders, found.path)); });
+      } else if (found.level == severity::fault && !planned_.contains(found.path)) {
+        screen_.fault(found.message() + "; repair does not mend this");
+      } else if (found.level != severity::fault && found.outcome != effect::none) {
+        screen_.note(found.message());
       }
     }
     if (!has_plan_ && screen_.status() == fine) say("nothing to repair");
@@ -79,6 +65,19 @@ class repairer {
   }
 
  private:
+  /// One thing that cannot be mended does not keep the others from it.
+  template <class Step>
+  void attempt(const Step& step) {
+    try {
+      step();
+    } catch (const data_failure& failure) {
+      screen_.fault(failure.what());
+    } catch (const closed_pipe&) {
+      if (options_.applies) screen_.set_bad_data();  // The work is not done.
+      throw;
+    }
+  }
+
   void say(const std::string& text) {
     screen_.out.write(printable(text));
     screen_.out.end_line();
@@ -107,6 +106,9 @@ class repairer {
       if (log.name.kind != file_kind::log) continue;
       const std::int64_t base = log.name.offset;
       const segment_report report = check_log(log.path);
+      if (report.faults.empty() || report.faults[0].path() != log.path) {
+        segment_ends_[log.path] = report.segment.next_offset;
+      }
       if (first) continue;
       const bool has_indexes = partition.has({file_kind::offset_index, base}) &&
                                partition.has({file_kind::time_index, base});
@@ -130,10 +132,7 @@ class repairer {
   /// So that "nothing to repair" is never said of a partition that is damaged.
   void report_other_damage(const folder& partition) {
     for (const stored_file& source : partition.files) {
-      if (source.name.kind < file_kind::producer_snapshot || holds_batches(source.name.kind) ||
-          !partition.has(source.name)) {
-        continue;
-      }
+      if (source.name.kind != file_kind::producer_snapshot || !partition.has(source.name)) continue;
       const file_result<> sound = check_small_file(source, options_.bounds);
       if (!sound) screen_.fault(sound.error().message() + "; repair does not mend this file");
     }
@@ -144,7 +143,7 @@ class repairer {
     std::optional<acting_user> owner;
     partition_lock lock;
     if (options_.applies) {
-      owner.emplace(partition);
+      owner.emplace(partition.files.front().path);
       lock = value_of(partition_lock::acquire(directory));
     }
     std::optional<std::int64_t> first = first_unsound_segment(partition);
@@ -169,11 +168,8 @@ class repairer {
     if (!options_.applies) return;
 
     screen_.settle();
-    if (plan.cut) keep_cut(partition, *plan.cut);
-    if (plan.damaged_epochs) {
-      keep_cut_bytes(partition, plan.damaged_epochs->path(), 0);
-      settings.may_cut = cut_policy::any_damage;
-    }
+    keep_what_goes(plan);
+    if (plan.damaged_epochs) settings.may_cut = cut_policy::any_damage;
     lock = {};  // The writer takes it again.
     value_of(value_of(partition_writer::open(directory, settings)).close());
     say("repaired " + directory + ", which ends before offset " + std::to_string(plan.end_offset));
@@ -186,11 +182,13 @@ class repairer {
     for (const std::string& path : plan.swapped) say("put in place " + path);
     for (const std::string& path : plan.reindexed) say("rebuild the indexes of " + path);
     if (const auto& damage = plan.damaged_epochs) {
+      planned_.insert(damage->path());
       say("rebuild the leader epochs from the batches, because of " + damage->message());
       say("keep the old ones as " + name_for_cut_bytes(damage->path(), 0));
     }
     if (!plan.cut) return;
     const log_cut& cut = *plan.cut;
+    planned_.insert(cut.reason.path());
     say("cut " + std::to_string(cut.size) + " bytes, from byte " + std::to_string(cut.position) +
         ", because of " + cut.reason.message());
     say("keep them as " + name_for_cut_bytes(cut.reason.path(), cut.position));
@@ -202,14 +200,40 @@ class repairer {
     }
   }
 
-  static void keep_cut(const folder& partition, const log_cut& cut) {
-    keep_cut_bytes(partition, cut.reason.path(), cut.position);
-    for (const std::string& path : cut.later_segments) keep_cut_bytes(partition, path, 0);
+  static void keep_what_goes(const recovery_plan& plan) {
+    kept_bytes kept;
+    if (plan.cut) {
+      kept.add(plan.cut->reason.path(), plan.cut->position);
+      for (const std::string& path : plan.cut->later_segments) kept.add(path, 0);
+    }
+    if (plan.damaged_epochs) kept.add(plan.damaged_epochs->path(), 0);
+    kept.commit();
+  }
+
+  void mend(const finding& found, const std::string& contents, const folder* partition) {
+    has_plan_ = true;
+    const bool exists = std::filesystem::exists(found.path);
+    say("write " + found.path + ", because of this: " + found.cause);
+    if (exists) say("keep the old one as " + name_for_cut_bytes(found.path, 0));
+    if (!options_.applies) return;
+
+    screen_.settle();
+    const bool has_log = partition != nullptr && partition->holds_a_log();
+    const acting_user owner(has_log ? partition->files.front().path : found.path);
+    partition_lock lock;
+    if (partition != nullptr) lock = value_of(partition_lock::acquire(partition->path.string()));
+    kept_bytes kept;
+    if (exists) kept.add(found.path, 0);
+    kept.commit();
+    value_of(replace_file(found.path, contents));
+    say("repaired " + found.path);
   }
 
   const repair_options& options_;
   console& screen_;
   all_codecs codecs_;
+  segment_ends segment_ends_;
+  std::set<std::string> planned_;  // Damaged files that a partition's plan deals with.
   bool has_plan_ = false;
 };
 

@@ -1,16 +1,17 @@
 // `kwire verify`: checks each file, and the files against each other.
-#include <algorithm>
-#include <map>
+#include <optional>
+#include <vector>
 
 #include <kwire/compression/all_codecs.hpp>
 #include <kwire/io/check_segment.hpp>
-#include <kwire/log/checkpoints.hpp>
 #include <kwire/log/kraft_snapshot.hpp>
 
 #include "commands.hpp"
 #include "disk/findings.hpp"
 #include "disk/folders.hpp"
 #include "disk/small_files.hpp"
+#include "disk/start_up.hpp"
+#include "disk/text_files.hpp"
 
 namespace kwire::cli {
 
@@ -21,17 +22,24 @@ bool is_index(file_kind kind) {
          kind == file_kind::transaction_index;
 }
 
-bool is_offset_checkpoint(file_kind kind) {
-  return kind >= file_kind::recovery_point_checkpoint && kind <= file_kind::cleaner_checkpoint;
+/// A broker trusts the logs of a directory that it left cleanly, but not its metadata log.
+bool is_trusted(const folder& partition) {
+  return !partition.is_metadata_log() && partition.parent().has({file_kind::clean_shutdown});
 }
 
-/// Places an error at an entry of a checkpoint, which follows the version and the count.
-error at_checkpoint_entry(const error& problem, std::string_view text, std::size_t entry) {
-  std::size_t start = 0;
-  for (std::size_t skipped = 0; skipped < entry + 2; ++skipped) {
-    start = text.find_first_not_of(" \t\r\n", text.find_first_of("\r\n", start));
-  }
-  return problem.at(start).in("entries", static_cast<std::int64_t>(entry));
+/// To find the end of such a log, it walks the last batches, and dies of a length that is none.
+bool is_walked_at_start(const folder& partition, const stored_file& log) {
+  return partition.is_whole && partition.holds_a_log() &&
+         partition.logs().back().path == log.path && is_trusted(partition);
+}
+
+finding damaged_log(const folder& partition, const stored_file& log, const file_error& problem) {
+  if (problem.code() == errc::limit_exceeded || partition.is_metadata_log())
+    return finding_of(problem);
+  const bool stops = problem.code() == errc::bad_length && problem.field().find("records") != 0 &&
+                     is_walked_at_start(partition, log);
+  return finding_of(problem, stops ? effect::does_not_start : effect::serves_less,
+                    "run repair, or copy the partition from another replica");
 }
 
 class verifier {
@@ -45,6 +53,15 @@ class verifier {
       for (const stored_file& source : place.files) screen_.expect_work(source.size);
     }
     for (const folder& place : folders) check_folder(place);
+    for (const finding& found : check_start_up(folders, segment_ends_, options_.bounds)) {
+      if (found.level != severity::fault || !found_.has_fault_in(found.path) ||
+          found.outcome != effect::none) {
+        found_.add(found);
+      }
+    }
+    for (const file_error& problem : damaged_snapshots_) {
+      if (!found_.has_fault_in(problem.path())) found_.fault(problem);
+    }
     found_.print_summary();
   }
 
@@ -60,7 +77,6 @@ class verifier {
       if (source.name.state != file_state::swap) continue;
       found_.note(source.path, "not checked: a compaction has yet to put it in place");
     }
-    if (place.is_whole && end_offset_) end_offsets_[place.path] = *end_offset_;
   }
 
   void check_file(const folder& place, const stored_file& source) {
@@ -69,13 +85,12 @@ class verifier {
     }
     const file_kind kind = source.name.kind;
     if (kind == file_kind::log && !source.is_renamed) return check_log(place, source);
-    if (holds_batches(kind)) return found_.fault_unless(check_batches(source));
+    if (holds_batches(kind)) return check_without_indexes(source);
     if (is_index(kind)) return check_index(place, source);
+    if (is_text_file(kind)) return;  // `check_start_up` reads it as a broker does.
     if (const auto read = check_small_file(source, options_.bounds); !read) {
-      return found_.fault(read.error());
+      return found_.add(finding_of(read.error(), effect::none, "a broker does without it"));
     }
-    if (kind == file_kind::leader_epoch_checkpoint) check_epochs(source);
-    if (is_offset_checkpoint(kind) && place.is_whole) check_offsets(place, source);
     if (kind == file_kind::producer_snapshot && end_offset_ && source.name.offset > *end_offset_) {
       found_.note(source.path, "it is past the end of the log, so a broker would discard it");
     }
@@ -97,21 +112,36 @@ class verifier {
     for (const file_error& problem : report->faults) {
       if (problem.path() == log.path) {
         end_offset_.reset();
-        found_.mismatch(problem, is_unfinished_append(place, log, problem, options_.bounds));
+        found_.mismatch(damaged_log(place, log, problem),
+                        is_unfinished_append(place, log, problem, options_.bounds));
       } else if (problem.path().ends_with(to_string(aborts)) && !place.has(aborts)) {
         const error missing(errc::bad_value, "missing, so aborted records would be served");
         found_.flaw({missing, problem.path()});
       } else {
-        found_.mismatch(problem,
+        found_.mismatch(finding_of(problem, effect::none, "repair mends this"),
                         problem.code() == errc::need_more_bytes && was_being_written(place, base));
       }
     }
-    if (report->faults.empty()) {
-      for (const file_error& end : find_loose_ends(place, log, report->segment)) found_.flaw(end);
-    }
+    if (end_offset_) segment_ends_[log.path] = *end_offset_;
+    if (report->faults.empty()) check_loose_ends(place, log, report->segment);
     for (const file_kind kind : {file_kind::offset_index, file_kind::time_index}) {
       const file_name index{kind, base, 0, log.name.state};
       if (!place.has(index)) found_.note(place.path_of(index), "missing; it can be rebuilt");
+    }
+  }
+
+  void check_loose_ends(const folder& place, const stored_file& log,
+                        const segment_summary& segment) {
+    for (const file_error& end : find_loose_ends(place, log, segment)) {
+      const bool is_log = end.path() == log.path;
+      if (is_log && is_walked_at_start(place, log)) {
+        found_.add(finding_of(end, effect::does_not_start, "repair mends this"));
+      } else if (is_log && place.is_in_log_directory && is_trusted(place)) {
+        // The zeros are served with the batches, and a consumer gets no further.
+        found_.add(finding_of(end, effect::serves_less, "repair mends this"));
+      } else {
+        found_.flaw(end);
+      }
     }
   }
 
@@ -126,7 +156,13 @@ class verifier {
     }
   }
 
-  /// For a KRaft snapshot, or a log that has lost its name and so its indexes.
+  /// For a KRaft snapshot, or a log that has lost its name.
+  void check_without_indexes(const stored_file& source) {
+    const file_result<> sound = check_batches(source);
+    if (source.name.kind == file_kind::log) return found_.fault_unless(sound);
+    if (!sound) damaged_snapshots_.push_back(sound.error());
+  }
+
   file_result<> check_batches(const stored_file& source) {
     const file_result<file> opened = file::open(source.path);
     if (!opened) return opened.error();
@@ -147,57 +183,14 @@ class verifier {
     return file_error(snapshot.finish().error().at(scanner.position()), source.path);
   }
 
-  /// Calls `check(entries, slot, place)`, where `place` turns an error into one at that entry.
-  template <class Reader, class Checker>
-  void for_each_entry(const stored_file& source, Reader read, const Checker& check) {
-    const file_result<byte_buffer> text = read_file(source.path, options_.bounds);
-    if (!text) return found_.fault(text.error());
-    const auto entries = read(*text);
-    if (!entries) return found_.fault({entries.error(), source.path});
-    for (std::size_t slot = 0; slot < entries->size(); ++slot) {
-      check(*entries, slot, [&](const error& problem) {
-        return file_error(at_checkpoint_entry(problem, text->view(), slot), source.path);
-      });
-    }
-  }
-
-  void check_epochs(const stored_file& source) {
-    const auto check = [&](const auto& entries, std::size_t slot, const auto& place) {
-      const auto [epoch, start] = entries[slot];
-      if (epoch < 0 || start < 0) {
-        found_.fault(place({errc::bad_value, "an epoch or an offset is negative"}));
-      } else if (slot > 0 &&
-                 (epoch <= entries[slot - 1].epoch || start < entries[slot - 1].start_offset)) {
-        found_.fault(place({errc::bad_value, "it does not come after the entry before it"}));
-      } else if (end_offset_ && start > *end_offset_ && slot + 1 == entries.size()) {
-        found_.note(source.path, "an epoch starts past the end of the log; a broker would drop it");
-      }
-    };
-    for_each_entry(source, read_leader_epoch_checkpoint, check);
-  }
-
-  /// After a clean stop, an offset past the end of its log shows that records have been lost.
-  void check_offsets(const folder& top, const stored_file& source) {
-    const bool was_running = !top.has({file_kind::clean_shutdown});
-    const auto check = [&](const auto& entries, std::size_t slot, const auto& place) {
-      const auto& [topic, partition, offset] = entries[slot];
-      const std::filesystem::path path = top.path / to_string(directory_name{topic, partition});
-      const auto end = end_offsets_.find(path);
-      if (end == end_offsets_.end() || offset <= end->second) return;
-      const error past(errc::bad_value, "offset {} is past the end of its log, {}", offset,
-                       end->second);
-      found_.mismatch(place(past), was_running);
-    };
-    for_each_entry(source, read_offset_checkpoint, check);
-  }
-
   const verify_options& options_;
   console& screen_;
   findings found_;
   all_codecs codecs_;
   byte_buffer scratch_;
-  std::optional<std::int64_t> end_offset_;  // Of the last log so far, if it is sound.
-  std::map<std::filesystem::path, std::int64_t> end_offsets_;
+  std::optional<std::int64_t> end_offset_;     // Of the last log so far, if it is sound.
+  std::vector<file_error> damaged_snapshots_;  // `check_start_up` may have more to say of them.
+  segment_ends segment_ends_;
 };
 
 }  // namespace
