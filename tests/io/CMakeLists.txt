@@ -1,12 +1,17 @@
 add_executable(io_test
   broker_test.cpp
   crash_test.cpp
+  descriptors_test.cpp
   faulty_system.cpp
   kafka_test.cpp
+  own_files_test.cpp
   partition_test.cpp
   recovery_test.cpp
-  script.cpp)
-target_link_libraries(io_test PRIVATE kwire_test_main kwire::codecs)
+  script.cpp
+  tiered_test.cpp
+  torn_tail_test.cpp)
+find_package(Threads REQUIRED)
+target_link_libraries(io_test PRIVATE kwire_test_main kwire::codecs Threads::Threads)
 
 # faulty_system.cpp takes these calls. Fortified headers would rename some of them.
 foreach(call open pread pwrite fsync ftruncate fstat futimens rename unlink mkdir opendir)

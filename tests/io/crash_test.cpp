@@ -34,6 +34,11 @@ file_result<> reopen(open_writer& log, const std::string& directory) {
   return without_value(opened);
 }
 
+/// The batch that could follow `offset`, and then zeros.
+std::string binary_value(std::int64_t offset) {
+  return make_batch({.base_offset = offset + 1}) + std::string(160, '\0');
+}
+
 /// Every kind of change, with transactions that span segments.
 std::vector<workload_step> make_workload() {
   std::vector<workload_step> steps = {{reopen}};
@@ -48,8 +53,11 @@ std::vector<workload_step> make_workload() {
     });
   };
   const auto data = [](std::int64_t offset, const char* key, std::int32_t epoch) {
+    std::string value = std::to_string(offset) + " in " + std::to_string(epoch);
+    // A write that fails half-way then leaves a sound batch inside the torn one.
+    if (offset == 9) value += binary_value(offset);
     return make_batch({.base_offset = offset, .partition_leader_epoch = epoch},
-                      {{key, std::to_string(offset) + " in " + std::to_string(epoch), offset}});
+                      {{key, value, offset}});
   };
 
   append(data(0, "a", 1) + data(1, "b", 1));
@@ -267,8 +275,9 @@ TEST_CASE("a log that is cut at any byte keeps the batches before the cut") {
   {
     partition_writer log = ok(partition_writer::open(scratch.partition, options));
     for (std::int64_t offset = 0; offset < 9; ++offset) {
+      const plain_record record{"k", offset % 3 == 0 ? "v" : binary_value(offset), offset};
       ok(log.append(offset % 3 == 2 ? make_marker(offset, 7, false)
-                                    : make_batch(in_transaction(offset, 7), {{"k", "v", offset}})));
+                                    : make_batch(in_transaction(offset, 7), {record})));
       batch_ends.push_back(log.segments()[0].size);
     }
     ok(log.close());

@@ -106,7 +106,7 @@ decltype(::mkdir) __real_mkdir;
 decltype(::opendir) __real_opendir;
 
 int __wrap_open(const char* path, int flags, ...) {
-  if (call_fails(EMFILE) || call_is_interrupted()) return -1;
+  if (call_fails() || call_is_interrupted()) return -1;
   const int descriptor = __real_open(path, flags, 0666);
   if (active_system != nullptr && descriptor >= 0 && (flags & O_CREAT) != 0) {
     active_system->note_creation(descriptor);
@@ -129,6 +129,8 @@ ssize_t __wrap_pwrite(int descriptor, const void* from, std::size_t size, off_t 
 
 int __wrap_fsync(int descriptor) {
   if (call_fails() || call_is_interrupted()) return -1;
+  errno = EIO;
+  if (active_system != nullptr && active_system->fails_syncs) return -1;
   if (active_system != nullptr) active_system->note_sync(descriptor);
   return 0;
 }

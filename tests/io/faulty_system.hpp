@@ -22,6 +22,7 @@ class faulty_system {
   std::size_t last_failure = SIZE_MAX;
   /// Whether every second call is interrupted, and the others move a few bytes only.
   bool is_reluctant = false;
+  bool fails_syncs = false;
 
   /// What a power cut leaves of a directory: each file as at its last sync. The names are those
   /// at the directory's last sync or, if `keeps_names`, the present ones.

@@ -8,6 +8,7 @@
 
 #include <kwire/io/partition_lock.hpp>
 #include <kwire/io/segment_scanner.hpp>
+#include <kwire/io/stored_file.hpp>
 #include <kwire/log/file_names.hpp>
 #include <kwire/log/index_checker.hpp>
 #include <kwire/log/segment.hpp>
@@ -19,7 +20,7 @@ struct check_segment_options {
   /// Whether to decompress and walk the records, and not only check each CRC.
   bool check_records = true;
   codec_ref codecs{};      ///< For compressed records. One that is missing is a fault of the log.
-  kwire::limits limits{};  ///< `max_frame_size` bounds one batch, and one index.
+  kwire::limits limits{};  ///< `max_frame_size` bounds one batch.
 };
 
 /// What `check_segment` found.

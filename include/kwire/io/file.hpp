@@ -1,6 +1,7 @@
 // POSIX files, with short transfers and interrupted calls taken care of.
 #pragma once
 
+#include <algorithm>
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
@@ -60,8 +61,10 @@ class file {
   static file_result<file> open(std::string path, int flags = O_RDONLY) {
     file opened;
     // O_NONBLOCK means nothing to a file, but keeps a named pipe from hanging the call.
-    opened.descriptor_ = detail::uninterrupted(
-        [&] { return ::open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, 0666); });
+    const auto attempt = [&] { return ::open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, 0666); };
+    do {
+      opened.descriptor_ = detail::uninterrupted(attempt);
+    } while (!opened.is_open() && detail::has_freed_descriptor());
     if (!opened.is_open()) return detail::system_failure("cannot open", path);
     opened.path_ = std::move(path);
     return opened;
@@ -169,16 +172,34 @@ inline file_result<> sync_path(const std::string& path) {
   return opened->sync();
 }
 
+inline file_result<> fill_new_file(const file& created, any_bytes bytes) {
+  if (auto written = created.write_at(0, bytes); !written) return written;
+  return created.sync();
+}
+
 inline file_result<> write_new_file(const std::string& path, any_bytes bytes) {
   const file_result<file> created = file::open(path, O_WRONLY | O_CREAT | O_TRUNC);
   if (!created) return created.error();
-  if (auto written = created->write_at(0, bytes); !written) return written;
-  return created->sync();
+  return fill_new_file(*created, bytes);
+}
+
+/// Shows `visit` a range of a file piece by piece, for as long as it returns true.
+template <class Visitor>
+file_result<> for_each_piece(const file& source, std::uint64_t from, std::uint64_t to,
+                             const Visitor& visit) {
+  byte_buffer piece;
+  for (; from < to; from += piece.size()) {
+    piece.resize(static_cast<std::size_t>((std::min)(to - from, std::uint64_t{64} << 10)));
+    const file_result<std::size_t> read = source.read_at(from, piece);
+    if (!read) return read.error();
+    if (!visit(piece.view().substr(0, *read))) break;
+  }
+  return {};
 }
 
 }  // namespace detail
 
-/// All of an index, a snapshot or a checkpoint. A file above `max_frame_size` is refused.
+/// All of a file. One above `max_frame_size` is refused.
 inline file_result<byte_buffer> read_file(const std::string& path, const limits& bounds = {}) {
   const file_result<file> source = file::open(path);
   if (!source) return source.error();
@@ -202,22 +223,13 @@ inline file_result<byte_buffer> read_file(const std::string& path, const limits&
 /// `.tmp` added first, as Kafka does, so only one writer at a time may replace a file.
 inline file_result<> replace_file(const std::string& path, any_bytes bytes) {
   const std::string temporary = path + ".tmp";
-  file_result<> done = detail::write_new_file(temporary, bytes);
+  auto created = file::open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
+  if (!created) return created.error();
+  file_result<> done = detail::fill_new_file(*std::move(created), bytes);
   if (done) done = detail::rename_file(temporary, path);
   if (done) return detail::sync_path(detail::parent_of(path));
   static_cast<void>(detail::remove_if_present(temporary));
   return done;
 }
-
-namespace detail {
-
-/// No bytes, if there is no such file.
-inline file_result<byte_buffer> read_if_present(const std::string& path, const limits& bounds) {
-  file_result<byte_buffer> bytes = read_file(path, bounds);
-  if (!bytes && bytes.error().error_number() == ENOENT) return byte_buffer();
-  return bytes;
-}
-
-}  // namespace detail
 
 }  // namespace kwire::inline v1

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cerrno>
+#include <memory>
 #include <string>
 #include <utility>
 
@@ -10,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <kwire/io/detail/writer_claim.hpp>
 #include <kwire/io/file.hpp>
 #include <kwire/log/file_names.hpp>
 
@@ -71,7 +73,7 @@ inline file_result<bool> is_held_by_broker(const std::string& log_directory) {
 }
 
 /// While it lives, no other writer opens the partition and no broker starts on its log directory.
-/// The system releases it when the process dies.
+/// The system releases it when the process dies. The locks of one log directory share descriptors.
 class partition_lock {
  public:
   /// Holds nothing. Assign it to a lock to release that.
@@ -80,12 +82,10 @@ class partition_lock {
   /// Does not wait: if the lock is held, the `error_number()` is EWOULDBLOCK.
   static file_result<partition_lock> acquire(const std::string& partition_directory) {
     partition_lock lock;
-    auto directory = file::open(partition_directory, O_RDONLY | O_DIRECTORY);
-    if (!directory) return directory.error();
-    if (::flock(directory->descriptor(), LOCK_EX | LOCK_NB) != 0) {
-      return refusal("another writer has it open", partition_directory);
+    lock.claim_ = std::make_unique<detail::writer_claim>();
+    if (const auto claimed = lock.claim_->acquire(partition_directory); !claimed) {
+      return claimed.error();
     }
-    lock.directory_ = std::move(*directory);
     auto shared = share_log_directory(log_directory_of(partition_directory));
     if (!shared) return shared.error();
     lock.log_directory_lock_ = std::move(*shared);
@@ -93,23 +93,23 @@ class partition_lock {
   }
 
  private:
-  static file_error refusal(static_text holder, const std::string& path) {
-    if (errno != EWOULDBLOCK && errno != EACCES) return detail::system_failure("cannot lock", path);
-    return {error(errc::io_failure, holder), path, EWOULDBLOCK};
-  }
-
   /// A broker removes `.lock` when it stops, so it is made again, but only in a broker's directory.
-  static file_result<file> share_log_directory(const std::string& log_directory) {
+  static file_result<detail::shared_file> share_log_directory(const std::string& log_directory) {
+    const std::string path = detail::path_of(log_directory, {file_kind::lock});
     const int flags = detail::is_broker_directory(log_directory) ? O_RDONLY | O_CREAT : O_RDONLY;
-    auto opened = detail::open_if_present(detail::path_of(log_directory, {file_kind::lock}), flags);
-    if (!opened || !opened->is_open()) return opened;
+    const auto opened = detail::shared_files::open(path, flags);
+    if (!opened && opened.error().error_number() == ENOENT) return detail::shared_file();
+    if (!opened) return opened.error();
     struct flock lock = detail::whole_file_shared_lock();
-    if (::fcntl(opened->descriptor(), detail::set_lock_command, &lock) == 0) return opened;
-    return refusal(detail::broker_is_running, opened->path());
+    if (::fcntl(opened->source->descriptor(), detail::set_lock_command, &lock) == 0) {
+      return opened->source;
+    }
+    if (errno != EWOULDBLOCK && errno != EACCES) return detail::system_failure("cannot lock", path);
+    return file_error({errc::io_failure, detail::broker_is_running}, path, EWOULDBLOCK);
   }
 
-  file directory_;
-  file log_directory_lock_;
+  std::unique_ptr<detail::writer_claim> claim_;
+  detail::shared_file log_directory_lock_;
 };
 
 }  // namespace kwire::inline v1

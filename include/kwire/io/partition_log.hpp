@@ -13,6 +13,7 @@
 
 #include <kwire/core/payload_view.hpp>
 #include <kwire/io/detail/partition_contents.hpp>
+#include <kwire/log/producer_state.hpp>
 
 namespace kwire::inline v1 {
 
@@ -27,7 +28,8 @@ struct log_read_options {
 };
 
 /// Whole batches that are still in their file. It keeps that file open, so it outlasts retention,
-/// compaction and the partition itself; only truncation takes its bytes away.
+/// compaction and the partition itself; only truncation takes its bytes away. Slices of one file
+/// share a descriptor.
 struct log_slice {
   file_range range{};                    ///< For `sendfile`, or the `records` of a fetch response.
   std::int64_t next_offset = 0;          ///< Where to read next.
@@ -74,8 +76,13 @@ class partition_log {
 
   /// As it was given to `open`.
   [[nodiscard]] const std::string& directory() const noexcept { return log_.directory; }
-  /// The first offset that may be read.
+  /// The first offset that may be read from the local files.
   [[nodiscard]] std::int64_t start_offset() const noexcept { return log_.start_offset; }
+  /// What to write to `log-start-offset-checkpoint`. It is below `start_offset()` if the offsets
+  /// in between may be in tiered storage. Retention does not raise it then; `delete_before` does.
+  [[nodiscard]] std::int64_t log_start_offset() const noexcept {
+    return (std::min)(log_.tiered_start.value_or(INT64_MAX), start_offset());
+  }
   /// After the last batch.
   [[nodiscard]] std::int64_t end_offset() const noexcept { return log_.end_offset(); }
   /// Oldest first; there is always one.
@@ -95,6 +102,7 @@ class partition_log {
 
   /// Batches of one segment, from the one that holds `offset` or else the next. An empty slice
   /// means that there is nothing to read. An offset outside the log is errc::bad_value.
+  /// If slices already keep too many other files open, the `error_number()` is EMFILE.
   file_result<log_slice> read(std::int64_t offset, const log_read_options& options = {}) const {
     if (offset < start_offset() || offset > end_offset()) return out_of_range(offset);
     for (std::size_t slot = log_.slot_of(offset); slot < log_.segments.size(); ++slot) {
@@ -106,6 +114,11 @@ class partition_log {
       if (*position == log_.segments[slot].size) continue;
       log_slice slice{{(*source)->descriptor(), *position, 0}, offset, *source};
       if (const auto done = extend(slice, slot, options); !done) return done.error();
+      // An empty slice has nothing to keep open.
+      if (slice.empty()) return log_slice{.next_offset = slice.next_offset};
+      file_result<detail::shared_file> loan = detail::shared_files::lend(*source);
+      if (!loan) return loan.error();
+      slice.source = std::move(*loan);
       return slice;
     }
     const std::int64_t reached = (std::min)(end_offset(), options.end_offset);

@@ -16,7 +16,8 @@ enum class cut_policy : std::uint8_t {
   nothing,    ///< Only preallocated zeros.
   torn_tail,  ///< Bad bytes that no intact batch follows, as a crash leaves them.
   /// The first bad batch and everything after it, as a broker does. Also a damaged
-  /// `leader-epoch-checkpoint`, which is written again from the batches.
+  /// `leader-epoch-checkpoint`, which is written again from the batches, unless that could lose
+  /// the epochs of remote segments.
   any_damage,
 };
 
@@ -27,7 +28,7 @@ struct partition_options {
   /// For the calls that look inside batches: `find_by_time` and `compact`. They must outlive
   /// the reader or the writer.
   codec_ref codecs{};
-  /// `max_frame_size` bounds one batch, and one file that is read whole.
+  /// `max_frame_size` bounds one batch. The other files are read as by `read_stored_file`.
   kwire::limits limits{};
   /// Records below it count as deleted. By default, from `log-start-offset-checkpoint`.
   std::optional<std::int64_t> start_offset{};

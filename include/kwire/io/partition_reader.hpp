@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/io/detail/producer_loading.hpp>
 #include <kwire/io/partition_log.hpp>
 
 namespace kwire::inline v1 {
@@ -53,22 +54,24 @@ class partition_reader : public partition_log {
   static file_result<> add_segments(detail::partition_contents& log,
                                     const detail::partition_layout& layout, file_result<>& tail) {
     for (const auto& [base_offset, files] : layout.segments) {
-      file_result<file> source = file::open(files.path(file_kind::log));
-      if (!source) return source.error();
       const auto next = layout.segments.upper_bound(base_offset);
       const bool is_last = next == layout.segments.end();
-      auto probe = detail::probe_segment(files, *source, is_last, log.options.limits);
+      auto cached = std::make_shared<detail::cached_file>(files.path(file_kind::log), O_RDONLY);
+      const file_result<detail::shared_file> source = cached->get();
+      if (!source) return source.error();
+      auto probe = detail::probe_segment(files, **source, is_last, log.options.limits);
       if (!probe) return probe.error();
       if (is_last) {
         tail = probe->tail;
-        log.active_log = std::make_shared<const file>(std::move(*source));
+        log.active_log = std::move(cached);
       } else if (!probe->tail || probe->summary.next_offset > next->first) {
         // Reads have to run into this damage, and not pass over it to the next segment.
         probe->summary.size = probe->info.size;
         probe->summary.next_offset = next->first;
       }
       log.segments.push_back(probe->summary);
-      log.origins.emplace(base_offset, detail::segment_origin{files, probe->info.inode});
+      log.origins.emplace(base_offset,
+                          detail::segment_origin{files, probe->info.inode, probe->last_batch});
     }
     if (log.segments.empty()) log.segments.emplace_back();
     return {};

@@ -108,39 +108,27 @@ class partition_writer : public partition_log {
   }
 
   /// Removes every batch that reaches `offset`, so the log may then end below it. An offset below
-  /// the first segment empties the log, which goes on from there.
+  /// the first segment empties the log, which goes on from there. It keeps the epochs of
+  /// what may be in tiered storage below that.
   file_result<> truncate(std::int64_t offset) {
-    if (offset < segments().front().base_offset) return restart_at(offset);
+    if (offset < segments().front().base_offset) {
+      return restart(offset, /*keeps_remote=*/offset > log_start_offset());
+    }
     if (auto ready = begin_change(); !ready) return ready;
     if (offset < end_offset() && !stop_unless(cut_at(offset))) return status_;
     log_.start_offset = (std::min)(start_offset(), end_offset());
+    if (log_.tiered_start) log_.tiered_start = log_start_offset();
     if (high_watermark_ != INT64_MAX) set_high_watermark(high_watermark_);
     if (log_.epochs.truncate_from_end(end_offset())) are_epochs_saved_ = false;
     return save_changed_epochs();
   }
 
-  /// Removes everything, and goes on from `offset`.
-  file_result<> restart_at(std::int64_t offset) {
-    if (offset < 0) return refusal({errc::bad_value, "offset {} is negative", offset});
-    if (auto ready = begin_change(); !ready) return ready;
-    if (!stop_unless(cut_at(segments().front().base_offset))) return status_;
-    const detail::segment_files old = log_.files(0);
-    file_result<> done = detail::remove_snapshots(log_, [](std::int64_t) { return true; });
-    if (done && offset != old.base_offset) {
-      done = start_segment(offset);
-      if (done) log_.segments.erase(log_.segments.begin());
-      if (done) done = old.remove();
-    }
-    log_.start_offset = end_offset();
-    log_.epochs = {};
-    producers_ = {};
-    if (high_watermark_ != INT64_MAX) high_watermark_ = offset;
-    are_epochs_saved_ = false;
-    return stop_unless(done ? save_changed_epochs() : done);
-  }
+  /// Removes everything, and goes on from `offset`. That goes for tiered storage too: the epochs
+  /// are cleared, so a broker deletes the remote segments.
+  file_result<> restart_at(std::int64_t offset) { return restart(offset, /*keeps_remote=*/false); }
 
   /// Raises the start offset, as DeleteRecords does, and removes the segments below it. To keep a
-  /// start inside a segment, write it to `log-start-offset-checkpoint`.
+  /// start inside a segment or in tiered storage, write it to `log-start-offset-checkpoint`.
   file_result<> delete_before(std::int64_t offset) {
     if (offset > high_watermark()) {
       return refusal(
@@ -148,6 +136,7 @@ class partition_writer : public partition_log {
     }
     if (auto ready = begin_change(); !ready) return ready;
     log_.start_offset = (std::max)(start_offset(), offset);
+    if (log_.tiered_start) log_.tiered_start = (std::max)(*log_.tiered_start, offset);
     return remove_oldest(log_.slot_of(start_offset()));
   }
 
@@ -306,11 +295,13 @@ class partition_writer : public partition_log {
 
   /// If it fails, the old segment is still the active one.
   file_result<> start_segment(std::int64_t base_offset) {
+    const detail::segment_files files{directory(), base_offset};
+    if (auto absent = files.check_absent(); !absent) return absent;
     log_.segments.push_back({.base_offset = base_offset, .modified_time = wall_clock()});
     file_result<> opened = open_active();
     if (opened) return stop_unless(detail::sync_path(directory()));
     log_.segments.pop_back();
-    static_cast<void>(stop_unless(detail::segment_files{directory(), base_offset}.remove()));
+    static_cast<void>(stop_unless(files.remove()));
     return opened;
   }
 
@@ -332,13 +323,36 @@ class partition_writer : public partition_log {
     return {};
   }
 
+  file_result<> restart(std::int64_t offset, bool keeps_remote) {
+    if (offset < 0) return refusal({errc::bad_value, "offset {} is negative", offset});
+    if (auto ready = begin_change(); !ready) return ready;
+    if (!stop_unless(cut_at(segments().front().base_offset))) return status_;
+    const detail::segment_files old = log_.files(0);
+    file_result<> done = detail::remove_snapshots(log_, [](std::int64_t) { return true; });
+    if (done && offset != old.base_offset) {
+      done = start_segment(offset);
+      if (done) log_.segments.erase(log_.segments.begin());
+      if (done) done = old.remove();
+    }
+    log_.start_offset = end_offset();
+    log_.epochs.truncate_from_end(keeps_remote ? end_offset() : 0);
+    if (log_.tiered_start && !keeps_remote) log_.tiered_start = end_offset();
+    producers_ = {};
+    if (high_watermark_ != INT64_MAX) high_watermark_ = offset;
+    are_epochs_saved_ = false;
+    return stop_unless(done ? save_changed_epochs() : done);
+  }
+
   file_result<> remove_oldest(std::size_t count) {
     file_result<> done;
     for (std::size_t slot = 0; done && slot < count; ++slot) done = log_.files(slot).remove();
     log_.segments.erase(log_.segments.begin(), slot_iterator(count));
     const std::int64_t first = segments().front().base_offset;
     log_.start_offset = (std::max)(start_offset(), first);
-    if (log_.epochs.truncate_from_start(start_offset())) are_epochs_saved_ = false;
+    // Remote segments need their epochs. The next `open` cuts those, at the checkpointed start.
+    if (!log_.tiered_start && log_.epochs.truncate_from_start(start_offset())) {
+      are_epochs_saved_ = false;
+    }
     if (done) done = detail::remove_snapshots(log_, [&](std::int64_t at) { return at < first; });
     if (done && count > 0) done = detail::sync_path(directory());
     return stop_unless(done) ? save_changed_epochs() : done;

@@ -31,6 +31,7 @@ struct recovery_plan {
   std::vector<std::string> leftovers{};
   /// What is wrong with `leader-epoch-checkpoint`. Every segment is then read, to write it again.
   /// An epoch that has no batch left is lost, so this needs `cut_policy::any_damage`.
+  /// If the epochs of remote segments could be lost, there is an error and no plan.
   std::optional<file_error> damaged_epochs{};
 };
 

@@ -139,25 +139,13 @@ class segment_scanner {
     return present >= size || stop_at_batch(detail::cut_off_batch(size, present));
   }
 
-  /// Shows `visit` a range of the file piece by piece, for as long as it returns true.
-  template <class Visitor>
-  file_result<> stream(std::uint64_t from, std::uint64_t to, const Visitor& visit) const {
-    byte_buffer piece;
-    for (; from < to; from += piece.size()) {
-      piece.resize(static_cast<std::size_t>((std::min)(to - from, std::uint64_t{64} << 10)));
-      const file_result<std::size_t> read = log_->read_at(from, piece);
-      if (!read) return read.error();
-      if (!visit(piece.view().substr(0, *read))) break;
-    }
-    return {};
-  }
-
   KWIRE_COLD bool stop_at_padding() {
     bool is_zero = detail::is_all_zero(buffered().substr(0, batch_header_size));
     file_result<> read;
     if (is_zero && options_.check_padding) {
-      read = stream(position_, options_.end_position,
-                    [&](std::string_view piece) { return is_zero = detail::is_all_zero(piece); });
+      read = detail::for_each_piece(
+          *log_, position_, options_.end_position,
+          [&](std::string_view piece) { return is_zero = detail::is_all_zero(piece); });
     }
     if (is_zero) stop(read);
     return is_zero;
@@ -171,8 +159,8 @@ class segment_scanner {
       crc = header.magic() == 2 ? crc32c(piece, crc) : crc32(piece, crc);
       return true;
     };
-    const file_result<> read =
-        stream(position_ + crc_at + sizeof crc, position_ + header.size(), add);
+    const file_result<> read = detail::for_each_piece(*log_, position_ + crc_at + sizeof crc,
+                                                      position_ + header.size(), add);
     if (!read) return stop(read);
     if (crc != header.crc()) {
       return stop_at_batch(error(errc::bad_checksum, "the stored CRC is {}, but the bytes give {}",

@@ -119,6 +119,7 @@ class compactor {
   }
 
   /// Adds at most one batch to the end of `out`. Returns what to add to the new `.txnindex`.
+  /// Fails if the batch has to lose records, and would then be over a limit.
   result<std::optional<transaction_index_entry>> add(byte_buffer& out, const batch_view& batch,
                                                      codec_ref codecs = {},
                                                      const limits& bounds = {}) {
@@ -155,13 +156,37 @@ class compactor {
         record.attributes = 0;  // Kafka does not carry them over.
         return keeps(record);
       };
+      const std::size_t start = out.size();
       const auto written = rewrite_batch(out, batch, edit, options, codecs, scratch_, bounds);
       if (!written) return written.error();
+      if (const result<> fits = check_limits(out.view().substr(start), codecs, bounds); !fits) {
+        out.resize(start);
+        // A batch that loses no record can stay as it is. Its tombstones then stay too.
+        if (!keeps_all) return fits.error();
+        out.append(batch.bytes());
+      }
     }
     return verdict->kept_abort;
   }
 
  private:
+  /// A newer magic, a delete horizon or another compressor can make a batch grow, and one that has
+  /// grown past a limit could not be read again. `scratch_` has the records that it was made from.
+  result<> check_limits(bytes_view rewritten, codec_ref codecs, const limits& bounds) {
+    if (rewritten.size() > bounds.max_frame_size) {
+      return error(
+          errc::limit_exceeded,
+          "compaction would make a batch of {} bytes, over the {} of limits::max_frame_size",
+          rewritten.size(), bounds.max_frame_size);
+    }
+    // A record has 7 bytes or more, and its time grows by 9 at most.
+    if (rewritten.empty() || scratch_.size() <= bounds.max_decompressed_size / 3) return {};
+    const result<batch_view> batch = read_batch(rewritten);
+    if (!batch) return batch.error();
+    const auto stop = [](const record_view& /*record*/) { return false; };
+    return batch->for_each_record(stop, codecs, scratch_, bounds);
+  }
+
   [[nodiscard]] bool is_past_horizon(const batch_view& batch) const noexcept {
     if (batch.magic() < 2) return drops_legacy_tombstones_;
     return batch.delete_horizon() && *batch.delete_horizon() <= now_;

@@ -125,7 +125,7 @@ class kraft_snapshot_builder {
   }
 
   /// One or more metadata records, as `encode_versioned` writes them. Kafka reads no batch of
-  /// more than 8 MiB.
+  /// more than 8 MiB, and one over the default `limits::max_frame_size` is refused here.
   result<> append(std::span<const bytes_view> values, std::int64_t timestamp) {
     require_open();
     batch_builder batch = start_batch(false);
@@ -164,6 +164,11 @@ class kraft_snapshot_builder {
   result<> end_batch(batch_builder& builder) {
     const result<batch_view> batch = builder.finish();
     if (!batch) return batch.error();
+    if (const std::size_t size = batch->size(); size > limits().max_frame_size) {
+      out_->resize(out_->size() - size);
+      return error(errc::limit_exceeded, "a batch of {} bytes is over the {} that can be read back",
+                   size, limits().max_frame_size);
+    }
     next_offset_ = batch->next_offset();
     return {};
   }

@@ -87,7 +87,10 @@ inline file_result<segment_summary> write_cleaned(const partition_contents& log,
   }
   const std::int64_t modified_time = log.segments[first + count - 1].modified_time;
   if (done) done = target->seal();
-  if (done) done = set_modified_time(*target->log(), modified_time);
+  const auto set_time = [&](const file& cleaned) {
+    return set_modified_time(cleaned, modified_time);
+  };
+  if (done) done = target->log()->change(set_time);
   if (done) done = target->sync_all();
   if (!done) return done.error();
   segment_summary cleaned = target->segment();

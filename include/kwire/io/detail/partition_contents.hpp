@@ -2,28 +2,29 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
 #include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include <kwire/io/detail/cached_file.hpp>
 #include <kwire/io/detail/partition_layout.hpp>
 #include <kwire/io/partition_options.hpp>
 #include <kwire/log/leader_epoch_cache.hpp>
-#include <kwire/log/producer_state.hpp>
 
 namespace kwire::inline v1::detail {
-
-using shared_file = std::shared_ptr<const file>;
 
 /// Which file a reader found under a segment's name. A broker may replace it at any time.
 struct segment_origin {
   segment_files files;
   std::uint64_t inode = 0;
+  batch_mark last_batch{};
 };
 
 struct partition_contents {
@@ -34,7 +35,9 @@ struct partition_contents {
   std::set<std::int64_t> snapshots{};
   leader_epoch_cache epochs{};
   std::int64_t start_offset = 0;
-  shared_file active_log{};
+  /// Where the log starts, if it may go on in tiered storage below the local segments.
+  std::optional<std::int64_t> tiered_start{};
+  std::shared_ptr<cached_file> active_log{};
 
   [[nodiscard]] std::int64_t end_offset() const noexcept { return segments.back().next_offset; }
 
@@ -60,7 +63,9 @@ struct partition_contents {
   }
 
   file_result<shared_file> open_log(std::size_t slot) const {
-    if (active_log && slot + 1 == segments.size()) return active_log;
+    if (!active_log || slot + 1 < segments.size()) return open_log_by_name(slot);
+    if (origins.empty()) return active_log->get();
+    if (shared_file held = active_log->get_if_open()) return held;
     return open_log_by_name(slot);
   }
 
@@ -68,20 +73,29 @@ struct partition_contents {
     const std::string path = files(slot).path(file_kind::log);
     const auto origin = origins.find(segments[slot].base_offset);
     const bool may_change = origin != origins.end();
-    file_result<file> log = may_change ? open_if_present(path) : file::open(path);
-    if (!log) return log.error();
-    if (may_change) {
-      if (!log->is_open()) return stale(path);
-      const file_result<file_info> info = log->info();
-      if (!info) return info.error();
-      // A closed segment is not held open, so its inode's number may go to its replacement.
-      const bool is_rewritten =
-          slot + 1 < segments.size() && info->modified_time != segments[slot].modified_time;
-      if (is_rewritten || info->inode != origin->second.inode || info->size < segments[slot].size) {
-        return stale(path);
-      }
-    }
-    return std::make_shared<const file>(std::move(*log));
+    const auto log = shared_files::open(path);
+    if (!log) return may_change && log.error().error_number() == ENOENT ? stale(path) : log.error();
+    if (!may_change) return log->source;
+    const file_result<bool> is_same = is_as_found(*log->source, slot, origin->second);
+    if (!is_same) return is_same.error();
+    if (!*is_same) return stale(path);
+    return log->source;
+  }
+
+  /// A file that is not held open may give its inode's number to its replacement. So a closed
+  /// segment is also known by its time, and the last, which grows, by the batch that it ended in.
+  file_result<bool> is_as_found(const file& log, std::size_t slot,
+                                const segment_origin& origin) const {
+    const file_result<file_info> info = log.info();
+    if (!info) return info.error();
+    if (info->inode != origin.inode || info->size < segments[slot].size) return false;
+    if (slot + 1 < segments.size()) return info->modified_time == segments[slot].modified_time;
+    if (segments[slot].size == 0) return true;
+    std::array<char, batch_header_size> room{};
+    const auto header = read_header_at(log, origin.last_batch.position, room);
+    if (!header) return header.error();
+    return header->has_value() && (*header)->base_offset() == origin.last_batch.base_offset &&
+           (*header)->crc() == origin.last_batch.crc;
   }
 
   static file_error stale(const std::string& path) {
@@ -157,16 +171,21 @@ struct partition_contents {
 /// Reads the start offset and the leader epochs, and fits them to the segments.
 /// Returns whether the epochs then differ from their file.
 inline file_result<bool> load_checkpoints(partition_contents& log) {
-  std::optional<std::int64_t> start = log.options.start_offset;
-  if (!start) {
-    const auto saved = read_checkpointed_offset(log.directory, file_kind::log_start_checkpoint,
-                                                log.options.limits);
-    if (!saved) return saved.error();
-    start = *saved;
-  }
-  log.start_offset = std::clamp(start.value_or(0), log.segments[0].base_offset, log.end_offset());
+  const auto saved =
+      read_checkpoint_line(log.directory, file_kind::log_start_checkpoint, log.options.limits);
+  if (!saved && !log.options.start_offset) return saved.error();
+  const std::optional<std::int64_t> line = saved ? saved->offset : std::nullopt;
+  const std::int64_t first = log.segments[0].base_offset;
+  const std::int64_t start = std::clamp(log.options.start_offset.value_or(line.value_or(0)),
+                                        std::int64_t{0}, log.end_offset());
+  log.start_offset = (std::max)(start, first);
+
+  // Not at the first segment: a broker deletes the remote segments whose epochs it does not find.
   const bool is_end_cut = log.epochs.truncate_from_end(log.end_offset());
-  return log.epochs.truncate_from_start(log.start_offset) || is_end_cut;
+  const bool is_start_cut = log.epochs.truncate_from_start((std::min)(start, line.value_or(start)));
+  // A broker gives every tiered partition a line.
+  if (!saved || line || log.epochs.epoch_at(first - 1)) log.tiered_start = start;
+  return is_start_cut || is_end_cut;
 }
 
 inline file_result<> load_epochs(partition_contents& log) {
@@ -176,34 +195,6 @@ inline file_result<> load_epochs(partition_contents& log) {
   if (!entries) return file_error(entries.error(), log.epochs_path());
   log.epochs = leader_epoch_cache(*entries);
   return {};
-}
-
-/// The state below `end_offset`: the last sound snapshot, and then the batches after it.
-inline file_result<producer_state> load_producers(const partition_contents& log,
-                                                  std::int64_t end_offset) {
-  producer_state producers;
-  std::int64_t offset = 0;
-  for (auto next = log.snapshots.upper_bound(end_offset); next != log.snapshots.begin();) {
-    const auto bytes = read_if_present(log.snapshot_path(*--next), log.options.limits);
-    if (!bytes) return bytes.error();
-    const auto saved = read_producer_snapshot(*bytes);
-    if (!saved) continue;
-    producers = producer_state(*saved);
-    offset = *next;
-    break;
-  }
-
-  const auto replay = [&](const batch_view& batch) -> result<bool> {
-    const auto applied = producers.add(batch, log.options.codecs, log.options.limits);
-    if (!applied) return applied.error();
-    if (batch.is_control()) producers.set_high_watermark(batch.next_offset());
-    return true;
-  };
-  for (std::size_t slot = log.slot_of(offset); slot < log.segments.size(); ++slot) {
-    if (offset >= end_offset || log.segments[slot].base_offset >= end_offset) break;
-    if (const auto done = log.for_each_batch(slot, offset, replay); !done) return done.error();
-  }
-  return producers;
 }
 
 /// Adds those of one segment's index. Returns whether a later segment may hold more.

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 #include <map>
 #include <optional>
 #include <set>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include <kwire/io/detail/segment_files.hpp>
+#include <kwire/io/stored_file.hpp>
 #include <kwire/log/checkpoints.hpp>
 
 namespace kwire::inline v1::detail {
@@ -25,6 +25,13 @@ struct partition_layout {
   std::vector<file_name> swaps{};
 };
 
+/// Whether Kafka or a writer makes files of this name for a segment. A `.log.part` or a `.log.tmp`
+/// is somebody's copy on its way.
+constexpr bool is_segment_file(const file_name& name) noexcept {
+  if (name.kind > file_kind::producer_snapshot || name.state == file_state::partial) return false;
+  return name.kind != file_kind::log || name.state != file_state::temporary;
+}
+
 /// Sorted, with each segment's log before its indexes.
 inline file_result<std::vector<file_name>> list_partition_files(const std::string& directory) {
   const auto listed = list_directory(directory);
@@ -32,7 +39,9 @@ inline file_result<std::vector<file_name>> list_partition_files(const std::strin
   std::vector<file_name> names;
   for (const std::string& text : *listed) {
     const std::optional<file_name> name = parse_file_name(text);
-    if (name && name->kind <= file_kind::producer_snapshot) names.push_back(*name);
+    if (!name || !is_segment_file(*name)) continue;
+    if (name->state != file_state::live && is_directory(join_path(directory, text))) continue;
+    names.push_back(*name);
   }
   std::sort(names.begin(), names.end(), [](const file_name& left, const file_name& right) {
     if (left.offset != right.offset) return left.offset < right.offset;
@@ -95,26 +104,31 @@ inline file_result<partition_layout> read_layout(const std::string& directory,
   return layout;
 }
 
-/// The partition's line in a checkpoint of its log directory: 0 if it has none, and nothing if
-/// there is no such file.
-inline file_result<std::optional<std::int64_t>> read_checkpointed_offset(
-    const std::string& directory, file_kind kind, const limits& bounds) {
+/// What a checkpoint of the log directory says of one partition.
+struct checkpoint_line {
+  bool has_file = false;
+  std::optional<std::int64_t> offset{};
+};
+
+inline file_result<checkpoint_line> read_checkpoint_line(const std::string& directory,
+                                                         file_kind kind, const limits& bounds) {
   const std::string path = path_of(log_directory_of(directory), {kind});
-  const file_result<byte_buffer> text = read_file(path, bounds);
-  if (!text && text.error().error_number() == ENOENT) return std::nullopt;
+  const file_result<byte_buffer> text = read_stored_file(path, bounds);
+  if (!text && text.error().error_number() == ENOENT) return checkpoint_line();
   if (!text) return text.error();
   const auto entries = read_offset_checkpoint(*text);
   if (!entries) return file_error(entries.error(), path);
 
-  char* const resolved = ::realpath(directory.c_str(), nullptr);
-  if (resolved == nullptr) return system_failure("cannot resolve", directory);
-  const std::optional<directory_name> name = parse_directory_name(name_of(resolved));
-  std::free(resolved);
-  if (!name) return std::nullopt;
+  const file_result<std::string> resolved = resolve_path(directory);
+  if (!resolved) return resolved.error();
+  const std::optional<directory_name> name = parse_directory_name(name_of(*resolved));
+  if (!name) return checkpoint_line();
   for (const offset_checkpoint_entry& entry : *entries) {
-    if (entry.topic == name->topic && entry.partition == name->partition) return entry.offset;
+    if (entry.topic == name->topic && entry.partition == name->partition) {
+      return checkpoint_line{true, entry.offset};
+    }
   }
-  return std::int64_t{0};
+  return checkpoint_line{true};
 }
 
 }  // namespace kwire::inline v1::detail

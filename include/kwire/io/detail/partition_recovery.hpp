@@ -9,9 +9,12 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/io/detail/epoch_recovery.hpp>
 #include <kwire/io/detail/partition_contents.hpp>
 #include <kwire/io/detail/partition_setup.hpp>
+#include <kwire/io/detail/producer_loading.hpp>
 #include <kwire/io/detail/segment_recovery.hpp>
+#include <kwire/io/detail/torn_tail.hpp>
 #include <kwire/io/recovery_plan.hpp>
 
 namespace kwire::inline v1::detail {
@@ -30,6 +33,11 @@ inline file_result<> save_epochs(const partition_contents& log, const leader_epo
   byte_buffer text;
   const auto written = write_leader_epoch_checkpoint(text, epochs.entries());
   if (!written) return file_error(written.error(), log.epochs_path());
+  if (const std::size_t most = most_checkpoint_bytes(log.options.limits); text.size() > most) {
+    const error cause(errc::limit_exceeded, "{} epochs are over the {} bytes that can be read back",
+                      epochs.entries().size(), most);
+    return file_error(cause, log.epochs_path());
+  }
   return update_file(log.epochs_path(), text);
 }
 
@@ -62,7 +70,7 @@ class partition_recovery {
     }
     if (log_->segments.empty()) log_->segments.emplace_back();
     plan_.end_offset = log_->end_offset();
-    if (done && repairs_ && plan_.damaged_epochs) done = save_epochs(*log_, log_->epochs);
+    if (done && repairs_ && rebuilds_epochs_) done = save_epochs(*log_, log_->epochs);
     if (done && repairs_) done = remove_stray_snapshots();
     if (done && repairs_) done = bring_producers_to(plan_.end_offset);
     if (!done) return done.error();
@@ -87,18 +95,35 @@ class partition_recovery {
     recovery_point_ = log_->options.recovery_point;
     if (!recovery_point_) {
       const auto saved =
-          read_checkpointed_offset(log_->directory, file_kind::recovery_point_checkpoint, bounds);
+          read_checkpoint_line(log_->directory, file_kind::recovery_point_checkpoint, bounds);
       if (!saved) return saved.error();
-      recovery_point_ = *saved;
+      if (saved->has_file) recovery_point_ = saved->offset.value_or(0);
     }
-    return load_or_give_up_epochs();
+    return load_or_rebuild_epochs();
   }
 
-  file_result<> load_or_give_up_epochs() {
-    file_result<> loaded = load_epochs(*log_);
-    if (loaded || !is_damage(loaded.error().code())) return loaded;
-    if (repairs_ && log_->options.may_cut != cut_policy::any_damage) return loaded;
-    plan_.damaged_epochs = loaded.error();
+  file_result<> load_or_rebuild_epochs() {
+    const file_result<byte_buffer> text =
+        read_if_present(log_->epochs_path(), log_->options.limits);
+    if (!text) return text.error();
+    const auto entries = read_leader_epoch_checkpoint(*text);
+    std::optional<std::string_view> damaged;
+    if (!entries) {
+      plan_.damaged_epochs = file_error(entries.error(), log_->epochs_path());
+      if (repairs_ && log_->options.may_cut != cut_policy::any_damage) return *plan_.damaged_epochs;
+      damaged = text->view();
+    } else if (text->size() >= checkpoint_heading(0).size()) {
+      log_->epochs = leader_epoch_cache(*entries);
+      return {};
+    }
+
+    const auto first_local = first_local_epoch(layout_);
+    if (!first_local) return first_local.error();
+    if (!damaged && !first_local->has_value()) return {};
+    auto earlier = epochs_before_segments(*log_, layout_, *first_local, damaged);
+    if (!earlier) return earlier.error();
+    log_->epochs = std::move(*earlier);
+    rebuilds_epochs_ = true;
     recovery_point_ = 0;
     return {};
   }
@@ -181,10 +206,10 @@ class partition_recovery {
   /// A replay would then keep it open for ever, so the snapshot that saw it end is believed.
   file_result<> renew_snapshot(std::int64_t offset) {
     if (open_transactions_of(*producers_).first_offset()) {
-      const auto bytes = read_if_present(log_->snapshot_path(offset), log_->options.limits);
-      if (!bytes) return bytes.error();
-      if (const auto entries = read_producer_snapshot(*bytes)) {
-        producer_state saved(*entries);
+      const auto entries = load_snapshot(*log_, offset);
+      if (!entries) return entries.error();
+      if (entries->has_value()) {
+        producer_state saved(**entries);
         if (has_ended_more(saved)) *producers_ = std::move(saved);
       }
     }
@@ -212,7 +237,8 @@ class partition_recovery {
       cut.later_segments.push_back(log->path());
     }
     if (cut.size == size - sound.size) {
-      const auto loses_batch = holds_intact_batch(source, size, sound, log_->options.limits);
+      const auto loses_batch = tail_inspector(source, size, sound, log_->snapshots)
+                                   .holds_intact_batch(layout_.segments.at(sound.base_offset));
       if (!loses_batch) return loses_batch.error();
       cut.is_torn_tail = !*loses_batch;
     }
@@ -237,9 +263,9 @@ class partition_recovery {
   }
 
   /// The epochs go first: once the segment looks sealed, nothing would find them again.
-  /// But a damaged file stays to the end, so that after a crash all of them are looked for again.
+  /// But a rebuilt file comes last, so that after a crash all of them are looked for again.
   file_result<> save(const segment_files& files, std::uint64_t size, const segment_replay& replay) {
-    if (!log_->epochs.entries().empty() && !plan_.damaged_epochs) {
+    if (!log_->epochs.entries().empty() && !rebuilds_epochs_) {
       if (auto saved = save_epochs(*log_, log_->epochs); !saved) return saved;
     }
     const file_result<file> target = file::open(files.path(file_kind::log), O_RDWR);
@@ -263,6 +289,7 @@ class partition_recovery {
   partition_contents* log_;
   producer_state* producers_;
   bool repairs_;
+  bool rebuilds_epochs_ = false;
   partition_layout layout_;
   recovery_plan plan_;
   std::optional<std::int64_t> recovery_point_;

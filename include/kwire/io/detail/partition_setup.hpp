@@ -9,6 +9,7 @@
 
 #include <kwire/io/partition_lock.hpp>
 #include <kwire/io/partition_options.hpp>
+#include <kwire/io/stored_file.hpp>
 #include <kwire/log/partition_metadata.hpp>
 
 namespace kwire::inline v1::detail {

@@ -1,14 +1,17 @@
 // Paths, and the calls that take only a path.
 #pragma once
 
+#include <atomic>
 #include <cerrno>
 #include <cstddef>
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <dirent.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <kwire/io/file_error.hpp>
@@ -19,6 +22,19 @@ namespace kwire::inline v1::detail {
 KWIRE_COLD inline file_error system_failure(static_text action, const std::string& path) {
   const int number = errno;
   return {error(errc::io_failure, action), path, number};
+}
+
+/// Set once there are files that can be closed and opened again. It returns whether it closed one.
+inline std::atomic<bool (*)()> close_an_idle_file{nullptr};
+
+/// For a call that has just failed: whether it lacked a descriptor, and may find one now.
+inline bool has_freed_descriptor() {
+  const int number = errno;
+  const auto close_one = close_an_idle_file.load();
+  const bool has_freed =
+      (number == EMFILE || number == ENFILE) && close_one != nullptr && close_one();
+  errno = number;
+  return has_freed;
 }
 
 inline std::string join_path(std::string_view directory, std::string_view name) {
@@ -40,6 +56,26 @@ inline std::string without_end_slashes(const std::string& path) {
   return path.substr(0, path.find_last_not_of('/') + 1);
 }
 
+/// Absolute, and without links.
+inline file_result<std::string> resolve_path(const std::string& path) {
+  char* const resolved = ::realpath(path.c_str(), nullptr);
+  if (resolved == nullptr) return system_failure("cannot resolve", path);
+  std::string text = resolved;
+  std::free(resolved);
+  return text;
+}
+
+/// Also true of a link that leads nowhere.
+inline bool exists(const std::string& path) noexcept {
+  struct stat facts{};
+  return ::lstat(path.c_str(), &facts) == 0;
+}
+
+inline bool is_directory(const std::string& path) noexcept {
+  struct stat facts{};
+  return ::stat(path.c_str(), &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
 inline file_result<> remove_if_present(const std::string& path) {
   if (::unlink(path.c_str()) == 0 || errno == ENOENT) return {};
   return system_failure("cannot remove", path);
@@ -57,7 +93,10 @@ inline file_result<std::vector<std::string>> list_directory(const std::string& p
     ~listing() {
       if (stream != nullptr) ::closedir(stream);
     }
-  } const directory{::opendir(path.c_str())};
+  } directory{::opendir(path.c_str())};
+  while (directory.stream == nullptr && has_freed_descriptor()) {
+    directory.stream = ::opendir(path.c_str());
+  }
   if (directory.stream == nullptr) return system_failure("cannot list", path);
 
   std::vector<std::string> names;

@@ -46,6 +46,15 @@ struct segment_files {
                                                      base_offset);
   }
 
+  /// For a segment that is about to be made: what has its names is somebody else's.
+  file_result<> check_absent() const {
+    for (const file_kind kind : segment_file_kinds) {
+      if (!exists(path(kind))) continue;
+      return file_error({errc::io_failure, "cannot start a segment"}, path(kind), EEXIST);
+    }
+    return {};
+  }
+
   file_result<> remove() const {
     for (const file_kind kind : segment_file_kinds) {
       if (auto removed = remove_if_present(path(kind)); !removed) return removed;
@@ -77,6 +86,13 @@ inline file_result<std::uint64_t> checked_position(const file& log, std::int64_t
   return is_true ? position : 0;
 }
 
+/// Tells one batch from another that has taken its place.
+struct batch_mark {
+  std::uint64_t position = 0;
+  std::int64_t base_offset = 0;
+  std::uint32_t crc = 0;
+};
+
 struct segment_probe {
   segment_summary summary{};
   file_info info{};
@@ -84,6 +100,7 @@ struct segment_probe {
   file_result<> tail{};
   /// Whether the ends of the four files agree, as they do after a roll or a close.
   bool is_sealed = false;
+  batch_mark last_batch{};
 };
 
 /// Counts the batches from `probe.summary.size` on. The last segment may end in a half-written one.
@@ -98,6 +115,7 @@ inline file_result<> probe_tail(const file& log, bool is_last, const limits& bou
   const auto count = [&](const batch_header_view& batch, result<> sound) {
     if (sound) sound = check_batch_order(batch, summary.next_offset);
     if (sound) count_batch(summary, batch);
+    if (sound) probe.last_batch = {scanner.batch_position(), batch.base_offset(), batch.crc()};
     if (!sound) probe.tail = scanner.locate(sound.error());
   };
   for (probe.tail = {}; probe.tail;) {

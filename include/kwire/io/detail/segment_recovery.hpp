@@ -1,23 +1,17 @@
 // Reads one segment from end to end, to find its first bad batch and to index what comes before.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
 
 #include <kwire/io/detail/segment_writer.hpp>
 #include <kwire/io/partition_options.hpp>
+#include <kwire/io/stored_file.hpp>
 #include <kwire/log/leader_epoch_cache.hpp>
 #include <kwire/log/producer_state.hpp>
 
 namespace kwire::inline v1::detail {
-
-/// The others say nothing against the bytes, so they are no reason to remove them.
-constexpr bool is_damage(errc code) noexcept {
-  return code != errc::io_failure && code != errc::limit_exceeded && code != errc::missing_codec;
-}
 
 struct segment_replay {
   segment_summary summary{};
@@ -83,39 +77,6 @@ class segment_replayer {
   producer_state* producers_;
   leader_epoch_cache* epochs_;
 };
-
-/// Whether any byte from the end of `sound` on starts a batch that this segment could hold and
-/// whose CRC matches. Bytes that are too costly to rule out count as one.
-inline file_result<bool> holds_intact_batch(const file& log, std::uint64_t size,
-                                            const segment_summary& sound, const limits& bounds) {
-  constexpr std::size_t stride = std::size_t{64} << 10;
-  std::uint64_t budget = 4 * (size - sound.size);
-  byte_buffer window;
-  for (std::uint64_t start = sound.size; start < size; start += stride) {
-    window.resize(stride + batch_header_size);
-    const file_result<std::size_t> filled = log.read_at(start, window);
-    if (!filled) return filled.error();
-    for (std::size_t i = 0; i < (std::min)(stride, *filled); ++i) {
-      const result<batch_header_view> header = read_batch_header({window.data() + i, *filled - i});
-      if (!header || header->size() > size - (start + i)) continue;
-      const bool is_first = start + i == sound.size;
-      if (!is_first && (header->base_offset() < sound.next_offset ||
-                        !fits_segment(header->last_offset(), sound.base_offset))) {
-        continue;
-      }
-      if (header->size() > budget) return true;
-      budget -= header->size();
-      segment_scanner candidate(log, {start + i, size, 0, false, bounds});
-      const std::optional<batch_view> batch = candidate.next();
-      if (batch && batch->check_crc()) return true;
-      if (!batch && !candidate.status() &&
-          candidate.status().error().code() != errc::bad_checksum) {
-        return candidate.status().error();
-      }
-    }
-  }
-  return false;
-}
 
 /// Leaves a file that is right alone, so that a sound log opens on a full disk. Whoever wrote
 /// it may have failed before syncing it or its name.

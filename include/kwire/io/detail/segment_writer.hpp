@@ -9,6 +9,7 @@
 #include <span>
 #include <utility>
 
+#include <kwire/io/detail/cached_file.hpp>
 #include <kwire/io/detail/segment_files.hpp>
 #include <kwire/record/batch_reader.hpp>
 
@@ -56,7 +57,7 @@ class segment_writer {
 
   [[nodiscard]] const segment_indexer& indexer() const noexcept { return indexer_; }
   [[nodiscard]] const segment_summary& segment() const noexcept { return indexer_.segment(); }
-  [[nodiscard]] const std::shared_ptr<const file>& log() const noexcept { return open_[0]; }
+  [[nodiscard]] const std::shared_ptr<cached_file>& log() const noexcept { return open_[0]; }
 
   /// False once a failed write could not be taken back, or a sync has failed.
   [[nodiscard]] bool is_sound() const noexcept { return is_sound_; }
@@ -84,43 +85,49 @@ class segment_writer {
   }
 
   /// Recovery rebuilds the indexes of a segment that is not sealed, so only its log needs this.
-  file_result<> sync_log() { return sync(*log()); }
+  file_result<> sync_log() { return check(*log(), log()->sync()); }
 
   file_result<> sync_all() {
     for (const auto& opened : open_) {
       if (!opened) continue;
-      if (auto synced = sync(*opened); !synced) return synced;
+      if (auto synced = check(*opened, opened->sync()); !synced) return synced;
     }
     if (!open_.back()) return {};
     // The `.txnindex` is made late. A sealed segment that had lost its name would show no aborts.
     const file_result<file> directory = file::open(files_.directory);
-    return directory ? sync(*directory) : directory.error();
+    if (!directory) return directory.error();
+    file_result<> synced = directory->sync();
+    if (!synced) is_sound_ = false;
+    return synced;
   }
 
  private:
   file_result<> open_file(file_kind kind) {
-    file_result<file> opened = file::open(files_.path(kind), O_RDWR | O_CREAT);
-    if (!opened) return opened.error();
-    open_[static_cast<std::size_t>(kind)] = std::make_shared<const file>(std::move(*opened));
+    auto made = std::make_shared<cached_file>(files_.path(kind), O_RDWR | O_CREAT);
+    if (const auto opened = made->get(); !opened) return opened.error();
+    open_[static_cast<std::size_t>(kind)] = std::move(made);
     return {};
   }
 
-  /// After a failed sync the system may have dropped the data, and a second one would not say so.
-  file_result<> sync(const file& target) {
-    file_result<> synced = target.sync();
-    if (!synced) is_sound_ = false;
-    return synced;
+  file_result<> check(cached_file& target, const file_result<>& outcome) {
+    if (!outcome && target.has_failed_sync()) is_sound_ = false;
+    return outcome;
   }
 
   file_result<> write(bytes_view batches, const index_bytes& added,
                       const segment_indexer& indexer) {
     const std::array<bytes_view, 4> parts = {batches, added.offsets, added.times, added.aborts};
+    std::size_t touched = 0;
     for (std::size_t i = 0; i < parts.size(); ++i) {
       if (parts[i].empty()) continue;
       file_result<> written = open_[i] ? file_result<>() : open_file(segment_file_kinds[i]);
-      if (written) written = open_[i]->write_at(sizes_[i], parts[i]);
+      const auto put = [&](const file& target) {
+        touched = i + 1;
+        return target.write_at(sizes_[i], parts[i]);
+      };
+      if (written) written = check(*open_[i], open_[i]->change(put));
       if (written) continue;
-      take_back();
+      take_back(touched);
       return written;
     }
     for (std::size_t i = 0; i < parts.size(); ++i) sizes_[i] += parts[i].size();
@@ -128,16 +135,18 @@ class segment_writer {
     return {};
   }
 
-  void take_back() {
-    for (std::size_t i = open_.size(); i-- > 0;) {
-      if (open_[i] && !open_[i]->resize(sizes_[i])) is_sound_ = false;
+  /// Cuts the first `count` files back to their sizes.
+  void take_back(std::size_t count) {
+    for (std::size_t i = count; i-- > 0;) {
+      const auto cut = [&](const file& target) { return target.resize(sizes_[i]); };
+      if (open_[i] && !open_[i]->change(cut)) is_sound_ = false;
     }
   }
 
   segment_files files_;
   segment_indexer indexer_{segment_summary{}};
   // Both in the order of segment_file_kinds.
-  std::array<std::shared_ptr<const file>, 4> open_;
+  std::array<std::shared_ptr<cached_file>, 4> open_;
   std::array<std::uint64_t, 4> sizes_{};
   bool is_sound_ = true;
 };

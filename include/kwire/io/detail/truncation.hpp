@@ -34,7 +34,7 @@ inline file_result<> cut_last_segment_at(partition_contents& log, const file& so
   const segment_files files = log.files(log.segments.size() - 1);
   const auto is_below = [&](const auto& entry) { return entry.offset < offset; };
   const auto ends_below = [&](const auto& entry) { return entry.last_offset < offset; };
-  file_result<> done = shrink_file(source.path(), position);
+  file_result<> done = shrink_file(files.path(file_kind::log), position);
   if (done) done = shrink_index(files.offset_index(), is_below);
   if (done) done = shrink_index(files.time_index(), is_below);
   if (done) done = shrink_index(files.transaction_index(), ends_below);
