@@ -1,4 +1,5 @@
 // What surrounds the bodies of internal records. tests/messages checks the bodies themselves.
+#include <algorithm>
 #include <string>
 
 #include <kwire/messages/kraft_control.hpp>
@@ -28,6 +29,30 @@ TEST_CASE("an assignment of no bytes has no partitions, but a subscription needs
   CHECK(failure(decode_versioned<assignment>("\1")).code() == errc::truncated);
   CHECK(failure(decode_versioned<assignment>("\xff\xff")).code() == errc::unsupported_version);
   CHECK(failure(decode_versioned<consumer_protocol_subscription_view>("")).field() == "version");
+}
+
+TEST_CASE("a subscription or an assignment may end after any whole field, but not inside one") {
+  const std::string whole = from_hex(
+      "0003 00000001 000174 00000001 75 00000001 000174 00000001 00000002 00000005 000172");
+  const consumer_protocol_subscription after_field[] = {
+      {{"t"}}, {{"t"}, "u"}, {{"t"}, "u", {{"t", {2}}}}, {{"t"}, "u", {{"t", {2}}}, 5}};
+  const std::size_t field_ends[] = {9, 14, 29, 33};
+  std::size_t next = 0;
+  for (std::size_t size = 0; size < whole.size(); ++size) {
+    CAPTURE(size);
+    const bytes_view bytes(whole.data(), size);
+    const auto view = decode_versioned<consumer_protocol_subscription_view>(bytes);
+    const auto owning = decode_versioned<consumer_protocol_subscription>(bytes);
+    if (std::ranges::count(field_ends, size) == 0) {
+      CHECK((!view && !owning));
+    } else {
+      CHECK(ok(view) == after_field[next]);
+      CHECK(ok(owning) == after_field[next++]);
+    }
+  }
+  const std::string no_user_data = from_hex("0001 00000001 000174 00000001 00000002");
+  CHECK(ok(decode_versioned<consumer_protocol_assignment>(no_user_data)) ==
+        consumer_protocol_assignment{{{"t", {2}}}});
 }
 
 TEST_CASE("sticky user data may lack its generation, or be garbage") {

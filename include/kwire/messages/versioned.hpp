@@ -18,7 +18,7 @@ namespace detail {
 /// Where a message's version stands, and how strictly Kafka reads it.
 enum class versioning : std::uint8_t {
   prefix,           ///< 16 bits before the body.
-  open_prefix,      ///< The same, but later versions only add at the end.
+  open_prefix,      ///< The same, but versions only add at the end, and bytes may end early.
   optional_prefix,  ///< The same again, and no bytes at all stand for the defaults.
   first_field,      ///< The message's own `version`.
   metadata_frame,   ///< Three varints before the body: 1, the record type and the version.
@@ -53,6 +53,28 @@ constexpr error other_record_type(std::int16_t found, std::int16_t wanted) noexc
   return error(errc::bad_value, "the record has type {}, not {}", found, wanted).at(0);
 }
 
+constexpr bool is_open(versioning kind) noexcept {
+  return kind == versioning::open_prefix || kind == versioning::optional_prefix;
+}
+
+/// Whether `bytes` are exactly the first few fields of a message. The rest keep their defaults.
+template <class Message, auto... Member, std::size_t... I>
+constexpr bool read_leading_fields(Message& message, std::string_view bytes, api_version version,
+                                   const limits& bounds, member_list<Member...> /*members*/,
+                                   std::index_sequence<I...> /*indexes*/) {
+  using described = schema_of<Message>;
+  constexpr const auto& layout = layout_of<&described::info, false>;
+  if (bytes.empty() || !described::info.versions.contains(version)) return false;
+  decode_context context{.memory_left = bounds.max_message_memory, .arena = nullptr};
+  cursor<true> in{bytes.data(), bytes.data() + bytes.size(), &context, version.value};
+  const bool is_sound =
+      ((in.at == in.end || (in.has(layout.least_from[I] - layout.least_from[I + 1]) &&
+                            field_reader<layout.shapes[I], form_of<Message>>::read(
+                                in, message.*Member, described::fields[I], 0))) &&
+       ...);
+  return is_sound && in.at == in.end;
+}
+
 /// Leaves `in` at the start of the body.
 template <class Schema>
 constexpr api_version read_own_version(reader& in) noexcept {
@@ -66,10 +88,8 @@ constexpr api_version read_own_version(reader& in) noexcept {
     const reader start = in;
     const api_version stated{in.fixed<std::int16_t>("version")};
     if (Schema::versioned == versioning::first_field && !in.failed()) in = start;
-    const bool is_open = Schema::versioned == versioning::open_prefix ||
-                         Schema::versioned == versioning::optional_prefix;
     const api_version highest{Schema::info.versions.max};
-    return is_open && stated > highest ? highest : stated;
+    return is_open(Schema::versioned) && stated > highest ? highest : stated;
   }
 }
 
@@ -114,9 +134,10 @@ class [[nodiscard]] versioned : public decoded<Message> {
   api_version version_;
 };
 
-/// Reads the version from the bytes, and is as strict as Kafka. A subscription or an assignment of
-/// a later version is read as the highest known one, and an assignment of no bytes has no
-/// partitions. A metadata record must have the type of `Message`, and no spare bytes.
+/// Reads the version from the bytes. A subscription or an assignment of a later version is read as
+/// the highest known one, and an assignment of no bytes has no partitions. Either may end after any
+/// whole field, as those of some clients do, and the rest then have their defaults. All else is as
+/// strict as Kafka: a metadata record must have the type of `Message`, and no spare bytes.
 template <versioned_message Message>
 constexpr versioned<Message> decode_versioned(detail::input_for<Message> bytes,
                                               const limits& bounds = {}) {
@@ -129,6 +150,16 @@ constexpr versioned<Message> decode_versioned(detail::input_for<Message> bytes,
   if (in.failed()) return in.failure();
 
   decoded<Message> message = decode<Message>(in.rest(), version, bounds);
+  if constexpr (detail::is_open(schema::versioned)) {
+    if (!message) {
+      decoded<Message> start(std::in_place);
+      if (detail::read_leading_fields(*start, in.rest(), version, bounds,
+                                      detail::members_of<Message>(),
+                                      detail::indexes_of<Message>())) {
+        return {std::move(start), version};
+      }
+    }
+  }
   if (!message) return message.error().shifted_by(in.position());
   if (schema::versioned == detail::versioning::metadata_frame && message.spare_bytes() != 0) {
     return error(errc::bad_length, "{} bytes follow the record", message.spare_bytes())
