@@ -1,1 +1,1 @@
-kwire_add_test(consumer SOURCES fetch_test.cpp position_test.cpp)
+kwire_add_test(consumer SOURCES fetch_test.cpp position_test.cpp progress_test.cpp)

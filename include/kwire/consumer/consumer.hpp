@@ -15,6 +15,7 @@
 #include <kwire/cluster/outgoing.hpp>
 #include <kwire/cluster/partition_offset.hpp>
 #include <kwire/consumer/consumer_error.hpp>
+#include <kwire/consumer/detail/fetch_progress.hpp>
 #include <kwire/consumer/detail/partition_table.hpp>
 #include <kwire/consumer/detail/requests.hpp>
 #include <kwire/consumer/fetched_records.hpp>
@@ -26,7 +27,7 @@ namespace kwire::inline v1 {
 /// positions.
 class consumer : public detail::request_sender {
  public:
-  static constexpr api_range apis[] = {{api_key::list_offsets, {2, 10}},
+  static constexpr api_range apis[] = {{api_key::list_offsets, {0, 11}},
                                        {api_key::offset_for_leader_epoch, {3, 4}},
                                        {api_key::fetch, {4, 18}}};
 
@@ -98,10 +99,11 @@ class consumer : public detail::request_sender {
     return found != table_.states.end() && found->second.is_paused;
   }
 
-  /// The offset of the next record to be given, once it is known.
+  /// The offset of the next record to be given, once it is known. One in a topic that has been
+  /// created anew since is not.
   [[nodiscard]] std::optional<std::int64_t> position(const topic_partition& name) const {
     const auto found = table_.states.find(name);
-    if (found == table_.states.end() || found->second.offset < 0) return std::nullopt;
+    if (found == table_.states.end() || !found->second.has_position()) return std::nullopt;
     return position_of(found->second).offset;
   }
 
@@ -109,7 +111,7 @@ class consumer : public detail::request_sender {
   [[nodiscard]] std::vector<partition_offset> positions() const {
     std::vector<partition_offset> all;
     for (const auto& [name, each] : table_.states) {
-      if (each.offset >= 0) all.push_back(position_of(each));
+      if (each.has_position()) all.push_back(position_of(each));
     }
     return all;
   }
@@ -144,9 +146,12 @@ class consumer : public detail::request_sender {
     if (broker < 0 || links_[broker].awaited) return std::nullopt;
     review(now);
     for (const need kind : {need::offset, need::validation, need::records}) {
+      if (kind == need::records && now < links_[broker].pacer.allowed_at()) break;
       collect(broker, kind, now);
       if (wanted_.empty()) continue;
-      if (const auto version = choose(kind, versions)) return ask(broker, kind, *version, now);
+      const std::optional<api_version> version = choose(kind, versions);
+      if (kind == need::offset && version == api_version{0}) refuse_times();
+      if (version && !wanted_.empty()) return ask(broker, kind, *version, now);
       do_without(kind);
     }
     return std::nullopt;
@@ -160,7 +165,9 @@ class consumer : public detail::request_sender {
     for (const auto& topic : response.topics) {
       for (const auto& answer : topic.partitions) {
         state* asked = accept(broker, topic.name, answer.partition_index, answer.error_code, now);
-        if (asked != nullptr) table_.on_offset(*asked, answer.offset, now);
+        if (asked == nullptr) continue;
+        const auto& of_v0 = answer.old_style_offsets;
+        table_.on_offset(*asked, of_v0.empty() ? answer.offset : *of_v0.begin(), now);
       }
     }
     finish(broker, error_code::unknown_server_error, now);
@@ -202,7 +209,7 @@ class consumer : public detail::request_sender {
         state* asked = table_.find_asked(broker, name, answer.partition_index);
         if (asked == nullptr) continue;
         from.session.tell_end_offset(*asked);
-        on_fetched(*asked, answer, now);
+        on_fetched(broker, *asked, answer, now);
       }
     }
   }
@@ -225,7 +232,10 @@ class consumer : public detail::request_sender {
   /// When to call `take_errors` and offer the connections again, if nothing happens before.
   [[nodiscard]] time_point next_deadline() const {
     time_point first = table_.errors.empty() ? never : detail::at_once;
-    for (const auto& [broker, each] : links_) first = (std::min)(first, each.timeout_at);
+    for (const auto& [broker, each] : links_) {
+      const time_point fetch_at = each.pacer.allowed_at();
+      first = (std::min)({first, each.timeout_at, fetch_at > now_ ? fetch_at : never});
+    }
     for (const auto& [name, each] : table_.states) {
       if (each.is_paused || each.asked) continue;
       first = (std::min)({first, each.report_at, each.retry_at > now_ ? each.retry_at : never});
@@ -239,6 +249,7 @@ class consumer : public detail::request_sender {
 
   struct link {
     detail::fetch_session session;
+    detail::fetch_pacer pacer;
     std::optional<need> awaited;
     time_point timeout_at = never;
   };
@@ -265,6 +276,7 @@ class consumer : public detail::request_sender {
     state* found = table_.find(name);
     if (found == nullptr) return false;
     if (found == delivering_) end_delivery();
+    if (found->asked) links_[*found->asked].pacer.excuse();
     apply(*found);
     return true;
   }
@@ -291,6 +303,16 @@ class consumer : public detail::request_sender {
     return detail::choose_version(versions, spoken);
   }
 
+  /// ListOffsets v0 finds a time only to the nearest segment.
+  void refuse_times() {
+    std::erase_if(wanted_, [&](state* each) {
+      if (*each->wanted_timestamp < 0) return false;
+      table_.fail(*each, error_code::unsupported_version,
+                  "a seek to a time needs ListOffsets v1, which its broker lacks");
+      return true;
+    });
+  }
+
   /// Before 2.3 a consumer may not ask where an epoch ends, and has to trust its position.
   void do_without(need kind) {
     for (state* each : wanted_) {
@@ -313,12 +335,14 @@ class consumer : public detail::request_sender {
     to.awaited = kind;
     to.timeout_at = detail::later(now, settings.request_timeout_ms);
     if (kind == need::offset) {
-      return outgoing<list_offsets_request>{broker, version, ask_for_offsets(wanted_, settings)};
+      return outgoing<list_offsets_request>{broker, version,
+                                            ask_for_offsets(wanted_, settings, version)};
     }
     if (kind == need::validation) {
       return outgoing<offset_for_leader_epoch_request>{broker, version,
                                                        ask_for_epoch_ends(wanted_)};
     }
+    to.pacer.on_request(settings, now);
     to.timeout_at = detail::later(to.timeout_at, settings.fetch_max_wait_ms);
     return outgoing<fetch_request>{broker, version,
                                    ask_for_records(wanted_, settings, version, to.session)};
@@ -335,53 +359,79 @@ class consumer : public detail::request_sender {
     return nullptr;
   }
 
-  /// `outcome` is for the partitions of which the broker has said nothing.
+  /// `outcome` is for the partitions that the answer has brought nothing.
   void finish(std::int32_t broker, error_code outcome, time_point now) {
-    links_[broker].awaited.reset();
-    links_[broker].timeout_at = never;
+    link& from = links_[broker];
+    from.awaited.reset();
+    from.timeout_at = never;
+    if (outcome == error_code::none) from.pacer.on_answered(now);
     for (auto& [name, each] : table_.states) {
       if (each.asked != broker) continue;
       each.asked.reset();
       if (outcome == error_code::none) {
-        each.note_success();
-        links_[broker].session.tell_end_offset(each);
+        on_nothing_fetched(from, each);
       } else {
         table_.on_error(each, outcome, now);
       }
     }
   }
 
+  /// That is in order at the partition's end, or if others have filled the answer.
+  static void on_nothing_fetched(const link& from, state& asked) {
+    from.session.tell_end_offset(asked);
+    if (!from.session.is_confirmed(asked.name)) {
+      asked.last_trouble = "an answer that leaves it out";
+    } else if (asked.offset < asked.end_offset && !from.pacer.has_records()) {
+      asked.last_trouble = "an answer without records, though the partition has more";
+    } else {
+      asked.note_success();
+    }
+  }
+
   template <class Form>
-  void on_fetched(state& asked, const basic_fetch_response_partition<Form>& answer,
-                  time_point now) {
+  void on_fetched(std::int32_t broker, state& asked,
+                  const basic_fetch_response_partition<Form>& answer, time_point now) {
+    using detail::fetched_bytes;
+    const bytes_view bytes = answer.records ? bytes_view(*answer.records) : bytes_view();
+    const fetched_bytes found = detail::judge_fetched(bytes, asked.offset);
+    const std::int32_t replica = answer.preferred_read_replica;
+    const bool is_sent_on = replica >= 0 && replica != broker;
+    const bool has_error = answer.error_code != error_code::none;
+    if (found == fetched_bytes::none && !is_sent_on && !has_error)
+      return;  // `finish` deals with it.
+
     asked.asked.reset();
+    links_[broker].pacer.excuse();
+    if (has_error) return on_fetch_error(asked, answer, now);
+    if (found == fetched_bytes::readable) asked.note_success();
+    if (is_sent_on) table_.on_preferred_replica(asked, replica, now);
+    if (found == fetched_bytes::cut_off) {
+      table_.fail(asked, error_code::corrupt_message,
+                  "at offset " + std::to_string(asked.offset) + ", the " +
+                      std::to_string(bytes.size()) +
+                      " bytes that the broker sent hold no whole batch to go on with");
+    } else if (found == fetched_bytes::outdated) {
+      table_.on_detour(asked, "an answer whose batches all end below the position", now);
+    } else if (found == fetched_bytes::readable) {
+      links_[broker].pacer.on_records();
+      const bool is_committed = table_.settings.isolation_level == isolation_level::read_committed;
+      deliver(asked, bytes,
+              is_committed ? read_committed_filter(answer.aborted_transactions)
+                           : read_committed_filter());
+    }
+  }
+
+  template <class Form>
+  void on_fetch_error(state& asked, const basic_fetch_response_partition<Form>& answer,
+                      time_point now) {
     if (answer.error_code == error_code::offset_out_of_range) {
       return table_.on_out_of_range(asked, now);
     }
-    if (answer.error_code != error_code::none) {
-      table_.on_error(asked, answer.error_code, now);
-      const bool has_new_leader = table_.metadata->on_leader_hint(
-          asked.name.topic, asked.name.partition, answer.current_leader.leader_id,
-          answer.current_leader.leader_epoch);
-      if (has_new_leader) asked.retry_at = now;
-      return;
-    }
-    const bool is_committed = table_.settings.isolation_level == isolation_level::read_committed;
-    asked.note_success();
-    if (answer.preferred_read_replica >= 0) use_replica(asked, answer.preferred_read_replica, now);
-    if (!answer.records || answer.records->empty()) return;
-    deliver(asked, *answer.records,
-            is_committed ? read_committed_filter(answer.aborted_transactions)
-                         : read_committed_filter());
-  }
-
-  void use_replica(state& asked, std::int32_t replica, time_point now) {
-    asked.read_replica = replica;
-    asked.read_replica_until = detail::later(now, table_.settings.metadata_max_age_ms);
-    // The leader would name it again at once, so this must not go round without a pause.
-    if (asked.has_lost_read_replica(*table_.metadata, now)) {
-      table_.on_error(asked, error_code::replica_not_available, now);
-    }
+    table_.on_error(asked, answer.error_code, now);
+    const bool has_new_leader = table_.metadata->on_leader_hint(
+        asked.name.topic, asked.name.partition, answer.current_leader.leader_id,
+        answer.current_leader.leader_epoch);
+    if (has_new_leader) table_.on_detour(asked, to_string(answer.error_code), now);
   }
 
   void deliver(state& to, bytes_view bytes, read_committed_filter aborted) {

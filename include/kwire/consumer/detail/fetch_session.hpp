@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <kwire/cluster/detail/request_parts.hpp>
 #include <kwire/consumer/detail/partition_state.hpp>
@@ -35,6 +36,7 @@ class fetch_session {
       entry now{state->topic->id, state->offset, state->leader_epoch(), round_};
       const auto [place, is_new] = known_.try_emplace(state->name, now);
       now.end_offset = place->second.end_offset;
+      now.is_confirmed = place->second.is_confirmed;
       const entry before = std::exchange(place->second, now);
       if (!is_new && before.offset == now.offset && before.epoch == now.epoch) continue;
       if (is_new && uses_ids) names_.try_emplace(now.topic_id, state->name.topic);
@@ -58,7 +60,10 @@ class fetch_session {
       for (const auto& answer : topic.partitions) {
         lookup_.partition = answer.partition_index;
         const auto found = known_.find(lookup_);
-        if (found == known_.end() || answer.error_code != error_code::none) continue;
+        if (found == known_.end()) continue;
+        if (std::exchange(found->second.is_in_answer, true)) continue;
+        found->second.is_confirmed = answer.error_code == error_code::none;
+        if (!found->second.is_confirmed) continue;
         found->second.end_offset = level == isolation_level::read_committed
                                        ? answer.last_stable_offset
                                        : answer.high_watermark;
@@ -73,6 +78,13 @@ class fetch_session {
     if (found != known_.end() && found->second.end_offset >= 0) {
       state.end_offset = found->second.end_offset;
     }
+  }
+
+  /// Whether the broker has said that it serves the partition. Only then does an answer that leaves
+  /// it out mean that nothing is new.
+  [[nodiscard]] bool is_confirmed(const topic_partition& name) const {
+    const auto found = known_.find(name);
+    return found != known_.end() && found->second.is_confirmed;
   }
 
   /// The next request closes the session, if the broker still has it, and opens another.
@@ -96,6 +108,8 @@ class fetch_session {
     std::int32_t epoch;
     std::uint64_t round;
     std::int64_t end_offset = -1;
+    bool is_confirmed = false;
+    bool is_in_answer = false;  // Of this round. A repeat is passed over.
   };
 
   [[nodiscard]] bool has_new_topic_id(std::span<partition_state* const> wanted) const {

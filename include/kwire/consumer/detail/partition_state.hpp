@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include <kwire/cluster/detail/topic_lease.hpp>
 #include <kwire/cluster/metadata_cache.hpp>
@@ -49,12 +50,19 @@ struct partition_state {
            std::ranges::count(info()->offline_replicas, read_replica) > 0;
   }
 
+  /// Whether the topic has been created anew since the position was reached or asked for.
+  [[nodiscard]] bool is_of_deleted_topic() const {
+    return !topic_id.is_zero() && !topic->id.is_zero() && topic->id != topic_id;
+  }
+
+  [[nodiscard]] bool has_position() const { return offset >= 0 && !is_of_deleted_topic(); }
+
   /// Whatever is in flight is about the old position, and will be ignored.
   void move_to(std::int64_t new_offset, std::int32_t new_epoch) {
     offset = new_offset;
     offset_epoch = new_epoch;
     validated_epoch = -1;
-    topic_id = {};
+    topic_id = topic->id;
     asked.reset();
     retry_at = at_once;
   }
@@ -66,7 +74,8 @@ struct partition_state {
 
   void note_success() {
     failures = 0;
-    last_error = error_code::none;
+    detours = 0;
+    last_trouble.clear();
     report_at = never;
   }
 
@@ -88,7 +97,8 @@ struct partition_state {
   time_point read_replica_until = at_once;
 
   std::int64_t failures = 0;
-  error_code last_error = error_code::none;
+  std::int64_t detours = 0;  ///< Answers in a row that sent it on, to another offset or broker.
+  std::string last_trouble = {};
   time_point retry_at = at_once;
   time_point report_at = never;
 };

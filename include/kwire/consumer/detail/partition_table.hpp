@@ -34,11 +34,15 @@ class partition_table {
     lookup_.topic = topic;
     lookup_.partition = partition;
     partition_state* state = find(lookup_);
-    return state != nullptr && state->asked == broker ? state : nullptr;
+    if (state == nullptr || state->asked != broker) return nullptr;
+    if (!state->is_of_deleted_topic()) return state;
+    state->asked.reset();  // Its offsets and epochs may be of either topic.
+    return nullptr;
   }
 
   /// Follows the metadata and the time.
   void review(partition_state& state, time_point now) {
+    if (state.topic_id.is_zero()) state.topic_id = state.topic->id;
     if (state.is_paused || state.asked) return;
     if (state.read_replica >= 0 && state.has_lost_read_replica(*metadata, now)) {
       state.read_replica = -1;
@@ -48,9 +52,9 @@ class partition_table {
     if (now < state.retry_at) return;
 
     const topic_info& topic = *state.topic;
-    if (!state.topic_id.is_zero() && !topic.id.is_zero() && topic.id != state.topic_id) {
-      reset(state, error_code::inconsistent_topic_id, "the topic was deleted and created again");
-    } else if (state.offset < 0 && !state.wanted_timestamp) {
+    if (state.is_of_deleted_topic()) on_new_topic(state);
+    if (state.is_paused) return;
+    if (state.offset < 0 && !state.wanted_timestamp) {
       reset(state, error_code::offset_not_available, "there is no offset to start at");
     } else if (topic.error_code != error_code::none) {
       on_error(state, topic.error_code, now);
@@ -68,14 +72,36 @@ class partition_table {
     }
     metadata->request_refresh();
     state.read_replica = -1;
-    state.last_error = code;
+    state.last_trouble = to_string(code);
     state.retry_at = backoff_.after(++state.failures, now);
+  }
+
+  /// For an answer that sends the partition on, to another offset or broker. The first few in a row
+  /// are followed at once, and the rest after a backoff, since they may lead in a circle.
+  void on_detour(partition_state& state, std::string trouble, time_point now) {
+    constexpr std::int64_t usual_detours = 3;
+    state.last_trouble = std::move(trouble);
+    const std::int64_t excess = ++state.detours - usual_detours;
+    state.retry_at = excess > 0 ? backoff_.after(excess, now) : at_once;
+  }
+
+  /// Follows the leader to the replica that it prefers.
+  void on_preferred_replica(partition_state& state, std::int32_t replica, time_point now) {
+    const bool is_from_leader =
+        state.read_replica < 0 ||
+        state.read_replica == state.topic.partition(state.name.partition).leader;
+    on_detour(state, "an answer that prefers another replica", now);
+    state.read_replica = replica;
+    state.read_replica_until = later(now, settings.metadata_max_age_ms);
+    if (!is_from_leader || state.has_lost_read_replica(*metadata, now)) {
+      on_error(state, error_code::replica_not_available, now);
+    }
   }
 
   void on_offset(partition_state& state, std::int64_t offset, time_point now) {
     if (offset >= 0) {
       state.move_to(offset, -1);
-      state.note_success();
+      note_lookup(state);
     } else if (*state.wanted_timestamp >= 0) {
       state.look_up(latest_timestamp);  // No record is that new.
     } else {
@@ -85,7 +111,7 @@ class partition_table {
 
   /// Takes where the position's epoch, or the last one before it, ends in the leader's log.
   void on_epoch_end(partition_state& state, std::int32_t epoch, std::int64_t end_offset) {
-    state.note_success();
+    note_lookup(state);
     if (epoch < 0 || end_offset < 0) {
       return reset(state, error_code::offset_out_of_range,
                    "the leader does not know epoch " + std::to_string(state.offset_epoch));
@@ -105,9 +131,11 @@ class partition_table {
     // A follower may only be behind.
     if (state.read_replica >= 0) return on_error(state, error_code::offset_not_available, now);
     // A leader that has been replaced since may have been wrong; the new one is asked instead.
-    if (state.asked_epoch != state.leader_epoch()) return;
-    reset(state, error_code::offset_out_of_range,
-          "offset " + std::to_string(state.offset) + " is out of range");
+    if (state.asked_epoch == state.leader_epoch()) {
+      reset(state, error_code::offset_out_of_range,
+            "offset " + std::to_string(state.offset) + " is out of range");
+    }
+    if (!state.is_paused) on_detour(state, to_string(error_code::offset_out_of_range), now);
   }
 
   void fail(partition_state& state, error_code code, const std::string& cause) {
@@ -130,6 +158,19 @@ class partition_table {
            state.validated_epoch != state.leader_epoch() && state.failures < patience;
   }
 
+  /// After a detour only a fetch can show that the partition is served.
+  static void note_lookup(partition_state& state) {
+    if (state.detours == 0) state.note_success();
+  }
+
+  /// A seek that has found no offset yet is as good for the new topic as for the old.
+  void on_new_topic(partition_state& state) {
+    state.end_offset = -1;
+    state.read_replica = -1;
+    if (state.offset < 0) return state.move_to(-1, -1);
+    reset(state, error_code::inconsistent_topic_id, "the topic was deleted and created again");
+  }
+
   void reset(partition_state& state, error_code code, const std::string& cause) {
     if (settings.auto_offset_reset == offset_reset::none) {
       return fail(state, code, cause + ", and auto_offset_reset is none");
@@ -142,7 +183,7 @@ class partition_table {
     state.report_at = later(now, settings.default_api_timeout_ms);
     std::string cause = "no broker has served it for " +
                         std::to_string(settings.default_api_timeout_ms.count()) + " ms";
-    if (state.last_error != error_code::none) cause += ", last with " + to_string(state.last_error);
+    if (!state.last_trouble.empty()) cause += ", last with " + state.last_trouble;
     report(state, error_code::request_timed_out, cause);
   }
 

@@ -19,11 +19,14 @@ namespace kwire::inline v1::detail {
 inline constexpr std::int32_t consumer_replica_id = -1;
 
 inline list_offsets_request ask_for_offsets(std::span<partition_state* const> wanted,
-                                            const consumer_settings& settings) {
-  list_offsets_request request{
-      .replica_id = consumer_replica_id,
-      .isolation_level = static_cast<std::int8_t>(settings.isolation_level),
-      .timeout_ms = wire_milliseconds(settings.request_timeout_ms)};
+                                            const consumer_settings& settings,
+                                            api_version version) {
+  // Before v2 the end is the high watermark for every reader.
+  const isolation_level level =
+      version.value < 2 ? isolation_level::read_uncommitted : settings.isolation_level;
+  list_offsets_request request{.replica_id = consumer_replica_id,
+                               .isolation_level = static_cast<std::int8_t>(level),
+                               .timeout_ms = wire_milliseconds(settings.request_timeout_ms)};
   for (const partition_state* state : wanted) {
     topic_entry(request.topics, &list_offsets_request_topic::name, state->name.topic)
         .partitions.push_back({.partition_index = state->name.partition,
@@ -58,10 +61,7 @@ inline fetch_request ask_for_records(std::span<partition_state*> wanted,
                         .isolation_level = static_cast<std::int8_t>(settings.isolation_level),
                         .rack_id = settings.client_rack};
   session.fill(request, version, wanted, settings.max_partition_fetch_bytes);
-  for (partition_state* state : wanted) {
-    state->validated_epoch = state->leader_epoch();
-    if (!state->topic->id.is_zero()) state->topic_id = state->topic->id;
-  }
+  for (partition_state* state : wanted) state->validated_epoch = state->leader_epoch();
   return request;
 }
 
