@@ -89,8 +89,10 @@ struct scripted_broker : scripted_cluster {
     return response;
   }
 
-  offset_commit_response answer(const offset_commit_request& /*request*/) {
-    return {.topics = {{.name = "t", .partitions = {{number(0), code()}, {number(1), code()}}}}};
+  offset_commit_response answer(const offset_commit_request& request) {
+    return {.topics = {{.name = "t",
+                        .topic_id = request.topics.front().topic_id,
+                        .partitions = {{number(0), code()}, {number(1), code()}}}}};
   }
 
   offset_fetch_response answer(const offset_fetch_request& request) {

@@ -14,6 +14,7 @@ function(add_client_test name label class)
 endfunction()
 
 add_client_test(client "" WithoutBroker)
+add_client_test(client_mock_cluster live WithMockCluster)
 add_client_test(client_broker live WithBroker --release newest)
 add_client_test(client_legacy_broker full WithBroker --release legacy)
 add_client_test(client_failover full WithCluster --nodes 3

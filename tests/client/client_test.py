@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import socket
 import subprocess
 import tempfile
@@ -135,6 +136,34 @@ class WithBroker(ClientTest):
         member = client("consume", "grouped", "--group=g", "--from-beginning")
         read = self.output(*member, "--count=333") + self.output(*member, "--count=667")
         self.assertEqual(sorted(read), lines)
+
+
+class WithMockCluster(ClientTest):
+    """librdkafka's stand-in for Kafka, which offers only old versions of some APIs."""
+
+    def setUp(self):
+        # It lives inside any client, and replaces the address that the client was given.
+        unused = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        address = f"127.0.0.1:{unused.getsockname()[1]}"
+        command = ["kcat", "-P", "-t", "idle", "-b", address, "-X", "test.mock.num.brokers=3"]
+        host = self.enterContext(
+            subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        )
+        self.addCleanup(host.kill)
+        notice = next(line for line in host.stderr if "replaced with" in line)
+        self.broker = re.search(r"replaced with (127\.0\.0\.1:\d+)", notice)[1]
+
+    def test_produce_and_consume_in_a_group(self):
+        lines = [f"key{number}:{number:04}" for number in range(200)]
+        self.output(*client("produce", "t", "--key-separator=:", broker=self.broker), lines=lines)
+        judge = ["kcat", "-C", "-e", "-q", "-b", self.broker, "-t", "t", "-K:"]
+        self.assertEqual(sorted(self.output(*judge)), sorted(lines))
+        flags = ["--group=g", "--from-beginning", "--key-separator=:"]
+        # The mock holds the second join for nearly a whole session.
+        flags += ["--session-timeout-ms=10000", "--heartbeat-interval-ms=500"]
+        member = client("consume", "t", *flags, broker=self.broker)
+        read = self.output(*member, "--count=77") + self.output(*member, "--count=123")
+        self.assertEqual(sorted(read), sorted(lines))
 
 
 class WithCluster(ClientTest):

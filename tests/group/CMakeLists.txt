@@ -1,5 +1,6 @@
 kwire_add_test(group
-  SOURCES assignor_test.cpp classic_test.cpp member_test.cpp simulation_test.cpp)
+  SOURCES answers_test.cpp assignor_test.cpp classic_test.cpp member_test.cpp simulation_test.cpp
+          static_member_test.cpp)
 
 add_test(NAME group_simulation COMMAND group_test --test-suite=simulation)
 set_tests_properties(group_simulation PROPERTIES LABELS full ENVIRONMENT KWIRE_SEEDS=300)
@@ -26,6 +27,7 @@ set(broker ${PROJECT_SOURCE_DIR}/tools/kafka/broker run
 set(live $<TARGET_FILE:group_live_test>)
 add_test(NAME group_broker COMMAND ${broker} -- ${live} --test-suite=short)
 add_test(NAME group_cluster COMMAND ${broker} --nodes 3 -- ${live} --test-suite=cluster)
+add_test(NAME group_outage COMMAND ${broker} -- ${live} --test-suite=outage)
 add_test(NAME group_legacy_broker COMMAND ${broker} --release legacy -- ${live} --test-suite=legacy)
 set_tests_properties(group_broker PROPERTIES LABELS live)
-set_tests_properties(group_cluster group_legacy_broker PROPERTIES LABELS "live;full")
+set_tests_properties(group_cluster group_outage group_legacy_broker PROPERTIES LABELS "live;full")

@@ -6,22 +6,6 @@
 namespace kwire::test {
 namespace {
 
-std::vector<std::int32_t> named_in(const consumer_group_heartbeat_request& request) {
-  if (request.topic_partitions->empty()) return {};
-  return request.topic_partitions->front().partitions;
-}
-
-void settle_by_heartbeats(scripted_member& test) {
-  test.find();
-  const auto first = test.grant(1, {0, 1});
-  CHECK(first.member_epoch == 0);
-  CHECK(named_in(first).empty());
-  test.member.poll(test.now);
-  CHECK(named_in(test.grant(1, {0, 1})) == std::vector{0, 1});
-  test.give_offsets();
-  REQUIRE(test.take_events() == event_list{"assigned t-0 t-1"});
-}
-
 template <class Consumer>
 concept can_be_steered =
     requires(Consumer&& reader) { listener_for(std::forward<Consumer>(reader)); };
@@ -145,7 +129,7 @@ TEST_CASE("settings and names that cannot work are refused") {
 
 TEST_CASE("a heartbeat names a revoked partition until its commit is stored") {
   scripted_member test({.group_protocol = group_protocol::consumer});
-  settle_by_heartbeats(test);
+  test.settle_by_heartbeats();
   test.now += 5s;
   test.grant(1, {0});
   test.now += 5s;
@@ -161,7 +145,7 @@ TEST_CASE("a heartbeat names a revoked partition until its commit is stored") {
 
 TEST_CASE("a fenced member loses its partitions and joins again under its id") {
   scripted_member test({.group_protocol = group_protocol::consumer});
-  settle_by_heartbeats(test);
+  test.settle_by_heartbeats();
   test.now += 5s;
   test.exchange<consumer_group_heartbeat_request>({.error_code = error_code::fenced_member_epoch});
   CHECK(test.take_events() == event_list{"lost t-0 t-1"});
@@ -175,7 +159,7 @@ TEST_CASE("a member leaves with epoch -1, and a static one with -2") {
   for (const bool is_static : {false, true}) {
     scripted_member test({.group_protocol = group_protocol::consumer,
                           .group_instance_id = is_static ? std::optional("i") : null});
-    settle_by_heartbeats(test);
+    test.settle_by_heartbeats();
     test.member.leave();
     test.member.poll(test.now);
     test.grant(1, {0, 1});

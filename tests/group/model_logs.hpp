@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -96,12 +97,22 @@ class model_logs {
       for (const auto& each : topic.partitions) known.wanted[each.partition] = each;
     }
     for (const auto& topic : request.forgotten_topics_data) {
-      for (const std::int32_t each : topic.partitions) known.wanted.erase(each);
+      for (const std::int32_t each : topic.partitions) {
+        known.wanted.erase(each);
+        known.described.erase(each);
+      }
     }
     auto& topic = response.responses.emplace_back();
     if (version.value < 13) topic.topic = "t";
     if (version.value >= 13) topic.topic_id = model_group::topic_id;
-    for (const auto& [index, wanted] : known.wanted) read(broker, wanted, topic.partitions);
+    for (const auto& [index, wanted] : known.wanted) {
+      fetch_response_partition read_out = read(broker, wanted);
+      const bool has_error = read_out.error_code != error_code::none;
+      const bool is_new = known.described.insert(index).second;
+      if (has_error) known.described.erase(index);
+      if (is_new || has_error || !read_out.records->empty())
+        topic.partitions.push_back(std::move(read_out));
+    }
     if (topic.partitions.empty()) response.responses.clear();
     return response;
   }
@@ -109,6 +120,7 @@ class model_logs {
   struct session {
     std::int32_t epoch = 0;
     std::map<std::int32_t, fetch_request_partition> wanted;
+    std::set<std::int32_t> described;
   };
 
   std::vector<log> logs;
@@ -126,20 +138,19 @@ class model_logs {
   }
 
   /// Two whole batches at most, and then the start of another.
-  void read(std::int32_t broker, const fetch_request_partition& wanted,
-            std::vector<fetch_response_partition>& out) const {
+  [[nodiscard]] fetch_response_partition read(std::int32_t broker,
+                                              const fetch_request_partition& wanted) const {
     const log& from = at(wanted.partition);
     REQUIRE(wanted.fetch_offset <= from.end);
     fetch_response_partition answer{
         wanted.partition, check(broker, wanted.partition, wanted.current_leader_epoch), from.end};
     auto next = from.batches.lower_bound(wanted.fetch_offset);
     if (answer.error_code == error_code::none) {
-      if (next == from.batches.end()) return;
       for (int count = 0; count < 3 && next != from.batches.end(); ++count, ++next) {
         *answer.records += next->second.substr(0, count < 2 ? std::string::npos : 40);
       }
     }
-    out.push_back(std::move(answer));
+    return answer;
   }
 
   std::int32_t session_ids_ = 0;

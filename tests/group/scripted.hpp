@@ -20,6 +20,11 @@ inline std::string assignment_of(const std::vector<std::int32_t>& partitions) {
   return bytes;
 }
 
+inline std::vector<std::int32_t> named_in(const consumer_group_heartbeat_request& request) {
+  if (request.topic_partitions->empty()) return {};
+  return request.topic_partitions->front().partitions;
+}
+
 struct scripted_member {
   static constexpr uuid topic_id{1, 1};
 
@@ -36,7 +41,7 @@ struct scripted_member {
     metadata_response response{.brokers = {{.node_id = 1}, {.node_id = 2}}};
     for (const assignor_topic& each : topics) {
       response.topics.push_back(
-          {.name = each.name, .topic_id = each.name == "t" ? topic_id : uuid{}});
+          {.name = each.name, .topic_id = each.name == "t" ? id_of_t : uuid{}});
       for (std::int32_t index = 0; index < each.partition_count; ++index) {
         response.topics.back().partitions.push_back({.partition_index = index, .leader_id = 1});
       }
@@ -111,6 +116,18 @@ struct scripted_member {
     return exchange<consumer_group_heartbeat_request>(response);
   }
 
+  /// Ends as a member of the `consumer` protocol that reads both partitions at epoch 1.
+  void settle_by_heartbeats() {
+    find();
+    const auto first = grant(1, {0, 1});
+    CHECK(first.member_epoch == 0);
+    CHECK(named_in(first).empty());
+    member.poll(now);
+    CHECK(named_in(grant(1, {0, 1})) == std::vector{0, 1});
+    give_offsets();
+    REQUIRE(take_events() == event_list{"assigned t-0 t-1"});
+  }
+
   void commit(std::int32_t partition, std::int64_t offset) {
     ok(member.commit({{{"t", partition}, offset}}, now, [this](const auto& outcome) {
       events.push_back(outcome ? "committed" : to_string(outcome.error().code()));
@@ -126,6 +143,7 @@ struct scripted_member {
 
   time_point now = time_point() + 1h;
   negotiated_versions versions = versions_with(release::v4_4);
+  uuid id_of_t = topic_id;
   std::int32_t broker = 1;
   std::int16_t version = 0;
   std::string assignor;

@@ -262,7 +262,13 @@ class group_simulation {
   template <class Response>
   static std::chrono::milliseconds wait_for(const Response& response) {
     if constexpr (std::is_same_v<Response, fetch_response>) {
-      if (response.responses.empty()) return 500ms;
+      const auto is_idle = [](const fetch_response_partition& each) {
+        return each.error_code == error_code::none && each.records->empty();
+      };
+      if (response.responses.empty() ||
+          std::ranges::all_of(response.responses[0].partitions, is_idle)) {
+        return 500ms;
+      }
     }
     return 0ms;
   }

@@ -185,16 +185,15 @@ class consumer_group_member : public detail::request_sender {
     const auto exchange = state_.route.accept(broker, key);
     if (!exchange || state_.fatal) return;
     if constexpr (key == api_key::find_coordinator) {
-      if (response.coordinators.empty()) on_coordinator(response, now);
-      if (!response.coordinators.empty()) on_coordinator(response.coordinators.front(), now);
-    } else if constexpr (key == api_key::offset_commit || key == api_key::offset_fetch) {
+      on_coordinators(response, exchange->version, now);
+    } else if constexpr (key == api_key::offset_commit) {
       offsets_.on_response(response, now);
+    } else if constexpr (key == api_key::offset_fetch) {
+      offsets_.on_response(response, exchange->version, now);
     } else if constexpr (key == api_key::consumer_group_heartbeat) {
       heartbeats_.on_response(response, exchange->sent_at, now);
     } else if constexpr (key == api_key::heartbeat) {
       classic_.on_heartbeat(response.error_code, exchange->sent_at, now);
-    } else if constexpr (key == api_key::leave_group) {
-      classic_.on_leave(response.error_code, now);
     } else {
       classic_.on_response(response, now);
     }
@@ -206,7 +205,7 @@ class consumer_group_member : public detail::request_sender {
     if (state_.route.target() != broker && state_.route.coordinator() != broker) return;
     if (const auto lost = std::exchange(state_.route.in_flight, std::nullopt)) {
       classic_.on_lost_request(lost->key);
-      offsets_.on_disconnect();
+      offsets_.fetch_again(now);
     }
     state_.route.look_again(now);
     advance(now);
@@ -260,14 +259,18 @@ class consumer_group_member : public detail::request_sender {
     now_ = now;
     if (state_.fatal) return;
     check_timers(now);
+    const bool has_new_metadata =
+        std::exchange(revision_, state_.cache->revision()) != state_.cache->revision();
+    if (has_new_metadata) state_.commits.drop_replaced_topics(*state_.cache);
     state_.commits.expire(now);
     if (is_classic()) {
       classic_.update();
     } else {
-      heartbeats_.update();
+      heartbeats_.update(now);
     }
     finish_leaving(now);
-    report_troubles(now);
+    report_silence(now);
+    if (has_new_metadata) report_refused_topics();
   }
 
   void check_timers(time_point now) {
@@ -308,16 +311,17 @@ class consumer_group_member : public detail::request_sender {
     is_assigned_by_hand_ = false;
   }
 
-  void report_troubles(time_point now) {
-    if (!is_held_by_coordinator()) {
-      if (now < work_at()) {
-        state_.silence.stop();
-      } else if (state_.silence.is_due(now)) {
-        state_.report(error_code::coordinator_not_available,
-                      "no coordinator has served this member within default_api_timeout_ms");
-      }
+  void report_silence(time_point now) {
+    if (is_held_by_coordinator()) return;
+    if (now < work_at()) {
+      state_.silence.stop();
+    } else if (state_.silence.is_due(now)) {
+      state_.report(error_code::coordinator_not_available,
+                    "no coordinator has served this member within default_api_timeout_ms");
     }
-    if (std::exchange(revision_, state_.cache->revision()) == state_.cache->revision()) return;
+  }
+
+  void report_refused_topics() {
     for (const detail::topic_lease& topic : state_.leases) {
       if (topic->error_code == error_code::none || is_retriable(topic->error_code)) continue;
       state_.add_error(topic.failure());
@@ -334,14 +338,26 @@ class consumer_group_member : public detail::request_sender {
     }
   }
 
+  template <class Form>
+  void on_coordinators(const basic_find_coordinator_response<Form>& response, api_version version,
+                       time_point now) {
+    for (const auto& each : response.coordinators) {
+      if (state_.is_our_group(each.key)) return on_coordinator(each, now);
+    }
+    // From v4 the single answer is not sent, and its defaults would name broker 0.
+    const bool is_left_out = version.value >= 4 && response.error_code == error_code::none &&
+                             response.node_id == 0 && response.host.empty();
+    if (is_left_out) return state_.route.look_again(now);
+    on_coordinator(response, now);
+  }
+
   template <class Answer>
   void on_coordinator(const Answer& answer, time_point now) {
     if (answer.error_code != error_code::none) {
       state_.on_refusal(answer.error_code, "to make itself known", now);
-    } else if (answer.node_id < 0) {
-      state_.route.look_again(now);
     } else {
       state_.route.on_found(answer.node_id, std::string(answer.host), answer.port);
+      if (!state_.route.coordinator()) state_.route.look_again(now);
     }
   }
 
@@ -375,7 +391,7 @@ class consumer_group_member : public detail::request_sender {
         if (!outcome) state_.add_error(outcome.error());
       };
     }
-    state_.commits.add(std::move(offsets), std::move(on_done),
+    state_.commits.add(std::move(offsets), *state_.cache, std::move(on_done),
                        detail::later(now, state_.settings.default_api_timeout_ms));
   }
 

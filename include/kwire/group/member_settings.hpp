@@ -33,7 +33,8 @@ struct member_settings {
   /// Partitions are lost after this long without word from the coordinator. The `consumer`
   /// protocol does not send it: match the broker's `group.consumer.session.timeout.ms`.
   std::chrono::milliseconds session_timeout_ms{45'000};
-  std::chrono::milliseconds heartbeat_interval_ms{3000};  ///< Classic only.
+  /// The `consumer` protocol uses it only if the broker states no interval.
+  std::chrono::milliseconds heartbeat_interval_ms{3000};
   std::chrono::milliseconds max_poll_interval_ms{300'000};
   bool enable_auto_commit = true;
   std::chrono::milliseconds auto_commit_interval_ms{5000};

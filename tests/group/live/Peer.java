@@ -31,8 +31,9 @@ public class Peer {
 
   static void join(String name, String assignor) {
     var config = config("group.id", name, "auto.offset.reset", "earliest", "fetch.max.wait.ms", 100);
-    if (assignor.equals("consumer")) {
+    if (assignor.endsWith("consumer")) {
       config.put("group.protocol", "consumer");
+      if (assignor.equals("static-consumer")) config.put("group.instance.id", "java");
     } else {
       config.put("heartbeat.interval.ms", 200);
       config.put("partition.assignment.strategy", "org.apache.kafka.clients.consumer." + Map.of(

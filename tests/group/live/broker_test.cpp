@@ -112,10 +112,9 @@ TEST_CASE("a group outlives its coordinator and its leaders, and takes up new pa
     group.grow(8);
     const std::string node = group.await_members(2);
     CHECK(group.produce_and_read() == read_counts{{"java", 4}, {"kwire", 4}});
-    const std::string which = " --node " + node + ' ' + environment("KAFKA_CLUSTER");
+    const std::string which = " --node " + node;
     for (const std::string command : {"stop --kill", "start"}) {
-      child script((KWIRE_SOURCE_DIR "/tools/kafka/broker " + command).append(which));
-      group.until(command, [&] { return !script.next_line() && script.has_ended; });
+      group.run_broker_tool(command + which);
       CHECK((group.await_members(2) != node || command == "start"));
       CHECK(group.produce_and_read() == read_counts{{"java", 4}, {"kwire", 4}});
     }
@@ -127,22 +126,73 @@ TEST_CASE("a group outlives its coordinator and its leaders, and takes up new pa
 }
 
 TEST_SUITE_END();
+TEST_SUITE_BEGIN("outage");
+
+TEST_CASE("static members of the consumer protocol outlast 50 seconds without their broker") {
+  mixed_group group("outage", range_assignor());
+  group.settings.group_protocol = group_protocol::consumer;
+  group.settings.group_instance_id = "instance";
+  group.add_ours();
+  group.tell("join", "static-consumer");
+  group.await_members(2);
+  CHECK(group.produce_and_read() == read_counts{{"java", 3}, {"kwire", 3}});
+  our_client& ours = group.ours.front();
+  bool is_stored = false;
+  ok(ours.member.commit(ours.reader.positions(), steady_clock::now(),
+                        [&](const auto& outcome) { is_stored = outcome.has_value(); }));
+  group.until("the commit", [&] { return is_stored; });
+  const std::int32_t epoch = ours.member.generation();
+
+  ours.expects_outage = true;
+  group.run_broker_tool("stop");
+  const time_point end = steady_clock::now() + 50s;
+  group.until("the outage is over", [&] { return steady_clock::now() >= end; });
+  CHECK(ours.reader.positions().empty());
+  group.run_broker_tool("start");
+  group.until("it is back, or dead",
+              [&] { return ours.member.fatal_error() || ours.reader.positions().size() == 3; });
+  REQUIRE_MESSAGE(!ours.member.fatal_error(), ours.member.fatal_error()->message());
+  CHECK(group.produce_and_read() == read_counts{{"java", 3}, {"kwire", 3}});
+  CHECK(ours.member.generation() == epoch);
+
+  ++group.settings.seed;
+  group.add_ours();
+  const consumer_group_member& second = group.ours.back().member;
+  group.until("a second holder is refused", [&] { return second.has_left(); });
+  CHECK(second.fatal_error()->code() == error_code::unreleased_instance_id);
+  CHECK(group.produce_and_read() == read_counts{{"java", 3}, {"kwire", 3}});
+  group.tell("leave");
+}
+
+TEST_SUITE_END();
 TEST_SUITE_BEGIN("legacy");
 
-TEST_CASE("the versions of each release since 0.11 read committed records, in a group") {
-  for (int number = 0; number < release_count; ++number) {
+/// The lowest version of each API that the parts speak.
+std::vector<api_range> oldest_apis() {
+  std::vector<api_range> apis{metadata_cache::apis[0]};
+  apis.insert(apis.end(), std::begin(consumer::apis), std::end(consumer::apis));
+  for (const api_range& api : consumer_group_member::apis) apis.push_back(api);
+  for (api_range& api : apis) api.versions.max = api.versions.min;
+  return apis;
+}
+
+TEST_CASE(
+    "the oldest versions, and those of each release since 0.11, read committed records, in a "
+    "group") {
+  for (int number = -1; number < release_count; ++number) {
     CAPTURE(number);
+    const auto apis = number < 0 ? oldest_apis() : apis_of(static_cast<release>(number));
     mixed_group group("release-" + std::to_string(number), range_assignor(), 1);
     group.checks_order = false;
     group.tell("transact");
-    group.add_ours(static_cast<release>(number));
+    group.add_ours(apis);
     const auto is_at_end = [&] {
       return group.ours.front().reader.position({group.settings.group_id, 0}) == 6;
     };
     group.until("the last marker", is_at_end);
     CHECK(group.ours.front().seen == decltype(our_client::seen){{0, 0}, {0, 4}});
     group.remove_ours();
-    group.add_ours(static_cast<release>(number));
+    group.add_ours(apis);
     group.until("the committed offset", is_at_end);
     CHECK(group.ours.front().seen.empty());
     group.remove_ours();

@@ -35,9 +35,9 @@ inline client::network_options network() {
   return options;
 }
 
-/// Our consumer and member, speaking nothing newer than `ceiling` did.
+/// Our consumer and member, speaking no versions but those of `apis`.
 struct our_client {
-  our_client(const member_settings& settings, release ceiling)
+  our_client(const member_settings& settings, const std::vector<api_range>& apis)
       : reader(
             cache,
             {.auto_offset_reset = offset_reset::earliest,
@@ -45,8 +45,8 @@ struct our_client {
              .fetch_max_wait_ms = 100ms},
             [this](fetched_records& records) { on_records(records); }, gzip),
         member(cache, settings, listener_for(reader)),
-        fetch_pool(io, network(), cache, apis_of(ceiling), client::handlers_for(reader)),
-        group_pool(io, network(), cache, apis_of(ceiling), client::handlers_for(member)) {
+        fetch_pool(io, network(), cache, apis, client::handlers_for(reader)),
+        group_pool(io, network(), cache, apis, client::handlers_for(member)) {
     ok(member.subscribe({settings.group_id}));
   }
 
@@ -60,7 +60,10 @@ struct our_client {
     const time_point now = steady_clock::now();
     member.poll(now);
     member.take_errors(now, [&](const client_error& failure) { errors.push_back(failure.code()); });
-    reader.take_errors(now, [](const consumer_error& each) { FAIL(each.error.message()); });
+    reader.take_errors(now, [&](const consumer_error& each) {
+      const bool is_excused = expects_outage && each.error.code() == error_code::request_timed_out;
+      REQUIRE_MESSAGE(is_excused, each.error.message());
+    });
     fetch_pool.serve(reader, now);
     group_pool.serve(member, now);
     fetch_pool.refresh_metadata(now);
@@ -71,6 +74,7 @@ struct our_client {
 
   std::vector<std::pair<std::int32_t, std::int64_t>> seen;
   std::vector<error_code> errors;
+  bool expects_outage = false;
   asio::io_context io{1};
   gzip_codec gzip;
   metadata_cache cache{{.metadata_max_age_ms = 1s, .allow_auto_create_topics = false}};
@@ -94,7 +98,9 @@ class mixed_group {
     tell("create", std::to_string(partitions));
   }
 
-  void add_ours(release ceiling = release::v4_4) { ours.emplace_back(settings, ceiling); }
+  void add_ours(const std::vector<api_range>& apis = apis_of(release::v4_4)) {
+    ours.emplace_back(settings, apis);
+  }
 
   void add_java() {
     tell("join", settings.group_protocol == group_protocol::classic ? assignor_ : "consumer");
@@ -111,6 +117,13 @@ class mixed_group {
     until("our member has left", [&] { return ours.front().member.has_left(); });
     CHECK(ours.front().errors.empty());
     ours.pop_front();
+  }
+
+  /// Runs `tools/kafka/broker` on the cluster, while the members go on.
+  void run_broker_tool(const std::string& command) {
+    child script(KWIRE_SOURCE_DIR "/tools/kafka/broker " + command + ' ' +
+                 environment("KAFKA_CLUSTER"));
+    until(command, [&] { return !script.next_line() && script.has_ended; });
   }
 
   /// Gives a command to Peer.java, and returns its answer.

@@ -31,14 +31,16 @@ class classic_protocol {
   }
 
   [[nodiscard]] time_point due_at() const {
-    if (state_->is_ready_to_leave() || is_ready_to_join() || is_ready_to_sync()) return at_once;
-    return state_->phase == member_phase::outside ? never : state_->heartbeat_at;
+    if (state_->is_ready_to_leave()) return at_once;
+    if (is_ready_to_join()) return state_->rebalances.allowed_at();
+    if (state_->phase == member_phase::outside) return never;
+    return (std::min)(sync_at(), state_->heartbeat_at);
   }
 
   void next_request(std::optional<member_request>& out, const member_turn& turn) {
     if (state_->is_ready_to_leave()) return leave(out, turn);
     if (is_ready_to_join()) return join(out, turn);
-    if (is_ready_to_sync()) return sync(out, turn);
+    if (turn.now >= sync_at()) return sync(out, turn);
     if (auto* next = state_->start<heartbeat_request>(out, turn, state_->brief_patience())) {
       identify(next->request);
       next->request.generation_id = state_->generation;
@@ -51,9 +53,17 @@ class classic_protocol {
     if (code == error_code::none || code == error_code::member_id_required) {
       state_->member_id = std::string_view(response.member_id);
     }
-    if (state_->phase != member_phase::joining || code == error_code::member_id_required) return;
+    if (state_->phase != member_phase::joining) return;
+    if (!is_retriable(code)) state_->note_rebalance_round(now);
+    if (code == error_code::member_id_required) return;
     if (code != error_code::none) return on_error(code, "to let this member join", now);
+    if (!has_place_for_us(response)) {
+      state_->report(error_code::unknown_member_id,
+                     "the answer to JoinGroup leaves this member out");
+      return state_->route.retry.fail(now);
+    }
 
+    if (!check_protocol_type(response)) return;
     if (!choose_assignor(response.protocol_name ? std::string_view(*response.protocol_name) : "")) {
       return;
     }
@@ -63,7 +73,7 @@ class classic_protocol {
     if (response.leader != response.member_id) return leader_.reset();
 
     // Made before the old one goes, so that the cache keeps the topics that both need.
-    group_leader leader(*state_, response.skip_assignment);
+    group_leader leader(*state_, response.skip_assignment, now);
     for (const auto& each : response.members) {
       const auto& instance = each.group_instance_id;
       leader.add_member(each.member_id, instance ? std::optional(std::string(*instance)) : null,
@@ -79,6 +89,7 @@ class classic_protocol {
       state_->phase = member_phase::joining;
       return on_error(response.error_code, "to give this member its partitions", now);
     }
+    if (!check_protocol_type(response)) return;
     if (response.protocol_name && *response.protocol_name != assignor_->name) {
       return state_->fail(error_code::inconsistent_group_protocol,
                           "the coordinator changed the assignor in the middle of a rebalance");
@@ -92,11 +103,18 @@ class classic_protocol {
       return on_error(code, "a heartbeat", now);
     }
     note_alive(sent_at, now);
-    if (code != error_code::none && state_->phase == member_phase::stable)
-      state_->must_renew = true;
+    if (state_->phase != member_phase::stable) return;
+    if (code == error_code::none) return state_->rebalances.on_settled();
+    state_->must_renew = true;
   }
 
-  void on_leave(error_code code, time_point now) {
+  template <class Form>
+  void on_response(const basic_leave_group_response<Form>& response, time_point now) {
+    error_code code = response.error_code;
+    for (const auto& each : response.members) {
+      const bool is_ours = std::string_view(each.member_id) == state_->member_id;
+      if (is_ours && code == error_code::none) code = each.error_code;
+    }
     if (is_retriable(code)) return state_->on_refusal(code, "to let this member leave", now);
     state_->on_left();
   }
@@ -133,8 +151,27 @@ class classic_protocol {
     return state_->phase == member_phase::outside;
   }
 
-  [[nodiscard]] bool is_ready_to_sync() const {
-    return state_->phase == member_phase::syncing && (!leader_ || leader_->has_metadata());
+  [[nodiscard]] time_point sync_at() const {
+    if (state_->phase != member_phase::syncing) return never;
+    return leader_ ? leader_->assign_at() : at_once;
+  }
+
+  /// A leader that is not among its own members would give itself nothing.
+  template <class Form>
+  static bool has_place_for_us(const basic_join_group_response<Form>& response) {
+    if (response.member_id.empty()) return false;
+    if (response.leader != response.member_id || response.skip_assignment) return true;
+    const auto is_us = [&](const auto& each) { return each.member_id == response.member_id; };
+    return std::ranges::any_of(response.members, is_us);
+  }
+
+  template <class Response>
+  bool check_protocol_type(const Response& response) {
+    const auto& stated = response.protocol_type;
+    if (!stated || stated->empty() || std::string_view(*stated) == protocol_type) return true;
+    state_->fail(error_code::inconsistent_group_protocol,
+                 "the group's protocol type is '" + std::string(*stated) + "', not 'consumer'");
+    return false;
   }
 
   /// The coordinator holds JoinGroup and SyncGroup until the slowest member has come.

@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -14,6 +15,7 @@
 #include <kwire/cluster/detail/request_parts.hpp>
 #include <kwire/cluster/partition_offset.hpp>
 #include <kwire/cluster/time.hpp>
+#include <kwire/group/detail/topic_ids.hpp>
 #include <kwire/messages/offset_commit.hpp>
 
 namespace kwire::inline v1::detail {
@@ -25,8 +27,28 @@ using partition_errors = std::map<topic_partition, error_code>;
 /// commit. Commits are numbered from zero, and end in that order.
 class commit_queue {
  public:
-  void add(std::vector<partition_offset> offsets, commit_callback done, time_point deadline) {
-    waiting_.push_back({std::move(offsets), std::move(done), deadline});
+  /// The offsets are of the topics that have their names in `cache` now.
+  void add(std::vector<partition_offset> offsets, const metadata_cache& cache, commit_callback done,
+           time_point deadline) {
+    topic_ids ids;
+    for (const partition_offset& place : offsets) {
+      ids.try_emplace(place.partition.topic, topic_id_of(cache, place.partition.topic));
+    }
+    waiting_.push_back({std::move(offsets), std::move(ids), std::move(done), deadline});
+  }
+
+  /// An offset in a deleted topic must not be stored for the new topic of that name.
+  void drop_replaced_topics(const metadata_cache& cache) {
+    for (commit& each : waiting_) {
+      std::erase_if(each.offsets, [&](const partition_offset& place) {
+        const std::string& topic = place.partition.topic;
+        if (!is_topic_replaced(cache, topic, each.ids[topic])) return false;
+        each.outcome = client_error(error_code::unknown_topic_id,
+                                    "cannot commit " + to_string(place.partition) +
+                                        ": the topic was deleted and created again");
+        return true;
+      });
+    }
   }
 
   [[nodiscard]] bool empty() const { return waiting_.empty(); }
@@ -42,8 +64,12 @@ class commit_queue {
   std::vector<offset_commit_request_topic> send_all() {
     sent_ = added();
     std::map<topic_partition, const partition_offset*> latest;
-    for (const commit& each : waiting_) {
-      for (const partition_offset& place : each.offsets) latest[place.partition] = &place;
+    topic_ids ids;
+    for (commit& each : waiting_) {
+      for (const partition_offset& place : each.offsets) {
+        latest[place.partition] = &place;
+        ids[place.partition.topic] = each.ids[place.partition.topic];
+      }
     }
     std::vector<offset_commit_request_topic> topics;
     for (const auto& [name, place] : latest) {
@@ -53,6 +79,7 @@ class commit_queue {
                                  .committed_leader_epoch = place->leader_epoch,
                                  .committed_metadata = place->metadata});
     }
+    for (offset_commit_request_topic& topic : topics) topic.topic_id = ids[topic.name];
     return topics;
   }
 
@@ -65,7 +92,7 @@ class commit_queue {
   void expire(time_point now) {
     while (now >= next_deadline() && !waiting_.empty()) {
       if (waiting_.front().offsets.empty()) {
-        end_first({});
+        end_first(result<void, client_error>(waiting_.front().outcome));
       } else {
         end_first(client_error(error_code::request_timed_out,
                                "the coordinator did not confirm a commit in time"));
@@ -80,19 +107,24 @@ class commit_queue {
  private:
   struct commit {
     std::vector<partition_offset> offsets;
+    topic_ids ids;
     commit_callback done;
     time_point deadline;
+    result<void, client_error> outcome = {};  // If all that is left of `offsets` is stored.
   };
 
   static result<void, client_error> judge(const commit& sent, const partition_errors& answers) {
     for (const partition_offset& place : sent.offsets) {
       const auto found = answers.find(place.partition);
-      const auto code = found == answers.end() ? error_code::unknown_server_error : found->second;
-      if (code == error_code::none) continue;
-      return client_error(code,
+      if (found == answers.end()) {
+        return client_error(error_code::unknown_server_error,
+                            "the answer to a commit leaves out " + to_string(place.partition));
+      }
+      if (found->second == error_code::none) continue;
+      return client_error(found->second,
                           "the coordinator refused a commit for " + to_string(place.partition));
     }
-    return {};
+    return sent.outcome;
   }
 
   /// The callback may add another commit.

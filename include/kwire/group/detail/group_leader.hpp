@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -19,11 +20,16 @@ namespace kwire::inline v1::detail {
 class group_leader {
  public:
   /// A static leader that has only restarted must not assign, but still watches the topics.
-  group_leader(member_state& state, bool skips_assignment)
-      : state_(&state), skips_assignment_(skips_assignment) {}
+  group_leader(member_state& state, bool skips_assignment, time_point now)
+      : state_(&state),
+        waits_until_(later(
+            now, (std::min)(state.brief_patience(), state.settings.max_poll_interval_ms) / 2)),
+        skips_assignment_(skips_assignment) {}
 
+  /// A repeat is passed over: the coordinator would keep one of its two shares, and lose the other.
   void add_member(std::string_view id, std::optional<std::string> instance, std::string_view bytes,
                   std::string_view assignor) {
+    if (!member_ids_.emplace(id).second) return;
     result<assignor_member> read = member_from(bytes, assignor);
     if (!read) {
       state_->report(error_code::corrupt_message,
@@ -39,15 +45,21 @@ class group_leader {
     }
   }
 
-  [[nodiscard]] bool has_metadata() const {
-    return std::ranges::all_of(topics_, [](const auto& each) {
-      return each.second->error_code != error_code::none || !each.second->partitions.empty();
-    });
+  /// The whole group waits for its leader, so a topic that stays undescribed is given up on. It
+  /// is shared out by another rebalance, if it comes.
+  [[nodiscard]] time_point assign_at() const {
+    const auto is_known = [](const auto& each) { return is_described(*each.second); };
+    return std::ranges::all_of(topics_, is_known) ? at_once : waits_until_;
   }
 
   std::vector<sync_group_request_assignment> assign(const partition_assignor& assignor) {
     assigned_topics_.clear();
-    for (const auto& [name, topic] : topics_) assigned_topics_.push_back(describe(*topic));
+    for (const auto& [name, topic] : topics_) {
+      assigned_topics_.push_back(describe(*topic));
+      if (is_described(*topic)) continue;
+      state_->report(error_code::request_timed_out,
+                     "no member reads topic " + name + ", because no broker has described it");
+    }
     revision_ = state_->cache->revision();
     if (skips_assignment_) return {};
 
@@ -78,6 +90,10 @@ class group_leader {
   }
 
  private:
+  static bool is_described(const topic_info& topic) {
+    return topic.error_code != error_code::none || !topic.partitions.empty();
+  }
+
   [[nodiscard]] assignor_topic describe(const topic_info& topic) const {
     assignor_topic described{topic.name, static_cast<std::int32_t>(topic.partitions.size())};
     if (!uses_racks_) return described;
@@ -101,6 +117,8 @@ class group_leader {
   }
 
   member_state* state_;
+  time_point waits_until_;
+  std::set<std::string> member_ids_;
   std::vector<assignor_member> members_;
   std::map<std::string, topic_lease> topics_;
   std::vector<assignor_topic> assigned_topics_;

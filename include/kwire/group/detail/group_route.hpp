@@ -7,27 +7,11 @@
 #include <string>
 #include <utility>
 
-#include <kwire/cluster/backoff.hpp>
 #include <kwire/cluster/metadata_cache.hpp>
+#include <kwire/group/detail/member_timers.hpp>
 #include <kwire/group/member_settings.hpp>
 
 namespace kwire::inline v1::detail {
-
-/// Counts failures in a row, and says when the next try is allowed.
-class retry_timer {
- public:
-  explicit retry_timer(const member_settings& settings)
-      : backoff_(settings.retry_backoff_ms, settings.retry_backoff_max_ms, settings.seed) {}
-
-  void fail(time_point now) { allowed_at_ = backoff_.after(++failures_, now); }
-  void succeed() { failures_ = 0; }
-  [[nodiscard]] time_point allowed_at() const { return allowed_at_; }
-
- private:
-  backoff backoff_;
-  std::int64_t failures_ = 0;
-  time_point allowed_at_ = at_once;
-};
 
 /// One request at a time: the coordinator answers a connection in order anyway, and so no answer
 /// can be about a generation that another answer has replaced.
@@ -36,6 +20,7 @@ class group_route {
   struct exchange {
     std::int32_t broker;
     api_key key;
+    api_version version;
     time_point sent_at;
     time_point overdue_at;
   };

@@ -15,11 +15,12 @@
 
 namespace kwire::inline v1::detail {
 
+/// OffsetCommit and OffsetFetch v0 keep offsets in ZooKeeper, where no other member would look.
 inline constexpr api_range member_apis[] = {
-    {api_key::find_coordinator, {0, 6}}, {api_key::join_group, {1, 9}},
+    {api_key::find_coordinator, {0, 6}}, {api_key::join_group, {0, 9}},
     {api_key::sync_group, {0, 5}},       {api_key::heartbeat, {0, 4}},
     {api_key::leave_group, {0, 5}},      {api_key::consumer_group_heartbeat, {0, 1}},
-    {api_key::offset_commit, {2, 9}},    {api_key::offset_fetch, {2, 9}}};
+    {api_key::offset_commit, {1, 10}},   {api_key::offset_fetch, {1, 10}}};
 
 using member_request =
     std::variant<outgoing<find_coordinator_request>, outgoing<join_group_request>,

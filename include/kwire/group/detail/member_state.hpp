@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -30,25 +31,6 @@ struct member_turn {
   time_point now;
 };
 
-/// Says when something has gone on failing for long enough to be reported, and again after as long.
-class stall_timer {
- public:
-  explicit stall_timer(std::chrono::milliseconds patience) : patience_(patience) {}
-
-  /// Starts the timer if it is not running.
-  bool is_due(time_point now) {
-    const bool has_run_out = now >= due_at_;
-    if (has_run_out || due_at_ == never) due_at_ = later(now, patience_);
-    return has_run_out;
-  }
-  void stop() { due_at_ = never; }
-  [[nodiscard]] time_point due_at() const { return due_at_; }
-
- private:
-  std::chrono::milliseconds patience_;
-  time_point due_at_ = never;
-};
-
 struct member_state {
   member_state(metadata_cache& metadata, member_settings given, rebalance_listener callbacks)
       : settings(std::move(given)),
@@ -58,6 +40,11 @@ struct member_state {
 
   [[nodiscard]] bool wants_membership() const {
     return !topics.empty() && !is_leaving && !is_stuck;
+  }
+
+  /// For an entry of an answer that may list several groups. One without a name is about no other.
+  [[nodiscard]] bool is_our_group(std::string_view name) const {
+    return name.empty() || name == settings.group_id;
   }
 
   /// Whether the application has let go of what it had to, and its commits of that have ended.
@@ -84,7 +71,7 @@ struct member_state {
                (usable.min > 0 ? "takes a group_instance_id" : "this member speaks"));
       return nullptr;
     }
-    route.in_flight = {turn.broker, key, turn.now, later(turn.now, patience)};
+    route.in_flight = {turn.broker, key, *version, turn.now, later(turn.now, patience)};
     return &std::get<outgoing<Request>>(out.emplace(outgoing<Request>{turn.broker, *version}));
   }
 
@@ -104,6 +91,13 @@ struct member_state {
     note_answer();
     session_ends_at = later(since, settings.session_timeout_ms);
     heartbeat_at = later(now, (std::max)(interval, 1ms));
+  }
+
+  /// For an answer after which the member has to join or confirm again.
+  void note_rebalance_round(time_point now) {
+    if (!rebalances.count_round(now)) return;
+    report(error_code::request_timed_out,
+           "one rebalance has followed another for default_api_timeout_ms");
   }
 
   /// For the codes that mean the same in every response. Any that no retry can mend is fatal.
@@ -139,6 +133,7 @@ struct member_state {
 
   void on_left() {
     is_known_to_group = false;
+    rebalances.on_settled();
     if (settings.group_protocol == group_protocol::classic && !settings.group_instance_id) {
       member_id.clear();
     }
@@ -182,6 +177,7 @@ struct member_state {
   time_point heartbeat_at = at_once;
   time_point session_ends_at = never;
   stall_timer silence{settings.default_api_timeout_ms};
+  rebalance_pacer rebalances{settings};
 
   std::vector<client_error> errors;
   std::optional<client_error> fatal;
