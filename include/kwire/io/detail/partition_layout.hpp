@@ -119,9 +119,9 @@ inline file_result<checkpoint_line> read_checkpoint_line(const std::string& dire
   const auto entries = read_offset_checkpoint(*text);
   if (!entries) return file_error(entries.error(), path);
 
-  const file_result<std::string> resolved = resolve_path(directory);
+  const file_result<std::string> resolved = real_name_of(directory);
   if (!resolved) return resolved.error();
-  const std::optional<directory_name> name = parse_directory_name(name_of(*resolved));
+  const std::optional<directory_name> name = parse_directory_name(*resolved);
   if (!name) return checkpoint_line();
   for (const offset_checkpoint_entry& entry : *entries) {
     if (entry.topic == name->topic && entry.partition == name->partition) {

@@ -56,15 +56,6 @@ inline std::string without_end_slashes(const std::string& path) {
   return path.substr(0, path.find_last_not_of('/') + 1);
 }
 
-/// Absolute, and without links.
-inline file_result<std::string> resolve_path(const std::string& path) {
-  char* const resolved = ::realpath(path.c_str(), nullptr);
-  if (resolved == nullptr) return system_failure("cannot resolve", path);
-  std::string text = resolved;
-  std::free(resolved);
-  return text;
-}
-
 /// Also true of a link that leads nowhere.
 inline bool exists(const std::string& path) noexcept {
   struct stat facts{};
@@ -108,6 +99,28 @@ inline file_result<std::vector<std::string>> list_directory(const std::string& p
   }
   if (errno != 0) return system_failure("cannot list", path);
   return names;
+}
+
+/// The name that a directory has in its parent, also if `path` is a link or `.`.
+inline file_result<std::string> real_name_of(const std::string& path) {
+  if (char* const resolved = ::realpath(path.c_str(), nullptr)) {
+    std::string name(name_of(resolved));
+    std::free(resolved);
+    return name;
+  }
+  // A process may work below a directory that it cannot search.
+  const file_error unresolved = system_failure("cannot resolve", path);
+  struct stat own{};
+  if (unresolved.error_number() != EACCES || ::stat(path.c_str(), &own) != 0) return unresolved;
+  const std::string parent = join_path(path, "..");
+  const auto names = list_directory(parent);
+  if (!names) return names.error();
+  for (const std::string& name : *names) {
+    struct stat other{};
+    if (::lstat(join_path(parent, name).c_str(), &other) != 0) continue;
+    if (other.st_dev == own.st_dev && other.st_ino == own.st_ino) return name;
+  }
+  return unresolved;
 }
 
 }  // namespace kwire::inline v1::detail

@@ -94,12 +94,12 @@ class writer_claim {
   file_result<> lock_byte(const file& directory) {
     const file_result<file_info> info = directory.info();
     if (!info) return info.error();
-    const file_result<std::string> path = resolve_path(directory.path());
-    if (!path) return path.error();
     const auto parent = shared_files::open(join_path(directory.path(), ".."), O_DIRECTORY);
     if (!parent) return parent.error().error_number() == EACCES ? file_result<>() : parent.error();
+    const file_result<std::string> name = real_name_of(directory.path());
+    if (!name) return name.error();
     // With the name, since a directory that is removed gives its inode's number to the next.
-    const std::uint64_t mixed = info->inode ^ (std::uint64_t{crc32c(name_of(*path))} << 30);
+    const std::uint64_t mixed = info->inode ^ (std::uint64_t{crc32c(*name)} << 30);
     byte_ = static_cast<off_t>(mixed & ((std::numeric_limits<off_t>::max)() >> 1));
 
     const std::lock_guard lock(all().mutex);
