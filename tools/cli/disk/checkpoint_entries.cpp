@@ -1,7 +1,7 @@
 // A checkpoint that cannot be read is passed over here, since `check_text_file` reports it.
 #include "disk/checkpoint_entries.hpp"
 
-#include <kwire/io/file.hpp>
+#include <kwire/io/stored_file.hpp>
 #include <kwire/log/checkpoints.hpp>
 
 #include "disk/text_files.hpp"
@@ -23,7 +23,7 @@ error at_checkpoint_entry(const error& problem, std::string_view text, std::size
 template <class Reader, class Checker>
 void for_each_entry(const stored_file& source, const limits& bounds, Reader read,
                     const Checker& check) {
-  const file_result<byte_buffer> text = read_file(source.path, bounds);
+  const file_result<byte_buffer> text = read_stored_file(source.path, bounds);
   if (!text) return;
   const auto entries = read(*text);
   if (!entries) return;

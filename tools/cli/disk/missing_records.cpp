@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include <kwire/io/segment_scanner.hpp>
+#include <kwire/io/stored_file.hpp>
 #include <kwire/log/checkpoints.hpp>
 
 namespace kwire::cli {
@@ -61,7 +62,8 @@ void check_between_segments(const folder& partition, const partition_context& co
 }
 
 std::optional<std::int64_t> start_of_epochs(const folder& partition, const limits& bounds) {
-  const auto text = read_file(partition.path_of({file_kind::leader_epoch_checkpoint}), bounds);
+  const auto text =
+      read_stored_file(partition.path_of({file_kind::leader_epoch_checkpoint}), bounds);
   if (!text) return std::nullopt;
   const auto epochs = read_leader_epoch_checkpoint(*text);
   if (!epochs || epochs->empty()) return std::nullopt;

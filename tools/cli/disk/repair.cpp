@@ -150,7 +150,7 @@ class repairer {
     if (has_damaged_epochs(partition)) first = 0;
     if (!first) return report_other_damage(partition);
 
-    // With both offsets given, the log directory's checkpoints are not read, and may be damaged.
+    // With both offsets given, the log directory's checkpoints may be damaged.
     partition_options settings{
         .settings = {.index_interval_bytes = options_.index_interval},
         .codecs = codecs_,

@@ -1,7 +1,7 @@
 // Picks the reader of each small file, and names its values as kafka-dump-log does.
 #include "disk/small_files.hpp"
 
-#include <kwire/io/file.hpp>
+#include <kwire/io/stored_file.hpp>
 #include <kwire/log/checkpoints.hpp>
 #include <kwire/log/clean_shutdown.hpp>
 #include <kwire/log/index.hpp>
@@ -169,7 +169,7 @@ result<> print_by_kind(const file_name& name, bytes_view bytes, const entry_prin
 
 file_result<> read_small_file(const stored_file& source, const limits& bounds,
                               const entry_printer* print) {
-  const file_result<byte_buffer> bytes = read_file(source.path, bounds);
+  const file_result<byte_buffer> bytes = read_stored_file(source.path, bounds);
   if (!bytes) return bytes.error();
   const result<> printed = print_by_kind(source.name, *bytes, print);
   if (!printed) return file_error(printed.error(), source.path);

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include <kwire/io/file.hpp>
+#include <kwire/io/stored_file.hpp>
 #include <kwire/log/checkpoints.hpp>
 #include <kwire/log/clean_shutdown.hpp>
 #include <kwire/log/meta_properties.hpp>
@@ -189,7 +189,7 @@ bool is_text_file(file_kind kind) {
 
 std::optional<finding> check_text_file(const stored_file& source, const limits& bounds) {
   const file_kind kind = source.name.kind;
-  const file_result<byte_buffer> text = read_file(source.path, bounds);
+  const file_result<byte_buffer> text = read_stored_file(source.path, bounds);
   if (!text) return finding_of(text.error());
   const result<> read = check_text(kind, text->view());
   if (read) return std::nullopt;
