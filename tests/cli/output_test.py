@@ -116,12 +116,11 @@ class LostOutput(CommandTest):
         self.kwire("encode", lines, "--responses", Path("/dev/full"), status=1)
 
     def test_a_closed_pipe_does_not_cut_a_verdict_short(self):
-        sound = self.partition()
-        self.kwire("repair", "--apply", sound)
-        (sound / f"{9:020}.log.deleted").write_bytes(b"")  # It gets a note.
+        noted = [self.partition()] * 500  # The notes on its indexes fill the command's buffer.
+        self.assertGreater(len(self.kwire("verify", *noted)), 64 << 10)
         torn = self.partition(1, tail=batch(1, [(b"k", b"v")])[:-1])
-        self.assertEqual(self.unread("verify", *[sound] * 1000), 0)
-        self.assertEqual(self.unread("verify", *[sound] * 1000, torn), 1)
+        self.assertEqual(self.unread("verify", *noted), 0)
+        self.assertEqual(self.unread("verify", *noted, torn), 1)
 
 
 if __name__ == "__main__":
