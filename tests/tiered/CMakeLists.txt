@@ -11,7 +11,7 @@ set(filled ${CMAKE_CURRENT_BINARY_DIR}/filled)
 add_test(NAME tiered_fill COMMAND Python3::Interpreter -B ${here}/tiered_broker.py ${filled})
 set_tests_properties(tiered_fill PROPERTIES LABELS full FIXTURES_SETUP tiered_directory)
 
-foreach(command dump)
+foreach(command dump repair)
   add_test(NAME tiered_${command} COMMAND Python3::Interpreter -B ${here}/${command}_test.py)
   set_tests_properties(tiered_${command} PROPERTIES
     LABELS full FIXTURES_REQUIRED tiered_directory

@@ -17,7 +17,9 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 KAFKA = HERE.parents[1] / "tools" / "kafka"
 
-TOPICS = ("untouched", "no-index", "torn-tail", "no-epochs", "bad-epochs", "empty-epochs", "canary")
+# Each is named for what repair_test.py does to it.
+TOPICS = ("untouched", "no-index", "torn-tail", "no-start-offset", "junk-after-epochs")
+TOPICS += ("no-epochs", "bad-epochs", "empty-epochs", "canary")
 RECORDS = 45
 RECORDS_PER_EPOCH = 15
 FIRST_LOCAL = 40
