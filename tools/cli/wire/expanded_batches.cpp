@@ -194,7 +194,7 @@ difference batch_difference(const json_object& given, const batch_view& batch, a
     } else if (!was_cut_short) {
       found = given.path_of("records");
     }
-    return !found && !(was_cut_short && index == count);
+    return !found && (!was_cut_short || index < count);
   };
   byte_buffer scratch;
   const result<> walked = batch.for_each_record(compare, codecs, scratch, bounds);
