@@ -163,6 +163,8 @@ EDITS = [
     hides("a renumbered partition", "codecs-7", move("codecs-0", "codecs-7")),
     harmless("an empty folder like a partition", mkdir("backup-2024")),
     harmless("a copy under another topic", copy("codecs-0", "saved-0")),
+    harmless("partitions in such a folder", mkdir("old-1"), copy("codecs-0", "old-1/codecs-0")),
+    harmless("a move that was not finished", move("codecs-0", f"codecs-0.{HEX}-future")),
     harmless("a stray", copy("codecs-0", f"codecs-0.{HEX}-stray")),
     harmless("the cache of remote indexes", write(f"{CACHE}/0_{OTHER_ID}.index")),
     harmless("other files", write("notes.log"), write("codecs-0/notes.txt"), mkdir("codecs-0/old")),
@@ -242,6 +244,8 @@ EDITS = [
     stops("zeros after the last segment", segment(150), resize(in_codecs(150), 500), **MENDED),
     hides("zeros after a middle segment", segment(50), resize(in_codecs(50), 500), **MENDED),
     harmless("a swap that was not finished", move(in_codecs(150), in_codecs(150, "log.swap"))),
+    hides("middle zeros after a crash", segment(50), resize(in_codecs(50), 500), crash, **MENDED),
+    harmless("zeros at the end after a crash", resize(in_codecs(150), 500), crash),
     harmless("no indexes", remove("codecs-0/*index")),
     harmless("no producer snapshots", remove("codecs-0/*.snapshot")),
     harmless(

@@ -5,8 +5,10 @@ import fcntl
 import functools
 import os
 import resource
+import struct
 import subprocess
 import unittest
+from pathlib import Path
 
 from command import KWIRE
 from disk import RELEASES, DiskTest, batch, contents, crc32c, flip, last_log, segment, shorten
@@ -174,6 +176,50 @@ class Repair(DiskTest):
         self.assertEqual(owners, {owner})
         (kept,) = log.parent.glob("*.cut-at-*")
         self.assertEqual(kept.stat().st_mode & 0o777, 0o600)
+
+    def lone_partition(self, batches):
+        partition = self.folder / f"orders-{len(list(self.folder.iterdir()))}"
+        partition.mkdir()
+        (partition / segment(0)).write_bytes(batches)
+        return partition
+
+    def test_a_torn_tail_is_cut_whatever_it_holds(self):
+        sound = b"".join(batch(offset, [(b"key", b"value")]) for offset in range(100))
+        for value in (
+            Path(KWIRE).read_bytes()[:20_000],
+            struct.pack(">2000i", *(n % 2 * n for n in range(2000))),
+            batch(101, [(b"key", b"value")]) * 50,
+        ):
+            torn = batch(100, [(None, value)])
+            partition = self.lone_partition(sound + torn[: len(torn) // 2])
+            self.assertIn(("fault", segment(0), len(sound)), self.verify(partition, status=1))
+            self.kwire("repair", "--apply", partition)
+            self.assertEqual((partition / segment(0)).read_bytes(), sound)
+            self.assertEqual(self.verify("--strict", partition), [])
+
+    def test_the_epochs_before_the_first_segment_are_kept(self):
+        partition = self.lone_partition(b"")
+        (partition / segment(0)).unlink()
+        (partition / segment(20)).write_bytes(batch(20, [(b"key", b"value")]))
+        epochs = partition / "leader-epoch-checkpoint"
+        epochs.write_text(text := "0\n3\n0 0\n2 10\n4 20\n")
+        self.assertIn(b"rebuild the indexes", self.kwire("repair", "--apply", partition))
+        self.assertEqual(epochs.read_text(), text)
+        self.assertEqual(self.verify("--strict", partition), [])
+
+    def test_a_sound_producer_snapshot_may_be_over_the_limit_of_a_batch(self):
+        partition = self.lone_partition(batch(0, [(b"key", b"value")]))
+        self.kwire("repair", "--apply", partition)
+        entries = [struct.pack(">qhiqiqiq", n, 0, 0, 0, 0, 1, -1, -1) for n in range(200)]
+        checked = struct.pack(">i", len(entries)) + b"".join(entries)
+        snapshot = partition / segment(1, "snapshot")
+        snapshot.write_bytes(struct.pack(">hI", 1, crc32c(checked)) + checked)
+        limit = "--max-frame-size=4KiB"
+        self.assertEqual(self.verify(limit, "--strict", partition), [])
+        self.assertEqual(self.kwire("repair", limit, partition), b"nothing to repair\n")
+        self.assertEqual(len(self.dump(limit, snapshot, only="producer")), 200)
+        flip(snapshot, 20)
+        self.verify(limit, partition, status=1)
 
     def test_root_gives_up_its_other_groups(self):
         folder = self.copy()

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import shutil
 import struct
 import unittest
@@ -147,6 +148,17 @@ class Strays(StartUpTest):
         self.assertIn("broker 1 is no replica of codecs-0", found["message"])
 
 
+class DirectoryIds(StartUpTest):
+    def test_a_sole_replica_is_known_by_the_id_of_its_directory(self):
+        for text in (f"directory.id={OTHER_ID}", ""):
+            data = self.copy(release="legacy")  # Its quorum is static.
+            known = re.search("directory.id=.*", (data / PROPERTIES).read_text())[0]
+            replace(PROPERTIES, known, text)(data)
+            (found, _) = objects(self.kwire("verify", "--json", data, status=1))
+            self.assertEqual(found["effect"], "servesLess")
+            self.assertIn(f"set {known}", found["message"])
+
+
 class Tiered(StartUpTest):
     def tiered(self, *steps):
         """Offsets 0 to 99 of `codecs` are remote only."""
@@ -175,6 +187,19 @@ class Tiered(StartUpTest):
             self.assertIn("no epoch for the remote offsets 0 to 99", self.errors)
             remove(METADATA)(data)
             self.assertIn(("fault", "leader-epoch-checkpoint"), self.kinds(data, status=1))
+
+    def test_a_repair_keeps_the_epochs_of_remote_segments(self):
+        epochs = "0\n1\n0 0\n"
+        data = self.tiered(remove(in_codecs(100, "index")), write(EPOCHS, epochs + "\n"))
+        self.kwire("repair", "--apply", data)
+        self.assertEqual((data / EPOCHS).read_text(), epochs)
+        self.assertEqual(self.verify("--strict", data), [])
+
+    def test_damaged_epochs_are_not_rebuilt_from_local_batches(self):
+        data = self.tiered(write(EPOCHS, "junk"))
+        self.kwire("repair", "--apply", data, status=1)
+        self.assertIn("tiered storage", self.errors)
+        self.assertEqual((data / EPOCHS).read_text(), "junk")
 
     def test_what_stops_a_broker_in_the_cache(self):
         for name in ("notes.txt", f"50_{OTHER_ID}.index"):

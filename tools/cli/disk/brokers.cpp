@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <kwire/io/partition_lock.hpp>
+#include <kwire/io/stored_file.hpp>
 #include <kwire/log/checkpoints.hpp>
 #include <kwire/log/meta_properties.hpp>
 #include <kwire/log/quorum_state.hpp>
@@ -15,7 +16,7 @@ namespace kwire::cli {
 namespace {
 
 void add_offsets(const folder& top, file_kind kind, const limits& bounds, partition_offsets& to) {
-  const file_result<byte_buffer> text = read_file(top.path_of({kind}), bounds);
+  const file_result<byte_buffer> text = read_stored_file(top.path_of({kind}), bounds);
   if (!text) return;
   const auto entries = read_offset_checkpoint(*text);
   if (!entries) return;
@@ -41,7 +42,7 @@ void read_own_files(log_directory& directory, const limits& bounds) {
   add_offsets(top, file_kind::log_start_checkpoint, bounds, directory.starts);
   add_offsets(top, file_kind::cleaner_checkpoint, bounds, directory.cleaned);
 
-  const auto text = read_file(top.path_of({file_kind::meta_properties}), bounds);
+  const auto text = read_stored_file(top.path_of({file_kind::meta_properties}), bounds);
   if (!text) return;
   if (const auto properties = read_meta_properties(*text)) {
     directory.cluster_id = properties->cluster_id;
@@ -220,7 +221,7 @@ class broker_finder {
   /// A node fetches the metadata that it lacks, unless it is the only voter.
   void report_unknown_broker(std::int32_t node, const metadata_image& metadata, const folder& log) {
     bool is_alone = metadata.voters.size() == 1 && metadata.voters.contains(node);
-    if (const auto text = read_file(log.path_of({file_kind::quorum_state}), bounds_)) {
+    if (const auto text = read_stored_file(log.path_of({file_kind::quorum_state}), bounds_)) {
       const auto state = read_quorum_state(*text);
       is_alone = is_alone || (state && state->current_voters == std::vector{node});
     }

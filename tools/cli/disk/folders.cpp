@@ -6,6 +6,7 @@
 
 #include <kwire/io/partition_lock.hpp>
 #include <kwire/io/recovery.hpp>
+#include <kwire/io/stored_file.hpp>
 #include <kwire/log/index.hpp>
 
 namespace kwire::cli {
@@ -87,7 +88,7 @@ void add_directory(const fs::path& path, std::vector<folder>& found, console& sc
   for (folder& partition : partitions) {
     try {
       // A log directory named like a partition must not pass for an empty one.
-      if (list_files(partition).empty()) {
+      if (list_files(partition).empty() || top.has({file_kind::meta_properties})) {
         holds_anything = true;
         found.push_back(std::move(partition));
       } else {
@@ -110,7 +111,7 @@ bool is_last_segment(const folder& partition, std::int64_t base_offset) {
 
 template <class Index>
 bool is_padded(const std::string& path) {
-  const file_result<byte_buffer> bytes = read_file(path);
+  const file_result<byte_buffer> bytes = read_stored_file(path);
   return bytes && Index(*bytes, 0).size() < bytes->size() / Index::entry_size;
 }
 

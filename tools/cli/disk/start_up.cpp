@@ -41,13 +41,15 @@ class broker_check {
         const partition_context context = context_of(*partition, directory, owner_);
         check_for_missing_records(*partition, context, ends, bounds_, found_);
       }
+      if (directory.cluster_id) check_directory_id(directory);
       check_offsets(directory, ends, bounds_, found_);
       check_listed_partitions(directory);
     }
     const log_directory& first = owner_.directories.front();
     if (first.is_kafkas && first.metadata_log == nullptr && !present_.empty()) {
       note(first.top->path.string(),
-           "topic ids and replicas are not checked: no path holds its __cluster_metadata-0");
+           "topic ids and replicas are not checked: no path holds its __cluster_metadata-0; if "
+           "that is lost and no other node has it, every partition is set aside as a stray");
     }
   }
 
@@ -150,6 +152,30 @@ class broker_check {
     // A copy of a running broker may have its metadata from before a partition came.
     const bool may_be_new = !expected && is_stray && !directory.stopped_cleanly;
     found_.push_back(unless_explained(found, directory.is_running || may_be_new));
+  }
+
+  /// The controller elects no replica whose directory its broker has not registered.
+  void check_directory_id(const log_directory& directory) {
+    if (!owner_.metadata) return;
+    const std::vector<uuid>& registered = owner_.metadata->brokers.at(owner_.node_id);
+    if (std::ranges::count(registered, directory.directory_id.value_or(uuid{})) != 0) return;
+    for (const folder* partition : directory.partitions) {
+      const partition_key key = key_of(*partition);
+      const std::optional<uuid> id = assigned_id(key);
+      if (!id || !directory.reached.contains(key)) continue;
+      const partition_image* image = owner_.metadata->replica(*id, key.second, owner_.node_id);
+      if (image->directories.size() != 1) continue;  // Another replica can lead meanwhile.
+      const uuid known = image->directories.front();
+      const bool is_given = std::ranges::any_of(
+          owner_.directories, [&](const auto& each) { return each.directory_id == known; });
+      if (is_given || is_reserved_directory_id(known)) continue;
+      found_.push_back(
+          {severity::fault, effect::serves_less,
+           directory.top->path_of({file_kind::meta_properties}),
+           "the cluster knows this directory by another id, so " + name_of(key) + " gets no leader",
+           "set directory.id=" + to_string(known)});
+      return;
+    }
   }
 
   /// Only a note, since a copy of some partitions looks the same.

@@ -17,8 +17,6 @@ namespace {
 using detail::line_reader;
 using detail::utf8_byte_order_mark;
 
-constexpr std::int64_t first_unreserved_directory_id = 100;
-
 result<> refuse_byte_order_mark(std::string_view text) {
   if (!text.starts_with(utf8_byte_order_mark)) return {};
   return error(errc::bad_syntax, "line 1: it starts with a byte order mark").at(0);
@@ -87,8 +85,7 @@ result<> check_meta_properties(std::string_view text) {
       return error(errc::bad_syntax, "a blank follows the node id");
     }
   }
-  if (const auto id = file->directory_id;
-      id && id->high == 0 && static_cast<std::int64_t>(id->low) < first_unreserved_directory_id) {
+  if (file->directory_id && is_reserved_directory_id(*file->directory_id)) {
     return error(errc::bad_value, "its directory id is a reserved one");
   }
   return {};
@@ -179,6 +176,10 @@ std::string remedy_for(file_kind kind) {
 
 }  // namespace
 
+bool is_reserved_directory_id(const uuid& id) {
+  return id.high == 0 && static_cast<std::int64_t>(id.low) < 100;
+}
+
 bool is_offset_checkpoint(file_kind kind) {
   return kind >= file_kind::recovery_point_checkpoint && kind <= file_kind::cleaner_checkpoint;
 }
@@ -204,7 +205,7 @@ std::optional<finding> check_text_file(const stored_file& source, const limits& 
 }
 
 std::optional<uuid> read_topic_id(const folder& partition, const limits& bounds) {
-  const auto text = read_file(partition.path_of({file_kind::partition_metadata}), bounds);
+  const auto text = read_stored_file(partition.path_of({file_kind::partition_metadata}), bounds);
   if (!text) return std::nullopt;
   if (const result<uuid> id = read_topic_id_strictly(text->view())) return *id;
   if (const auto metadata = read_partition_metadata(*text)) return metadata->topic_id;

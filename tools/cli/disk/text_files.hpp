@@ -13,6 +13,9 @@
 
 namespace kwire::cli {
 
+/// Ids below 100 stand for a directory that is unknown or lost.
+bool is_reserved_directory_id(const uuid& id);
+
 bool is_text_file(file_kind kind);
 bool is_offset_checkpoint(file_kind kind);
 

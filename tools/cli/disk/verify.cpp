@@ -4,6 +4,7 @@
 
 #include <kwire/compression/all_codecs.hpp>
 #include <kwire/io/check_segment.hpp>
+#include <kwire/io/detail/partition_layout.hpp>
 #include <kwire/log/kraft_snapshot.hpp>
 
 #include "commands.hpp"
@@ -33,13 +34,36 @@ bool is_walked_at_start(const folder& partition, const stored_file& log) {
          partition.logs().back().path == log.path && is_trusted(partition);
 }
 
-finding damaged_log(const folder& partition, const stored_file& log, const file_error& problem) {
-  if (problem.code() == errc::limit_exceeded || partition.is_metadata_log())
-    return finding_of(problem);
-  const bool stops = problem.code() == errc::bad_length && problem.field().find("records") != 0 &&
-                     is_walked_at_start(partition, log);
-  return finding_of(problem, stops ? effect::does_not_start : effect::serves_less,
-                    "run repair, or copy the partition from another replica");
+/// Where its checkpoint says that the log was flushed, if the paths show that.
+std::optional<std::int64_t> recovery_point_of(const folder& partition, const limits& bounds) {
+  if (!partition.is_in_log_directory) return std::nullopt;
+  const auto line = detail::read_checkpoint_line(partition.path.string(),
+                                                 file_kind::recovery_point_checkpoint, bounds);
+  return line ? line->offset : std::nullopt;
+}
+
+/// `end` is the offset after the sound batches before `problem`.
+effect effect_of_damage(const folder& partition, const stored_file& log, const file_error& problem,
+                        std::int64_t end, const limits& bounds) {
+  if (problem.code() == errc::limit_exceeded || partition.is_metadata_log()) return effect::none;
+  if (!is_walked_at_start(partition, log)) return effect::serves_less;
+  if (problem.code() == errc::bad_length && problem.field() == "length") {
+    return effect::does_not_start;
+  }
+  const bool follows_last_record = end >= recovery_point_of(partition, bounds).value_or(INT64_MAX);
+  return follows_last_record ? effect::none : effect::serves_less;
+}
+
+/// Zeros that a broker does not cut are served with the batches, and a consumer gets no further.
+effect effect_of_zeros(const folder& partition, const stored_file& log, std::int64_t end,
+                       const limits& bounds) {
+  if (is_walked_at_start(partition, log)) return effect::does_not_start;
+  if (!partition.is_in_log_directory || partition.logs().back().path == log.path) {
+    return effect::none;
+  }
+  const bool is_kept =
+      is_trusted(partition) || end <= recovery_point_of(partition, bounds).value_or(-1);
+  return is_kept ? effect::serves_less : effect::none;
 }
 
 class verifier {
@@ -112,8 +136,11 @@ class verifier {
     for (const file_error& problem : report->faults) {
       if (problem.path() == log.path) {
         end_offset_.reset();
-        found_.mismatch(damaged_log(place, log, problem),
-                        is_unfinished_append(place, log, problem, options_.bounds));
+        const effect outcome =
+            effect_of_damage(place, log, problem, report->segment.next_offset, options_.bounds);
+        found_.mismatch(
+            finding_of(problem, outcome, "run repair, or copy the partition from another replica"),
+            is_unfinished_append(place, log, problem, options_.bounds));
       } else if (problem.path().ends_with(to_string(aborts)) && !place.has(aborts)) {
         const error missing(errc::bad_value, "missing, so aborted records would be served");
         found_.flaw({missing, problem.path()});
@@ -133,14 +160,14 @@ class verifier {
   void check_loose_ends(const folder& place, const stored_file& log,
                         const segment_summary& segment) {
     for (const file_error& end : find_loose_ends(place, log, segment)) {
-      const bool is_log = end.path() == log.path;
-      if (is_log && is_walked_at_start(place, log)) {
-        found_.add(finding_of(end, effect::does_not_start, "repair mends this"));
-      } else if (is_log && place.is_in_log_directory && is_trusted(place)) {
-        // The zeros are served with the batches, and a consumer gets no further.
-        found_.add(finding_of(end, effect::serves_less, "repair mends this"));
-      } else {
+      effect outcome = effect::none;
+      if (end.path() == log.path) {
+        outcome = effect_of_zeros(place, log, segment.next_offset, options_.bounds);
+      }
+      if (outcome == effect::none) {
         found_.flaw(end);
+      } else {
+        found_.add(finding_of(end, outcome, "repair mends this"));
       }
     }
   }
