@@ -80,6 +80,8 @@ class broker_check {
       return note(partition.path.string(), "a broker has set it aside, and serves none of it");
     }
     const std::optional<uuid> id = read_topic_id(partition, bounds_);
+    std::error_code unknown;
+    if (!id && directory.is_running && !fs::exists(partition.path, unknown)) return;  // Deleted.
     if (!id) return report_no_id(partition, directory);
     const partition_key key = key_of(partition);
     if (owner_.metadata && assigned_id(key) != id) {
