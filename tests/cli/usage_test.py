@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import os
 import pty
+import re
 import subprocess
 import unittest
 from pathlib import Path
@@ -112,6 +113,22 @@ class Describe(CommandTest):
         self.assertNotIn(b"clusterId", self.kwire("describe", "1:11"))
         (api,) = objects(self.kwire("describe", "--json", "Heartbeat:0"))
         self.assertEqual([field["name"] for field in api["response"]], ["errorCode"])
+
+    def test_what_a_field_means(self):
+        (api,) = objects(self.kwire("describe", "--json", "ListOffsets"))
+        fields = {field["name"]: field for field in api["request"]}
+        self.assertIn("`isolation_level` is ignored", fields["replicaId"]["description"])
+        self.assertIn("read_committed = 1", fields["isolationLevel"]["description"])
+        self.assertNotIn("description", fields["topics"])
+
+        text = self.kwire("describe", "ListOffsets").decode()
+        self.assertLessEqual(max(map(len, text.splitlines())), 100)
+        unwrapped = re.sub(r"\n +# ", " ", text)
+        timestamp = fields["topics"]["fields"][1]["fields"][2]
+        for field in (fields["replicaId"], timestamp):
+            self.assertRegex(
+                unwrapped, rf"\n +{field['name']} .* {re.escape(field['description'])}\n"
+            )
 
     def test_an_error_code(self):
         for arguments in (["not_leader_or_follower"], ["--error", "6"]):

@@ -3,7 +3,7 @@
 import unittest
 from unittest import mock
 
-from generator import merge
+from generator import constants, field_notes, merge
 from generator.lock import Lock
 from generator.model import GeneratorError
 from generator.pipeline import prepare
@@ -98,6 +98,33 @@ class SchemaTest(unittest.TestCase):
     def test_a_group_id_is_marked_even_if_its_schema_forgot(self):
         struct = prepare([schema("0", field("GroupId", "string"))], Lock("")).root
         self.assertEqual(struct.fields[0].entity, "group_id")
+
+
+class NotesTest(unittest.TestCase):
+    def notes(self, text):
+        struct = prepare([RELEASED], Lock("")).root
+        field_notes.apply(text, [struct], {"unit": {"small": 1, "large": 2}})
+        return [each.note for each in struct.fields]
+
+    def test_a_line_reaches_its_field_with_its_constants(self):
+        notes = self.notes('["*_request"]\nsize = "In {unit}."')
+        self.assertEqual(notes, ["", "In `unit` (small = 1, large = 2)."])
+
+    def test_a_mistake_is_named(self):
+        for text, complaint in [
+            ('[sample_request]\nsise = "A."', "no field sample_request.sise"),
+            ('["sample_request other"]\nsize = "A."', "no field other.size"),
+            ('[sample_request]\nsize = "A."\n["*"]\nsize = "B."', "size has two lines"),
+            ('[sample_request]\nsize = "{units}"', "has no units"),
+            ("[sample_request]\nsize = A", "line 2"),
+        ]:
+            with self.subTest(text), self.assertRaisesRegex(GeneratorError, complaint):
+                self.notes(text)
+
+    def test_a_constant_that_kafka_lacks_is_named(self):
+        family = constants.Family("unit", "Unit", "", chosen={"small": "SMALL"})
+        with self.assertRaisesRegex(GeneratorError, "Unit has no SMALL"):
+            constants.values_of(family, {"LARGE": 2})
 
 
 if __name__ == "__main__":

@@ -4,22 +4,29 @@ import argparse
 import sys
 from pathlib import Path
 
-from . import emit_apis, emit_page, emit_state, jars
+from . import constants, emit_apis, emit_page, emit_state, field_notes, jars
 from .lock import Lock
 from .model import GeneratorError
 from .pipeline import load_apis
 
 ROOT = jars.TOOLS.parent
 HEADERS = ROOT / "include" / "kwire"
+COMMAND_NOTES = ROOT / "tools" / "cli" / "wire" / "field_notes.hpp"
 LOCK_FILE = Path(__file__).resolve().parent / "members.lock"
 
 
 def generate() -> dict[Path, str]:
     lock = Lock(LOCK_FILE.read_text())
     apis = load_apis(lock)
+    values = constants.read_values()
+    structs = [struct for api in apis for struct in api.structs()]
+    field_notes.apply(field_notes.NOTES_FILE.read_text(), structs, values)
+
     messages = emit_apis.headers(apis, jars.read_error_codes())
+    messages["constants.hpp"] = constants.header(values)
     files = {HEADERS / "messages" / name: text for name, text in messages.items()}
     files |= {HEADERS / name: text for name, text in emit_state.headers(lock).items()}
+    files[COMMAND_NOTES] = field_notes.command_table(apis)
     return {**files, ROOT / "docs" / "apis.md": emit_page.page(apis), LOCK_FILE: lock.text()}
 
 

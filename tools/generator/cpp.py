@@ -1,5 +1,6 @@
 """Small pieces of C++ text that every generated header uses."""
 
+import textwrap
 from collections.abc import Iterable
 
 from .model import Field, Versions
@@ -72,6 +73,13 @@ def wrapped(start: str, items: Iterable[str], end: str, indent: str) -> list[str
         else:
             lines[-1:] = [lines[-1].rstrip(), indent + piece]
     return lines
+
+
+def comment(text: str, indent: str = "") -> list[str]:
+    start = f"{indent}/// "
+    return textwrap.wrap(
+        text, LINE_LIMIT, initial_indent=start, subsequent_indent=start, break_on_hyphens=False
+    )
 
 
 def header(summary: str, includes: list[str], body: list[str]) -> str:

@@ -1,6 +1,6 @@
 """Writes include/kwire/messages/: a header for each API, and the lists of keys and errors."""
 
-from . import cpp, emit_structs
+from . import constants, cpp, emit_structs
 from .descriptions import API_DESCRIPTIONS
 from .jars import ErrorCode
 from .model import Api, GeneratorError
@@ -26,19 +26,23 @@ def api_header(api: Api) -> str:
     tables = emit_structs.tables(api.request, [key, *pairing])
     tables += emit_structs.tables(api.response, [key])
     body = emit_structs.definitions(api.request) + emit_structs.definitions(api.response)
+    includes = [*emit_structs.INCLUDES, "kwire/messages/api_traits.hpp"]
+    if any(field.has_constants for struct in api.structs() for field in struct.fields):
+        includes.append(constants.HEADER)
     return cpp.header(
         f"{api.kafka_name}: {description_of(api)}",
-        sorted([*emit_structs.INCLUDES, "kwire/messages/api_traits.hpp"]),
+        sorted(includes),
         body + emit_structs.in_detail(tables),
     )
 
 
 def api_key_list(apis: list[Api]) -> str:
-    body = ["/// An open enum: a key that kwire does not know keeps its number."]
+    body = ["/// Which API a request calls. A key that kwire does not know keeps its number."]
     body += ["enum class api_key : std::int16_t {"]
     body += [f"  {name_of(api)} = {api.key}," for api in apis]
     body += ["};", ""]
     body += [
+        "/// An API's name and versions, as `find_api` gives them.",
         "struct api_info {",
         "  api_key key;",
         "  std::string_view name;  ///< Kafka's name, such as `ListOffsets`.",
@@ -47,7 +51,7 @@ def api_key_list(apis: list[Api]) -> str:
         "  bool last_version_is_unstable = false;  ///< Brokers hide it unless told otherwise.",
         "};",
         "",
-        "/// Indexed by key.",
+        "/// Every API that this release knows, indexed by key.",
         "inline constexpr api_info known_apis[] = {",
     ]
     for api in apis:
@@ -62,18 +66,19 @@ def api_key_list(apis: list[Api]) -> str:
 
 
 def error_code_list(errors: list[ErrorCode]) -> str:
-    body = ["/// An open enum: a code that kwire does not know keeps its number."]
+    body = ["/// The code in a Kafka response. One that kwire does not know keeps its number."]
     body += ["enum class error_code : std::int16_t {"]
     body += [f"  {error.name.lower()} = {error.code}," for error in errors]
     body += ["};", ""]
     body += [
+        "/// What Kafka says of an error code, as `find_error_code` gives it.",
         "struct error_code_info {",
         "  error_code code;",
         "  std::string_view name;  ///< Kafka's name, such as `NOT_LEADER_OR_FOLLOWER`.",
         "  bool retriable;         ///< Whether Kafka's own clients try again.",
         "};",
         "",
-        "/// In order, from -1.",
+        "/// Every error code that this release knows, in order from -1.",
         "inline constexpr error_code_info known_error_codes[] = {",
     ]
     for error in errors:
@@ -91,14 +96,14 @@ def all_apis(apis: list[Api]) -> str:
     body += cpp.wrapped("using all_requests = List<", requests, ">;", "    ")
     body += [
         "",
-        "/// For programs that handle any API at run time, without compiling the codec for each.",
+        "/// An API's tables, for handling it at run time without compiling the codec for it.",
         "struct api_schema {",
         "  const struct_info& request;",
         "  const struct_info& response;",
         "  std::string_view description;",
         "};",
         "",
-        "/// Indexed by key, like `known_apis`.",
+        "/// The tables of every API, indexed by key like `known_apis`.",
         "inline constexpr api_schema api_schemas[] = {",
     ]
     for api in apis:

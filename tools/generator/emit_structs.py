@@ -21,10 +21,13 @@ def member_lines(field: Field, highest: int) -> list[str]:
     kind, value = cpp.member_type(field), cpp.initialiser(field)
     rest = f"{field.member}{value};" if "in_place" in value else f"{field.member} = {value};"
     comment = member_comment(field, highest)
-    one_line = f"  {kind} {rest}  ///< {comment}"
+    # An editor shows only one of a member's comments, so a note takes the versions in.
+    above = cpp.comment(f"{comment}. {field.note}", "  ") if field.note else []
+    beside = "" if field.note else f"  ///< {comment}"
+    one_line = f"  {kind} {rest}{beside}"
     if len(one_line) <= cpp.LINE_LIMIT:
-        return [one_line]
-    return [f"  {kind}", f"      {rest}  ///< {comment}"]
+        return [*above, one_line]
+    return [*above, f"  {kind}", f"      {rest}{beside}"]
 
 
 def alias(name: str, target: str) -> list[str]:
@@ -42,6 +45,12 @@ def struct_lines(struct: Struct, highest: int) -> list[str]:
     return [*lines, ""]
 
 
+def place_of(struct: Struct, message: Message) -> str:
+    paths = [path for path in message.root.paths() if path[-1].struct is struct]
+    names = (".".join(field.member for field in path) for path in paths)
+    return f"In {message.kafka_name}, at " + " and ".join(f"`{name}`" for name in names) + "."
+
+
 def definitions(message: Message) -> list[str]:
     """The structs of a message, innermost first."""
     *inner, root = message.root.inner_first()
@@ -49,7 +58,9 @@ def definitions(message: Message) -> list[str]:
     summary = f"/// Kafka's {message.kafka_name}, {cpp.versions_in_words(message.versions)}"
     if message.flexible:
         summary += f"; flexible from v{min(message.flexible)}"
-    lines = [line for struct in inner for line in struct_lines(struct, highest)]
+    lines = []
+    for struct in inner:
+        lines += [*cpp.comment(place_of(struct, message)), *struct_lines(struct, highest)]
     return [*lines, f"{summary}.", *struct_lines(root, highest)]
 
 

@@ -30,6 +30,8 @@ class Field:
     replaced_by: str | None = None  # The Kafka name of the id that took a topic name's place.
     member: str = ""
     suffix: str = ""  # Ends the name of a sibling, which shares its Kafka name with another member.
+    note: str = ""  # What it means, from field_notes.toml.
+    has_constants: bool = False  # Its note names some of constants.py.
 
     @property
     def json_name(self) -> str:
@@ -85,3 +87,6 @@ class Api:
     @property
     def kafka_name(self) -> str:
         return self.request.kafka_name.removesuffix("Request")
+
+    def structs(self) -> list[Struct]:
+        return self.request.root.inner_first() + self.response.root.inner_first()

@@ -3,11 +3,13 @@
 
 #include <cstdint>
 
+#include <kwire/messages/constants.hpp>
+
 namespace kwire::inline v1 {
 
 /// Asks for the end of a partition.
-inline constexpr std::int64_t latest_timestamp = -1;
-/// Asks for its start.
-inline constexpr std::int64_t earliest_timestamp = -2;
+inline constexpr std::int64_t latest_timestamp = offset_spec::latest;
+/// Asks for the start of a partition.
+inline constexpr std::int64_t earliest_timestamp = offset_spec::earliest;
 
 }  // namespace kwire::inline v1

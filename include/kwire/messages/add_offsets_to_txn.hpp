@@ -15,9 +15,15 @@ namespace kwire::inline v1 {
 template <class Form>
 struct basic_add_offsets_to_txn_request {
   form::string<Form> transactional_id = {};  ///< v0+
-  std::int64_t producer_id = 0;  ///< v0+
-  std::int16_t producer_epoch = 0;  ///< v0+
-  form::string<Form> group_id = {};  ///< v0+
+  /// v0+. From InitProducerId, or from the last EndTxn that gave one. Beware: the default 0 is some
+  /// producer's real id.
+  std::int64_t producer_id = 0;
+  /// v0+. From InitProducerId, or from the last EndTxn that gave one. Beware: the default 0 is
+  /// right only until the epoch is first raised, and is fenced after that.
+  std::int16_t producer_epoch = 0;
+  /// v0+. The group whose offsets TxnOffsetCommit will store. This request goes to the
+  /// transaction's coordinator, and that one to the group's.
+  form::string<Form> group_id = {};
   form::tags<Form> unknown_tags = {};
 };
 using add_offsets_to_txn_request = basic_add_offsets_to_txn_request<owning_form>;
@@ -26,7 +32,8 @@ using add_offsets_to_txn_request_view = basic_add_offsets_to_txn_request<view_fo
 /// Kafka's AddOffsetsToTxnResponse, v0-4; flexible from v3.
 template <class Form>
 struct basic_add_offsets_to_txn_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In AddPartitionsToTxnRequest, at `transactions.topics` and `v3_and_below_topics`.
 template <class Form>
 struct basic_add_partitions_to_txn_request_topic {
   form::string<Form> name = {};  ///< v0+
@@ -21,12 +22,18 @@ using add_partitions_to_txn_request_topic = basic_add_partitions_to_txn_request_
 using add_partitions_to_txn_request_topic_view =
     basic_add_partitions_to_txn_request_topic<view_form>;
 
+/// In AddPartitionsToTxnRequest, at `transactions`.
 template <class Form>
 struct basic_add_partitions_to_txn_request_transaction {
   form::string<Form> transactional_id = {};  ///< v4+
-  std::int64_t producer_id = 0;  ///< v4+
-  std::int16_t producer_epoch = 0;  ///< v4+
-  bool verify_only = false;  ///< v4+
+  /// v4+. From InitProducerId, or from the last EndTxn that gave one. Beware: the default 0 is some
+  /// producer's real id.
+  std::int64_t producer_id = 0;
+  /// v4+. From InitProducerId, or from the last EndTxn that gave one. Beware: the default 0 is
+  /// right only until the epoch is first raised, and is fenced after that.
+  std::int16_t producer_epoch = 0;
+  /// v4+. A leader asks whether the partitions are in the transaction, and adds nothing.
+  bool verify_only = false;
   form::array<Form, basic_add_partitions_to_txn_request_topic<Form>> topics = {};  ///< v4+
   form::tags<Form> unknown_tags = {};
 };
@@ -38,18 +45,25 @@ using add_partitions_to_txn_request_transaction_view =
 /// Kafka's AddPartitionsToTxnRequest, v0-5; flexible from v3.
 template <class Form>
 struct basic_add_partitions_to_txn_request {
-  form::array<Form, basic_add_partitions_to_txn_request_transaction<Form>>
-      transactions = {};  ///< v4+
+  /// v4+. For brokers only: v4 and later need CLUSTER_ACTION. A producer uses v3 and the
+  /// `v3_and_below` members.
+  form::array<Form, basic_add_partitions_to_txn_request_transaction<Form>> transactions = {};
   form::string<Form> v3_and_below_transactional_id = {};  ///< v0-3
-  std::int64_t v3_and_below_producer_id = 0;  ///< v0-3
-  std::int16_t v3_and_below_producer_epoch = 0;  ///< v0-3
-  form::array<Form, basic_add_partitions_to_txn_request_topic<Form>>
-      v3_and_below_topics = {};  ///< v0-3
+  /// v0-3. From InitProducerId. Beware: the default 0 is some producer's real id.
+  std::int64_t v3_and_below_producer_id = 0;
+  /// v0-3. From InitProducerId. Beware: the default 0 is right only until the epoch is first
+  /// raised, and is fenced after that.
+  std::int16_t v3_and_below_producer_epoch = 0;
+  /// v0-3. Partitions to add before the transaction first writes to them. If one is refused, the
+  /// others get OPERATION_NOT_ATTEMPTED.
+  form::array<Form, basic_add_partitions_to_txn_request_topic<Form>> v3_and_below_topics = {};
   form::tags<Form> unknown_tags = {};
 };
 using add_partitions_to_txn_request = basic_add_partitions_to_txn_request<owning_form>;
 using add_partitions_to_txn_request_view = basic_add_partitions_to_txn_request<view_form>;
 
+/// In AddPartitionsToTxnResponse, at `results_by_transaction.topic_results.results_by_partition`
+/// and `results_by_topic_v3_and_below.results_by_partition`.
 template <class Form>
 struct basic_add_partitions_to_txn_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -61,6 +75,8 @@ using add_partitions_to_txn_response_partition =
 using add_partitions_to_txn_response_partition_view =
     basic_add_partitions_to_txn_response_partition<view_form>;
 
+/// In AddPartitionsToTxnResponse, at `results_by_transaction.topic_results` and
+/// `results_by_topic_v3_and_below`.
 template <class Form>
 struct basic_add_partitions_to_txn_response_topic_result {
   form::string<Form> name = {};  ///< v0+
@@ -73,6 +89,7 @@ using add_partitions_to_txn_response_topic_result =
 using add_partitions_to_txn_response_topic_result_view =
     basic_add_partitions_to_txn_response_topic_result<view_form>;
 
+/// In AddPartitionsToTxnResponse, at `results_by_transaction`.
 template <class Form>
 struct basic_add_partitions_to_txn_response_transaction {
   form::string<Form> transactional_id = {};  ///< v4+
@@ -88,7 +105,8 @@ using add_partitions_to_txn_response_transaction_view =
 /// Kafka's AddPartitionsToTxnResponse, v0-5; flexible from v3.
 template <class Form>
 struct basic_add_partitions_to_txn_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v4+, ignorable
   form::array<Form, basic_add_partitions_to_txn_response_transaction<Form>>
       results_by_transaction = {};  ///< v4+

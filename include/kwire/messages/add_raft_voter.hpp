@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In AddRaftVoterRequest, at `listeners`.
 template <class Form>
 struct basic_add_raft_voter_request_listener {
   form::string<Form> name = {};  ///< v0+
@@ -38,7 +39,8 @@ using add_raft_voter_request_view = basic_add_raft_voter_request<view_form>;
 /// Kafka's AddRaftVoterResponse, v0-1; flexible from v0.
 template <class Form>
 struct basic_add_raft_voter_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message{std::in_place};  ///< v0+, ignorable
   form::tags<Form> unknown_tags = {};

@@ -139,14 +139,14 @@ using all_requests = List<produce_request, fetch_request, list_offsets_request, 
     alter_share_group_offsets_request, delete_share_group_offsets_request,
     streams_group_topology_description_update_request, unregister_controller_request>;
 
-/// For programs that handle any API at run time, without compiling the codec for each.
+/// An API's tables, for handling it at run time without compiling the codec for it.
 struct api_schema {
   const struct_info& request;
   const struct_info& response;
   std::string_view description;
 };
 
-/// Indexed by key, like `known_apis`.
+/// The tables of every API, indexed by key like `known_apis`.
 inline constexpr api_schema api_schemas[] = {
     {detail::schema<basic_produce_request>::info, detail::schema<basic_produce_response>::info,
      "appends record batches to partitions."},

@@ -24,7 +24,8 @@ using allocate_producer_ids_request_view = basic_allocate_producer_ids_request<v
 /// Kafka's AllocateProducerIdsResponse, v0; flexible from v0.
 template <class Form>
 struct basic_allocate_producer_ids_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   std::int64_t producer_id_start = 0;  ///< v0+
   std::int32_t producer_id_len = 0;  ///< v0+

@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In AlterClientQuotasRequest, at `entries.entity`.
 template <class Form>
 struct basic_alter_client_quotas_request_entity {
   form::string<Form> entity_type = {};  ///< v0+
@@ -20,6 +21,7 @@ struct basic_alter_client_quotas_request_entity {
 using alter_client_quotas_request_entity = basic_alter_client_quotas_request_entity<owning_form>;
 using alter_client_quotas_request_entity_view = basic_alter_client_quotas_request_entity<view_form>;
 
+/// In AlterClientQuotasRequest, at `entries.ops`.
 template <class Form>
 struct basic_alter_client_quotas_request_op {
   form::string<Form> key = {};  ///< v0+
@@ -30,6 +32,7 @@ struct basic_alter_client_quotas_request_op {
 using alter_client_quotas_request_op = basic_alter_client_quotas_request_op<owning_form>;
 using alter_client_quotas_request_op_view = basic_alter_client_quotas_request_op<view_form>;
 
+/// In AlterClientQuotasRequest, at `entries`.
 template <class Form>
 struct basic_alter_client_quotas_request_entry {
   form::array<Form, basic_alter_client_quotas_request_entity<Form>> entity = {};  ///< v0+
@@ -49,6 +52,7 @@ struct basic_alter_client_quotas_request {
 using alter_client_quotas_request = basic_alter_client_quotas_request<owning_form>;
 using alter_client_quotas_request_view = basic_alter_client_quotas_request<view_form>;
 
+/// In AlterClientQuotasResponse, at `entries.entity`.
 template <class Form>
 struct basic_alter_client_quotas_response_entity {
   form::string<Form> entity_type = {};  ///< v0+
@@ -59,6 +63,7 @@ using alter_client_quotas_response_entity = basic_alter_client_quotas_response_e
 using alter_client_quotas_response_entity_view =
     basic_alter_client_quotas_response_entity<view_form>;
 
+/// In AlterClientQuotasResponse, at `entries`.
 template <class Form>
 struct basic_alter_client_quotas_response_entry {
   kwire::error_code error_code = {};  ///< v0+
@@ -72,7 +77,8 @@ using alter_client_quotas_response_entry_view = basic_alter_client_quotas_respon
 /// Kafka's AlterClientQuotasResponse, v0-1; flexible from v1.
 template <class Form>
 struct basic_alter_client_quotas_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_alter_client_quotas_response_entry<Form>> entries = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

@@ -5,12 +5,14 @@
 #include <cstdint>
 
 #include <kwire/messages/api_traits.hpp>
+#include <kwire/messages/constants.hpp>
 #include <kwire/messages/error_code.hpp>
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In AlterConfigsRequest, at `resources.configs`.
 template <class Form>
 struct basic_alter_configs_request_config {
   form::string<Form> name = {};  ///< v0+
@@ -20,11 +22,18 @@ struct basic_alter_configs_request_config {
 using alter_configs_request_config = basic_alter_configs_request_config<owning_form>;
 using alter_configs_request_config_view = basic_alter_configs_request_config<view_form>;
 
+/// In AlterConfigsRequest, at `resources`.
 template <class Form>
 struct basic_alter_configs_request_resource {
-  std::int8_t resource_type = 0;  ///< v0+
-  form::string<Form> resource_name = {};  ///< v0+
-  form::array<Form, basic_alter_configs_request_config<Form>> configs = {};  ///< v0+
+  /// v0+. `config_resource_type` (topic = 2, broker = 4, broker_logger = 8, client_metrics = 16,
+  /// group = 32). ACLs use other numbers. Beware: the default 0 is no type, and is refused.
+  std::int8_t resource_type = 0;
+  /// v0+. A topic's name, a group's id, or a broker's id in decimal, which only that broker answers
+  /// for. For a broker, empty means the defaults of the whole cluster.
+  form::string<Form> resource_name = {};
+  /// v0+. Every override that the resource shall have. Beware: those left out are removed, so the
+  /// empty default removes all. IncrementalAlterConfigs changes only those named.
+  form::array<Form, basic_alter_configs_request_config<Form>> configs = {};
   form::tags<Form> unknown_tags = {};
 };
 using alter_configs_request_resource = basic_alter_configs_request_resource<owning_form>;
@@ -34,17 +43,21 @@ using alter_configs_request_resource_view = basic_alter_configs_request_resource
 template <class Form>
 struct basic_alter_configs_request {
   form::array<Form, basic_alter_configs_request_resource<Form>> resources = {};  ///< v0+
-  bool validate_only = false;  ///< v0+
+  /// v0+. True gives the errors that the change would get, and changes nothing.
+  bool validate_only = false;
   form::tags<Form> unknown_tags = {};
 };
 using alter_configs_request = basic_alter_configs_request<owning_form>;
 using alter_configs_request_view = basic_alter_configs_request<view_form>;
 
+/// In AlterConfigsResponse, at `responses`.
 template <class Form>
 struct basic_alter_configs_response_result {
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message{std::in_place};  ///< v0+
-  std::int8_t resource_type = 0;  ///< v0+
+  /// v0+. `config_resource_type` (topic = 2, broker = 4, broker_logger = 8, client_metrics = 16,
+  /// group = 32).
+  std::int8_t resource_type = 0;
   form::string<Form> resource_name = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };
@@ -54,7 +67,8 @@ using alter_configs_response_result_view = basic_alter_configs_response_result<v
 /// Kafka's AlterConfigsResponse, v0-2; flexible from v2.
 template <class Form>
 struct basic_alter_configs_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_alter_configs_response_result<Form>> responses = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

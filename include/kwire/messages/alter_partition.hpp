@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In AlterPartitionRequest, at `topics.partitions.new_isr_with_epochs`.
 template <class Form>
 struct basic_alter_partition_request_isr_member {
   std::int32_t broker_id = 0;  ///< v3+
@@ -20,6 +21,7 @@ struct basic_alter_partition_request_isr_member {
 using alter_partition_request_isr_member = basic_alter_partition_request_isr_member<owning_form>;
 using alter_partition_request_isr_member_view = basic_alter_partition_request_isr_member<view_form>;
 
+/// In AlterPartitionRequest, at `topics.partitions`.
 template <class Form>
 struct basic_alter_partition_request_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -34,6 +36,7 @@ struct basic_alter_partition_request_partition {
 using alter_partition_request_partition = basic_alter_partition_request_partition<owning_form>;
 using alter_partition_request_partition_view = basic_alter_partition_request_partition<view_form>;
 
+/// In AlterPartitionRequest, at `topics`.
 template <class Form>
 struct basic_alter_partition_request_topic {
   form::string<Form> topic_name = {};  ///< v0-1, ignorable
@@ -55,6 +58,7 @@ struct basic_alter_partition_request {
 using alter_partition_request = basic_alter_partition_request<owning_form>;
 using alter_partition_request_view = basic_alter_partition_request<view_form>;
 
+/// In AlterPartitionResponse, at `topics.partitions`.
 template <class Form>
 struct basic_alter_partition_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -69,6 +73,7 @@ struct basic_alter_partition_response_partition {
 using alter_partition_response_partition = basic_alter_partition_response_partition<owning_form>;
 using alter_partition_response_partition_view = basic_alter_partition_response_partition<view_form>;
 
+/// In AlterPartitionResponse, at `topics`.
 template <class Form>
 struct basic_alter_partition_response_topic {
   form::string<Form> topic_name = {};  ///< v0-1, ignorable
@@ -82,7 +87,8 @@ using alter_partition_response_topic_view = basic_alter_partition_response_topic
 /// Kafka's AlterPartitionResponse, v0-3; flexible from v0.
 template <class Form>
 struct basic_alter_partition_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::array<Form, basic_alter_partition_response_topic<Form>> topics = {};  ///< v0+
   form::tags<Form> unknown_tags = {};

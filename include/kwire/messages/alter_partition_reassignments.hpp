@@ -11,10 +11,13 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In AlterPartitionReassignmentsRequest, at `topics.partitions`.
 template <class Form>
 struct basic_alter_partition_reassignments_request_partition {
   std::int32_t partition_index = 0;  ///< v0+
-  form::optional<Form, form::array<Form, std::int32_t>> replicas = std::nullopt;  ///< v0+
+  /// v0+. All the brokers that shall hold the partition, the preferred leader first. Beware: the
+  /// default null cancels the move that is under way.
+  form::optional<Form, form::array<Form, std::int32_t>> replicas = std::nullopt;
   form::tags<Form> unknown_tags = {};
 };
 using alter_partition_reassignments_request_partition =
@@ -22,6 +25,7 @@ using alter_partition_reassignments_request_partition =
 using alter_partition_reassignments_request_partition_view =
     basic_alter_partition_reassignments_request_partition<view_form>;
 
+/// In AlterPartitionReassignmentsRequest, at `topics`.
 template <class Form>
 struct basic_alter_partition_reassignments_request_topic {
   form::string<Form> name = {};  ///< v0+
@@ -37,8 +41,11 @@ using alter_partition_reassignments_request_topic_view =
 /// Kafka's AlterPartitionReassignmentsRequest, v0-1; flexible from v0.
 template <class Form>
 struct basic_alter_partition_reassignments_request {
-  std::int32_t timeout_ms = 60000;  ///< v0+
-  bool allow_replication_factor_change = true;  ///< v1+
+  /// v0+. How long the controller may take. After REQUEST_TIMED_OUT a change may still happen. On a
+  /// KRaft cluster 0 times out at once.
+  std::int32_t timeout_ms = 60000;
+  /// v1+. False refuses a move that would change a partition's number of replicas.
+  bool allow_replication_factor_change = true;
   form::array<Form, basic_alter_partition_reassignments_request_topic<Form>> topics = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };
@@ -47,6 +54,7 @@ using alter_partition_reassignments_request =
 using alter_partition_reassignments_request_view =
     basic_alter_partition_reassignments_request<view_form>;
 
+/// In AlterPartitionReassignmentsResponse, at `responses.partitions`.
 template <class Form>
 struct basic_alter_partition_reassignments_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -59,6 +67,7 @@ using alter_partition_reassignments_response_partition =
 using alter_partition_reassignments_response_partition_view =
     basic_alter_partition_reassignments_response_partition<view_form>;
 
+/// In AlterPartitionReassignmentsResponse, at `responses`.
 template <class Form>
 struct basic_alter_partition_reassignments_response_topic {
   form::string<Form> name = {};  ///< v0+
@@ -74,7 +83,8 @@ using alter_partition_reassignments_response_topic_view =
 /// Kafka's AlterPartitionReassignmentsResponse, v0-1; flexible from v0.
 template <class Form>
 struct basic_alter_partition_reassignments_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   bool allow_replication_factor_change = true;  ///< v1+, ignorable
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message{std::in_place};  ///< v0+

@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In AlterReplicaLogDirsRequest, at `dirs.topics`.
 template <class Form>
 struct basic_alter_replica_log_dirs_request_topic {
   form::string<Form> name = {};  ///< v0+
@@ -22,6 +23,7 @@ using alter_replica_log_dirs_request_topic =
 using alter_replica_log_dirs_request_topic_view =
     basic_alter_replica_log_dirs_request_topic<view_form>;
 
+/// In AlterReplicaLogDirsRequest, at `dirs`.
 template <class Form>
 struct basic_alter_replica_log_dirs_request_dir {
   form::string<Form> path = {};  ///< v0+
@@ -40,6 +42,7 @@ struct basic_alter_replica_log_dirs_request {
 using alter_replica_log_dirs_request = basic_alter_replica_log_dirs_request<owning_form>;
 using alter_replica_log_dirs_request_view = basic_alter_replica_log_dirs_request<view_form>;
 
+/// In AlterReplicaLogDirsResponse, at `results.partitions`.
 template <class Form>
 struct basic_alter_replica_log_dirs_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -51,6 +54,7 @@ using alter_replica_log_dirs_response_partition =
 using alter_replica_log_dirs_response_partition_view =
     basic_alter_replica_log_dirs_response_partition<view_form>;
 
+/// In AlterReplicaLogDirsResponse, at `results`.
 template <class Form>
 struct basic_alter_replica_log_dirs_response_result {
   form::string<Form> topic_name = {};  ///< v0+
@@ -66,7 +70,8 @@ using alter_replica_log_dirs_response_result_view =
 /// Kafka's AlterReplicaLogDirsResponse, v0-2; flexible from v2.
 template <class Form>
 struct basic_alter_replica_log_dirs_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_alter_replica_log_dirs_response_result<Form>> results = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

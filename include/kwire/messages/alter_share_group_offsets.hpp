@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In AlterShareGroupOffsetsRequest, at `topics.partitions`.
 template <class Form>
 struct basic_alter_share_group_offsets_request_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -22,6 +23,7 @@ using alter_share_group_offsets_request_partition =
 using alter_share_group_offsets_request_partition_view =
     basic_alter_share_group_offsets_request_partition<view_form>;
 
+/// In AlterShareGroupOffsetsRequest, at `topics`.
 template <class Form>
 struct basic_alter_share_group_offsets_request_topic {
   form::string<Form> topic_name = {};  ///< v0+
@@ -44,6 +46,7 @@ struct basic_alter_share_group_offsets_request {
 using alter_share_group_offsets_request = basic_alter_share_group_offsets_request<owning_form>;
 using alter_share_group_offsets_request_view = basic_alter_share_group_offsets_request<view_form>;
 
+/// In AlterShareGroupOffsetsResponse, at `responses.partitions`.
 template <class Form>
 struct basic_alter_share_group_offsets_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -56,6 +59,7 @@ using alter_share_group_offsets_response_partition =
 using alter_share_group_offsets_response_partition_view =
     basic_alter_share_group_offsets_response_partition<view_form>;
 
+/// In AlterShareGroupOffsetsResponse, at `responses`.
 template <class Form>
 struct basic_alter_share_group_offsets_response_topic {
   form::string<Form> topic_name = {};  ///< v0+
@@ -72,7 +76,8 @@ using alter_share_group_offsets_response_topic_view =
 /// Kafka's AlterShareGroupOffsetsResponse, v0; flexible from v0.
 template <class Form>
 struct basic_alter_share_group_offsets_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message = std::nullopt;  ///< v0+
   form::array<Form, basic_alter_share_group_offsets_response_topic<Form>> responses = {};  ///< v0+

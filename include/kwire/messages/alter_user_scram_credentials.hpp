@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In AlterUserScramCredentialsRequest, at `deletions`.
 template <class Form>
 struct basic_alter_user_scram_credentials_request_deletion {
   form::string<Form> name = {};  ///< v0+
@@ -22,6 +23,7 @@ using alter_user_scram_credentials_request_deletion =
 using alter_user_scram_credentials_request_deletion_view =
     basic_alter_user_scram_credentials_request_deletion<view_form>;
 
+/// In AlterUserScramCredentialsRequest, at `upsertions`.
 template <class Form>
 struct basic_alter_user_scram_credentials_request_upsertion {
   form::string<Form> name = {};  ///< v0+
@@ -50,6 +52,7 @@ using alter_user_scram_credentials_request =
 using alter_user_scram_credentials_request_view =
     basic_alter_user_scram_credentials_request<view_form>;
 
+/// In AlterUserScramCredentialsResponse, at `results`.
 template <class Form>
 struct basic_alter_user_scram_credentials_response_result {
   form::string<Form> user = {};  ///< v0+
@@ -65,7 +68,8 @@ using alter_user_scram_credentials_response_result_view =
 /// Kafka's AlterUserScramCredentialsResponse, v0; flexible from v0.
 template <class Form>
 struct basic_alter_user_scram_credentials_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_alter_user_scram_credentials_response_result<Form>>
       results = {};  ///< v0+
   form::tags<Form> unknown_tags = {};

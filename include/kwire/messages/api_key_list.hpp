@@ -10,7 +10,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
-/// An open enum: a key that kwire does not know keeps its number.
+/// Which API a request calls. A key that kwire does not know keeps its number.
 enum class api_key : std::int16_t {
   produce = 0,
   fetch = 1,
@@ -109,6 +109,7 @@ enum class api_key : std::int16_t {
   unregister_controller = 94,
 };
 
+/// An API's name and versions, as `find_api` gives them.
 struct api_info {
   api_key key;
   std::string_view name;  ///< Kafka's name, such as `ListOffsets`.
@@ -117,7 +118,7 @@ struct api_info {
   bool last_version_is_unstable = false;  ///< Brokers hide it unless told otherwise.
 };
 
-/// Indexed by key.
+/// Every API that this release knows, indexed by key.
 inline constexpr api_info known_apis[] = {
     {api_key::produce, "Produce", {0, 13}, {9}},
     {api_key::fetch, "Fetch", {0, 18}, {12}},

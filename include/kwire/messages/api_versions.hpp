@@ -23,6 +23,7 @@ struct basic_api_versions_request {
 using api_versions_request = basic_api_versions_request<owning_form>;
 using api_versions_request_view = basic_api_versions_request<view_form>;
 
+/// In ApiVersionsResponse, at `api_keys`.
 template <class Form>
 struct basic_api_versions_response_api_key {
   kwire::api_key api_key = {};  ///< v0+
@@ -33,6 +34,7 @@ struct basic_api_versions_response_api_key {
 using api_versions_response_api_key = basic_api_versions_response_api_key<owning_form>;
 using api_versions_response_api_key_view = basic_api_versions_response_api_key<view_form>;
 
+/// In ApiVersionsResponse, at `supported_features`.
 template <class Form>
 struct basic_api_versions_response_supported_feature {
   form::string<Form> name = {};  ///< v3+
@@ -45,6 +47,7 @@ using api_versions_response_supported_feature =
 using api_versions_response_supported_feature_view =
     basic_api_versions_response_supported_feature<view_form>;
 
+/// In ApiVersionsResponse, at `finalized_features`.
 template <class Form>
 struct basic_api_versions_response_finalized_feature {
   form::string<Form> name = {};  ///< v3+
@@ -62,7 +65,9 @@ template <class Form>
 struct basic_api_versions_response {
   kwire::error_code error_code = {};  ///< v0+
   form::array<Form, basic_api_versions_response_api_key<Form>> api_keys = {};  ///< v0+
-  std::int32_t throttle_time_ms = 0;  ///< v1+, ignorable
+  /// v1+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_api_versions_response_supported_feature<Form>>
       supported_features = {};  ///< v3+, tag 0, ignorable
   std::int64_t finalized_features_epoch = -1;  ///< v3+, tag 1, ignorable

@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In AssignReplicasToDirsRequest, at `directories.topics.partitions`.
 template <class Form>
 struct basic_assign_replicas_to_dirs_request_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -21,6 +22,7 @@ using assign_replicas_to_dirs_request_partition =
 using assign_replicas_to_dirs_request_partition_view =
     basic_assign_replicas_to_dirs_request_partition<view_form>;
 
+/// In AssignReplicasToDirsRequest, at `directories.topics`.
 template <class Form>
 struct basic_assign_replicas_to_dirs_request_topic {
   uuid topic_id = {};  ///< v0+
@@ -33,6 +35,7 @@ using assign_replicas_to_dirs_request_topic =
 using assign_replicas_to_dirs_request_topic_view =
     basic_assign_replicas_to_dirs_request_topic<view_form>;
 
+/// In AssignReplicasToDirsRequest, at `directories`.
 template <class Form>
 struct basic_assign_replicas_to_dirs_request_directory {
   uuid id = {};  ///< v0+
@@ -56,6 +59,7 @@ struct basic_assign_replicas_to_dirs_request {
 using assign_replicas_to_dirs_request = basic_assign_replicas_to_dirs_request<owning_form>;
 using assign_replicas_to_dirs_request_view = basic_assign_replicas_to_dirs_request<view_form>;
 
+/// In AssignReplicasToDirsResponse, at `directories.topics.partitions`.
 template <class Form>
 struct basic_assign_replicas_to_dirs_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -67,6 +71,7 @@ using assign_replicas_to_dirs_response_partition =
 using assign_replicas_to_dirs_response_partition_view =
     basic_assign_replicas_to_dirs_response_partition<view_form>;
 
+/// In AssignReplicasToDirsResponse, at `directories.topics`.
 template <class Form>
 struct basic_assign_replicas_to_dirs_response_topic {
   uuid topic_id = {};  ///< v0+
@@ -79,6 +84,7 @@ using assign_replicas_to_dirs_response_topic =
 using assign_replicas_to_dirs_response_topic_view =
     basic_assign_replicas_to_dirs_response_topic<view_form>;
 
+/// In AssignReplicasToDirsResponse, at `directories`.
 template <class Form>
 struct basic_assign_replicas_to_dirs_response_directory {
   uuid id = {};  ///< v0+
@@ -93,7 +99,8 @@ using assign_replicas_to_dirs_response_directory_view =
 /// Kafka's AssignReplicasToDirsResponse, v0; flexible from v0.
 template <class Form>
 struct basic_assign_replicas_to_dirs_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::array<Form, basic_assign_replicas_to_dirs_response_directory<Form>>
       directories = {};  ///< v0+

@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In BeginQuorumEpochRequest, at `topics.partitions`.
 template <class Form>
 struct basic_begin_quorum_epoch_request_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -24,6 +25,7 @@ using begin_quorum_epoch_request_partition =
 using begin_quorum_epoch_request_partition_view =
     basic_begin_quorum_epoch_request_partition<view_form>;
 
+/// In BeginQuorumEpochRequest, at `topics`.
 template <class Form>
 struct basic_begin_quorum_epoch_request_topic {
   form::string<Form> topic_name = {};  ///< v0+
@@ -33,6 +35,7 @@ struct basic_begin_quorum_epoch_request_topic {
 using begin_quorum_epoch_request_topic = basic_begin_quorum_epoch_request_topic<owning_form>;
 using begin_quorum_epoch_request_topic_view = basic_begin_quorum_epoch_request_topic<view_form>;
 
+/// In BeginQuorumEpochRequest, at `leader_endpoints`.
 template <class Form>
 struct basic_begin_quorum_epoch_request_leader_endpoint {
   form::string<Form> name = {};  ///< v1+
@@ -58,6 +61,7 @@ struct basic_begin_quorum_epoch_request {
 using begin_quorum_epoch_request = basic_begin_quorum_epoch_request<owning_form>;
 using begin_quorum_epoch_request_view = basic_begin_quorum_epoch_request<view_form>;
 
+/// In BeginQuorumEpochResponse, at `topics.partitions`.
 template <class Form>
 struct basic_begin_quorum_epoch_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -71,6 +75,7 @@ using begin_quorum_epoch_response_partition =
 using begin_quorum_epoch_response_partition_view =
     basic_begin_quorum_epoch_response_partition<view_form>;
 
+/// In BeginQuorumEpochResponse, at `topics`.
 template <class Form>
 struct basic_begin_quorum_epoch_response_topic {
   form::string<Form> topic_name = {};  ///< v0+
@@ -80,6 +85,7 @@ struct basic_begin_quorum_epoch_response_topic {
 using begin_quorum_epoch_response_topic = basic_begin_quorum_epoch_response_topic<owning_form>;
 using begin_quorum_epoch_response_topic_view = basic_begin_quorum_epoch_response_topic<view_form>;
 
+/// In BeginQuorumEpochResponse, at `node_endpoints`.
 template <class Form>
 struct basic_begin_quorum_epoch_response_node_endpoint {
   std::int32_t node_id = 0;  ///< v1+

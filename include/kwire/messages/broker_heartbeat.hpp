@@ -29,7 +29,8 @@ using broker_heartbeat_request_view = basic_broker_heartbeat_request<view_form>;
 /// Kafka's BrokerHeartbeatResponse, v0-2; flexible from v0.
 template <class Form>
 struct basic_broker_heartbeat_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   bool is_caught_up = false;  ///< v0+
   bool is_fenced = true;  ///< v0+

@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In BrokerRegistrationRequest, at `listeners`.
 template <class Form>
 struct basic_broker_registration_request_listener {
   form::string<Form> name = {};  ///< v0+
@@ -24,6 +25,7 @@ using broker_registration_request_listener =
 using broker_registration_request_listener_view =
     basic_broker_registration_request_listener<view_form>;
 
+/// In BrokerRegistrationRequest, at `features`.
 template <class Form>
 struct basic_broker_registration_request_feature {
   form::string<Form> name = {};  ///< v0+
@@ -55,7 +57,8 @@ using broker_registration_request_view = basic_broker_registration_request<view_
 /// Kafka's BrokerRegistrationResponse, v0-4; flexible from v0.
 template <class Form>
 struct basic_broker_registration_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   std::int64_t broker_epoch = -1;  ///< v0+
   form::tags<Form> unknown_tags = {};

@@ -21,6 +21,8 @@ struct basic_consumer_group_describe_request {
 using consumer_group_describe_request = basic_consumer_group_describe_request<owning_form>;
 using consumer_group_describe_request_view = basic_consumer_group_describe_request<view_form>;
 
+/// In ConsumerGroupDescribeResponse, at `groups.members.assignment.topic_partitions` and
+/// `groups.members.target_assignment.topic_partitions`.
 template <class Form>
 struct basic_consumer_group_describe_response_topic_partition {
   uuid topic_id = {};  ///< v0+
@@ -33,6 +35,8 @@ using consumer_group_describe_response_topic_partition =
 using consumer_group_describe_response_topic_partition_view =
     basic_consumer_group_describe_response_topic_partition<view_form>;
 
+/// In ConsumerGroupDescribeResponse, at `groups.members.assignment` and
+/// `groups.members.target_assignment`.
 template <class Form>
 struct basic_consumer_group_describe_response_assignment {
   form::array<Form, basic_consumer_group_describe_response_topic_partition<Form>>
@@ -44,20 +48,25 @@ using consumer_group_describe_response_assignment =
 using consumer_group_describe_response_assignment_view =
     basic_consumer_group_describe_response_assignment<view_form>;
 
+/// In ConsumerGroupDescribeResponse, at `groups.members`.
 template <class Form>
 struct basic_consumer_group_describe_response_member {
   form::string<Form> member_id = {};  ///< v0+
   form::optional<Form, form::string<Form>> instance_id = std::nullopt;  ///< v0+
   form::optional<Form, form::string<Form>> rack_id = std::nullopt;  ///< v0+
-  std::int32_t member_epoch = 0;  ///< v0+
+  /// v0+. The assignment epoch that this member has reached.
+  std::int32_t member_epoch = 0;
   form::string<Form> client_id = {};  ///< v0+
   form::string<Form> client_host = {};  ///< v0+
   form::array<Form, form::string<Form>> subscribed_topic_names = {};  ///< v0+
   form::optional<Form, form::string<Form>> subscribed_topic_regex = std::nullopt;  ///< v0+
-  form::nested<Form, basic_consumer_group_describe_response_assignment> assignment = {};  ///< v0+
-  form::nested<Form, basic_consumer_group_describe_response_assignment>
-      target_assignment = {};  ///< v0+
-  std::int8_t member_type = -1;  ///< v1+, ignorable
+  /// v0+. What the member may own now.
+  form::nested<Form, basic_consumer_group_describe_response_assignment> assignment = {};
+  /// v0+. What it will own once the rebalance is over.
+  form::nested<Form, basic_consumer_group_describe_response_assignment> target_assignment = {};
+  /// v1+, ignorable. 0 if the member speaks JoinGroup, 1 if it speaks ConsumerGroupHeartbeat, -1 if
+  /// the broker does not say.
+  std::int8_t member_type = -1;
   form::tags<Form> unknown_tags = {};
 };
 using consumer_group_describe_response_member =
@@ -65,17 +74,23 @@ using consumer_group_describe_response_member =
 using consumer_group_describe_response_member_view =
     basic_consumer_group_describe_response_member<view_form>;
 
+/// In ConsumerGroupDescribeResponse, at `groups`.
 template <class Form>
 struct basic_consumer_group_describe_response_group {
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message = std::nullopt;  ///< v0+
   form::string<Form> group_id = {};  ///< v0+
-  form::string<Form> group_state = {};  ///< v0+
-  std::int32_t group_epoch = 0;  ///< v0+
-  std::int32_t assignment_epoch = 0;  ///< v0+
+  /// v0+. Empty, Assigning, Reconciling, Stable or Dead.
+  form::string<Form> group_state = {};
+  /// v0+. Rises whenever members, subscriptions or the subscribed topics change.
+  std::int32_t group_epoch = 0;
+  /// v0+. The group epoch for which the target assignment was worked out.
+  std::int32_t assignment_epoch = 0;
   form::string<Form> assignor_name = {};  ///< v0+
   form::array<Form, basic_consumer_group_describe_response_member<Form>> members = {};  ///< v0+
-  std::int32_t authorized_operations = INT32_MIN;  ///< v0+
+  /// v0+. Bit N is set if the caller may do `acl_operation` N to the group. INT32_MIN unless the
+  /// request asked.
+  std::int32_t authorized_operations = INT32_MIN;
   form::tags<Form> unknown_tags = {};
 };
 using consumer_group_describe_response_group =
@@ -86,7 +101,8 @@ using consumer_group_describe_response_group_view =
 /// Kafka's ConsumerGroupDescribeResponse, v0-1; flexible from v0.
 template <class Form>
 struct basic_consumer_group_describe_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_consumer_group_describe_response_group<Form>> groups = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

@@ -5,12 +5,14 @@
 #include <cstdint>
 
 #include <kwire/messages/api_traits.hpp>
+#include <kwire/messages/constants.hpp>
 #include <kwire/messages/error_code.hpp>
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In ConsumerGroupHeartbeatRequest, at `topic_partitions`.
 template <class Form>
 struct basic_consumer_group_heartbeat_request_topic_partition {
   uuid topic_id = {};  ///< v0+
@@ -26,22 +28,40 @@ using consumer_group_heartbeat_request_topic_partition_view =
 template <class Form>
 struct basic_consumer_group_heartbeat_request {
   form::string<Form> group_id = {};  ///< v0+
-  form::string<Form> member_id = {};  ///< v0+
-  std::int32_t member_epoch = 0;  ///< v0+
-  form::optional<Form, form::string<Form>> instance_id = std::nullopt;  ///< v0+
-  form::optional<Form, form::string<Form>> rack_id = std::nullopt;  ///< v0+
-  std::int32_t rebalance_timeout_ms = -1;  ///< v0+
-  form::optional<Form, form::array<Form, form::string<Form>>>
-      subscribed_topic_names = std::nullopt;  ///< v0+
-  form::optional<Form, form::string<Form>> subscribed_topic_regex = std::nullopt;  ///< v1+
-  form::optional<Form, form::string<Form>> server_assignor = std::nullopt;  ///< v0+
+  /// v0+. From v1 the client makes one up, and keeps it while it runs. In v0 it is empty at first,
+  /// and the broker gives one.
+  form::string<Form> member_id = {};
+  /// v0+. The last one that the broker sent, or one of `member_epoch` (join = 0, leave = -1,
+  /// leave_static = -2). Beware: the default 0 joins again with every heartbeat.
+  std::int32_t member_epoch = 0;
+  /// v0+. A static member's `group.instance.id`. Others leave it null: an empty string gets
+  /// INVALID_REQUEST.
+  form::optional<Form, form::string<Form>> instance_id = std::nullopt;
+  /// v0+. The consumer's `client.rack`. Null if it has none or has sent it before: an empty string
+  /// gets INVALID_REQUEST.
+  form::optional<Form, form::string<Form>> rack_id = std::nullopt;
+  /// v0+. How long the member may take to give partitions up. -1 keeps the value sent before.
+  /// Beware: joining with the default -1 gets INVALID_REQUEST.
+  std::int32_t rebalance_timeout_ms = -1;
+  /// v0+. Null keeps the subscription, and an empty list clears it. To join, this or
+  /// `subscribed_topic_regex` must be set.
+  form::optional<Form, form::array<Form, form::string<Form>>> subscribed_topic_names = std::nullopt;
+  /// v1+. An RE2 expression that the broker matches against whole topic names. Null keeps the one
+  /// sent before, and an empty one removes it.
+  form::optional<Form, form::string<Form>> subscribed_topic_regex = std::nullopt;
+  /// v0+. Such as `uniform` or `range`. Null keeps the choice made before, or leaves it to the
+  /// broker.
+  form::optional<Form, form::string<Form>> server_assignor = std::nullopt;
+  /// v0+. What the member owns now; sending it acknowledges an assignment. Null says that nothing
+  /// changed. Beware: joining needs an empty list, and the default null gets INVALID_REQUEST.
   form::optional<Form, form::array<Form, basic_consumer_group_heartbeat_request_topic_partition<Form>>>
-      topic_partitions = std::nullopt;  ///< v0+
+      topic_partitions = std::nullopt;
   form::tags<Form> unknown_tags = {};
 };
 using consumer_group_heartbeat_request = basic_consumer_group_heartbeat_request<owning_form>;
 using consumer_group_heartbeat_request_view = basic_consumer_group_heartbeat_request<view_form>;
 
+/// In ConsumerGroupHeartbeatResponse, at `assignment.topic_partitions`.
 template <class Form>
 struct basic_consumer_group_heartbeat_response_topic_partition {
   uuid topic_id = {};  ///< v0+
@@ -53,6 +73,7 @@ using consumer_group_heartbeat_response_topic_partition =
 using consumer_group_heartbeat_response_topic_partition_view =
     basic_consumer_group_heartbeat_response_topic_partition<view_form>;
 
+/// In ConsumerGroupHeartbeatResponse, at `assignment`.
 template <class Form>
 struct basic_consumer_group_heartbeat_response_assignment {
   form::array<Form, basic_consumer_group_heartbeat_response_topic_partition<Form>>
@@ -67,14 +88,19 @@ using consumer_group_heartbeat_response_assignment_view =
 /// Kafka's ConsumerGroupHeartbeatResponse, v0-1; flexible from v0.
 template <class Form>
 struct basic_consumer_group_heartbeat_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message = std::nullopt;  ///< v0+
   form::optional<Form, form::string<Form>> member_id = std::nullopt;  ///< v0+
-  std::int32_t member_epoch = 0;  ///< v0+
-  std::int32_t heartbeat_interval_ms = 0;  ///< v0+
+  /// v0+. Goes into this member's next heartbeat.
+  std::int32_t member_epoch = 0;
+  /// v0+. How long to wait before the next heartbeat. The broker sets it, not the client.
+  std::int32_t heartbeat_interval_ms = 0;
+  /// v0+. All that the member may own now. Null says that nothing changed, while an empty one takes
+  /// every partition away.
   form::optional<Form, basic_consumer_group_heartbeat_response_assignment<Form>>
-      assignment = std::nullopt;  ///< v0+
+      assignment = std::nullopt;
   form::tags<Form> unknown_tags = {};
 };
 using consumer_group_heartbeat_response = basic_consumer_group_heartbeat_response<owning_form>;

@@ -21,6 +21,7 @@ struct basic_controlled_shutdown_request {
 using controlled_shutdown_request = basic_controlled_shutdown_request<owning_form>;
 using controlled_shutdown_request_view = basic_controlled_shutdown_request<view_form>;
 
+/// In ControlledShutdownResponse, at `remaining_partitions`.
 template <class Form>
 struct basic_controlled_shutdown_response_remaining_partition {
   form::string<Form> topic_name = {};  ///< v0+

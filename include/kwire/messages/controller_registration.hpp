@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In ControllerRegistrationRequest, at `listeners`.
 template <class Form>
 struct basic_controller_registration_request_listener {
   form::string<Form> name = {};  ///< v0+
@@ -24,6 +25,7 @@ using controller_registration_request_listener =
 using controller_registration_request_listener_view =
     basic_controller_registration_request_listener<view_form>;
 
+/// In ControllerRegistrationRequest, at `features`.
 template <class Form>
 struct basic_controller_registration_request_feature {
   form::string<Form> name = {};  ///< v0+
@@ -52,7 +54,8 @@ using controller_registration_request_view = basic_controller_registration_reque
 /// Kafka's ControllerRegistrationResponse, v0; flexible from v0.
 template <class Form>
 struct basic_controller_registration_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message{std::in_place};  ///< v0+
   form::tags<Form> unknown_tags = {};

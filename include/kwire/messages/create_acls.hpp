@@ -5,21 +5,39 @@
 #include <cstdint>
 
 #include <kwire/messages/api_traits.hpp>
+#include <kwire/messages/constants.hpp>
 #include <kwire/messages/error_code.hpp>
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In CreateAclsRequest, at `creations`.
 template <class Form>
 struct basic_create_acls_request_creation {
-  std::int8_t resource_type = 0;  ///< v0+
-  form::string<Form> resource_name = {};  ///< v0+
-  std::int8_t resource_pattern_type = 3;  ///< v1+
-  form::string<Form> principal = {};  ///< v0+
-  form::string<Form> host = {};  ///< v0+
-  std::int8_t operation = 0;  ///< v0+
-  std::int8_t permission_type = 0;  ///< v0+
+  /// v0+. `acl_resource_type` (any = 1, topic = 2, group = 3, cluster = 4, transactional_id = 5,
+  /// delegation_token = 6, user = 7). Any is only for filters, and configs use other numbers.
+  /// Beware: at the default 0 the broker closes the connection.
+  std::int8_t resource_type = 0;
+  /// v0+. A name or a prefix. A literal `*` stands for every resource of the type. The cluster is
+  /// called `kafka-cluster`.
+  form::string<Form> resource_name = {};
+  /// v1+. `acl_pattern_type` (any = 1, match = 2, literal = 3, prefixed = 4). Any and match are
+  /// only for filters.
+  std::int8_t resource_pattern_type = 3;
+  /// v0+. A type and a name, such as `User:alice`. `User:*` is everybody.
+  form::string<Form> principal = {};
+  /// v0+. The client's IP address, `*` for all, or from Kafka 4.4 a CIDR range. Beware: the empty
+  /// default is refused by 4.4, and matches no client before.
+  form::string<Form> host = {};
+  /// v0+. `acl_operation` (any = 1, all = 2, read = 3, write = 4, create = 5, delete_ = 6, alter =
+  /// 7, describe = 8, cluster_action = 9, describe_configs = 10, alter_configs = 11,
+  /// idempotent_write = 12, create_tokens = 13, describe_tokens = 14, two_phase_commit = 15). Any
+  /// is only for filters. Beware: at the default 0 the broker closes the connection.
+  std::int8_t operation = 0;
+  /// v0+. `acl_permission_type` (any = 1, deny = 2, allow = 3). A rule that denies beats one that
+  /// allows. Beware: at the default 0 the broker closes the connection.
+  std::int8_t permission_type = 0;
   form::tags<Form> unknown_tags = {};
 };
 using create_acls_request_creation = basic_create_acls_request_creation<owning_form>;
@@ -34,6 +52,7 @@ struct basic_create_acls_request {
 using create_acls_request = basic_create_acls_request<owning_form>;
 using create_acls_request_view = basic_create_acls_request<view_form>;
 
+/// In CreateAclsResponse, at `results`.
 template <class Form>
 struct basic_create_acls_response_result {
   kwire::error_code error_code = {};  ///< v0+
@@ -46,8 +65,10 @@ using create_acls_response_result_view = basic_create_acls_response_result<view_
 /// Kafka's CreateAclsResponse, v0-3; flexible from v2.
 template <class Form>
 struct basic_create_acls_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
-  form::array<Form, basic_create_acls_response_result<Form>> results = {};  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
+  /// v0+. One for each of the request's `creations`, in order.
+  form::array<Form, basic_create_acls_response_result<Form>> results = {};
   form::tags<Form> unknown_tags = {};
 };
 using create_acls_response = basic_create_acls_response<owning_form>;

@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In CreateDelegationTokenRequest, at `renewers`.
 template <class Form>
 struct basic_create_delegation_token_request_renewer {
   form::string<Form> principal_type = {};  ///< v0+
@@ -47,7 +48,8 @@ struct basic_create_delegation_token_response {
   std::int64_t max_timestamp_ms = 0;  ///< v0+
   form::string<Form> token_id = {};  ///< v0+
   form::bytes<Form> hmac = {};  ///< v0+
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   form::tags<Form> unknown_tags = {};
 };
 using create_delegation_token_response = basic_create_delegation_token_response<owning_form>;

@@ -11,9 +11,11 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In CreatePartitionsRequest, at `topics.assignments`.
 template <class Form>
 struct basic_create_partitions_request_assignment {
-  form::array<Form, std::int32_t> broker_ids = {};  ///< v0+
+  /// v0+. The partition's replicas, the preferred leader first. Every partition must have as many.
+  form::array<Form, std::int32_t> broker_ids = {};
   form::tags<Form> unknown_tags = {};
 };
 using create_partitions_request_assignment =
@@ -21,12 +23,17 @@ using create_partitions_request_assignment =
 using create_partitions_request_assignment_view =
     basic_create_partitions_request_assignment<view_form>;
 
+/// In CreatePartitionsRequest, at `topics`.
 template <class Form>
 struct basic_create_partitions_request_topic {
   form::string<Form> name = {};  ///< v0+
-  std::int32_t count = 0;  ///< v0+
+  /// v0+. The total that the topic shall have, not the number to add. It must be above the present
+  /// one.
+  std::int32_t count = 0;
+  /// v0+. Null lets the controller place the replicas; otherwise one for each new partition.
+  /// Beware: the default is an empty list, not null, and gets INVALID_REPLICA_ASSIGNMENT.
   form::optional<Form, form::array<Form, basic_create_partitions_request_assignment<Form>>>
-      assignments{std::in_place};  ///< v0+
+      assignments{std::in_place};
   form::tags<Form> unknown_tags = {};
 };
 using create_partitions_request_topic = basic_create_partitions_request_topic<owning_form>;
@@ -36,13 +43,17 @@ using create_partitions_request_topic_view = basic_create_partitions_request_top
 template <class Form>
 struct basic_create_partitions_request {
   form::array<Form, basic_create_partitions_request_topic<Form>> topics = {};  ///< v0+
-  std::int32_t timeout_ms = 0;  ///< v0+
-  bool validate_only = false;  ///< v0+
+  /// v0+. How long the controller may take. After REQUEST_TIMED_OUT the change may still happen.
+  /// Beware: on a KRaft cluster the default 0 times out at once.
+  std::int32_t timeout_ms = 0;
+  /// v0+. True gives the errors that the change would get, and changes nothing.
+  bool validate_only = false;
   form::tags<Form> unknown_tags = {};
 };
 using create_partitions_request = basic_create_partitions_request<owning_form>;
 using create_partitions_request_view = basic_create_partitions_request<view_form>;
 
+/// In CreatePartitionsResponse, at `results`.
 template <class Form>
 struct basic_create_partitions_response_result {
   form::string<Form> name = {};  ///< v0+
@@ -56,7 +67,8 @@ using create_partitions_response_result_view = basic_create_partitions_response_
 /// Kafka's CreatePartitionsResponse, v0-3; flexible from v2.
 template <class Form>
 struct basic_create_partitions_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_create_partitions_response_result<Form>> results = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

@@ -5,37 +5,50 @@
 #include <cstdint>
 
 #include <kwire/messages/api_traits.hpp>
+#include <kwire/messages/constants.hpp>
 #include <kwire/messages/error_code.hpp>
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In CreateTopicsRequest, at `topics.assignments`.
 template <class Form>
 struct basic_create_topics_request_assignment {
   std::int32_t partition_index = 0;  ///< v0+
-  form::array<Form, std::int32_t> broker_ids = {};  ///< v0+
+  /// v0+. The partition's replicas, the preferred leader first. Every partition must have as many.
+  form::array<Form, std::int32_t> broker_ids = {};
   form::tags<Form> unknown_tags = {};
 };
 using create_topics_request_assignment = basic_create_topics_request_assignment<owning_form>;
 using create_topics_request_assignment_view = basic_create_topics_request_assignment<view_form>;
 
+/// In CreateTopicsRequest, at `topics.configs`.
 template <class Form>
 struct basic_create_topics_request_config {
   form::string<Form> name = {};  ///< v0+
-  form::optional<Form, form::string<Form>> value{std::in_place};  ///< v0+
+  /// v0+. Null gets INVALID_CONFIG: leave the setting out.
+  form::optional<Form, form::string<Form>> value{std::in_place};
   form::tags<Form> unknown_tags = {};
 };
 using create_topics_request_config = basic_create_topics_request_config<owning_form>;
 using create_topics_request_config_view = basic_create_topics_request_config<view_form>;
 
+/// In CreateTopicsRequest, at `topics`.
 template <class Form>
 struct basic_create_topics_request_topic {
   form::string<Form> name = {};  ///< v0+
-  std::int32_t num_partitions = 0;  ///< v0+
-  std::int16_t replication_factor = 0;  ///< v0+
-  form::array<Form, basic_create_topics_request_assignment<Form>> assignments = {};  ///< v0+
-  form::array<Form, basic_create_topics_request_config<Form>> configs = {};  ///< v0+
+  /// v0+. -1 takes the broker's `num.partitions`, and is required beside `assignments`. Beware: the
+  /// default 0 gets INVALID_PARTITIONS.
+  std::int32_t num_partitions = 0;
+  /// v0+. -1 takes the broker's `default.replication.factor`, and is required beside `assignments`.
+  /// Beware: the default 0 gets INVALID_REPLICATION_FACTOR.
+  std::int16_t replication_factor = 0;
+  /// v0+. Empty lets the controller place the replicas. Otherwise one for each partition, numbered
+  /// from 0 with no gap.
+  form::array<Form, basic_create_topics_request_assignment<Form>> assignments = {};
+  /// v0+. Settings in which the topic differs from the broker's, such as `retention.ms`.
+  form::array<Form, basic_create_topics_request_config<Form>> configs = {};
   form::tags<Form> unknown_tags = {};
 };
 using create_topics_request_topic = basic_create_topics_request_topic<owning_form>;
@@ -45,36 +58,50 @@ using create_topics_request_topic_view = basic_create_topics_request_topic<view_
 template <class Form>
 struct basic_create_topics_request {
   form::array<Form, basic_create_topics_request_topic<Form>> topics = {};  ///< v0+
-  std::int32_t timeout_ms = 60000;  ///< v0+
-  bool validate_only = false;  ///< v1+
+  /// v0+. How long the controller may take. After REQUEST_TIMED_OUT a change may still happen. On a
+  /// KRaft cluster 0 times out at once.
+  std::int32_t timeout_ms = 60000;
+  /// v1+. True gives the errors that the change would get, and changes nothing.
+  bool validate_only = false;
   form::tags<Form> unknown_tags = {};
 };
 using create_topics_request = basic_create_topics_request<owning_form>;
 using create_topics_request_view = basic_create_topics_request<view_form>;
 
+/// In CreateTopicsResponse, at `topics.configs`.
 template <class Form>
 struct basic_create_topics_response_config {
   form::string<Form> name = {};  ///< v5+
-  form::optional<Form, form::string<Form>> value{std::in_place};  ///< v5+
-  bool read_only = false;  ///< v5+
-  std::int8_t config_source = -1;  ///< v5+, ignorable
-  bool is_sensitive = false;  ///< v5+
+  /// v5+. Null if the setting has no value, or is sensitive.
+  form::optional<Form, form::string<Form>> value{std::in_place};
+  /// v5+. It cannot be changed while the broker runs.
+  bool read_only = false;
+  /// v5+, ignorable. Where the value comes from. `config_source` (topic_config = 1,
+  /// dynamic_broker_config = 2, dynamic_default_broker_config = 3, static_broker_config = 4,
+  /// default_config = 5, dynamic_broker_logger_config = 6, client_metrics_config = 7, group_config
+  /// = 8).
+  std::int8_t config_source = -1;
+  /// v5+. It may be a password, so the broker withholds its value.
+  bool is_sensitive = false;
   form::tags<Form> unknown_tags = {};
 };
 using create_topics_response_config = basic_create_topics_response_config<owning_form>;
 using create_topics_response_config_view = basic_create_topics_response_config<view_form>;
 
+/// In CreateTopicsResponse, at `topics`.
 template <class Form>
 struct basic_create_topics_response_topic {
   form::string<Form> name = {};  ///< v0+
   uuid topic_id = {};  ///< v7+, ignorable
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message{std::in_place};  ///< v1+, ignorable
-  kwire::error_code topic_config_error_code = {};  ///< v5+, tag 0, ignorable
+  /// v5+, tag 0, ignorable. Set if the topic was made but the caller may not read its settings.
+  kwire::error_code topic_config_error_code = {};
   std::int32_t num_partitions = -1;  ///< v5+, ignorable
   std::int16_t replication_factor = -1;  ///< v5+, ignorable
+  /// v5+, ignorable. Every setting of the new topic, inherited ones too.
   form::optional<Form, form::array<Form, basic_create_topics_response_config<Form>>>
-      configs{std::in_place};  ///< v5+, ignorable
+      configs{std::in_place};
   form::tags<Form> unknown_tags = {};
 };
 using create_topics_response_topic = basic_create_topics_response_topic<owning_form>;
@@ -83,7 +110,9 @@ using create_topics_response_topic_view = basic_create_topics_response_topic<vie
 /// Kafka's CreateTopicsResponse, v0-7; flexible from v5.
 template <class Form>
 struct basic_create_topics_response {
-  std::int32_t throttle_time_ms = 0;  ///< v2+, ignorable
+  /// v2+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_create_topics_response_topic<Form>> topics = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

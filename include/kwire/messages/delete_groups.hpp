@@ -14,12 +14,14 @@ namespace kwire::inline v1 {
 /// Kafka's DeleteGroupsRequest, v0-3; flexible from v2.
 template <class Form>
 struct basic_delete_groups_request {
-  form::array<Form, form::string<Form>> groups_names = {};  ///< v0+
+  /// v0+. Group ids, all coordinated by this broker. One that has members gets NON_EMPTY_GROUP.
+  form::array<Form, form::string<Form>> groups_names = {};
   form::tags<Form> unknown_tags = {};
 };
 using delete_groups_request = basic_delete_groups_request<owning_form>;
 using delete_groups_request_view = basic_delete_groups_request<view_form>;
 
+/// In DeleteGroupsResponse, at `results`.
 template <class Form>
 struct basic_delete_groups_response_result {
   form::string<Form> group_id = {};  ///< v0+
@@ -33,7 +35,8 @@ using delete_groups_response_result_view = basic_delete_groups_response_result<v
 /// Kafka's DeleteGroupsResponse, v0-3; flexible from v2.
 template <class Form>
 struct basic_delete_groups_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_delete_groups_response_result<Form>> results = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

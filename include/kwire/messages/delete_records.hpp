@@ -11,15 +11,19 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In DeleteRecordsRequest, at `topics.partitions`.
 template <class Form>
 struct basic_delete_records_request_partition {
   std::int32_t partition_index = 0;  ///< v0+
-  std::int64_t offset = 0;  ///< v0+
+  /// v0+. The records below it go. -1 stands for the high watermark, and so deletes all that
+  /// consumers can see.
+  std::int64_t offset = 0;
   form::tags<Form> unknown_tags = {};
 };
 using delete_records_request_partition = basic_delete_records_request_partition<owning_form>;
 using delete_records_request_partition_view = basic_delete_records_request_partition<view_form>;
 
+/// In DeleteRecordsRequest, at `topics`.
 template <class Form>
 struct basic_delete_records_request_topic {
   form::string<Form> name = {};  ///< v0+
@@ -33,22 +37,27 @@ using delete_records_request_topic_view = basic_delete_records_request_topic<vie
 template <class Form>
 struct basic_delete_records_request {
   form::array<Form, basic_delete_records_request_topic<Form>> topics = {};  ///< v0+
-  std::int32_t timeout_ms = 0;  ///< v0+
+  /// v0+. How long the leader waits for its followers to delete too. Beware: the default 0 gives
+  /// them no time, so REQUEST_TIMED_OUT comes although the records are gone.
+  std::int32_t timeout_ms = 0;
   form::tags<Form> unknown_tags = {};
 };
 using delete_records_request = basic_delete_records_request<owning_form>;
 using delete_records_request_view = basic_delete_records_request<view_form>;
 
+/// In DeleteRecordsResponse, at `topics.partitions`.
 template <class Form>
 struct basic_delete_records_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
-  std::int64_t low_watermark = 0;  ///< v0+
+  /// v0+. The lowest start offset among the partition's live replicas.
+  std::int64_t low_watermark = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };
 using delete_records_response_partition = basic_delete_records_response_partition<owning_form>;
 using delete_records_response_partition_view = basic_delete_records_response_partition<view_form>;
 
+/// In DeleteRecordsResponse, at `topics`.
 template <class Form>
 struct basic_delete_records_response_topic {
   form::string<Form> name = {};  ///< v0+
@@ -61,7 +70,8 @@ using delete_records_response_topic_view = basic_delete_records_response_topic<v
 /// Kafka's DeleteRecordsResponse, v0-2; flexible from v2.
 template <class Form>
 struct basic_delete_records_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_delete_records_response_topic<Form>> topics = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

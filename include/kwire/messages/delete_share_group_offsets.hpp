@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In DeleteShareGroupOffsetsRequest, at `topics`.
 template <class Form>
 struct basic_delete_share_group_offsets_request_topic {
   form::string<Form> topic_name = {};  ///< v0+
@@ -31,6 +32,7 @@ struct basic_delete_share_group_offsets_request {
 using delete_share_group_offsets_request = basic_delete_share_group_offsets_request<owning_form>;
 using delete_share_group_offsets_request_view = basic_delete_share_group_offsets_request<view_form>;
 
+/// In DeleteShareGroupOffsetsResponse, at `responses`.
 template <class Form>
 struct basic_delete_share_group_offsets_response_topic {
   form::string<Form> topic_name = {};  ///< v0+
@@ -47,7 +49,8 @@ using delete_share_group_offsets_response_topic_view =
 /// Kafka's DeleteShareGroupOffsetsResponse, v0; flexible from v0.
 template <class Form>
 struct basic_delete_share_group_offsets_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message = std::nullopt;  ///< v0+
   form::array<Form, basic_delete_share_group_offsets_response_topic<Form>> responses = {};  ///< v0+

@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In DeleteShareGroupStateRequest, at `topics.partitions`.
 template <class Form>
 struct basic_delete_share_group_state_request_partition {
   std::int32_t partition = 0;  ///< v0+
@@ -21,6 +22,7 @@ using delete_share_group_state_request_partition =
 using delete_share_group_state_request_partition_view =
     basic_delete_share_group_state_request_partition<view_form>;
 
+/// In DeleteShareGroupStateRequest, at `topics`.
 template <class Form>
 struct basic_delete_share_group_state_request_topic {
   uuid topic_id = {};  ///< v0+
@@ -43,6 +45,7 @@ struct basic_delete_share_group_state_request {
 using delete_share_group_state_request = basic_delete_share_group_state_request<owning_form>;
 using delete_share_group_state_request_view = basic_delete_share_group_state_request<view_form>;
 
+/// In DeleteShareGroupStateResponse, at `results.partitions`.
 template <class Form>
 struct basic_delete_share_group_state_response_partition {
   std::int32_t partition = 0;  ///< v0+
@@ -55,6 +58,7 @@ using delete_share_group_state_response_partition =
 using delete_share_group_state_response_partition_view =
     basic_delete_share_group_state_response_partition<view_form>;
 
+/// In DeleteShareGroupStateResponse, at `results`.
 template <class Form>
 struct basic_delete_share_group_state_response_result {
   uuid topic_id = {};  ///< v0+

@@ -11,9 +11,11 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In DeleteTopicsRequest, at `topics`.
 template <class Form>
 struct basic_delete_topics_request_topic {
-  form::optional<Form, form::string<Form>> name = std::nullopt;  ///< v6+
+  /// v6+. Give this or `topic_id`. Both, or neither, get INVALID_REQUEST.
+  form::optional<Form, form::string<Form>> name = std::nullopt;
   uuid topic_id = {};  ///< v6+
   form::tags<Form> unknown_tags = {};
 };
@@ -23,14 +25,18 @@ using delete_topics_request_topic_view = basic_delete_topics_request_topic<view_
 /// Kafka's DeleteTopicsRequest, v0-6; flexible from v4.
 template <class Form>
 struct basic_delete_topics_request {
-  form::array<Form, basic_delete_topics_request_topic<Form>> topics = {};  ///< v6+
+  /// v6+. From v6 these take the place of `topic_names`.
+  form::array<Form, basic_delete_topics_request_topic<Form>> topics = {};
   form::array<Form, form::string<Form>> topic_names = {};  ///< v0-5, ignorable
-  std::int32_t timeout_ms = 0;  ///< v0+
+  /// v0+. How long the controller may take. After REQUEST_TIMED_OUT the change may still happen.
+  /// Beware: on a KRaft cluster the default 0 times out at once.
+  std::int32_t timeout_ms = 0;
   form::tags<Form> unknown_tags = {};
 };
 using delete_topics_request = basic_delete_topics_request<owning_form>;
 using delete_topics_request_view = basic_delete_topics_request<view_form>;
 
+/// In DeleteTopicsResponse, at `responses`.
 template <class Form>
 struct basic_delete_topics_response_topic {
   form::optional<Form, form::string<Form>> name{std::in_place};  ///< v0+, nullable in v6+
@@ -45,7 +51,9 @@ using delete_topics_response_topic_view = basic_delete_topics_response_topic<vie
 /// Kafka's DeleteTopicsResponse, v0-6; flexible from v4.
 template <class Form>
 struct basic_delete_topics_response {
-  std::int32_t throttle_time_ms = 0;  ///< v1+, ignorable
+  /// v1+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_delete_topics_response_topic<Form>> responses = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include <kwire/messages/api_traits.hpp>
+#include <kwire/messages/constants.hpp>
 #include <kwire/messages/error_code.hpp>
 #include <kwire/schema/codec.hpp>
 
@@ -14,34 +15,61 @@ namespace kwire::inline v1 {
 /// Kafka's DescribeAclsRequest, v0-3; flexible from v2.
 template <class Form>
 struct basic_describe_acls_request {
-  std::int8_t resource_type_filter = 0;  ///< v0+
-  form::optional<Form, form::string<Form>> resource_name_filter{std::in_place};  ///< v0+
-  std::int8_t pattern_type_filter = 3;  ///< v1+
-  form::optional<Form, form::string<Form>> principal_filter{std::in_place};  ///< v0+
-  form::optional<Form, form::string<Form>> host_filter{std::in_place};  ///< v0+
-  std::int8_t operation = 0;  ///< v0+
-  std::int8_t permission_type = 0;  ///< v0+
+  /// v0+. `acl_resource_type` (any = 1, topic = 2, group = 3, cluster = 4, transactional_id = 5,
+  /// delegation_token = 6, user = 7). Configs use other numbers. Beware: at the default 0 the
+  /// broker closes the connection.
+  std::int8_t resource_type_filter = 0;
+  /// v0+. Null matches every name. Beware: the default is empty, not null, and matches nothing.
+  form::optional<Form, form::string<Form>> resource_name_filter{std::in_place};
+  /// v1+. `acl_pattern_type` (any = 1, match = 2, literal = 3, prefixed = 4). With match, every
+  /// rule that applies to the name is found, prefixes and `*` too. Beware: the default is literal,
+  /// which misses prefixed rules.
+  std::int8_t pattern_type_filter = 3;
+  /// v0+. Null matches every principal, while `User:*` matches only rules that say just that.
+  /// Beware: the default is empty, not null, and matches nothing.
+  form::optional<Form, form::string<Form>> principal_filter{std::in_place};
+  /// v0+. Null matches every host, while `*` matches only rules that say just that. Beware: the
+  /// default is empty, not null, and matches nothing.
+  form::optional<Form, form::string<Form>> host_filter{std::in_place};
+  /// v0+. `acl_operation` (any = 1, all = 2, read = 3, write = 4, create = 5, delete_ = 6, alter =
+  /// 7, describe = 8, cluster_action = 9, describe_configs = 10, alter_configs = 11,
+  /// idempotent_write = 12, create_tokens = 13, describe_tokens = 14, two_phase_commit = 15). Any
+  /// matches every rule, and all only the rules for all. Beware: at the default 0 the broker closes
+  /// the connection.
+  std::int8_t operation = 0;
+  /// v0+. `acl_permission_type` (any = 1, deny = 2, allow = 3). Beware: at the default 0 the broker
+  /// closes the connection.
+  std::int8_t permission_type = 0;
   form::tags<Form> unknown_tags = {};
 };
 using describe_acls_request = basic_describe_acls_request<owning_form>;
 using describe_acls_request_view = basic_describe_acls_request<view_form>;
 
+/// In DescribeAclsResponse, at `resources.acls`.
 template <class Form>
 struct basic_describe_acls_response_acl {
   form::string<Form> principal = {};  ///< v0+
   form::string<Form> host = {};  ///< v0+
-  std::int8_t operation = 0;  ///< v0+
-  std::int8_t permission_type = 0;  ///< v0+
+  /// v0+. `acl_operation` (any = 1, all = 2, read = 3, write = 4, create = 5, delete_ = 6, alter =
+  /// 7, describe = 8, cluster_action = 9, describe_configs = 10, alter_configs = 11,
+  /// idempotent_write = 12, create_tokens = 13, describe_tokens = 14, two_phase_commit = 15).
+  std::int8_t operation = 0;
+  /// v0+. `acl_permission_type` (any = 1, deny = 2, allow = 3).
+  std::int8_t permission_type = 0;
   form::tags<Form> unknown_tags = {};
 };
 using describe_acls_response_acl = basic_describe_acls_response_acl<owning_form>;
 using describe_acls_response_acl_view = basic_describe_acls_response_acl<view_form>;
 
+/// In DescribeAclsResponse, at `resources`.
 template <class Form>
 struct basic_describe_acls_response_resource {
-  std::int8_t resource_type = 0;  ///< v0+
+  /// v0+. `acl_resource_type` (any = 1, topic = 2, group = 3, cluster = 4, transactional_id = 5,
+  /// delegation_token = 6, user = 7).
+  std::int8_t resource_type = 0;
   form::string<Form> resource_name = {};  ///< v0+
-  std::int8_t pattern_type = 3;  ///< v1+
+  /// v1+. `acl_pattern_type` (any = 1, match = 2, literal = 3, prefixed = 4).
+  std::int8_t pattern_type = 3;
   form::array<Form, basic_describe_acls_response_acl<Form>> acls = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };
@@ -51,7 +79,8 @@ using describe_acls_response_resource_view = basic_describe_acls_response_resour
 /// Kafka's DescribeAclsResponse, v0-3; flexible from v2.
 template <class Form>
 struct basic_describe_acls_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message{std::in_place};  ///< v0+
   form::array<Form, basic_describe_acls_response_resource<Form>> resources = {};  ///< v0+

@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In DescribeClientQuotasRequest, at `components`.
 template <class Form>
 struct basic_describe_client_quotas_request_component {
   form::string<Form> entity_type = {};  ///< v0+
@@ -33,6 +34,7 @@ struct basic_describe_client_quotas_request {
 using describe_client_quotas_request = basic_describe_client_quotas_request<owning_form>;
 using describe_client_quotas_request_view = basic_describe_client_quotas_request<view_form>;
 
+/// In DescribeClientQuotasResponse, at `entries.entity`.
 template <class Form>
 struct basic_describe_client_quotas_response_entity {
   form::string<Form> entity_type = {};  ///< v0+
@@ -44,6 +46,7 @@ using describe_client_quotas_response_entity =
 using describe_client_quotas_response_entity_view =
     basic_describe_client_quotas_response_entity<view_form>;
 
+/// In DescribeClientQuotasResponse, at `entries.values`.
 template <class Form>
 struct basic_describe_client_quotas_response_value {
   form::string<Form> key = {};  ///< v0+
@@ -55,6 +58,7 @@ using describe_client_quotas_response_value =
 using describe_client_quotas_response_value_view =
     basic_describe_client_quotas_response_value<view_form>;
 
+/// In DescribeClientQuotasResponse, at `entries`.
 template <class Form>
 struct basic_describe_client_quotas_response_entry {
   form::array<Form, basic_describe_client_quotas_response_entity<Form>> entity = {};  ///< v0+
@@ -69,7 +73,8 @@ using describe_client_quotas_response_entry_view =
 /// Kafka's DescribeClientQuotasResponse, v0-1; flexible from v1.
 template <class Form>
 struct basic_describe_client_quotas_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message{std::in_place};  ///< v0+
   form::optional<Form, form::array<Form, basic_describe_client_quotas_response_entry<Form>>>

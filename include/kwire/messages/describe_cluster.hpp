@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include <kwire/messages/api_traits.hpp>
+#include <kwire/messages/constants.hpp>
 #include <kwire/messages/error_code.hpp>
 #include <kwire/schema/codec.hpp>
 
@@ -15,13 +16,16 @@ namespace kwire::inline v1 {
 template <class Form>
 struct basic_describe_cluster_request {
   bool include_cluster_authorized_operations = false;  ///< v0+
-  std::int8_t endpoint_type = 1;  ///< v1+
-  bool include_fenced_brokers = false;  ///< v2+
+  /// v1+. `endpoint_type` (broker = 1, controller = 2). It must be the kind of node that is asked.
+  std::int8_t endpoint_type = 1;
+  /// v2+. True also lists brokers that are registered but not serving.
+  bool include_fenced_brokers = false;
   form::tags<Form> unknown_tags = {};
 };
 using describe_cluster_request = basic_describe_cluster_request<owning_form>;
 using describe_cluster_request_view = basic_describe_cluster_request<view_form>;
 
+/// In DescribeClusterResponse, at `brokers`.
 template <class Form>
 struct basic_describe_cluster_response_broker {
   std::int32_t broker_id = 0;  ///< v0+
@@ -37,14 +41,20 @@ using describe_cluster_response_broker_view = basic_describe_cluster_response_br
 /// Kafka's DescribeClusterResponse, v0-2; flexible from v0.
 template <class Form>
 struct basic_describe_cluster_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message = std::nullopt;  ///< v0+
-  std::int8_t endpoint_type = 1;  ///< v1+
+  /// v1+. What `brokers` lists. `endpoint_type` (broker = 1, controller = 2).
+  std::int8_t endpoint_type = 1;
   form::string<Form> cluster_id = {};  ///< v0+
-  std::int32_t controller_id = -1;  ///< v0+
+  /// v0+. Where to send administrative requests. A KRaft broker names any live broker here, which
+  /// forwards them. -1 if there is none.
+  std::int32_t controller_id = -1;
   form::array<Form, basic_describe_cluster_response_broker<Form>> brokers = {};  ///< v0+
-  std::int32_t cluster_authorized_operations = INT32_MIN;  ///< v0+
+  /// v0+. Bit N is set if the caller may do `acl_operation` N to the cluster. INT32_MIN unless the
+  /// request asked.
+  std::int32_t cluster_authorized_operations = INT32_MIN;
   form::tags<Form> unknown_tags = {};
 };
 using describe_cluster_response = basic_describe_cluster_response<owning_form>;

@@ -5,18 +5,25 @@
 #include <cstdint>
 
 #include <kwire/messages/api_traits.hpp>
+#include <kwire/messages/constants.hpp>
 #include <kwire/messages/error_code.hpp>
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In DescribeConfigsRequest, at `resources`.
 template <class Form>
 struct basic_describe_configs_request_resource {
-  std::int8_t resource_type = 0;  ///< v0+
-  form::string<Form> resource_name = {};  ///< v0+
-  form::optional<Form, form::array<Form, form::string<Form>>>
-      configuration_keys{std::in_place};  ///< v0+
+  /// v0+. `config_resource_type` (topic = 2, broker = 4, broker_logger = 8, client_metrics = 16,
+  /// group = 32). ACLs use other numbers. Beware: the default 0 is no type, and is refused.
+  std::int8_t resource_type = 0;
+  /// v0+. A topic's name, a group's id, or a broker's id in decimal, which only that broker answers
+  /// for. For a broker, empty means the defaults of the whole cluster.
+  form::string<Form> resource_name = {};
+  /// v0+. Null or empty asks for every setting. A name that does not exist is left out, with no
+  /// error.
+  form::optional<Form, form::array<Form, form::string<Form>>> configuration_keys{std::in_place};
   form::tags<Form> unknown_tags = {};
 };
 using describe_configs_request_resource = basic_describe_configs_request_resource<owning_form>;
@@ -26,45 +33,64 @@ using describe_configs_request_resource_view = basic_describe_configs_request_re
 template <class Form>
 struct basic_describe_configs_request {
   form::array<Form, basic_describe_configs_request_resource<Form>> resources = {};  ///< v0+
-  bool include_synonyms = false;  ///< v1+
+  /// v1+. True also lists each place that a setting could take its value from.
+  bool include_synonyms = false;
   bool include_documentation = false;  ///< v3+
   form::tags<Form> unknown_tags = {};
 };
 using describe_configs_request = basic_describe_configs_request<owning_form>;
 using describe_configs_request_view = basic_describe_configs_request<view_form>;
 
+/// In DescribeConfigsResponse, at `results.configs.synonyms`.
 template <class Form>
 struct basic_describe_configs_response_synonym {
   form::string<Form> name = {};  ///< v1+
   form::optional<Form, form::string<Form>> value{std::in_place};  ///< v1+
-  std::int8_t source = 0;  ///< v1+
+  /// v1+. `config_source` (topic_config = 1, dynamic_broker_config = 2,
+  /// dynamic_default_broker_config = 3, static_broker_config = 4, default_config = 5,
+  /// dynamic_broker_logger_config = 6, client_metrics_config = 7, group_config = 8).
+  std::int8_t source = 0;
   form::tags<Form> unknown_tags = {};
 };
 using describe_configs_response_synonym = basic_describe_configs_response_synonym<owning_form>;
 using describe_configs_response_synonym_view = basic_describe_configs_response_synonym<view_form>;
 
+/// In DescribeConfigsResponse, at `results.configs`.
 template <class Form>
 struct basic_describe_configs_response_config {
   form::string<Form> name = {};  ///< v0+
-  form::optional<Form, form::string<Form>> value{std::in_place};  ///< v0+
-  bool read_only = false;  ///< v0+
+  /// v0+. Null if the setting has no value, or is sensitive.
+  form::optional<Form, form::string<Form>> value{std::in_place};
+  /// v0+. It cannot be changed while the broker runs.
+  bool read_only = false;
   bool is_default = false;  ///< v0
-  std::int8_t config_source = -1;  ///< v1+, ignorable
-  bool is_sensitive = false;  ///< v0+
-  form::array<Form, basic_describe_configs_response_synonym<Form>>
-      synonyms = {};  ///< v1+, ignorable
-  std::int8_t config_type = 0;  ///< v3+, ignorable
+  /// v1+, ignorable. Where the value comes from. `config_source` (topic_config = 1,
+  /// dynamic_broker_config = 2, dynamic_default_broker_config = 3, static_broker_config = 4,
+  /// default_config = 5, dynamic_broker_logger_config = 6, client_metrics_config = 7, group_config
+  /// = 8).
+  std::int8_t config_source = -1;
+  /// v0+. It may be a password, so the broker withholds its value.
+  bool is_sensitive = false;
+  /// v1+, ignorable. The places that give the setting a value, the one that wins first. Its name
+  /// may differ there.
+  form::array<Form, basic_describe_configs_response_synonym<Form>> synonyms = {};
+  /// v3+, ignorable. How to read `value`. `config_type` (boolean = 1, string = 2, int_ = 3, short_
+  /// = 4, long_ = 5, double_ = 6, list = 7, class_ = 8, password = 9).
+  std::int8_t config_type = 0;
   form::optional<Form, form::string<Form>> documentation{std::in_place};  ///< v3+, ignorable
   form::tags<Form> unknown_tags = {};
 };
 using describe_configs_response_config = basic_describe_configs_response_config<owning_form>;
 using describe_configs_response_config_view = basic_describe_configs_response_config<view_form>;
 
+/// In DescribeConfigsResponse, at `results`.
 template <class Form>
 struct basic_describe_configs_response_result {
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message{std::in_place};  ///< v0+
-  std::int8_t resource_type = 0;  ///< v0+
+  /// v0+. `config_resource_type` (topic = 2, broker = 4, broker_logger = 8, client_metrics = 16,
+  /// group = 32).
+  std::int8_t resource_type = 0;
   form::string<Form> resource_name = {};  ///< v0+
   form::array<Form, basic_describe_configs_response_config<Form>> configs = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
@@ -75,7 +101,8 @@ using describe_configs_response_result_view = basic_describe_configs_response_re
 /// Kafka's DescribeConfigsResponse, v0-4; flexible from v4.
 template <class Form>
 struct basic_describe_configs_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_describe_configs_response_result<Form>> results = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

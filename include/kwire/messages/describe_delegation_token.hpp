@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In DescribeDelegationTokenRequest, at `owners`.
 template <class Form>
 struct basic_describe_delegation_token_request_owner {
   form::string<Form> principal_type = {};  ///< v0+
@@ -32,6 +33,7 @@ struct basic_describe_delegation_token_request {
 using describe_delegation_token_request = basic_describe_delegation_token_request<owning_form>;
 using describe_delegation_token_request_view = basic_describe_delegation_token_request<view_form>;
 
+/// In DescribeDelegationTokenResponse, at `tokens.renewers`.
 template <class Form>
 struct basic_describe_delegation_token_response_renewer {
   form::string<Form> principal_type = {};  ///< v0+
@@ -43,6 +45,7 @@ using describe_delegation_token_response_renewer =
 using describe_delegation_token_response_renewer_view =
     basic_describe_delegation_token_response_renewer<view_form>;
 
+/// In DescribeDelegationTokenResponse, at `tokens`.
 template <class Form>
 struct basic_describe_delegation_token_response_token {
   form::string<Form> principal_type = {};  ///< v0+
@@ -67,7 +70,8 @@ template <class Form>
 struct basic_describe_delegation_token_response {
   kwire::error_code error_code = {};  ///< v0+
   form::array<Form, basic_describe_delegation_token_response_token<Form>> tokens = {};  ///< v0+
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   form::tags<Form> unknown_tags = {};
 };
 using describe_delegation_token_response = basic_describe_delegation_token_response<owning_form>;

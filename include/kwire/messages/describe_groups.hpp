@@ -21,29 +21,41 @@ struct basic_describe_groups_request {
 using describe_groups_request = basic_describe_groups_request<owning_form>;
 using describe_groups_request_view = basic_describe_groups_request<view_form>;
 
+/// In DescribeGroupsResponse, at `groups.members`.
 template <class Form>
 struct basic_describe_groups_response_member {
   form::string<Form> member_id = {};  ///< v0+
   form::optional<Form, form::string<Form>> group_instance_id = std::nullopt;  ///< v4+, ignorable
   form::string<Form> client_id = {};  ///< v0+
   form::string<Form> client_host = {};  ///< v0+
-  form::bytes<Form> member_metadata = {};  ///< v0+
-  form::bytes<Form> member_assignment = {};  ///< v0+
+  /// v0+. For consumers, a ConsumerProtocolSubscription with its version in front. Empty unless the
+  /// group is Stable.
+  form::bytes<Form> member_metadata = {};
+  /// v0+. For consumers, a ConsumerProtocolAssignment with its version in front. Empty unless the
+  /// group is Stable.
+  form::bytes<Form> member_assignment = {};
   form::tags<Form> unknown_tags = {};
 };
 using describe_groups_response_member = basic_describe_groups_response_member<owning_form>;
 using describe_groups_response_member_view = basic_describe_groups_response_member<view_form>;
 
+/// In DescribeGroupsResponse, at `groups`.
 template <class Form>
 struct basic_describe_groups_response_group {
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message = std::nullopt;  ///< v6+
   form::string<Form> group_id = {};  ///< v0+
-  form::string<Form> group_state = {};  ///< v0+
-  form::string<Form> protocol_type = {};  ///< v0+
-  form::string<Form> protocol_data = {};  ///< v0+
+  /// v0+. Empty, PreparingRebalance, CompletingRebalance, Stable or Dead. Before v6, a group that
+  /// is missing or not classic reads as Dead, with no error.
+  form::string<Form> group_state = {};
+  /// v0+. `consumer` for consumers; empty for a group that only stores offsets.
+  form::string<Form> protocol_type = {};
+  /// v0+. The name of the chosen assignor. Empty unless the group is Stable.
+  form::string<Form> protocol_data = {};
   form::array<Form, basic_describe_groups_response_member<Form>> members = {};  ///< v0+
-  std::int32_t authorized_operations = INT32_MIN;  ///< v3+
+  /// v3+. Bit N is set if the caller may do `acl_operation` N to the group. INT32_MIN unless the
+  /// request asked.
+  std::int32_t authorized_operations = INT32_MIN;
   form::tags<Form> unknown_tags = {};
 };
 using describe_groups_response_group = basic_describe_groups_response_group<owning_form>;
@@ -52,7 +64,9 @@ using describe_groups_response_group_view = basic_describe_groups_response_group
 /// Kafka's DescribeGroupsResponse, v0-6; flexible from v5.
 template <class Form>
 struct basic_describe_groups_response {
-  std::int32_t throttle_time_ms = 0;  ///< v1+, ignorable
+  /// v1+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_describe_groups_response_group<Form>> groups = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In DescribeLogDirsRequest, at `topics`.
 template <class Form>
 struct basic_describe_log_dirs_request_topic {
   form::string<Form> topic = {};  ///< v0+
@@ -23,19 +24,27 @@ using describe_log_dirs_request_topic_view = basic_describe_log_dirs_request_top
 /// Kafka's DescribeLogDirsRequest, v0-5; flexible from v2.
 template <class Form>
 struct basic_describe_log_dirs_request {
+  /// v0+. Null means every partition. Beware: the default is the empty list, which gets the
+  /// directories and no partition.
   form::optional<Form, form::array<Form, basic_describe_log_dirs_request_topic<Form>>>
-      topics{std::in_place};  ///< v0+
+      topics{std::in_place};
   form::tags<Form> unknown_tags = {};
 };
 using describe_log_dirs_request = basic_describe_log_dirs_request<owning_form>;
 using describe_log_dirs_request_view = basic_describe_log_dirs_request<view_form>;
 
+/// In DescribeLogDirsResponse, at `results.topics.partitions`.
 template <class Form>
 struct basic_describe_log_dirs_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
-  std::int64_t partition_size = 0;  ///< v0+
-  std::int64_t offset_lag = 0;  ///< v0+
-  bool is_future_key = false;  ///< v0+
+  /// v0+. The bytes of its segments on this disk.
+  std::int64_t partition_size = 0;
+  /// v0+. How many offsets this copy is behind: the high watermark, or for a future copy the one
+  /// that it will replace.
+  std::int64_t offset_lag = 0;
+  /// v0+. This is the copy that AlterReplicaLogDirs is filling, which will replace the one on
+  /// another disk.
+  bool is_future_key = false;
   form::tags<Form> unknown_tags = {};
 };
 using describe_log_dirs_response_partition =
@@ -43,6 +52,7 @@ using describe_log_dirs_response_partition =
 using describe_log_dirs_response_partition_view =
     basic_describe_log_dirs_response_partition<view_form>;
 
+/// In DescribeLogDirsResponse, at `results.topics`.
 template <class Form>
 struct basic_describe_log_dirs_response_topic {
   form::string<Form> name = {};  ///< v0+
@@ -52,6 +62,7 @@ struct basic_describe_log_dirs_response_topic {
 using describe_log_dirs_response_topic = basic_describe_log_dirs_response_topic<owning_form>;
 using describe_log_dirs_response_topic_view = basic_describe_log_dirs_response_topic<view_form>;
 
+/// In DescribeLogDirsResponse, at `results`.
 template <class Form>
 struct basic_describe_log_dirs_response_result {
   kwire::error_code error_code = {};  ///< v0+
@@ -68,7 +79,8 @@ using describe_log_dirs_response_result_view = basic_describe_log_dirs_response_
 /// Kafka's DescribeLogDirsResponse, v0-5; flexible from v2.
 template <class Form>
 struct basic_describe_log_dirs_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v3+, ignorable
   form::array<Form, basic_describe_log_dirs_response_result<Form>> results = {};  ///< v0+
   form::tags<Form> unknown_tags = {};

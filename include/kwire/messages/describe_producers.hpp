@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In DescribeProducersRequest, at `topics`.
 template <class Form>
 struct basic_describe_producers_request_topic {
   form::string<Form> name = {};  ///< v0+
@@ -29,14 +30,19 @@ struct basic_describe_producers_request {
 using describe_producers_request = basic_describe_producers_request<owning_form>;
 using describe_producers_request_view = basic_describe_producers_request<view_form>;
 
+/// In DescribeProducersResponse, at `topics.partitions.active_producers`.
 template <class Form>
 struct basic_describe_producers_response_active_producer {
   std::int64_t producer_id = 0;  ///< v0+
   std::int32_t producer_epoch = 0;  ///< v0+
-  std::int32_t last_sequence = -1;  ///< v0+
+  /// v0+. That of the producer's last record in this partition, or -1.
+  std::int32_t last_sequence = -1;
   std::int64_t last_timestamp = -1;  ///< v0+
-  std::int32_t coordinator_epoch = 0;  ///< v0+
-  std::int64_t current_txn_start_offset = -1;  ///< v0+
+  /// v0+. That of the coordinator that last wrote a marker for the producer, or -1.
+  std::int32_t coordinator_epoch = 0;
+  /// v0+. Where its open transaction starts, which holds read_committed consumers back. -1 if it
+  /// has none.
+  std::int64_t current_txn_start_offset = -1;
   form::tags<Form> unknown_tags = {};
 };
 using describe_producers_response_active_producer =
@@ -44,6 +50,7 @@ using describe_producers_response_active_producer =
 using describe_producers_response_active_producer_view =
     basic_describe_producers_response_active_producer<view_form>;
 
+/// In DescribeProducersResponse, at `topics.partitions`.
 template <class Form>
 struct basic_describe_producers_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -58,6 +65,7 @@ using describe_producers_response_partition =
 using describe_producers_response_partition_view =
     basic_describe_producers_response_partition<view_form>;
 
+/// In DescribeProducersResponse, at `topics`.
 template <class Form>
 struct basic_describe_producers_response_topic {
   form::string<Form> name = {};  ///< v0+
@@ -70,7 +78,8 @@ using describe_producers_response_topic_view = basic_describe_producers_response
 /// Kafka's DescribeProducersResponse, v0; flexible from v0.
 template <class Form>
 struct basic_describe_producers_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_describe_producers_response_topic<Form>> topics = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

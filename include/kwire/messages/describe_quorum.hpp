@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In DescribeQuorumRequest, at `topics.partitions`.
 template <class Form>
 struct basic_describe_quorum_request_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -19,6 +20,7 @@ struct basic_describe_quorum_request_partition {
 using describe_quorum_request_partition = basic_describe_quorum_request_partition<owning_form>;
 using describe_quorum_request_partition_view = basic_describe_quorum_request_partition<view_form>;
 
+/// In DescribeQuorumRequest, at `topics`.
 template <class Form>
 struct basic_describe_quorum_request_topic {
   form::string<Form> topic_name = {};  ///< v0+
@@ -37,6 +39,8 @@ struct basic_describe_quorum_request {
 using describe_quorum_request = basic_describe_quorum_request<owning_form>;
 using describe_quorum_request_view = basic_describe_quorum_request<view_form>;
 
+/// In DescribeQuorumResponse, at `topics.partitions.current_voters` and
+/// `topics.partitions.observers`.
 template <class Form>
 struct basic_describe_quorum_response_replica_state {
   std::int32_t replica_id = 0;  ///< v0+
@@ -51,6 +55,7 @@ using describe_quorum_response_replica_state =
 using describe_quorum_response_replica_state_view =
     basic_describe_quorum_response_replica_state<view_form>;
 
+/// In DescribeQuorumResponse, at `topics.partitions`.
 template <class Form>
 struct basic_describe_quorum_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -67,6 +72,7 @@ struct basic_describe_quorum_response_partition {
 using describe_quorum_response_partition = basic_describe_quorum_response_partition<owning_form>;
 using describe_quorum_response_partition_view = basic_describe_quorum_response_partition<view_form>;
 
+/// In DescribeQuorumResponse, at `topics`.
 template <class Form>
 struct basic_describe_quorum_response_topic {
   form::string<Form> topic_name = {};  ///< v0+
@@ -76,6 +82,7 @@ struct basic_describe_quorum_response_topic {
 using describe_quorum_response_topic = basic_describe_quorum_response_topic<owning_form>;
 using describe_quorum_response_topic_view = basic_describe_quorum_response_topic<view_form>;
 
+/// In DescribeQuorumResponse, at `nodes.listeners`.
 template <class Form>
 struct basic_describe_quorum_response_listener {
   form::string<Form> name = {};  ///< v2+
@@ -86,6 +93,7 @@ struct basic_describe_quorum_response_listener {
 using describe_quorum_response_listener = basic_describe_quorum_response_listener<owning_form>;
 using describe_quorum_response_listener_view = basic_describe_quorum_response_listener<view_form>;
 
+/// In DescribeQuorumResponse, at `nodes`.
 template <class Form>
 struct basic_describe_quorum_response_node {
   std::int32_t node_id = 0;  ///< v2+

@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In DescribeShareGroupOffsetsRequest, at `groups.topics`.
 template <class Form>
 struct basic_describe_share_group_offsets_request_topic {
   form::string<Form> topic_name = {};  ///< v0+
@@ -22,6 +23,7 @@ using describe_share_group_offsets_request_topic =
 using describe_share_group_offsets_request_topic_view =
     basic_describe_share_group_offsets_request_topic<view_form>;
 
+/// In DescribeShareGroupOffsetsRequest, at `groups`.
 template <class Form>
 struct basic_describe_share_group_offsets_request_group {
   form::string<Form> group_id = {};  ///< v0+
@@ -45,6 +47,7 @@ using describe_share_group_offsets_request =
 using describe_share_group_offsets_request_view =
     basic_describe_share_group_offsets_request<view_form>;
 
+/// In DescribeShareGroupOffsetsResponse, at `groups.topics.partitions`.
 template <class Form>
 struct basic_describe_share_group_offsets_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -60,6 +63,7 @@ using describe_share_group_offsets_response_partition =
 using describe_share_group_offsets_response_partition_view =
     basic_describe_share_group_offsets_response_partition<view_form>;
 
+/// In DescribeShareGroupOffsetsResponse, at `groups.topics`.
 template <class Form>
 struct basic_describe_share_group_offsets_response_topic {
   form::string<Form> topic_name = {};  ///< v0+
@@ -73,6 +77,7 @@ using describe_share_group_offsets_response_topic =
 using describe_share_group_offsets_response_topic_view =
     basic_describe_share_group_offsets_response_topic<view_form>;
 
+/// In DescribeShareGroupOffsetsResponse, at `groups`.
 template <class Form>
 struct basic_describe_share_group_offsets_response_group {
   form::string<Form> group_id = {};  ///< v0+
@@ -89,7 +94,8 @@ using describe_share_group_offsets_response_group_view =
 /// Kafka's DescribeShareGroupOffsetsResponse, v0-1; flexible from v0.
 template <class Form>
 struct basic_describe_share_group_offsets_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_describe_share_group_offsets_response_group<Form>> groups = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

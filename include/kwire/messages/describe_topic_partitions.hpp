@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In DescribeTopicPartitionsRequest, at `topics`.
 template <class Form>
 struct basic_describe_topic_partitions_request_topic {
   form::string<Form> name = {};  ///< v0+
@@ -21,6 +22,7 @@ using describe_topic_partitions_request_topic =
 using describe_topic_partitions_request_topic_view =
     basic_describe_topic_partitions_request_topic<view_form>;
 
+/// In DescribeTopicPartitionsRequest, at `cursor`.
 template <class Form>
 struct basic_describe_topic_partitions_request_cursor {
   form::string<Form> topic_name = {};  ///< v0+
@@ -35,27 +37,40 @@ using describe_topic_partitions_request_cursor_view =
 /// Kafka's DescribeTopicPartitionsRequest, v0; flexible from v0.
 template <class Form>
 struct basic_describe_topic_partitions_request {
-  form::array<Form, basic_describe_topic_partitions_request_topic<Form>> topics = {};  ///< v0+
-  std::int32_t response_partition_limit = 2000;  ///< v0+
-  form::optional<Form, basic_describe_topic_partitions_request_cursor<Form>>
-      cursor = std::nullopt;  ///< v0+
+  /// v0+. Beware: the default, an empty list, asks for every topic, which is the opposite of
+  /// Metadata.
+  form::array<Form, basic_describe_topic_partitions_request_topic<Form>> topics = {};
+  /// v0+. The size of a page. The broker's `max.request.partition.size.limit` caps it.
+  std::int32_t response_partition_limit = 2000;
+  /// v0+. Null for the first page, then the `next_cursor` of the page before.
+  form::optional<Form, basic_describe_topic_partitions_request_cursor<Form>> cursor = std::nullopt;
   form::tags<Form> unknown_tags = {};
 };
 using describe_topic_partitions_request = basic_describe_topic_partitions_request<owning_form>;
 using describe_topic_partitions_request_view = basic_describe_topic_partitions_request<view_form>;
 
+/// In DescribeTopicPartitionsResponse, at `topics.partitions`.
 template <class Form>
 struct basic_describe_topic_partitions_response_partition {
   kwire::error_code error_code = {};  ///< v0+
   std::int32_t partition_index = 0;  ///< v0+
-  std::int32_t leader_id = 0;  ///< v0+
-  std::int32_t leader_epoch = -1;  ///< v0+, ignorable
-  form::array<Form, std::int32_t> replica_nodes = {};  ///< v0+
-  form::array<Form, std::int32_t> isr_nodes = {};  ///< v0+
-  form::optional<Form, form::array<Form, std::int32_t>>
-      eligible_leader_replicas = std::nullopt;  ///< v0+
-  form::optional<Form, form::array<Form, std::int32_t>> last_known_elr = std::nullopt;  ///< v0+
-  form::array<Form, std::int32_t> offline_replicas = {};  ///< v0+, ignorable
+  /// v0+. -1 while the partition has no leader.
+  std::int32_t leader_id = 0;
+  /// v0+, ignorable. Rises with each change of leader. Brokers can lag, so ignore an answer whose
+  /// epoch is below one already seen.
+  std::int32_t leader_epoch = -1;
+  /// v0+. Every broker that is assigned a copy. The first is the preferred leader.
+  form::array<Form, std::int32_t> replica_nodes = {};
+  /// v0+. The replicas that are caught up, which a produce with `acks` -1 waits for.
+  form::array<Form, std::int32_t> isr_nodes = {};
+  /// v0+. Replicas that left the in-sync set but have every committed record, so they can lead
+  /// without loss.
+  form::optional<Form, form::array<Form, std::int32_t>> eligible_leader_replicas = std::nullopt;
+  /// v0+. While the partition has no leader, the replica that led last, which is elected if no
+  /// eligible one is left.
+  form::optional<Form, form::array<Form, std::int32_t>> last_known_elr = std::nullopt;
+  /// v0+, ignorable. The replicas whose broker or disk is down.
+  form::array<Form, std::int32_t> offline_replicas = {};
   form::tags<Form> unknown_tags = {};
 };
 using describe_topic_partitions_response_partition =
@@ -63,15 +78,19 @@ using describe_topic_partitions_response_partition =
 using describe_topic_partitions_response_partition_view =
     basic_describe_topic_partitions_response_partition<view_form>;
 
+/// In DescribeTopicPartitionsResponse, at `topics`.
 template <class Form>
 struct basic_describe_topic_partitions_response_topic {
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> name{std::in_place};  ///< v0+
   uuid topic_id = {};  ///< v0+, ignorable
-  bool is_internal = false;  ///< v0+, ignorable
+  /// v0+, ignorable. Kafka writes this topic itself, as it does `__consumer_offsets`.
+  bool is_internal = false;
   form::array<Form, basic_describe_topic_partitions_response_partition<Form>>
       partitions = {};  ///< v0+
-  std::int32_t topic_authorized_operations = INT32_MIN;  ///< v0+
+  /// v0+. Bit N is set if the caller may do `acl_operation` N to the topic. INT32_MIN if the broker
+  /// did not work it out.
+  std::int32_t topic_authorized_operations = INT32_MIN;
   form::tags<Form> unknown_tags = {};
 };
 using describe_topic_partitions_response_topic =
@@ -79,6 +98,7 @@ using describe_topic_partitions_response_topic =
 using describe_topic_partitions_response_topic_view =
     basic_describe_topic_partitions_response_topic<view_form>;
 
+/// In DescribeTopicPartitionsResponse, at `next_cursor`.
 template <class Form>
 struct basic_describe_topic_partitions_response_next_cursor {
   form::string<Form> topic_name = {};  ///< v0+
@@ -93,10 +113,13 @@ using describe_topic_partitions_response_next_cursor_view =
 /// Kafka's DescribeTopicPartitionsResponse, v0; flexible from v0.
 template <class Form>
 struct basic_describe_topic_partitions_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+, ignorable
+  /// v0+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_describe_topic_partitions_response_topic<Form>> topics = {};  ///< v0+
+  /// v0+. Null on the last page.
   form::optional<Form, basic_describe_topic_partitions_response_next_cursor<Form>>
-      next_cursor = std::nullopt;  ///< v0+
+      next_cursor = std::nullopt;
   form::tags<Form> unknown_tags = {};
 };
 using describe_topic_partitions_response = basic_describe_topic_partitions_response<owning_form>;

@@ -20,6 +20,7 @@ struct basic_describe_transactions_request {
 using describe_transactions_request = basic_describe_transactions_request<owning_form>;
 using describe_transactions_request_view = basic_describe_transactions_request<view_form>;
 
+/// In DescribeTransactionsResponse, at `transaction_states.topics`.
 template <class Form>
 struct basic_describe_transactions_response_topic {
   form::string<Form> topic = {};  ///< v0+
@@ -31,16 +32,20 @@ using describe_transactions_response_topic =
 using describe_transactions_response_topic_view =
     basic_describe_transactions_response_topic<view_form>;
 
+/// In DescribeTransactionsResponse, at `transaction_states`.
 template <class Form>
 struct basic_describe_transactions_response_transaction_state {
   kwire::error_code error_code = {};  ///< v0+
   form::string<Form> transactional_id = {};  ///< v0+
-  form::string<Form> transaction_state = {};  ///< v0+
+  /// v0+. Such as Empty, Ongoing, PrepareCommit, PrepareAbort, CompleteCommit or CompleteAbort.
+  form::string<Form> transaction_state = {};
   std::int32_t transaction_timeout_ms = 0;  ///< v0+
-  std::int64_t transaction_start_time_ms = 0;  ///< v0+
+  /// v0+. When the latest transaction began, in milliseconds since 1970. -1 if there has been none.
+  std::int64_t transaction_start_time_ms = 0;
   std::int64_t producer_id = 0;  ///< v0+
   std::int16_t producer_epoch = 0;  ///< v0+
-  form::array<Form, basic_describe_transactions_response_topic<Form>> topics = {};  ///< v0+
+  /// v0+. The partitions of the open transaction. While it ends, those that still lack a marker.
+  form::array<Form, basic_describe_transactions_response_topic<Form>> topics = {};
   form::tags<Form> unknown_tags = {};
 };
 using describe_transactions_response_transaction_state =
@@ -51,7 +56,8 @@ using describe_transactions_response_transaction_state_view =
 /// Kafka's DescribeTransactionsResponse, v0; flexible from v0.
 template <class Form>
 struct basic_describe_transactions_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_describe_transactions_response_transaction_state<Form>>
       transaction_states = {};  ///< v0+
   form::tags<Form> unknown_tags = {};

@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In DescribeUserScramCredentialsRequest, at `users`.
 template <class Form>
 struct basic_describe_user_scram_credentials_request_user {
   form::string<Form> name = {};  ///< v0+
@@ -33,6 +34,7 @@ using describe_user_scram_credentials_request =
 using describe_user_scram_credentials_request_view =
     basic_describe_user_scram_credentials_request<view_form>;
 
+/// In DescribeUserScramCredentialsResponse, at `results.credential_infos`.
 template <class Form>
 struct basic_describe_user_scram_credentials_response_credential_info {
   std::int8_t mechanism = 0;  ///< v0+
@@ -44,6 +46,7 @@ using describe_user_scram_credentials_response_credential_info =
 using describe_user_scram_credentials_response_credential_info_view =
     basic_describe_user_scram_credentials_response_credential_info<view_form>;
 
+/// In DescribeUserScramCredentialsResponse, at `results`.
 template <class Form>
 struct basic_describe_user_scram_credentials_response_result {
   form::string<Form> user = {};  ///< v0+
@@ -61,7 +64,8 @@ using describe_user_scram_credentials_response_result_view =
 /// Kafka's DescribeUserScramCredentialsResponse, v0; flexible from v0.
 template <class Form>
 struct basic_describe_user_scram_credentials_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message{std::in_place};  ///< v0+
   form::array<Form, basic_describe_user_scram_credentials_response_result<Form>>

@@ -5,12 +5,14 @@
 #include <cstdint>
 
 #include <kwire/messages/api_traits.hpp>
+#include <kwire/messages/constants.hpp>
 #include <kwire/messages/error_code.hpp>
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In ElectLeadersRequest, at `topic_partitions`.
 template <class Form>
 struct basic_elect_leaders_request_topic_partition {
   form::string<Form> topic = {};  ///< v0+
@@ -25,19 +27,27 @@ using elect_leaders_request_topic_partition_view =
 /// Kafka's ElectLeadersRequest, v0-2; flexible from v2.
 template <class Form>
 struct basic_elect_leaders_request {
-  std::int8_t election_type = 0;  ///< v1+
+  /// v1+. `election_type` (preferred = 0, unclean = 1). An unclean election may pick a replica that
+  /// is not in sync, and so lose records.
+  std::int8_t election_type = 0;
+  /// v0+. Null means every partition. Beware: the default is the empty list, which elects nothing,
+  /// with no error.
   form::optional<Form, form::array<Form, basic_elect_leaders_request_topic_partition<Form>>>
-      topic_partitions{std::in_place};  ///< v0+
-  std::int32_t timeout_ms = 60000;  ///< v0+
+      topic_partitions{std::in_place};
+  /// v0+. How long the controller may take. After REQUEST_TIMED_OUT a change may still happen. On a
+  /// KRaft cluster 0 times out at once.
+  std::int32_t timeout_ms = 60000;
   form::tags<Form> unknown_tags = {};
 };
 using elect_leaders_request = basic_elect_leaders_request<owning_form>;
 using elect_leaders_request_view = basic_elect_leaders_request<view_form>;
 
+/// In ElectLeadersResponse, at `replica_election_results.partition_result`.
 template <class Form>
 struct basic_elect_leaders_response_partition_result {
   std::int32_t partition_id = 0;  ///< v0+
-  kwire::error_code error_code = {};  ///< v0+
+  /// v0+. ELECTION_NOT_NEEDED is no failure: the partition has such a leader already.
+  kwire::error_code error_code = {};
   form::optional<Form, form::string<Form>> error_message{std::in_place};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };
@@ -46,6 +56,7 @@ using elect_leaders_response_partition_result =
 using elect_leaders_response_partition_result_view =
     basic_elect_leaders_response_partition_result<view_form>;
 
+/// In ElectLeadersResponse, at `replica_election_results`.
 template <class Form>
 struct basic_elect_leaders_response_replica_election_result {
   form::string<Form> topic = {};  ///< v0+
@@ -61,7 +72,8 @@ using elect_leaders_response_replica_election_result_view =
 /// Kafka's ElectLeadersResponse, v0-2; flexible from v2.
 template <class Form>
 struct basic_elect_leaders_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v1+
   form::array<Form, basic_elect_leaders_response_replica_election_result<Form>>
       replica_election_results = {};  ///< v0+

@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In EndQuorumEpochRequest, at `topics.partitions.preferred_candidates`.
 template <class Form>
 struct basic_end_quorum_epoch_request_preferred_candidate {
   std::int32_t candidate_id = 0;  ///< v1+
@@ -22,6 +23,7 @@ using end_quorum_epoch_request_preferred_candidate =
 using end_quorum_epoch_request_preferred_candidate_view =
     basic_end_quorum_epoch_request_preferred_candidate<view_form>;
 
+/// In EndQuorumEpochRequest, at `topics.partitions`.
 template <class Form>
 struct basic_end_quorum_epoch_request_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -35,6 +37,7 @@ struct basic_end_quorum_epoch_request_partition {
 using end_quorum_epoch_request_partition = basic_end_quorum_epoch_request_partition<owning_form>;
 using end_quorum_epoch_request_partition_view = basic_end_quorum_epoch_request_partition<view_form>;
 
+/// In EndQuorumEpochRequest, at `topics`.
 template <class Form>
 struct basic_end_quorum_epoch_request_topic {
   form::string<Form> topic_name = {};  ///< v0+
@@ -44,6 +47,7 @@ struct basic_end_quorum_epoch_request_topic {
 using end_quorum_epoch_request_topic = basic_end_quorum_epoch_request_topic<owning_form>;
 using end_quorum_epoch_request_topic_view = basic_end_quorum_epoch_request_topic<view_form>;
 
+/// In EndQuorumEpochRequest, at `leader_endpoints`.
 template <class Form>
 struct basic_end_quorum_epoch_request_leader_endpoint {
   form::string<Form> name = {};  ///< v1+
@@ -68,6 +72,7 @@ struct basic_end_quorum_epoch_request {
 using end_quorum_epoch_request = basic_end_quorum_epoch_request<owning_form>;
 using end_quorum_epoch_request_view = basic_end_quorum_epoch_request<view_form>;
 
+/// In EndQuorumEpochResponse, at `topics.partitions`.
 template <class Form>
 struct basic_end_quorum_epoch_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -80,6 +85,7 @@ using end_quorum_epoch_response_partition = basic_end_quorum_epoch_response_part
 using end_quorum_epoch_response_partition_view =
     basic_end_quorum_epoch_response_partition<view_form>;
 
+/// In EndQuorumEpochResponse, at `topics`.
 template <class Form>
 struct basic_end_quorum_epoch_response_topic {
   form::string<Form> topic_name = {};  ///< v0+
@@ -89,6 +95,7 @@ struct basic_end_quorum_epoch_response_topic {
 using end_quorum_epoch_response_topic = basic_end_quorum_epoch_response_topic<owning_form>;
 using end_quorum_epoch_response_topic_view = basic_end_quorum_epoch_response_topic<view_form>;
 
+/// In EndQuorumEpochResponse, at `node_endpoints`.
 template <class Form>
 struct basic_end_quorum_epoch_response_node_endpoint {
   std::int32_t node_id = 0;  ///< v1+

@@ -15,9 +15,14 @@ namespace kwire::inline v1 {
 template <class Form>
 struct basic_end_txn_request {
   form::string<Form> transactional_id = {};  ///< v0+
-  std::int64_t producer_id = 0;  ///< v0+
-  std::int16_t producer_epoch = 0;  ///< v0+
-  bool committed = false;  ///< v0+
+  /// v0+. From InitProducerId, or from the last EndTxn that gave one. Beware: the default 0 is some
+  /// producer's real id.
+  std::int64_t producer_id = 0;
+  /// v0+. From InitProducerId, or from the last EndTxn that gave one. Beware: the default 0 is
+  /// right only until the epoch is first raised, and is fenced after that.
+  std::int16_t producer_epoch = 0;
+  /// v0+. True commits. Beware: the default false aborts.
+  bool committed = false;
   form::tags<Form> unknown_tags = {};
 };
 using end_txn_request = basic_end_txn_request<owning_form>;
@@ -26,10 +31,13 @@ using end_txn_request_view = basic_end_txn_request<view_form>;
 /// Kafka's EndTxnResponse, v0-5; flexible from v3.
 template <class Form>
 struct basic_end_txn_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
-  std::int64_t producer_id = -1;  ///< v5+, ignorable
-  std::int16_t producer_epoch = -1;  ///< v5+, ignorable
+  /// v5+, ignorable. The id for the next transaction. It changes when the epochs run out.
+  std::int64_t producer_id = -1;
+  /// v5+, ignorable. The epoch for the next transaction: from v5, ending one raises it.
+  std::int16_t producer_epoch = -1;
   form::tags<Form> unknown_tags = {};
 };
 using end_txn_response = basic_end_txn_response<owning_form>;

@@ -8,7 +8,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
-/// An open enum: a code that kwire does not know keeps its number.
+/// The code in a Kafka response. One that kwire does not know keeps its number.
 enum class error_code : std::int16_t {
   unknown_server_error = -1,
   none = 0,
@@ -150,13 +150,14 @@ enum class error_code : std::int16_t {
   controller_id_not_registered = 136,
 };
 
+/// What Kafka says of an error code, as `find_error_code` gives it.
 struct error_code_info {
   error_code code;
   std::string_view name;  ///< Kafka's name, such as `NOT_LEADER_OR_FOLLOWER`.
   bool retriable;         ///< Whether Kafka's own clients try again.
 };
 
-/// In order, from -1.
+/// Every error code that this release knows, in order from -1.
 inline constexpr error_code_info known_error_codes[] = {
     {error_code::unknown_server_error, "UNKNOWN_SERVER_ERROR", false},
     {error_code::none, "NONE", false},

@@ -5,12 +5,14 @@
 #include <cstdint>
 
 #include <kwire/messages/api_traits.hpp>
+#include <kwire/messages/constants.hpp>
 #include <kwire/messages/error_code.hpp>
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In FetchRequest, at `replica_state`.
 template <class Form>
 struct basic_fetch_request_replica_state {
   std::int32_t replica_id = -1;  ///< v15+
@@ -20,21 +22,35 @@ struct basic_fetch_request_replica_state {
 using fetch_request_replica_state = basic_fetch_request_replica_state<owning_form>;
 using fetch_request_replica_state_view = basic_fetch_request_replica_state<view_form>;
 
+/// In FetchRequest, at `topics.partitions`.
 template <class Form>
 struct basic_fetch_request_partition {
   std::int32_t partition = 0;  ///< v0+
-  std::int32_t current_leader_epoch = -1;  ///< v9+, ignorable
-  std::int64_t fetch_offset = 0;  ///< v0+
-  std::int32_t last_fetched_epoch = -1;  ///< v12+
-  std::int64_t log_start_offset = -1;  ///< v5+, ignorable
-  std::int32_t partition_max_bytes = 0;  ///< v0+
-  uuid replica_directory_id = {};  ///< v17+, tag 0, ignorable
-  std::int64_t high_watermark = INT64_MAX;  ///< v18+, tag 1, ignorable
+  /// v9+, ignorable. The leader's epoch as Metadata gave it. An older one gets FENCED_LEADER_EPOCH
+  /// and a newer one UNKNOWN_LEADER_EPOCH. -1 skips the check; 0 is a real epoch.
+  std::int32_t current_leader_epoch = -1;
+  /// v0+. The first offset wanted. Whole batches come back, so skip any records below it. Beware:
+  /// the default 0 is OFFSET_OUT_OF_RANGE once the start of the log is deleted.
+  std::int64_t fetch_offset = 0;
+  /// v12+. The leader epoch of the batch before `fetch_offset`, so that the leader can report a
+  /// `diverging_epoch`. -1 skips the check.
+  std::int32_t last_fetched_epoch = -1;
+  /// v5+, ignorable. Where a follower's own log starts. Consumers leave it at -1.
+  std::int64_t log_start_offset = -1;
+  /// v0+. Caps this partition's records. Beware: with the default 0, the first partition that has
+  /// records gives one batch and all the others none, with no error.
+  std::int32_t partition_max_bytes = 0;
+  /// v17+, tag 0, ignorable. For KRaft's own log. Consumers leave it zero.
+  uuid replica_directory_id = {};
+  /// v18+, tag 1, ignorable. For KRaft's own log, whose leader answers early if its high watermark
+  /// is past this. Consumers leave it alone.
+  std::int64_t high_watermark = INT64_MAX;
   form::tags<Form> unknown_tags = {};
 };
 using fetch_request_partition = basic_fetch_request_partition<owning_form>;
 using fetch_request_partition_view = basic_fetch_request_partition<view_form>;
 
+/// In FetchRequest, at `topics`.
 template <class Form>
 struct basic_fetch_request_topic {
   form::string<Form> topic = {};  ///< v0-12, ignorable
@@ -45,6 +61,7 @@ struct basic_fetch_request_topic {
 using fetch_request_topic = basic_fetch_request_topic<owning_form>;
 using fetch_request_topic_view = basic_fetch_request_topic<view_form>;
 
+/// In FetchRequest, at `forgotten_topics_data`.
 template <class Form>
 struct basic_fetch_request_forgotten_topic {
   form::string<Form> topic = {};  ///< v7-12, ignorable
@@ -58,23 +75,45 @@ using fetch_request_forgotten_topic_view = basic_fetch_request_forgotten_topic<v
 /// Kafka's FetchRequest, v0-18; flexible from v12.
 template <class Form>
 struct basic_fetch_request {
-  form::optional<Form, form::string<Form>> cluster_id = std::nullopt;  ///< v12+, tag 0, ignorable
-  std::int32_t replica_id = -1;  ///< v0-14
-  form::nested<Form, basic_fetch_request_replica_state> replica_state = {};  ///< v15+, tag 1
-  std::int32_t max_wait_ms = 0;  ///< v0+
-  std::int32_t min_bytes = 0;  ///< v0+
-  std::int32_t max_bytes = INT32_MAX;  ///< v3+, ignorable
-  std::int8_t isolation_level = 0;  ///< v4+, ignorable
-  std::int32_t session_id = 0;  ///< v7+, ignorable
-  std::int32_t session_epoch = -1;  ///< v7+, ignorable
-  form::array<Form, basic_fetch_request_topic<Form>> topics = {};  ///< v0+
-  form::array<Form, basic_fetch_request_forgotten_topic<Form>> forgotten_topics_data = {};  ///< v7+
-  form::string<Form> rack_id = {};  ///< v11+, ignorable
+  /// v12+, tag 0, ignorable. For KRaft's own log. Consumers leave it null.
+  form::optional<Form, form::string<Form>> cluster_id = std::nullopt;
+  /// v0-14. Consumers leave it at -1. A broker's id marks a follower, which reads past the high
+  /// watermark and whose fetch counts as replication.
+  std::int32_t replica_id = -1;
+  /// v15+, tag 1. A follower's id and broker epoch. Consumers leave both at -1.
+  form::nested<Form, basic_fetch_request_replica_state> replica_state = {};
+  /// v0+. How long the broker may hold the request while it has fewer than `min_bytes`. Beware: at
+  /// the default 0 it answers at once, so a loop of fetches spins.
+  std::int32_t max_wait_ms = 0;
+  /// v0+. The broker answers as soon as it has this many bytes of records. Beware: the default 0 is
+  /// met at once, whatever `max_wait_ms` says; consumers send 1.
+  std::int32_t min_bytes = 0;
+  /// v3+, ignorable. Caps the records of all partitions together. The first batch found is sent
+  /// even if it is larger, so 0 gets one batch.
+  std::int32_t max_bytes = INT32_MAX;
+  /// v4+, ignorable. `isolation` (read_uncommitted = 0, read_committed = 1). With read_committed
+  /// the broker stops at the last stable offset, but still sends aborted records, which the client
+  /// must drop.
+  std::int8_t isolation_level = 0;
+  /// v7+, ignorable. 0 without a session; otherwise the id that the broker's response gave.
+  std::int32_t session_id = 0;
+  /// v7+, ignorable. `session_epoch` (initial = 0, final = -1). The initial epoch asks for a new
+  /// session, and the final one fetches without any. Within a session, count up from 1.
+  std::int32_t session_epoch = -1;
+  /// v0+. Within a session, only the partitions that are new or whose values changed; the broker
+  /// remembers the others.
+  form::array<Form, basic_fetch_request_topic<Form>> topics = {};
+  /// v7+. Partitions to take out of the session.
+  form::array<Form, basic_fetch_request_forgotten_topic<Form>> forgotten_topics_data = {};
+  /// v11+, ignorable. The consumer's rack. A leader that has a replica selector uses it to pick a
+  /// `preferred_read_replica`.
+  form::string<Form> rack_id = {};
   form::tags<Form> unknown_tags = {};
 };
 using fetch_request = basic_fetch_request<owning_form>;
 using fetch_request_view = basic_fetch_request<view_form>;
 
+/// In FetchResponse, at `responses.partitions.diverging_epoch`.
 template <class Form>
 struct basic_fetch_response_diverging_epoch {
   std::int32_t epoch = -1;  ///< v12+
@@ -84,6 +123,7 @@ struct basic_fetch_response_diverging_epoch {
 using fetch_response_diverging_epoch = basic_fetch_response_diverging_epoch<owning_form>;
 using fetch_response_diverging_epoch_view = basic_fetch_response_diverging_epoch<view_form>;
 
+/// In FetchResponse, at `responses.partitions.current_leader`.
 template <class Form>
 struct basic_fetch_response_current_leader {
   std::int32_t leader_id = -1;  ///< v12+
@@ -93,6 +133,7 @@ struct basic_fetch_response_current_leader {
 using fetch_response_current_leader = basic_fetch_response_current_leader<owning_form>;
 using fetch_response_current_leader_view = basic_fetch_response_current_leader<view_form>;
 
+/// In FetchResponse, at `responses.partitions.snapshot_id`.
 template <class Form>
 struct basic_fetch_response_snapshot_id {
   std::int64_t end_offset = -1;  ///< v4+
@@ -102,6 +143,7 @@ struct basic_fetch_response_snapshot_id {
 using fetch_response_snapshot_id = basic_fetch_response_snapshot_id<owning_form>;
 using fetch_response_snapshot_id_view = basic_fetch_response_snapshot_id<view_form>;
 
+/// In FetchResponse, at `responses.partitions.aborted_transactions`.
 template <class Form>
 struct basic_fetch_response_aborted_transaction {
   std::int64_t producer_id = 0;  ///< v4+
@@ -111,25 +153,41 @@ struct basic_fetch_response_aborted_transaction {
 using fetch_response_aborted_transaction = basic_fetch_response_aborted_transaction<owning_form>;
 using fetch_response_aborted_transaction_view = basic_fetch_response_aborted_transaction<view_form>;
 
+/// In FetchResponse, at `responses.partitions`.
 template <class Form>
 struct basic_fetch_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
   kwire::error_code error_code = {};  ///< v0+
-  std::int64_t high_watermark = 0;  ///< v0+
-  std::int64_t last_stable_offset = -1;  ///< v4+, ignorable
-  std::int64_t log_start_offset = -1;  ///< v5+, ignorable
-  form::nested<Form, basic_fetch_response_diverging_epoch> diverging_epoch = {};  ///< v12+, tag 0
-  form::nested<Form, basic_fetch_response_current_leader> current_leader = {};  ///< v12+, tag 1
-  form::nested<Form, basic_fetch_response_snapshot_id> snapshot_id = {};  ///< v12+, tag 2
+  /// v0+. Every in-sync replica has the records below this offset, and consumers see no others.
+  std::int64_t high_watermark = 0;
+  /// v4+, ignorable. Where the oldest open transaction starts, or the high watermark if that is
+  /// lower. A read_committed fetch stops here.
+  std::int64_t last_stable_offset = -1;
+  /// v5+, ignorable. The first offset that the partition still has.
+  std::int64_t log_start_offset = -1;
+  /// v12+, tag 0. Set, in place of records, if the fetcher's log has parted from the leader's. The
+  /// two agree at most up to its `end_offset`.
+  form::nested<Form, basic_fetch_response_diverging_epoch> diverging_epoch = {};
+  /// v12+, tag 1. After NOT_LEADER_OR_FOLLOWER or FENCED_LEADER_EPOCH, where to try next without
+  /// waiting for Metadata. Its numbers are -1 if the broker does not know.
+  form::nested<Form, basic_fetch_response_current_leader> current_leader = {};
+  /// v12+, tag 2. For KRaft's own log: the offset is gone, and this snapshot must be fetched first.
+  form::nested<Form, basic_fetch_response_snapshot_id> snapshot_id = {};
+  /// v4+, ignorable. With read_committed: drop each of these producers' transactional batches, from
+  /// `first_offset` until its abort marker.
   form::optional<Form, form::array<Form, basic_fetch_response_aborted_transaction<Form>>>
-      aborted_transactions{std::in_place};  ///< v4+, ignorable
-  std::int32_t preferred_read_replica = -1;  ///< v11+
-  form::optional<Form, form::records<Form>> records{std::in_place};  ///< v0+
+      aborted_transactions{std::in_place};
+  /// v11+. Unless it is -1, no records came: fetch this partition from that broker.
+  std::int32_t preferred_read_replica = -1;
+  /// v0+. Batches as they lie in the log. The size limits may cut the last one short, which is no
+  /// error.
+  form::optional<Form, form::records<Form>> records{std::in_place};
   form::tags<Form> unknown_tags = {};
 };
 using fetch_response_partition = basic_fetch_response_partition<owning_form>;
 using fetch_response_partition_view = basic_fetch_response_partition<view_form>;
 
+/// In FetchResponse, at `responses`.
 template <class Form>
 struct basic_fetch_response_topic {
   form::string<Form> topic = {};  ///< v0-12, ignorable
@@ -140,6 +198,7 @@ struct basic_fetch_response_topic {
 using fetch_response_topic = basic_fetch_response_topic<owning_form>;
 using fetch_response_topic_view = basic_fetch_response_topic<view_form>;
 
+/// In FetchResponse, at `node_endpoints`.
 template <class Form>
 struct basic_fetch_response_node_endpoint {
   std::int32_t node_id = 0;  ///< v16+
@@ -154,11 +213,18 @@ using fetch_response_node_endpoint_view = basic_fetch_response_node_endpoint<vie
 /// Kafka's FetchResponse, v0-18; flexible from v12.
 template <class Form>
 struct basic_fetch_response {
-  std::int32_t throttle_time_ms = 0;  ///< v1+, ignorable
-  kwire::error_code error_code = {};  ///< v7+, ignorable
-  std::int32_t session_id = 0;  ///< v7+
-  form::array<Form, basic_fetch_response_topic<Form>> responses = {};  ///< v0+
-  form::array<Form, basic_fetch_response_node_endpoint<Form>> node_endpoints = {};  ///< v16+, tag 0
+  /// v1+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
+  /// v7+, ignorable. A fault of the session, such as FETCH_SESSION_ID_NOT_FOUND: start again with a
+  /// full fetch. Each partition has a code of its own.
+  kwire::error_code error_code = {};
+  /// v7+. The id for the next request, or 0 if the broker keeps no session.
+  std::int32_t session_id = 0;
+  /// v0+. Within a session, partitions with nothing new are left out.
+  form::array<Form, basic_fetch_response_topic<Form>> responses = {};
+  /// v16+, tag 0. How to reach the brokers that a partition's `current_leader` names.
+  form::array<Form, basic_fetch_response_node_endpoint<Form>> node_endpoints = {};
   form::tags<Form> unknown_tags = {};
 };
 using fetch_response = basic_fetch_response<owning_form>;

@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In FetchSnapshotRequest, at `topics.partitions.snapshot_id`.
 template <class Form>
 struct basic_fetch_snapshot_request_snapshot_id {
   std::int64_t end_offset = 0;  ///< v0+
@@ -20,6 +21,7 @@ struct basic_fetch_snapshot_request_snapshot_id {
 using fetch_snapshot_request_snapshot_id = basic_fetch_snapshot_request_snapshot_id<owning_form>;
 using fetch_snapshot_request_snapshot_id_view = basic_fetch_snapshot_request_snapshot_id<view_form>;
 
+/// In FetchSnapshotRequest, at `topics.partitions`.
 template <class Form>
 struct basic_fetch_snapshot_request_partition {
   std::int32_t partition = 0;  ///< v0+
@@ -32,6 +34,7 @@ struct basic_fetch_snapshot_request_partition {
 using fetch_snapshot_request_partition = basic_fetch_snapshot_request_partition<owning_form>;
 using fetch_snapshot_request_partition_view = basic_fetch_snapshot_request_partition<view_form>;
 
+/// In FetchSnapshotRequest, at `topics`.
 template <class Form>
 struct basic_fetch_snapshot_request_topic {
   form::string<Form> name = {};  ///< v0+
@@ -53,6 +56,7 @@ struct basic_fetch_snapshot_request {
 using fetch_snapshot_request = basic_fetch_snapshot_request<owning_form>;
 using fetch_snapshot_request_view = basic_fetch_snapshot_request<view_form>;
 
+/// In FetchSnapshotResponse, at `topics.partitions.snapshot_id`.
 template <class Form>
 struct basic_fetch_snapshot_response_snapshot_id {
   std::int64_t end_offset = 0;  ///< v0+
@@ -63,6 +67,7 @@ using fetch_snapshot_response_snapshot_id = basic_fetch_snapshot_response_snapsh
 using fetch_snapshot_response_snapshot_id_view =
     basic_fetch_snapshot_response_snapshot_id<view_form>;
 
+/// In FetchSnapshotResponse, at `topics.partitions.current_leader`.
 template <class Form>
 struct basic_fetch_snapshot_response_current_leader {
   std::int32_t leader_id = 0;  ///< v0+
@@ -74,6 +79,7 @@ using fetch_snapshot_response_current_leader =
 using fetch_snapshot_response_current_leader_view =
     basic_fetch_snapshot_response_current_leader<view_form>;
 
+/// In FetchSnapshotResponse, at `topics.partitions`.
 template <class Form>
 struct basic_fetch_snapshot_response_partition {
   std::int32_t index = 0;  ///< v0+
@@ -89,6 +95,7 @@ struct basic_fetch_snapshot_response_partition {
 using fetch_snapshot_response_partition = basic_fetch_snapshot_response_partition<owning_form>;
 using fetch_snapshot_response_partition_view = basic_fetch_snapshot_response_partition<view_form>;
 
+/// In FetchSnapshotResponse, at `topics`.
 template <class Form>
 struct basic_fetch_snapshot_response_topic {
   form::string<Form> name = {};  ///< v0+
@@ -98,6 +105,7 @@ struct basic_fetch_snapshot_response_topic {
 using fetch_snapshot_response_topic = basic_fetch_snapshot_response_topic<owning_form>;
 using fetch_snapshot_response_topic_view = basic_fetch_snapshot_response_topic<view_form>;
 
+/// In FetchSnapshotResponse, at `node_endpoints`.
 template <class Form>
 struct basic_fetch_snapshot_response_node_endpoint {
   std::int32_t node_id = 0;  ///< v1+
@@ -113,7 +121,9 @@ using fetch_snapshot_response_node_endpoint_view =
 /// Kafka's FetchSnapshotResponse, v0-1; flexible from v0.
 template <class Form>
 struct basic_fetch_snapshot_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+, ignorable
+  /// v0+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::array<Form, basic_fetch_snapshot_response_topic<Form>> topics = {};  ///< v0+
   form::array<Form, basic_fetch_snapshot_response_node_endpoint<Form>>

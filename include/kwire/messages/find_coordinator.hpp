@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include <kwire/messages/api_traits.hpp>
+#include <kwire/messages/constants.hpp>
 #include <kwire/messages/error_code.hpp>
 #include <kwire/schema/codec.hpp>
 
@@ -14,14 +15,19 @@ namespace kwire::inline v1 {
 /// Kafka's FindCoordinatorRequest, v0-6; flexible from v3.
 template <class Form>
 struct basic_find_coordinator_request {
-  form::string<Form> key = {};  ///< v0-3
-  std::int8_t key_type = 0;  ///< v1+
-  form::array<Form, form::string<Form>> coordinator_keys = {};  ///< v4+
+  /// v0-3. A group id or a transactional id. From v4, use `coordinator_keys`.
+  form::string<Form> key = {};
+  /// v1+. `coordinator_type` (group = 0, transaction = 1, share = 2). Beware: the default 0 takes a
+  /// transactional id for a group's, and may name the wrong broker with no error.
+  std::int8_t key_type = 0;
+  /// v4+. Group ids or transactional ids, all of one `key_type`.
+  form::array<Form, form::string<Form>> coordinator_keys = {};
   form::tags<Form> unknown_tags = {};
 };
 using find_coordinator_request = basic_find_coordinator_request<owning_form>;
 using find_coordinator_request_view = basic_find_coordinator_request<view_form>;
 
+/// In FindCoordinatorResponse, at `coordinators`.
 template <class Form>
 struct basic_find_coordinator_response_coordinator {
   form::string<Form> key = {};  ///< v4+
@@ -40,13 +46,18 @@ using find_coordinator_response_coordinator_view =
 /// Kafka's FindCoordinatorResponse, v0-6; flexible from v3.
 template <class Form>
 struct basic_find_coordinator_response {
-  std::int32_t throttle_time_ms = 0;  ///< v1+, ignorable
-  kwire::error_code error_code = {};  ///< v0-3
+  /// v1+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
+  /// v0-3. COORDINATOR_NOT_AVAILABLE is usual on a new cluster, while the internal topic is made:
+  /// ask again.
+  kwire::error_code error_code = {};
   form::optional<Form, form::string<Form>> error_message{std::in_place};  ///< v1-3, ignorable
   std::int32_t node_id = 0;  ///< v0-3
   form::string<Form> host = {};  ///< v0-3
   std::int32_t port = 0;  ///< v0-3
-  form::array<Form, basic_find_coordinator_response_coordinator<Form>> coordinators = {};  ///< v4+
+  /// v4+. One for each key, with an error code of its own.
+  form::array<Form, basic_find_coordinator_response_coordinator<Form>> coordinators = {};
   form::tags<Form> unknown_tags = {};
 };
 using find_coordinator_response = basic_find_coordinator_response<owning_form>;

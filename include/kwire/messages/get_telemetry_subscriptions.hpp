@@ -24,7 +24,8 @@ using get_telemetry_subscriptions_request_view =
 /// Kafka's GetTelemetrySubscriptionsResponse, v0; flexible from v0.
 template <class Form>
 struct basic_get_telemetry_subscriptions_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   uuid client_instance_id = {};  ///< v0+
   std::int32_t subscription_id = 0;  ///< v0+

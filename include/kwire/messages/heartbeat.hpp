@@ -15,9 +15,13 @@ namespace kwire::inline v1 {
 template <class Form>
 struct basic_heartbeat_request {
   form::string<Form> group_id = {};  ///< v0+
-  std::int32_t generation_id = 0;  ///< v0+
+  /// v0+. From the last JoinGroup response. Beware: generations start at 1, so the default 0 gets
+  /// ILLEGAL_GENERATION.
+  std::int32_t generation_id = 0;
   form::string<Form> member_id = {};  ///< v0+
-  form::optional<Form, form::string<Form>> group_instance_id = std::nullopt;  ///< v3+
+  /// v3+. A static member's `group.instance.id`, under which it keeps its place across a restart.
+  /// Others leave it null: an empty string counts as an id.
+  form::optional<Form, form::string<Form>> group_instance_id = std::nullopt;
   form::tags<Form> unknown_tags = {};
 };
 using heartbeat_request = basic_heartbeat_request<owning_form>;
@@ -26,8 +30,11 @@ using heartbeat_request_view = basic_heartbeat_request<view_form>;
 /// Kafka's HeartbeatResponse, v0-4; flexible from v4.
 template <class Form>
 struct basic_heartbeat_response {
-  std::int32_t throttle_time_ms = 0;  ///< v1+, ignorable
-  kwire::error_code error_code = {};  ///< v0+
+  /// v1+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
+  /// v0+. REBALANCE_IN_PROGRESS is how a member learns that it must send JoinGroup again.
+  kwire::error_code error_code = {};
   form::tags<Form> unknown_tags = {};
 };
 using heartbeat_response = basic_heartbeat_response<owning_form>;

@@ -5,17 +5,22 @@
 #include <cstdint>
 
 #include <kwire/messages/api_traits.hpp>
+#include <kwire/messages/constants.hpp>
 #include <kwire/messages/error_code.hpp>
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In IncrementalAlterConfigsRequest, at `resources.configs`.
 template <class Form>
 struct basic_incremental_alter_configs_request_config {
   form::string<Form> name = {};  ///< v0+
-  std::int8_t config_operation = 0;  ///< v0+
-  form::optional<Form, form::string<Form>> value{std::in_place};  ///< v0+
+  /// v0+. `config_operation` (set = 0, delete_ = 1, append = 2, subtract = 3). Deleting brings back
+  /// the inherited value. Appending and subtracting are for lists.
+  std::int8_t config_operation = 0;
+  /// v0+. For a list, items with commas between them. It may be null only when deleting.
+  form::optional<Form, form::string<Form>> value{std::in_place};
   form::tags<Form> unknown_tags = {};
 };
 using incremental_alter_configs_request_config =
@@ -23,10 +28,15 @@ using incremental_alter_configs_request_config =
 using incremental_alter_configs_request_config_view =
     basic_incremental_alter_configs_request_config<view_form>;
 
+/// In IncrementalAlterConfigsRequest, at `resources`.
 template <class Form>
 struct basic_incremental_alter_configs_request_resource {
-  std::int8_t resource_type = 0;  ///< v0+
-  form::string<Form> resource_name = {};  ///< v0+
+  /// v0+. `config_resource_type` (topic = 2, broker = 4, broker_logger = 8, client_metrics = 16,
+  /// group = 32). ACLs use other numbers. Beware: the default 0 is no type, and is refused.
+  std::int8_t resource_type = 0;
+  /// v0+. A topic's name, a group's id, or a broker's id in decimal, which only that broker answers
+  /// for. For a broker, empty means the defaults of the whole cluster.
+  form::string<Form> resource_name = {};
   form::array<Form, basic_incremental_alter_configs_request_config<Form>> configs = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };
@@ -40,17 +50,21 @@ template <class Form>
 struct basic_incremental_alter_configs_request {
   form::array<Form, basic_incremental_alter_configs_request_resource<Form>>
       resources = {};  ///< v0+
-  bool validate_only = false;  ///< v0+
+  /// v0+. True gives the errors that the change would get, and changes nothing.
+  bool validate_only = false;
   form::tags<Form> unknown_tags = {};
 };
 using incremental_alter_configs_request = basic_incremental_alter_configs_request<owning_form>;
 using incremental_alter_configs_request_view = basic_incremental_alter_configs_request<view_form>;
 
+/// In IncrementalAlterConfigsResponse, at `responses`.
 template <class Form>
 struct basic_incremental_alter_configs_response_result {
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message{std::in_place};  ///< v0+
-  std::int8_t resource_type = 0;  ///< v0+
+  /// v0+. `config_resource_type` (topic = 2, broker = 4, broker_logger = 8, client_metrics = 16,
+  /// group = 32).
+  std::int8_t resource_type = 0;
   form::string<Form> resource_name = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };
@@ -62,7 +76,8 @@ using incremental_alter_configs_response_result_view =
 /// Kafka's IncrementalAlterConfigsResponse, v0-1; flexible from v1.
 template <class Form>
 struct basic_incremental_alter_configs_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_incremental_alter_configs_response_result<Form>> responses = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

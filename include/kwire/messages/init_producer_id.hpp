@@ -14,12 +14,25 @@ namespace kwire::inline v1 {
 /// Kafka's InitProducerIdRequest, v0-6; flexible from v2.
 template <class Form>
 struct basic_init_producer_id_request {
-  form::optional<Form, form::string<Form>> transactional_id{std::in_place};  ///< v0+
-  std::int32_t transaction_timeout_ms = 0;  ///< v0+
-  std::int64_t producer_id = -1;  ///< v3+
-  std::int16_t producer_epoch = -1;  ///< v3+
-  bool enable2_pc = false;  ///< v6+
-  bool keep_prepared_txn = false;  ///< v6+
+  /// v0+. Null for a producer that is only idempotent. An id fences its earlier producers and
+  /// aborts their open transaction. Beware: the default is empty, not null, and gets
+  /// INVALID_REQUEST.
+  form::optional<Form, form::string<Form>> transactional_id{std::in_place};
+  /// v0+. The coordinator aborts a transaction that stays open for longer. At most the broker's
+  /// `transaction.max.timeout.ms`. Beware: with a transactional id, the default 0 gets
+  /// INVALID_TRANSACTION_TIMEOUT.
+  std::int32_t transaction_timeout_ms = 0;
+  /// v3+. -1 at the start. To recover from an error, the id in use, together with its epoch.
+  std::int64_t producer_id = -1;
+  /// v3+. -1 at the start. To recover from an error, the epoch in use, which the coordinator
+  /// raises.
+  std::int16_t producer_epoch = -1;
+  /// v6+. An outside coordinator decides this producer's transactions by two-phase commit, so they
+  /// never time out. The broker must have that turned on.
+  bool enable2_pc = false;
+  /// v6+. With two-phase commit, leaves an open transaction for this producer to end, rather than
+  /// abort it. Kafka 4.4 answers UNSUPPORTED_VERSION.
+  bool keep_prepared_txn = false;
   form::tags<Form> unknown_tags = {};
 };
 using init_producer_id_request = basic_init_producer_id_request<owning_form>;
@@ -28,12 +41,18 @@ using init_producer_id_request_view = basic_init_producer_id_request<view_form>;
 /// Kafka's InitProducerIdResponse, v0-6; flexible from v2.
 template <class Form>
 struct basic_init_producer_id_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+, ignorable
+  /// v0+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   std::int64_t producer_id = -1;  ///< v0+
-  std::int16_t producer_epoch = 0;  ///< v0+
-  std::int64_t ongoing_txn_producer_id = -1;  ///< v6+
-  std::int16_t ongoing_txn_producer_epoch = -1;  ///< v6+
+  /// v0+. Goes into every batch with the id. Under a new epoch, each partition's sequence starts at
+  /// 0.
+  std::int16_t producer_epoch = 0;
+  /// v6+. The id of the transaction that `keep_prepared_txn` left open, or -1.
+  std::int64_t ongoing_txn_producer_id = -1;
+  /// v6+. The epoch of the transaction that `keep_prepared_txn` left open, or -1.
+  std::int16_t ongoing_txn_producer_epoch = -1;
   form::tags<Form> unknown_tags = {};
 };
 using init_producer_id_response = basic_init_producer_id_response<owning_form>;

@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In InitializeShareGroupStateRequest, at `topics.partitions`.
 template <class Form>
 struct basic_initialize_share_group_state_request_partition {
   std::int32_t partition = 0;  ///< v0+
@@ -23,6 +24,7 @@ using initialize_share_group_state_request_partition =
 using initialize_share_group_state_request_partition_view =
     basic_initialize_share_group_state_request_partition<view_form>;
 
+/// In InitializeShareGroupStateRequest, at `topics`.
 template <class Form>
 struct basic_initialize_share_group_state_request_topic {
   uuid topic_id = {};  ///< v0+
@@ -47,6 +49,7 @@ using initialize_share_group_state_request =
 using initialize_share_group_state_request_view =
     basic_initialize_share_group_state_request<view_form>;
 
+/// In InitializeShareGroupStateResponse, at `results.partitions`.
 template <class Form>
 struct basic_initialize_share_group_state_response_partition {
   std::int32_t partition = 0;  ///< v0+
@@ -59,6 +62,7 @@ using initialize_share_group_state_response_partition =
 using initialize_share_group_state_response_partition_view =
     basic_initialize_share_group_state_response_partition<view_form>;
 
+/// In InitializeShareGroupStateResponse, at `results`.
 template <class Form>
 struct basic_initialize_share_group_state_response_result {
   uuid topic_id = {};  ///< v0+

@@ -11,10 +11,13 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In JoinGroupRequest, at `protocols`.
 template <class Form>
 struct basic_join_group_request_protocol {
-  form::string<Form> name = {};  ///< v0+
-  form::bytes<Form> metadata = {};  ///< v0+
+  /// v0+. For consumers, an assignor such as `range`.
+  form::string<Form> name = {};
+  /// v0+. For consumers, a ConsumerProtocolSubscription with its version in front.
+  form::bytes<Form> metadata = {};
   form::tags<Form> unknown_tags = {};
 };
 using join_group_request_protocol = basic_join_group_request_protocol<owning_form>;
@@ -24,23 +27,39 @@ using join_group_request_protocol_view = basic_join_group_request_protocol<view_
 template <class Form>
 struct basic_join_group_request {
   form::string<Form> group_id = {};  ///< v0+
-  std::int32_t session_timeout_ms = 0;  ///< v0+
-  std::int32_t rebalance_timeout_ms = -1;  ///< v1+, ignorable
-  form::string<Form> member_id = {};  ///< v0+
-  form::optional<Form, form::string<Form>> group_instance_id = std::nullopt;  ///< v5+
-  form::string<Form> protocol_type = {};  ///< v0+
-  form::array<Form, basic_join_group_request_protocol<Form>> protocols = {};  ///< v0+
-  form::optional<Form, form::string<Form>> reason = std::nullopt;  ///< v8+, ignorable
+  /// v0+. The member is dropped after this long without a heartbeat. Beware: the default 0 is below
+  /// the broker's `group.min.session.timeout.ms`, and gets INVALID_SESSION_TIMEOUT.
+  std::int32_t session_timeout_ms = 0;
+  /// v1+, ignorable. How long a rebalance waits for members to join again; the group uses its
+  /// members' largest. Beware: the default -1 allows no time. Consumers send
+  /// `max.poll.interval.ms`.
+  std::int32_t rebalance_timeout_ms = -1;
+  /// v0+. Empty at first. From v4 a member with no instance id is then told MEMBER_ID_REQUIRED, and
+  /// joins again with the id in that response.
+  form::string<Form> member_id = {};
+  /// v5+. A static member's `group.instance.id`, under which it keeps its place across a restart.
+  /// Others leave it null: an empty string counts as an id.
+  form::optional<Form, form::string<Form>> group_instance_id = std::nullopt;
+  /// v0+. `consumer` for consumers. All members must agree. Beware: the empty default gets
+  /// INCONSISTENT_GROUP_PROTOCOL.
+  form::string<Form> protocol_type = {};
+  /// v0+. The assignors that the member can use, its favourite first. One of them must be common to
+  /// all members.
+  form::array<Form, basic_join_group_request_protocol<Form>> protocols = {};
+  /// v8+, ignorable. Text for the broker's log.
+  form::optional<Form, form::string<Form>> reason = std::nullopt;
   form::tags<Form> unknown_tags = {};
 };
 using join_group_request = basic_join_group_request<owning_form>;
 using join_group_request_view = basic_join_group_request<view_form>;
 
+/// In JoinGroupResponse, at `members`.
 template <class Form>
 struct basic_join_group_response_member {
   form::string<Form> member_id = {};  ///< v0+
   form::optional<Form, form::string<Form>> group_instance_id = std::nullopt;  ///< v5+, ignorable
-  form::bytes<Form> metadata = {};  ///< v0+
+  /// v0+. What that member sent for the chosen assignor.
+  form::bytes<Form> metadata = {};
   form::tags<Form> unknown_tags = {};
 };
 using join_group_response_member = basic_join_group_response_member<owning_form>;
@@ -49,15 +68,24 @@ using join_group_response_member_view = basic_join_group_response_member<view_fo
 /// Kafka's JoinGroupResponse, v0-9; flexible from v6.
 template <class Form>
 struct basic_join_group_response {
-  std::int32_t throttle_time_ms = 0;  ///< v2+, ignorable
+  /// v2+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
-  std::int32_t generation_id = -1;  ///< v0+
+  /// v0+. Goes into this member's SyncGroup, Heartbeat and OffsetCommit requests, until the next
+  /// rebalance.
+  std::int32_t generation_id = -1;
   form::optional<Form, form::string<Form>> protocol_type = std::nullopt;  ///< v7+, ignorable
-  form::optional<Form, form::string<Form>> protocol_name{std::in_place};  ///< v0+, nullable in v7+
-  form::string<Form> leader = {};  ///< v0+
-  bool skip_assignment = false;  ///< v9+
-  form::string<Form> member_id = {};  ///< v0+
-  form::array<Form, basic_join_group_response_member<Form>> members = {};  ///< v0+
+  /// v0+, nullable in v7+. The assignor that the coordinator chose.
+  form::optional<Form, form::string<Form>> protocol_name{std::in_place};
+  /// v0+. The id of the member that must work out the assignments and send them in SyncGroup.
+  form::string<Form> leader = {};
+  /// v9+. A static leader came back to a stable group: it sends SyncGroup with no assignments.
+  bool skip_assignment = false;
+  /// v0+. The id to send from here on. It comes with MEMBER_ID_REQUIRED too.
+  form::string<Form> member_id = {};
+  /// v0+. Only the leader is told; it is empty for the others.
+  form::array<Form, basic_join_group_response_member<Form>> members = {};
   form::tags<Form> unknown_tags = {};
 };
 using join_group_response = basic_join_group_response<owning_form>;

@@ -10,6 +10,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In LeaderChangeMessage, at `voters` and `granting_voters`.
 template <class Form>
 struct basic_leader_change_message_voter {
   std::int32_t voter_id = 0;  ///< v0+
@@ -60,6 +61,7 @@ struct basic_kraft_version_record {
 using kraft_version_record = basic_kraft_version_record<owning_form>;
 using kraft_version_record_view = basic_kraft_version_record<view_form>;
 
+/// In VotersRecord, at `voters.endpoints`.
 template <class Form>
 struct basic_voters_record_endpoint {
   form::string<Form> name = {};  ///< v0+
@@ -70,6 +72,7 @@ struct basic_voters_record_endpoint {
 using voters_record_endpoint = basic_voters_record_endpoint<owning_form>;
 using voters_record_endpoint_view = basic_voters_record_endpoint<view_form>;
 
+/// In VotersRecord, at `voters.kraft_version_feature`.
 template <class Form>
 struct basic_voters_record_kraft_version_feature {
   std::int16_t min_supported_version = 0;  ///< v0+
@@ -80,6 +83,7 @@ using voters_record_kraft_version_feature = basic_voters_record_kraft_version_fe
 using voters_record_kraft_version_feature_view =
     basic_voters_record_kraft_version_feature<view_form>;
 
+/// In VotersRecord, at `voters`.
 template <class Form>
 struct basic_voters_record_voter {
   std::int32_t voter_id = 0;  ///< v0+

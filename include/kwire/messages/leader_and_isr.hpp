@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In LeaderAndIsrRequest, at `ungrouped_partition_states` and `topic_states.partition_states`.
 template <class Form>
 struct basic_leader_and_isr_request_partition_state {
   form::string<Form> topic_name = {};  ///< v0-1, ignorable
@@ -32,6 +33,7 @@ using leader_and_isr_request_partition_state =
 using leader_and_isr_request_partition_state_view =
     basic_leader_and_isr_request_partition_state<view_form>;
 
+/// In LeaderAndIsrRequest, at `topic_states`.
 template <class Form>
 struct basic_leader_and_isr_request_topic_state {
   form::string<Form> topic_name = {};  ///< v2+
@@ -43,6 +45,7 @@ struct basic_leader_and_isr_request_topic_state {
 using leader_and_isr_request_topic_state = basic_leader_and_isr_request_topic_state<owning_form>;
 using leader_and_isr_request_topic_state_view = basic_leader_and_isr_request_topic_state<view_form>;
 
+/// In LeaderAndIsrRequest, at `live_leaders`.
 template <class Form>
 struct basic_leader_and_isr_request_live_leader {
   std::int32_t broker_id = 0;  ///< v0+
@@ -70,6 +73,7 @@ struct basic_leader_and_isr_request {
 using leader_and_isr_request = basic_leader_and_isr_request<owning_form>;
 using leader_and_isr_request_view = basic_leader_and_isr_request<view_form>;
 
+/// In LeaderAndIsrResponse, at `partition_errors` and `topics.partition_errors`.
 template <class Form>
 struct basic_leader_and_isr_response_partition_error {
   form::string<Form> topic_name = {};  ///< v0-4, ignorable
@@ -82,6 +86,7 @@ using leader_and_isr_response_partition_error =
 using leader_and_isr_response_partition_error_view =
     basic_leader_and_isr_response_partition_error<view_form>;
 
+/// In LeaderAndIsrResponse, at `topics`.
 template <class Form>
 struct basic_leader_and_isr_response_topic {
   uuid topic_id = {};  ///< v5+

@@ -11,11 +11,14 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In LeaveGroupRequest, at `members`.
 template <class Form>
 struct basic_leave_group_request_member {
-  form::string<Form> member_id = {};  ///< v3+
+  /// v3+. May be empty, to remove a static member by its `group_instance_id` alone.
+  form::string<Form> member_id = {};
   form::optional<Form, form::string<Form>> group_instance_id = std::nullopt;  ///< v3+
-  form::optional<Form, form::string<Form>> reason = std::nullopt;  ///< v5+, ignorable
+  /// v5+, ignorable. Text for the broker's log.
+  form::optional<Form, form::string<Form>> reason = std::nullopt;
   form::tags<Form> unknown_tags = {};
 };
 using leave_group_request_member = basic_leave_group_request_member<owning_form>;
@@ -26,12 +29,15 @@ template <class Form>
 struct basic_leave_group_request {
   form::string<Form> group_id = {};  ///< v0+
   form::string<Form> member_id = {};  ///< v0-2
-  form::array<Form, basic_leave_group_request_member<Form>> members = {};  ///< v3+
+  /// v3+. From v3 these take the place of `member_id`. Beware: with the default, an empty list,
+  /// nobody leaves and there is no error.
+  form::array<Form, basic_leave_group_request_member<Form>> members = {};
   form::tags<Form> unknown_tags = {};
 };
 using leave_group_request = basic_leave_group_request<owning_form>;
 using leave_group_request_view = basic_leave_group_request<view_form>;
 
+/// In LeaveGroupResponse, at `members`.
 template <class Form>
 struct basic_leave_group_response_member {
   form::string<Form> member_id = {};  ///< v3+
@@ -45,9 +51,12 @@ using leave_group_response_member_view = basic_leave_group_response_member<view_
 /// Kafka's LeaveGroupResponse, v0-5; flexible from v4.
 template <class Form>
 struct basic_leave_group_response {
-  std::int32_t throttle_time_ms = 0;  ///< v1+, ignorable
+  /// v1+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
-  form::array<Form, basic_leave_group_response_member<Form>> members = {};  ///< v3+
+  /// v3+. Each has an error code of its own, which the one at the top does not sum up.
+  form::array<Form, basic_leave_group_response_member<Form>> members = {};
   form::tags<Form> unknown_tags = {};
 };
 using leave_group_response = basic_leave_group_response<owning_form>;

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include <kwire/messages/api_traits.hpp>
+#include <kwire/messages/constants.hpp>
 #include <kwire/messages/error_code.hpp>
 #include <kwire/schema/codec.hpp>
 
@@ -14,16 +15,21 @@ namespace kwire::inline v1 {
 /// Kafka's ListConfigResourcesRequest, v0-1; flexible from v0.
 template <class Form>
 struct basic_list_config_resources_request {
-  form::array<Form, std::int8_t> resource_types = {};  ///< v1+
+  /// v1+. `config_resource_type` (topic = 2, broker = 4, broker_logger = 8, client_metrics = 16,
+  /// group = 32). An empty list asks for every type.
+  form::array<Form, std::int8_t> resource_types = {};
   form::tags<Form> unknown_tags = {};
 };
 using list_config_resources_request = basic_list_config_resources_request<owning_form>;
 using list_config_resources_request_view = basic_list_config_resources_request<view_form>;
 
+/// In ListConfigResourcesResponse, at `config_resources`.
 template <class Form>
 struct basic_list_config_resources_response_config_resource {
   form::string<Form> resource_name = {};  ///< v0+
-  std::int8_t resource_type = 16;  ///< v1+, ignorable
+  /// v1+, ignorable. `config_resource_type` (topic = 2, broker = 4, broker_logger = 8,
+  /// client_metrics = 16, group = 32).
+  std::int8_t resource_type = 16;
   form::tags<Form> unknown_tags = {};
 };
 using list_config_resources_response_config_resource =
@@ -34,7 +40,8 @@ using list_config_resources_response_config_resource_view =
 /// Kafka's ListConfigResourcesResponse, v0-1; flexible from v0.
 template <class Form>
 struct basic_list_config_resources_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::array<Form, basic_list_config_resources_response_config_resource<Form>>
       config_resources = {};  ///< v0+

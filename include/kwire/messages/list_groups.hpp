@@ -14,13 +14,17 @@ namespace kwire::inline v1 {
 /// Kafka's ListGroupsRequest, v0-5; flexible from v3.
 template <class Form>
 struct basic_list_groups_request {
-  form::array<Form, form::string<Form>> states_filter = {};  ///< v4+
-  form::array<Form, form::string<Form>> types_filter = {};  ///< v5+
+  /// v4+. States such as `Stable`, in any case. An empty list lets every group through.
+  form::array<Form, form::string<Form>> states_filter = {};
+  /// v5+. Any of `classic`, `consumer`, `share` and `streams`. An empty list lets every group
+  /// through.
+  form::array<Form, form::string<Form>> types_filter = {};
   form::tags<Form> unknown_tags = {};
 };
 using list_groups_request = basic_list_groups_request<owning_form>;
 using list_groups_request_view = basic_list_groups_request<view_form>;
 
+/// In ListGroupsResponse, at `groups`.
 template <class Form>
 struct basic_list_groups_response_group {
   form::string<Form> group_id = {};  ///< v0+
@@ -35,9 +39,12 @@ using list_groups_response_group_view = basic_list_groups_response_group<view_fo
 /// Kafka's ListGroupsResponse, v0-5; flexible from v3.
 template <class Form>
 struct basic_list_groups_response {
-  std::int32_t throttle_time_ms = 0;  ///< v1+, ignorable
+  /// v1+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
-  form::array<Form, basic_list_groups_response_group<Form>> groups = {};  ///< v0+
+  /// v0+. Only those that this broker coordinates: ask every broker for the whole list.
+  form::array<Form, basic_list_groups_response_group<Form>> groups = {};
   form::tags<Form> unknown_tags = {};
 };
 using list_groups_response = basic_list_groups_response<owning_form>;

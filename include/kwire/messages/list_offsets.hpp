@@ -5,23 +5,33 @@
 #include <cstdint>
 
 #include <kwire/messages/api_traits.hpp>
+#include <kwire/messages/constants.hpp>
 #include <kwire/messages/error_code.hpp>
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In ListOffsetsRequest, at `topics.partitions`.
 template <class Form>
 struct basic_list_offsets_request_partition {
   std::int32_t partition_index = 0;  ///< v0+
-  std::int32_t current_leader_epoch = -1;  ///< v4+, ignorable
-  std::int64_t timestamp = 0;  ///< v0+
-  std::int32_t max_num_offsets = 1;  ///< v0
+  /// v4+, ignorable. The leader's epoch as Metadata gave it. An older one gets FENCED_LEADER_EPOCH
+  /// and a newer one UNKNOWN_LEADER_EPOCH. -1 skips the check; 0 is a real epoch.
+  std::int32_t current_leader_epoch = -1;
+  /// v0+. Milliseconds since 1970, to find the first record at or after that time, or one of
+  /// `offset_spec` (latest = -1, earliest = -2, max_timestamp = -3, earliest_local = -4,
+  /// latest_tiered = -5, earliest_pending_upload = -6). Beware: the default 0 is a time, and finds
+  /// nothing in an empty partition.
+  std::int64_t timestamp = 0;
+  /// v0. Caps `old_style_offsets`.
+  std::int32_t max_num_offsets = 1;
   form::tags<Form> unknown_tags = {};
 };
 using list_offsets_request_partition = basic_list_offsets_request_partition<owning_form>;
 using list_offsets_request_partition_view = basic_list_offsets_request_partition<view_form>;
 
+/// In ListOffsetsRequest, at `topics`.
 template <class Form>
 struct basic_list_offsets_request_topic {
   form::string<Form> name = {};  ///< v0+
@@ -34,28 +44,43 @@ using list_offsets_request_topic_view = basic_list_offsets_request_topic<view_fo
 /// Kafka's ListOffsetsRequest, v0-11; flexible from v6.
 template <class Form>
 struct basic_list_offsets_request {
-  std::int32_t replica_id = 0;  ///< v0+
-  std::int8_t isolation_level = 0;  ///< v2+
+  /// v0+. `replica_id` (consumer = -1, debugging = -2). Beware: the default 0 speaks as broker 0,
+  /// so `isolation_level` is ignored and the latest offset is the log's end, even past the high
+  /// watermark. Clients send -1.
+  std::int32_t replica_id = 0;
+  /// v2+. `isolation` (read_uncommitted = 0, read_committed = 1). It makes the latest offset the
+  /// high watermark or the last stable offset, but only if `replica_id` is -1.
+  std::int8_t isolation_level = 0;
   form::array<Form, basic_list_offsets_request_topic<Form>> topics = {};  ///< v0+
-  std::int32_t timeout_ms = 0;  ///< v10+, ignorable
+  /// v10+, ignorable. How long a search of tiered storage may take. 0 leaves it to the broker's
+  /// setting.
+  std::int32_t timeout_ms = 0;
   form::tags<Form> unknown_tags = {};
 };
 using list_offsets_request = basic_list_offsets_request<owning_form>;
 using list_offsets_request_view = basic_list_offsets_request<view_form>;
 
+/// In ListOffsetsResponse, at `topics.partitions`.
 template <class Form>
 struct basic_list_offsets_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
   kwire::error_code error_code = {};  ///< v0+
-  form::array<Form, std::int64_t> old_style_offsets = {};  ///< v0
-  std::int64_t timestamp = -1;  ///< v1+
-  std::int64_t offset = -1;  ///< v1+
-  std::int32_t leader_epoch = -1;  ///< v4+
+  /// v0. Segment boundaries before the time asked for, highest first.
+  form::array<Form, std::int64_t> old_style_offsets = {};
+  /// v1+. That of the record found. -1 when the start or the end of the log was asked for.
+  std::int64_t timestamp = -1;
+  /// v1+. -1, with no error, if no record is that late. The latest offset is one past the last
+  /// record.
+  std::int64_t offset = -1;
+  /// v4+. The epoch that the offset belongs to, for noticing truncation later. -1 if it is not
+  /// known.
+  std::int32_t leader_epoch = -1;
   form::tags<Form> unknown_tags = {};
 };
 using list_offsets_response_partition = basic_list_offsets_response_partition<owning_form>;
 using list_offsets_response_partition_view = basic_list_offsets_response_partition<view_form>;
 
+/// In ListOffsetsResponse, at `topics`.
 template <class Form>
 struct basic_list_offsets_response_topic {
   form::string<Form> name = {};  ///< v0+
@@ -68,7 +93,9 @@ using list_offsets_response_topic_view = basic_list_offsets_response_topic<view_
 /// Kafka's ListOffsetsResponse, v0-11; flexible from v6.
 template <class Form>
 struct basic_list_offsets_response {
-  std::int32_t throttle_time_ms = 0;  ///< v2+, ignorable
+  /// v2+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_list_offsets_response_topic<Form>> topics = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

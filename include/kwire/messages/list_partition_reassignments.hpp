@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In ListPartitionReassignmentsRequest, at `topics`.
 template <class Form>
 struct basic_list_partition_reassignments_request_topic {
   form::string<Form> name = {};  ///< v0+
@@ -26,8 +27,9 @@ using list_partition_reassignments_request_topic_view =
 template <class Form>
 struct basic_list_partition_reassignments_request {
   std::int32_t timeout_ms = 60000;  ///< v0+
+  /// v0+. Null lists every move, and an empty list none.
   form::optional<Form, form::array<Form, basic_list_partition_reassignments_request_topic<Form>>>
-      topics = std::nullopt;  ///< v0+
+      topics = std::nullopt;
   form::tags<Form> unknown_tags = {};
 };
 using list_partition_reassignments_request =
@@ -35,10 +37,12 @@ using list_partition_reassignments_request =
 using list_partition_reassignments_request_view =
     basic_list_partition_reassignments_request<view_form>;
 
+/// In ListPartitionReassignmentsResponse, at `topics.partitions`.
 template <class Form>
 struct basic_list_partition_reassignments_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
-  form::array<Form, std::int32_t> replicas = {};  ///< v0+
+  /// v0+. The old and the new replicas together.
+  form::array<Form, std::int32_t> replicas = {};
   form::array<Form, std::int32_t> adding_replicas = {};  ///< v0+
   form::array<Form, std::int32_t> removing_replicas = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
@@ -48,6 +52,7 @@ using list_partition_reassignments_response_partition =
 using list_partition_reassignments_response_partition_view =
     basic_list_partition_reassignments_response_partition<view_form>;
 
+/// In ListPartitionReassignmentsResponse, at `topics`.
 template <class Form>
 struct basic_list_partition_reassignments_response_topic {
   form::string<Form> name = {};  ///< v0+
@@ -63,7 +68,8 @@ using list_partition_reassignments_response_topic_view =
 /// Kafka's ListPartitionReassignmentsResponse, v0; flexible from v0.
 template <class Form>
 struct basic_list_partition_reassignments_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message{std::in_place};  ///< v0+
   form::array<Form, basic_list_partition_reassignments_response_topic<Form>> topics = {};  ///< v0+

@@ -14,20 +14,27 @@ namespace kwire::inline v1 {
 /// Kafka's ListTransactionsRequest, v0-2; flexible from v0.
 template <class Form>
 struct basic_list_transactions_request {
-  form::array<Form, form::string<Form>> state_filters = {};  ///< v0+
-  form::array<Form, std::int64_t> producer_id_filters = {};  ///< v0+
-  std::int64_t duration_filter = -1;  ///< v1+
-  form::optional<Form, form::string<Form>> transactional_id_pattern = std::nullopt;  ///< v2+
+  /// v0+. States such as `Ongoing`, in exactly that case. An empty list lets every transaction
+  /// through.
+  form::array<Form, form::string<Form>> state_filters = {};
+  /// v0+. An empty list lets every transaction through.
+  form::array<Form, std::int64_t> producer_id_filters = {};
+  /// v1+. Keeps only transactions that began more than this many milliseconds ago. -1 keeps all.
+  std::int64_t duration_filter = -1;
+  /// v2+. An RE2 expression for the whole id. Null or empty keeps all.
+  form::optional<Form, form::string<Form>> transactional_id_pattern = std::nullopt;
   form::tags<Form> unknown_tags = {};
 };
 using list_transactions_request = basic_list_transactions_request<owning_form>;
 using list_transactions_request_view = basic_list_transactions_request<view_form>;
 
+/// In ListTransactionsResponse, at `transaction_states`.
 template <class Form>
 struct basic_list_transactions_response_transaction_state {
   form::string<Form> transactional_id = {};  ///< v0+
   std::int64_t producer_id = 0;  ///< v0+
-  form::string<Form> transaction_state = {};  ///< v0+
+  /// v0+. Such as Empty, Ongoing, PrepareCommit, PrepareAbort, CompleteCommit or CompleteAbort.
+  form::string<Form> transaction_state = {};
   form::tags<Form> unknown_tags = {};
 };
 using list_transactions_response_transaction_state =
@@ -38,11 +45,14 @@ using list_transactions_response_transaction_state_view =
 /// Kafka's ListTransactionsResponse, v0-2; flexible from v0.
 template <class Form>
 struct basic_list_transactions_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
-  form::array<Form, form::string<Form>> unknown_state_filters = {};  ///< v0+
+  /// v0+. The states in the request that the broker does not know. They match nothing.
+  form::array<Form, form::string<Form>> unknown_state_filters = {};
+  /// v0+. Only those that this broker coordinates: ask every broker for the whole list.
   form::array<Form, basic_list_transactions_response_transaction_state<Form>>
-      transaction_states = {};  ///< v0+
+      transaction_states = {};
   form::tags<Form> unknown_tags = {};
 };
 using list_transactions_response = basic_list_transactions_response<owning_form>;

@@ -11,10 +11,14 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In MetadataRequest, at `topics`.
 template <class Form>
 struct basic_metadata_request_topic {
-  uuid topic_id = {};  ///< v10+, ignorable
-  form::optional<Form, form::string<Form>> name{std::in_place};  ///< v0+, nullable in v10+
+  /// v10+, ignorable. Brokers look up ids from v12. If any topic of the request has one, those
+  /// given by name are ignored.
+  uuid topic_id = {};
+  /// v0+, nullable in v10+. May be null from v12, to ask by `topic_id`.
+  form::optional<Form, form::string<Form>> name{std::in_place};
   form::tags<Form> unknown_tags = {};
 };
 using metadata_request_topic = basic_metadata_request_topic<owning_form>;
@@ -23,9 +27,12 @@ using metadata_request_topic_view = basic_metadata_request_topic<view_form>;
 /// Kafka's MetadataRequest, v0-13; flexible from v9.
 template <class Form>
 struct basic_metadata_request {
-  form::optional<Form, form::array<Form, basic_metadata_request_topic<Form>>>
-      topics{std::in_place};  ///< v0+, nullable in v1+
-  bool allow_auto_topic_creation = true;  ///< v4+
+  /// v0+, nullable in v1+. Null asks for every topic. Beware: the default is the empty list, which
+  /// gets only the brokers; in v0 alone it means every topic.
+  form::optional<Form, form::array<Form, basic_metadata_request_topic<Form>>> topics{std::in_place};
+  /// v4+. Beware: the default is true, so merely asking about a missing topic creates it, if the
+  /// broker has `auto.create.topics.enable`.
+  bool allow_auto_topic_creation = true;
   bool include_cluster_authorized_operations = false;  ///< v8-10
   bool include_topic_authorized_operations = false;  ///< v8+
   form::tags<Form> unknown_tags = {};
@@ -33,6 +40,7 @@ struct basic_metadata_request {
 using metadata_request = basic_metadata_request<owning_form>;
 using metadata_request_view = basic_metadata_request<view_form>;
 
+/// In MetadataResponse, at `brokers`.
 template <class Form>
 struct basic_metadata_response_broker {
   std::int32_t node_id = 0;  ///< v0+
@@ -44,28 +52,41 @@ struct basic_metadata_response_broker {
 using metadata_response_broker = basic_metadata_response_broker<owning_form>;
 using metadata_response_broker_view = basic_metadata_response_broker<view_form>;
 
+/// In MetadataResponse, at `topics.partitions`.
 template <class Form>
 struct basic_metadata_response_partition {
   kwire::error_code error_code = {};  ///< v0+
   std::int32_t partition_index = 0;  ///< v0+
-  std::int32_t leader_id = 0;  ///< v0+
-  std::int32_t leader_epoch = -1;  ///< v7+, ignorable
-  form::array<Form, std::int32_t> replica_nodes = {};  ///< v0+
-  form::array<Form, std::int32_t> isr_nodes = {};  ///< v0+
-  form::array<Form, std::int32_t> offline_replicas = {};  ///< v5+, ignorable
+  /// v0+. -1 while the partition has no leader.
+  std::int32_t leader_id = 0;
+  /// v7+, ignorable. Rises with each change of leader. Brokers can lag, so ignore an answer whose
+  /// epoch is below one already seen.
+  std::int32_t leader_epoch = -1;
+  /// v0+. Every broker that is assigned a copy. The first is the preferred leader.
+  form::array<Form, std::int32_t> replica_nodes = {};
+  /// v0+. The replicas that are caught up, which a produce with `acks` -1 waits for.
+  form::array<Form, std::int32_t> isr_nodes = {};
+  /// v5+, ignorable. The replicas whose broker or disk is down.
+  form::array<Form, std::int32_t> offline_replicas = {};
   form::tags<Form> unknown_tags = {};
 };
 using metadata_response_partition = basic_metadata_response_partition<owning_form>;
 using metadata_response_partition_view = basic_metadata_response_partition<view_form>;
 
+/// In MetadataResponse, at `topics`.
 template <class Form>
 struct basic_metadata_response_topic {
   kwire::error_code error_code = {};  ///< v0+
-  form::optional<Form, form::string<Form>> name{std::in_place};  ///< v0+, nullable in v12+
+  /// v0+, nullable in v12+. Null if the topic was asked for by an id that the broker does not know.
+  form::optional<Form, form::string<Form>> name{std::in_place};
   uuid topic_id = {};  ///< v10+, ignorable
-  bool is_internal = false;  ///< v1+, ignorable
-  form::array<Form, basic_metadata_response_partition<Form>> partitions = {};  ///< v0+
-  std::int32_t topic_authorized_operations = INT32_MIN;  ///< v8+
+  /// v1+, ignorable. Kafka writes this topic itself, as it does `__consumer_offsets`.
+  bool is_internal = false;
+  /// v0+. In no set order: go by `partition_index`.
+  form::array<Form, basic_metadata_response_partition<Form>> partitions = {};
+  /// v8+. Bit N is set if the caller may do `acl_operation` N to the topic. INT32_MIN if the broker
+  /// did not work it out.
+  std::int32_t topic_authorized_operations = INT32_MIN;
   form::tags<Form> unknown_tags = {};
 };
 using metadata_response_topic = basic_metadata_response_topic<owning_form>;
@@ -74,13 +95,22 @@ using metadata_response_topic_view = basic_metadata_response_topic<view_form>;
 /// Kafka's MetadataResponse, v0-13; flexible from v9.
 template <class Form>
 struct basic_metadata_response {
-  std::int32_t throttle_time_ms = 0;  ///< v3+, ignorable
-  form::array<Form, basic_metadata_response_broker<Form>> brokers = {};  ///< v0+
+  /// v3+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
+  /// v0+. The live ones, with their addresses on the listener that was asked.
+  form::array<Form, basic_metadata_response_broker<Form>> brokers = {};
   form::optional<Form, form::string<Form>> cluster_id = std::nullopt;  ///< v2+, ignorable
-  std::int32_t controller_id = -1;  ///< v1+, ignorable
+  /// v1+, ignorable. Where to send administrative requests. A KRaft broker names any live broker
+  /// here, which forwards them. -1 if there is none.
+  std::int32_t controller_id = -1;
   form::array<Form, basic_metadata_response_topic<Form>> topics = {};  ///< v0+
-  std::int32_t cluster_authorized_operations = INT32_MIN;  ///< v8-10
-  kwire::error_code error_code = {};  ///< v13+, ignorable
+  /// v8-10. Bit N is set if the caller may do `acl_operation` N to the cluster. INT32_MIN unless
+  /// the request asked.
+  std::int32_t cluster_authorized_operations = INT32_MIN;
+  /// v13+, ignorable. REBOOTSTRAP_REQUIRED tells the client to start again from its bootstrap
+  /// servers.
+  kwire::error_code error_code = {};
   form::tags<Form> unknown_tags = {};
 };
 using metadata_response = basic_metadata_response<owning_form>;

@@ -11,18 +11,27 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In OffsetCommitRequest, at `topics.partitions`.
 template <class Form>
 struct basic_offset_commit_request_partition {
   std::int32_t partition_index = 0;  ///< v0+
-  std::int64_t committed_offset = 0;  ///< v0+
-  std::int64_t commit_timestamp = -1;  ///< v1
-  std::int32_t committed_leader_epoch = -1;  ///< v6+, ignorable
-  form::optional<Form, form::string<Form>> committed_metadata{std::in_place};  ///< v0+
+  /// v0+. The next offset to read: one past the last record handled. The broker does not compare it
+  /// with the log. Beware: the default 0 sends the group back to the start.
+  std::int64_t committed_offset = 0;
+  /// v1. When the offset's retention starts, in milliseconds since 1970. -1 is now.
+  std::int64_t commit_timestamp = -1;
+  /// v6+, ignorable. The leader epoch of the last record handled, so that the next reader notices
+  /// truncation. -1 if it is not known.
+  std::int32_t committed_leader_epoch = -1;
+  /// v0+. Any text, which OffsetFetch gives back. The broker's `offset.metadata.max.bytes` limits
+  /// it.
+  form::optional<Form, form::string<Form>> committed_metadata{std::in_place};
   form::tags<Form> unknown_tags = {};
 };
 using offset_commit_request_partition = basic_offset_commit_request_partition<owning_form>;
 using offset_commit_request_partition_view = basic_offset_commit_request_partition<view_form>;
 
+/// In OffsetCommitRequest, at `topics`.
 template <class Form>
 struct basic_offset_commit_request_topic {
   form::string<Form> name = {};  ///< v0-9, ignorable
@@ -37,16 +46,25 @@ using offset_commit_request_topic_view = basic_offset_commit_request_topic<view_
 template <class Form>
 struct basic_offset_commit_request {
   form::string<Form> group_id = {};  ///< v0+
-  std::int32_t generation_id_or_member_epoch = -1;  ///< v1+, ignorable
-  form::string<Form> member_id = {};  ///< v1+, ignorable
-  form::optional<Form, form::string<Form>> group_instance_id = std::nullopt;  ///< v7+
-  std::int64_t retention_time_ms = -1;  ///< v2-4, ignorable
+  /// v1+, ignorable. The generation from JoinGroup, or the epoch from ConsumerGroupHeartbeat. -1
+  /// commits from outside the group, which works only while it has no members; 0 does not mean
+  /// that.
+  std::int32_t generation_id_or_member_epoch = -1;
+  /// v1+, ignorable. Empty when committing from outside the group.
+  form::string<Form> member_id = {};
+  /// v7+. A static member's `group.instance.id`, under which it keeps its place across a restart.
+  /// Others leave it null: an empty string counts as an id.
+  form::optional<Form, form::string<Form>> group_instance_id = std::nullopt;
+  /// v2-4, ignorable. How long the offsets are kept. -1 leaves it to the broker's
+  /// `offsets.retention.minutes`.
+  std::int64_t retention_time_ms = -1;
   form::array<Form, basic_offset_commit_request_topic<Form>> topics = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };
 using offset_commit_request = basic_offset_commit_request<owning_form>;
 using offset_commit_request_view = basic_offset_commit_request<view_form>;
 
+/// In OffsetCommitResponse, at `topics.partitions`.
 template <class Form>
 struct basic_offset_commit_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -56,6 +74,7 @@ struct basic_offset_commit_response_partition {
 using offset_commit_response_partition = basic_offset_commit_response_partition<owning_form>;
 using offset_commit_response_partition_view = basic_offset_commit_response_partition<view_form>;
 
+/// In OffsetCommitResponse, at `topics`.
 template <class Form>
 struct basic_offset_commit_response_topic {
   form::string<Form> name = {};  ///< v0-9, ignorable
@@ -69,7 +88,9 @@ using offset_commit_response_topic_view = basic_offset_commit_response_topic<vie
 /// Kafka's OffsetCommitResponse, v0-10; flexible from v8.
 template <class Form>
 struct basic_offset_commit_response {
-  std::int32_t throttle_time_ms = 0;  ///< v3+, ignorable
+  /// v3+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_offset_commit_response_topic<Form>> topics = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In OffsetDeleteRequest, at `topics.partitions`.
 template <class Form>
 struct basic_offset_delete_request_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -19,6 +20,7 @@ struct basic_offset_delete_request_partition {
 using offset_delete_request_partition = basic_offset_delete_request_partition<owning_form>;
 using offset_delete_request_partition_view = basic_offset_delete_request_partition<view_form>;
 
+/// In OffsetDeleteRequest, at `topics`.
 template <class Form>
 struct basic_offset_delete_request_topic {
   form::string<Form> name = {};  ///< v0+
@@ -32,12 +34,14 @@ using offset_delete_request_topic_view = basic_offset_delete_request_topic<view_
 template <class Form>
 struct basic_offset_delete_request {
   form::string<Form> group_id = {};  ///< v0+
-  form::array<Form, basic_offset_delete_request_topic<Form>> topics = {};  ///< v0+
+  /// v0+. A topic that a member of the group subscribes to gets GROUP_SUBSCRIBED_TO_TOPIC.
+  form::array<Form, basic_offset_delete_request_topic<Form>> topics = {};
   form::tags<Form> unknown_tags = {};
 };
 using offset_delete_request = basic_offset_delete_request<owning_form>;
 using offset_delete_request_view = basic_offset_delete_request<view_form>;
 
+/// In OffsetDeleteResponse, at `topics.partitions`.
 template <class Form>
 struct basic_offset_delete_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -47,6 +51,7 @@ struct basic_offset_delete_response_partition {
 using offset_delete_response_partition = basic_offset_delete_response_partition<owning_form>;
 using offset_delete_response_partition_view = basic_offset_delete_response_partition<view_form>;
 
+/// In OffsetDeleteResponse, at `topics`.
 template <class Form>
 struct basic_offset_delete_response_topic {
   form::string<Form> name = {};  ///< v0+
@@ -60,7 +65,9 @@ using offset_delete_response_topic_view = basic_offset_delete_response_topic<vie
 template <class Form>
 struct basic_offset_delete_response {
   kwire::error_code error_code = {};  ///< v0+
-  std::int32_t throttle_time_ms = 0;  ///< v0+, ignorable
+  /// v0+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_offset_delete_response_topic<Form>> topics = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

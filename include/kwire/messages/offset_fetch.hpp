@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In OffsetFetchRequest, at `topics`.
 template <class Form>
 struct basic_offset_fetch_request_topic {
   form::string<Form> name = {};  ///< v0-7
@@ -20,6 +21,7 @@ struct basic_offset_fetch_request_topic {
 using offset_fetch_request_topic = basic_offset_fetch_request_topic<owning_form>;
 using offset_fetch_request_topic_view = basic_offset_fetch_request_topic<view_form>;
 
+/// In OffsetFetchRequest, at `groups.topics`.
 template <class Form>
 struct basic_offset_fetch_request_group_topic {
   form::string<Form> name = {};  ///< v8-9, ignorable
@@ -30,13 +32,19 @@ struct basic_offset_fetch_request_group_topic {
 using offset_fetch_request_group_topic = basic_offset_fetch_request_group_topic<owning_form>;
 using offset_fetch_request_group_topic_view = basic_offset_fetch_request_group_topic<view_form>;
 
+/// In OffsetFetchRequest, at `groups`.
 template <class Form>
 struct basic_offset_fetch_request_group {
   form::string<Form> group_id = {};  ///< v8+
-  form::optional<Form, form::string<Form>> member_id = std::nullopt;  ///< v9+, ignorable
-  std::int32_t member_epoch = -1;  ///< v9+, ignorable
+  /// v9+, ignorable. Only for a member that uses ConsumerGroupHeartbeat. Others leave it null: an
+  /// empty id is looked up as a member's.
+  form::optional<Form, form::string<Form>> member_id = std::nullopt;
+  /// v9+, ignorable. Only for a member that uses ConsumerGroupHeartbeat. Others leave it at -1.
+  std::int32_t member_epoch = -1;
+  /// v8+. Null asks for every offset that the group has. Beware: the default is the empty list,
+  /// which gets none, with no error.
   form::optional<Form, form::array<Form, basic_offset_fetch_request_group_topic<Form>>>
-      topics{std::in_place};  ///< v8+
+      topics{std::in_place};
   form::tags<Form> unknown_tags = {};
 };
 using offset_fetch_request_group = basic_offset_fetch_request_group<owning_form>;
@@ -46,21 +54,30 @@ using offset_fetch_request_group_view = basic_offset_fetch_request_group<view_fo
 template <class Form>
 struct basic_offset_fetch_request {
   form::string<Form> group_id = {};  ///< v0-7
+  /// v0-7, nullable in v2-7. Null asks for every offset that the group has. Beware: the default is
+  /// the empty list, which gets none, with no error.
   form::optional<Form, form::array<Form, basic_offset_fetch_request_topic<Form>>>
-      topics{std::in_place};  ///< v0-7, nullable in v2-7
-  form::array<Form, basic_offset_fetch_request_group<Form>> groups = {};  ///< v8+
-  bool require_stable = false;  ///< v7+
+      topics{std::in_place};
+  /// v8+. From v8 these take the place of `group_id` and `topics`.
+  form::array<Form, basic_offset_fetch_request_group<Form>> groups = {};
+  /// v7+. True gets UNSTABLE_OFFSET_COMMIT for a partition while an open transaction holds an
+  /// offset for it. Beware: the default false gives the older offset, so work may be done twice.
+  bool require_stable = false;
   form::tags<Form> unknown_tags = {};
 };
 using offset_fetch_request = basic_offset_fetch_request<owning_form>;
 using offset_fetch_request_view = basic_offset_fetch_request<view_form>;
 
+/// In OffsetFetchResponse, at `topics.partitions`.
 template <class Form>
 struct basic_offset_fetch_response_topic_partition {
   std::int32_t partition_index = 0;  ///< v0-7
-  std::int64_t committed_offset = 0;  ///< v0-7
-  std::int32_t committed_leader_epoch = -1;  ///< v5-7, ignorable
-  form::optional<Form, form::string<Form>> metadata{std::in_place};  ///< v0-7
+  /// v0-7. The next offset to read. -1, with no error, if the group has committed none.
+  std::int64_t committed_offset = 0;
+  /// v5-7, ignorable. The epoch that was committed with the offset, or -1.
+  std::int32_t committed_leader_epoch = -1;
+  /// v0-7. The text that was committed with the offset.
+  form::optional<Form, form::string<Form>> metadata{std::in_place};
   kwire::error_code error_code = {};  ///< v0-7
   form::tags<Form> unknown_tags = {};
 };
@@ -69,6 +86,7 @@ using offset_fetch_response_topic_partition =
 using offset_fetch_response_topic_partition_view =
     basic_offset_fetch_response_topic_partition<view_form>;
 
+/// In OffsetFetchResponse, at `topics`.
 template <class Form>
 struct basic_offset_fetch_response_topic {
   form::string<Form> name = {};  ///< v0-7
@@ -78,12 +96,16 @@ struct basic_offset_fetch_response_topic {
 using offset_fetch_response_topic = basic_offset_fetch_response_topic<owning_form>;
 using offset_fetch_response_topic_view = basic_offset_fetch_response_topic<view_form>;
 
+/// In OffsetFetchResponse, at `groups.topics.partitions`.
 template <class Form>
 struct basic_offset_fetch_response_group_topic_partition {
   std::int32_t partition_index = 0;  ///< v8+
-  std::int64_t committed_offset = 0;  ///< v8+
-  std::int32_t committed_leader_epoch = -1;  ///< v8+, ignorable
-  form::optional<Form, form::string<Form>> metadata{std::in_place};  ///< v8+
+  /// v8+. The next offset to read. -1, with no error, if the group has committed none.
+  std::int64_t committed_offset = 0;
+  /// v8+, ignorable. The epoch that was committed with the offset, or -1.
+  std::int32_t committed_leader_epoch = -1;
+  /// v8+. The text that was committed with the offset.
+  form::optional<Form, form::string<Form>> metadata{std::in_place};
   kwire::error_code error_code = {};  ///< v8+
   form::tags<Form> unknown_tags = {};
 };
@@ -92,6 +114,7 @@ using offset_fetch_response_group_topic_partition =
 using offset_fetch_response_group_topic_partition_view =
     basic_offset_fetch_response_group_topic_partition<view_form>;
 
+/// In OffsetFetchResponse, at `groups.topics`.
 template <class Form>
 struct basic_offset_fetch_response_group_topic {
   form::string<Form> name = {};  ///< v8-9, ignorable
@@ -103,6 +126,7 @@ struct basic_offset_fetch_response_group_topic {
 using offset_fetch_response_group_topic = basic_offset_fetch_response_group_topic<owning_form>;
 using offset_fetch_response_group_topic_view = basic_offset_fetch_response_group_topic<view_form>;
 
+/// In OffsetFetchResponse, at `groups`.
 template <class Form>
 struct basic_offset_fetch_response_group {
   form::string<Form> group_id = {};  ///< v8+
@@ -116,7 +140,9 @@ using offset_fetch_response_group_view = basic_offset_fetch_response_group<view_
 /// Kafka's OffsetFetchResponse, v0-10; flexible from v6.
 template <class Form>
 struct basic_offset_fetch_response {
-  std::int32_t throttle_time_ms = 0;  ///< v3+, ignorable
+  /// v3+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_offset_fetch_response_topic<Form>> topics = {};  ///< v0-7
   kwire::error_code error_code = {};  ///< v2-7, ignorable
   form::array<Form, basic_offset_fetch_response_group<Form>> groups = {};  ///< v8+

@@ -5,17 +5,23 @@
 #include <cstdint>
 
 #include <kwire/messages/api_traits.hpp>
+#include <kwire/messages/constants.hpp>
 #include <kwire/messages/error_code.hpp>
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In OffsetForLeaderEpochRequest, at `topics.partitions`.
 template <class Form>
 struct basic_offset_for_leader_epoch_request_partition {
   std::int32_t partition = 0;  ///< v0+
-  std::int32_t current_leader_epoch = -1;  ///< v2+, ignorable
-  std::int32_t leader_epoch = 0;  ///< v0+
+  /// v2+, ignorable. The leader's epoch as Metadata gave it. An older one gets FENCED_LEADER_EPOCH
+  /// and a newer one UNKNOWN_LEADER_EPOCH. -1 skips the check; 0 is a real epoch.
+  std::int32_t current_leader_epoch = -1;
+  /// v0+. The epoch whose end is wanted: that of the last record read. The default 0 is the
+  /// partition's first epoch.
+  std::int32_t leader_epoch = 0;
   form::tags<Form> unknown_tags = {};
 };
 using offset_for_leader_epoch_request_partition =
@@ -23,6 +29,7 @@ using offset_for_leader_epoch_request_partition =
 using offset_for_leader_epoch_request_partition_view =
     basic_offset_for_leader_epoch_request_partition<view_form>;
 
+/// In OffsetForLeaderEpochRequest, at `topics`.
 template <class Form>
 struct basic_offset_for_leader_epoch_request_topic {
   form::string<Form> topic = {};  ///< v0+
@@ -38,19 +45,25 @@ using offset_for_leader_epoch_request_topic_view =
 /// Kafka's OffsetForLeaderEpochRequest, v0-4; flexible from v4.
 template <class Form>
 struct basic_offset_for_leader_epoch_request {
-  std::int32_t replica_id = -2;  ///< v3+, ignorable
+  /// v3+, ignorable. `replica_id` (consumer = -1, debugging = -2). A follower sends its broker id.
+  std::int32_t replica_id = -2;
   form::array<Form, basic_offset_for_leader_epoch_request_topic<Form>> topics = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };
 using offset_for_leader_epoch_request = basic_offset_for_leader_epoch_request<owning_form>;
 using offset_for_leader_epoch_request_view = basic_offset_for_leader_epoch_request<view_form>;
 
+/// In OffsetForLeaderEpochResponse, at `topics.partitions`.
 template <class Form>
 struct basic_offset_for_leader_epoch_response_partition {
   kwire::error_code error_code = {};  ///< v0+
   std::int32_t partition = 0;  ///< v0+
-  std::int32_t leader_epoch = -1;  ///< v1+, ignorable
-  std::int64_t end_offset = -1;  ///< v0+
+  /// v1+, ignorable. The leader's latest epoch that is not above the one asked for. -1 if it cannot
+  /// tell.
+  std::int32_t leader_epoch = -1;
+  /// v0+. One past that epoch's last record. A reader beyond it has read records that were
+  /// truncated. -1 if the leader cannot tell.
+  std::int64_t end_offset = -1;
   form::tags<Form> unknown_tags = {};
 };
 using offset_for_leader_epoch_response_partition =
@@ -58,6 +71,7 @@ using offset_for_leader_epoch_response_partition =
 using offset_for_leader_epoch_response_partition_view =
     basic_offset_for_leader_epoch_response_partition<view_form>;
 
+/// In OffsetForLeaderEpochResponse, at `topics`.
 template <class Form>
 struct basic_offset_for_leader_epoch_response_topic {
   form::string<Form> topic = {};  ///< v0+
@@ -73,7 +87,9 @@ using offset_for_leader_epoch_response_topic_view =
 /// Kafka's OffsetForLeaderEpochResponse, v0-4; flexible from v4.
 template <class Form>
 struct basic_offset_for_leader_epoch_response {
-  std::int32_t throttle_time_ms = 0;  ///< v2+, ignorable
+  /// v2+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_offset_for_leader_epoch_response_topic<Form>> topics = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

@@ -11,15 +11,19 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In ProduceRequest, at `topic_data.partition_data`.
 template <class Form>
 struct basic_produce_request_partition {
-  std::int32_t index = 0;  ///< v0+
-  form::optional<Form, form::records<Form>> records{std::in_place};  ///< v0+
+  /// v0+. The partition's number.
+  std::int32_t index = 0;
+  /// v0+. From v3, exactly one batch of magic 2. The broker gives it its offsets.
+  form::optional<Form, form::records<Form>> records{std::in_place};
   form::tags<Form> unknown_tags = {};
 };
 using produce_request_partition = basic_produce_request_partition<owning_form>;
 using produce_request_partition_view = basic_produce_request_partition<view_form>;
 
+/// In ProduceRequest, at `topic_data`.
 template <class Form>
 struct basic_produce_request_topic {
   form::string<Form> name = {};  ///< v0-12, ignorable
@@ -33,24 +37,33 @@ using produce_request_topic_view = basic_produce_request_topic<view_form>;
 /// Kafka's ProduceRequest, v0-13; flexible from v9.
 template <class Form>
 struct basic_produce_request {
-  form::optional<Form, form::string<Form>> transactional_id = std::nullopt;  ///< v3+
-  std::int16_t acks = 0;  ///< v0+
-  std::int32_t timeout_ms = 0;  ///< v0+
+  /// v3+. Needed when a batch is transactional; otherwise leave it null.
+  form::optional<Form, form::string<Form>> transactional_id = std::nullopt;
+  /// v0+. When to answer: -1 once every in-sync replica has the records, 1 once the leader has, 0
+  /// never. Beware: the default is 0, so no response comes, and a failure shows only as a closed
+  /// connection.
+  std::int16_t acks = 0;
+  /// v0+. With `acks` -1, how long the leader waits for its followers. The records stay in its log
+  /// even after REQUEST_TIMED_OUT. Beware: the default 0 gives followers no time.
+  std::int32_t timeout_ms = 0;
   form::array<Form, basic_produce_request_topic<Form>> topic_data = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };
 using produce_request = basic_produce_request<owning_form>;
 using produce_request_view = basic_produce_request<view_form>;
 
+/// In ProduceResponse, at `responses.partition_responses.record_errors`.
 template <class Form>
 struct basic_produce_response_record_error {
-  std::int32_t batch_index = 0;  ///< v8+
+  /// v8+. Which record of the batch, counted from 0.
+  std::int32_t batch_index = 0;
   form::optional<Form, form::string<Form>> batch_index_error_message = std::nullopt;  ///< v8+
   form::tags<Form> unknown_tags = {};
 };
 using produce_response_record_error = basic_produce_response_record_error<owning_form>;
 using produce_response_record_error_view = basic_produce_response_record_error<view_form>;
 
+/// In ProduceResponse, at `responses.partition_responses.current_leader`.
 template <class Form>
 struct basic_produce_response_current_leader {
   std::int32_t leader_id = -1;  ///< v10+
@@ -60,22 +73,33 @@ struct basic_produce_response_current_leader {
 using produce_response_current_leader = basic_produce_response_current_leader<owning_form>;
 using produce_response_current_leader_view = basic_produce_response_current_leader<view_form>;
 
+/// In ProduceResponse, at `responses.partition_responses`.
 template <class Form>
 struct basic_produce_response_partition {
-  std::int32_t index = 0;  ///< v0+
+  /// v0+. The partition's number.
+  std::int32_t index = 0;
   kwire::error_code error_code = {};  ///< v0+
-  std::int64_t base_offset = 0;  ///< v0+
-  std::int64_t log_append_time_ms = -1;  ///< v2+, ignorable
-  std::int64_t log_start_offset = -1;  ///< v5+, ignorable
-  form::array<Form, basic_produce_response_record_error<Form>>
-      record_errors = {};  ///< v8+, ignorable
+  /// v0+. Where the batch's first record landed. An idempotent producer's retry gets the offset of
+  /// the first copy. Use it only if there is no error.
+  std::int64_t base_offset = 0;
+  /// v2+, ignorable. The timestamp that the broker put on the records, on a topic set to
+  /// LogAppendTime. -1 if they kept their own.
+  std::int64_t log_append_time_ms = -1;
+  /// v5+, ignorable. The first offset that the partition still has.
+  std::int64_t log_start_offset = -1;
+  /// v8+, ignorable. The records for which the batch was refused. None of the batch was written, so
+  /// the others can be sent again.
+  form::array<Form, basic_produce_response_record_error<Form>> record_errors = {};
   form::optional<Form, form::string<Form>> error_message = std::nullopt;  ///< v8+, ignorable
-  form::nested<Form, basic_produce_response_current_leader> current_leader = {};  ///< v10+, tag 0
+  /// v10+, tag 0. After NOT_LEADER_OR_FOLLOWER or FENCED_LEADER_EPOCH, where to try next without
+  /// waiting for Metadata. Its numbers are -1 if the broker does not know.
+  form::nested<Form, basic_produce_response_current_leader> current_leader = {};
   form::tags<Form> unknown_tags = {};
 };
 using produce_response_partition = basic_produce_response_partition<owning_form>;
 using produce_response_partition_view = basic_produce_response_partition<view_form>;
 
+/// In ProduceResponse, at `responses`.
 template <class Form>
 struct basic_produce_response_topic {
   form::string<Form> name = {};  ///< v0-12, ignorable
@@ -86,6 +110,7 @@ struct basic_produce_response_topic {
 using produce_response_topic = basic_produce_response_topic<owning_form>;
 using produce_response_topic_view = basic_produce_response_topic<view_form>;
 
+/// In ProduceResponse, at `node_endpoints`.
 template <class Form>
 struct basic_produce_response_node_endpoint {
   std::int32_t node_id = 0;  ///< v10+
@@ -101,9 +126,11 @@ using produce_response_node_endpoint_view = basic_produce_response_node_endpoint
 template <class Form>
 struct basic_produce_response {
   form::array<Form, basic_produce_response_topic<Form>> responses = {};  ///< v0+
-  std::int32_t throttle_time_ms = 0;  ///< v1+, ignorable
-  form::array<Form, basic_produce_response_node_endpoint<Form>>
-      node_endpoints = {};  ///< v10+, tag 0
+  /// v1+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
+  /// v10+, tag 0. How to reach the brokers that a partition's `current_leader` names.
+  form::array<Form, basic_produce_response_node_endpoint<Form>> node_endpoints = {};
   form::tags<Form> unknown_tags = {};
 };
 using produce_response = basic_produce_response<owning_form>;

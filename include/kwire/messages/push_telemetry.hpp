@@ -27,7 +27,8 @@ using push_telemetry_request_view = basic_push_telemetry_request<view_form>;
 /// Kafka's PushTelemetryResponse, v0; flexible from v0.
 template <class Form>
 struct basic_push_telemetry_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In ReadShareGroupStateRequest, at `topics.partitions`.
 template <class Form>
 struct basic_read_share_group_state_request_partition {
   std::int32_t partition = 0;  ///< v0+
@@ -22,6 +23,7 @@ using read_share_group_state_request_partition =
 using read_share_group_state_request_partition_view =
     basic_read_share_group_state_request_partition<view_form>;
 
+/// In ReadShareGroupStateRequest, at `topics`.
 template <class Form>
 struct basic_read_share_group_state_request_topic {
   uuid topic_id = {};  ///< v0+
@@ -43,6 +45,7 @@ struct basic_read_share_group_state_request {
 using read_share_group_state_request = basic_read_share_group_state_request<owning_form>;
 using read_share_group_state_request_view = basic_read_share_group_state_request<view_form>;
 
+/// In ReadShareGroupStateResponse, at `results.partitions.state_batches`.
 template <class Form>
 struct basic_read_share_group_state_response_state_batch {
   std::int64_t first_offset = 0;  ///< v0+
@@ -56,6 +59,7 @@ using read_share_group_state_response_state_batch =
 using read_share_group_state_response_state_batch_view =
     basic_read_share_group_state_response_state_batch<view_form>;
 
+/// In ReadShareGroupStateResponse, at `results.partitions`.
 template <class Form>
 struct basic_read_share_group_state_response_partition {
   std::int32_t partition = 0;  ///< v0+
@@ -72,6 +76,7 @@ using read_share_group_state_response_partition =
 using read_share_group_state_response_partition_view =
     basic_read_share_group_state_response_partition<view_form>;
 
+/// In ReadShareGroupStateResponse, at `results`.
 template <class Form>
 struct basic_read_share_group_state_response_result {
   uuid topic_id = {};  ///< v0+

@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In ReadShareGroupStateSummaryRequest, at `topics.partitions`.
 template <class Form>
 struct basic_read_share_group_state_summary_request_partition {
   std::int32_t partition = 0;  ///< v0+
@@ -22,6 +23,7 @@ using read_share_group_state_summary_request_partition =
 using read_share_group_state_summary_request_partition_view =
     basic_read_share_group_state_summary_request_partition<view_form>;
 
+/// In ReadShareGroupStateSummaryRequest, at `topics`.
 template <class Form>
 struct basic_read_share_group_state_summary_request_topic {
   uuid topic_id = {};  ///< v0+
@@ -46,6 +48,7 @@ using read_share_group_state_summary_request =
 using read_share_group_state_summary_request_view =
     basic_read_share_group_state_summary_request<view_form>;
 
+/// In ReadShareGroupStateSummaryResponse, at `results.partitions`.
 template <class Form>
 struct basic_read_share_group_state_summary_response_partition {
   std::int32_t partition = 0;  ///< v0+
@@ -62,6 +65,7 @@ using read_share_group_state_summary_response_partition =
 using read_share_group_state_summary_response_partition_view =
     basic_read_share_group_state_summary_response_partition<view_form>;
 
+/// In ReadShareGroupStateSummaryResponse, at `results`.
 template <class Form>
 struct basic_read_share_group_state_summary_response_result {
   uuid topic_id = {};  ///< v0+

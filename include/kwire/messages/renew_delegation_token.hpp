@@ -26,7 +26,8 @@ template <class Form>
 struct basic_renew_delegation_token_response {
   kwire::error_code error_code = {};  ///< v0+
   std::int64_t expiry_timestamp_ms = 0;  ///< v0+
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   form::tags<Form> unknown_tags = {};
 };
 using renew_delegation_token_response = basic_renew_delegation_token_response<owning_form>;

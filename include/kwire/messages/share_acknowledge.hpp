@@ -5,17 +5,22 @@
 #include <cstdint>
 
 #include <kwire/messages/api_traits.hpp>
+#include <kwire/messages/constants.hpp>
 #include <kwire/messages/error_code.hpp>
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In ShareAcknowledgeRequest, at `topics.partitions.acknowledgement_batches`.
 template <class Form>
 struct basic_share_acknowledge_request_acknowledgement_batch {
   std::int64_t first_offset = 0;  ///< v0+
-  std::int64_t last_offset = 0;  ///< v0+
-  form::array<Form, std::int8_t> acknowledge_types = {};  ///< v0+
+  /// v0+. It is part of the range.
+  std::int64_t last_offset = 0;
+  /// v0+. One for the whole range, or one for each offset. `acknowledge_type` (accept = 1, release
+  /// = 2, reject = 3, renew = 4). 0 marks an offset that holds no record.
+  form::array<Form, std::int8_t> acknowledge_types = {};
   form::tags<Form> unknown_tags = {};
 };
 using share_acknowledge_request_acknowledgement_batch =
@@ -23,6 +28,7 @@ using share_acknowledge_request_acknowledgement_batch =
 using share_acknowledge_request_acknowledgement_batch_view =
     basic_share_acknowledge_request_acknowledgement_batch<view_form>;
 
+/// In ShareAcknowledgeRequest, at `topics.partitions`.
 template <class Form>
 struct basic_share_acknowledge_request_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -34,6 +40,7 @@ using share_acknowledge_request_partition = basic_share_acknowledge_request_part
 using share_acknowledge_request_partition_view =
     basic_share_acknowledge_request_partition<view_form>;
 
+/// In ShareAcknowledgeRequest, at `topics`.
 template <class Form>
 struct basic_share_acknowledge_request_topic {
   uuid topic_id = {};  ///< v0+
@@ -56,6 +63,7 @@ struct basic_share_acknowledge_request {
 using share_acknowledge_request = basic_share_acknowledge_request<owning_form>;
 using share_acknowledge_request_view = basic_share_acknowledge_request<view_form>;
 
+/// In ShareAcknowledgeResponse, at `responses.partitions.current_leader`.
 template <class Form>
 struct basic_share_acknowledge_response_current_leader {
   std::int32_t leader_id = 0;  ///< v0+
@@ -67,6 +75,7 @@ using share_acknowledge_response_current_leader =
 using share_acknowledge_response_current_leader_view =
     basic_share_acknowledge_response_current_leader<view_form>;
 
+/// In ShareAcknowledgeResponse, at `responses.partitions`.
 template <class Form>
 struct basic_share_acknowledge_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -80,6 +89,7 @@ using share_acknowledge_response_partition =
 using share_acknowledge_response_partition_view =
     basic_share_acknowledge_response_partition<view_form>;
 
+/// In ShareAcknowledgeResponse, at `responses`.
 template <class Form>
 struct basic_share_acknowledge_response_topic {
   uuid topic_id = {};  ///< v0+
@@ -89,6 +99,7 @@ struct basic_share_acknowledge_response_topic {
 using share_acknowledge_response_topic = basic_share_acknowledge_response_topic<owning_form>;
 using share_acknowledge_response_topic_view = basic_share_acknowledge_response_topic<view_form>;
 
+/// In ShareAcknowledgeResponse, at `node_endpoints`.
 template <class Form>
 struct basic_share_acknowledge_response_node_endpoint {
   std::int32_t node_id = 0;  ///< v0+
@@ -105,7 +116,8 @@ using share_acknowledge_response_node_endpoint_view =
 /// Kafka's ShareAcknowledgeResponse, v0-2; flexible from v0.
 template <class Form>
 struct basic_share_acknowledge_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message = std::nullopt;  ///< v0+
   std::int32_t acquisition_lock_timeout_ms = 0;  ///< v2+, ignorable

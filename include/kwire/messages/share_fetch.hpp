@@ -5,17 +5,22 @@
 #include <cstdint>
 
 #include <kwire/messages/api_traits.hpp>
+#include <kwire/messages/constants.hpp>
 #include <kwire/messages/error_code.hpp>
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In ShareFetchRequest, at `topics.partitions.acknowledgement_batches`.
 template <class Form>
 struct basic_share_fetch_request_acknowledgement_batch {
   std::int64_t first_offset = 0;  ///< v0+
-  std::int64_t last_offset = 0;  ///< v0+
-  form::array<Form, std::int8_t> acknowledge_types = {};  ///< v0+
+  /// v0+. It is part of the range.
+  std::int64_t last_offset = 0;
+  /// v0+. One for the whole range, or one for each offset. `acknowledge_type` (accept = 1, release
+  /// = 2, reject = 3, renew = 4). 0 marks an offset that holds no record.
+  form::array<Form, std::int8_t> acknowledge_types = {};
   form::tags<Form> unknown_tags = {};
 };
 using share_fetch_request_acknowledgement_batch =
@@ -23,6 +28,7 @@ using share_fetch_request_acknowledgement_batch =
 using share_fetch_request_acknowledgement_batch_view =
     basic_share_fetch_request_acknowledgement_batch<view_form>;
 
+/// In ShareFetchRequest, at `topics.partitions`.
 template <class Form>
 struct basic_share_fetch_request_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -34,6 +40,7 @@ struct basic_share_fetch_request_partition {
 using share_fetch_request_partition = basic_share_fetch_request_partition<owning_form>;
 using share_fetch_request_partition_view = basic_share_fetch_request_partition<view_form>;
 
+/// In ShareFetchRequest, at `topics`.
 template <class Form>
 struct basic_share_fetch_request_topic {
   uuid topic_id = {};  ///< v0+
@@ -43,6 +50,7 @@ struct basic_share_fetch_request_topic {
 using share_fetch_request_topic = basic_share_fetch_request_topic<owning_form>;
 using share_fetch_request_topic_view = basic_share_fetch_request_topic<view_form>;
 
+/// In ShareFetchRequest, at `forgotten_topics_data`.
 template <class Form>
 struct basic_share_fetch_request_forgotten_topic {
   uuid topic_id = {};  ///< v0+
@@ -74,6 +82,7 @@ struct basic_share_fetch_request {
 using share_fetch_request = basic_share_fetch_request<owning_form>;
 using share_fetch_request_view = basic_share_fetch_request<view_form>;
 
+/// In ShareFetchResponse, at `responses.partitions.current_leader`.
 template <class Form>
 struct basic_share_fetch_response_current_leader {
   std::int32_t leader_id = 0;  ///< v0+
@@ -84,6 +93,7 @@ using share_fetch_response_current_leader = basic_share_fetch_response_current_l
 using share_fetch_response_current_leader_view =
     basic_share_fetch_response_current_leader<view_form>;
 
+/// In ShareFetchResponse, at `responses.partitions.acquired_records`.
 template <class Form>
 struct basic_share_fetch_response_acquired_record {
   std::int64_t first_offset = 0;  ///< v0+
@@ -96,6 +106,7 @@ using share_fetch_response_acquired_record =
 using share_fetch_response_acquired_record_view =
     basic_share_fetch_response_acquired_record<view_form>;
 
+/// In ShareFetchResponse, at `responses.partitions`.
 template <class Form>
 struct basic_share_fetch_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -112,6 +123,7 @@ struct basic_share_fetch_response_partition {
 using share_fetch_response_partition = basic_share_fetch_response_partition<owning_form>;
 using share_fetch_response_partition_view = basic_share_fetch_response_partition<view_form>;
 
+/// In ShareFetchResponse, at `responses`.
 template <class Form>
 struct basic_share_fetch_response_topic {
   uuid topic_id = {};  ///< v0+
@@ -121,6 +133,7 @@ struct basic_share_fetch_response_topic {
 using share_fetch_response_topic = basic_share_fetch_response_topic<owning_form>;
 using share_fetch_response_topic_view = basic_share_fetch_response_topic<view_form>;
 
+/// In ShareFetchResponse, at `node_endpoints`.
 template <class Form>
 struct basic_share_fetch_response_node_endpoint {
   std::int32_t node_id = 0;  ///< v0+
@@ -135,7 +148,8 @@ using share_fetch_response_node_endpoint_view = basic_share_fetch_response_node_
 /// Kafka's ShareFetchResponse, v0-2; flexible from v0.
 template <class Form>
 struct basic_share_fetch_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message = std::nullopt;  ///< v0+
   std::int32_t acquisition_lock_timeout_ms = 0;  ///< v1+

@@ -21,6 +21,7 @@ struct basic_share_group_describe_request {
 using share_group_describe_request = basic_share_group_describe_request<owning_form>;
 using share_group_describe_request_view = basic_share_group_describe_request<view_form>;
 
+/// In ShareGroupDescribeResponse, at `groups.members.assignment.topic_partitions`.
 template <class Form>
 struct basic_share_group_describe_response_topic_partition {
   uuid topic_id = {};  ///< v0+
@@ -33,6 +34,7 @@ using share_group_describe_response_topic_partition =
 using share_group_describe_response_topic_partition_view =
     basic_share_group_describe_response_topic_partition<view_form>;
 
+/// In ShareGroupDescribeResponse, at `groups.members.assignment`.
 template <class Form>
 struct basic_share_group_describe_response_assignment {
   form::array<Form, basic_share_group_describe_response_topic_partition<Form>>
@@ -44,6 +46,7 @@ using share_group_describe_response_assignment =
 using share_group_describe_response_assignment_view =
     basic_share_group_describe_response_assignment<view_form>;
 
+/// In ShareGroupDescribeResponse, at `groups.members`.
 template <class Form>
 struct basic_share_group_describe_response_member {
   form::string<Form> member_id = {};  ///< v0+
@@ -60,6 +63,7 @@ using share_group_describe_response_member =
 using share_group_describe_response_member_view =
     basic_share_group_describe_response_member<view_form>;
 
+/// In ShareGroupDescribeResponse, at `groups`.
 template <class Form>
 struct basic_share_group_describe_response_group {
   kwire::error_code error_code = {};  ///< v0+
@@ -80,7 +84,8 @@ using share_group_describe_response_group_view =
 /// Kafka's ShareGroupDescribeResponse, v0-1; flexible from v0.
 template <class Form>
 struct basic_share_group_describe_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_share_group_describe_response_group<Form>> groups = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

@@ -15,16 +15,20 @@ namespace kwire::inline v1 {
 template <class Form>
 struct basic_share_group_heartbeat_request {
   form::string<Form> group_id = {};  ///< v0+
-  form::string<Form> member_id = {};  ///< v0+
-  std::int32_t member_epoch = 0;  ///< v0+
+  /// v0+. The client makes one up, and keeps it while it runs.
+  form::string<Form> member_id = {};
+  /// v0+. The last one that the broker sent, or -1 to leave. Beware: the default 0 joins again with
+  /// every heartbeat.
+  std::int32_t member_epoch = 0;
   form::optional<Form, form::string<Form>> rack_id = std::nullopt;  ///< v0+
-  form::optional<Form, form::array<Form, form::string<Form>>>
-      subscribed_topic_names = std::nullopt;  ///< v0+
+  /// v0+. Needed to join. After that, null keeps the subscription.
+  form::optional<Form, form::array<Form, form::string<Form>>> subscribed_topic_names = std::nullopt;
   form::tags<Form> unknown_tags = {};
 };
 using share_group_heartbeat_request = basic_share_group_heartbeat_request<owning_form>;
 using share_group_heartbeat_request_view = basic_share_group_heartbeat_request<view_form>;
 
+/// In ShareGroupHeartbeatResponse, at `assignment.topic_partitions`.
 template <class Form>
 struct basic_share_group_heartbeat_response_topic_partition {
   uuid topic_id = {};  ///< v0+
@@ -36,6 +40,7 @@ using share_group_heartbeat_response_topic_partition =
 using share_group_heartbeat_response_topic_partition_view =
     basic_share_group_heartbeat_response_topic_partition<view_form>;
 
+/// In ShareGroupHeartbeatResponse, at `assignment`.
 template <class Form>
 struct basic_share_group_heartbeat_response_assignment {
   form::array<Form, basic_share_group_heartbeat_response_topic_partition<Form>>
@@ -50,14 +55,19 @@ using share_group_heartbeat_response_assignment_view =
 /// Kafka's ShareGroupHeartbeatResponse, v0-1; flexible from v0.
 template <class Form>
 struct basic_share_group_heartbeat_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message = std::nullopt;  ///< v0+
   form::optional<Form, form::string<Form>> member_id = std::nullopt;  ///< v0+
-  std::int32_t member_epoch = 0;  ///< v0+
-  std::int32_t heartbeat_interval_ms = 0;  ///< v0+
+  /// v0+. Goes into this member's next heartbeat.
+  std::int32_t member_epoch = 0;
+  /// v0+. How long to wait before the next heartbeat. The broker sets it, not the client.
+  std::int32_t heartbeat_interval_ms = 0;
+  /// v0+. All that the member may own now. Null says that nothing changed, while an empty one takes
+  /// every partition away.
   form::optional<Form, basic_share_group_heartbeat_response_assignment<Form>>
-      assignment = std::nullopt;  ///< v0+
+      assignment = std::nullopt;
   form::tags<Form> unknown_tags = {};
 };
 using share_group_heartbeat_response = basic_share_group_heartbeat_response<owning_form>;

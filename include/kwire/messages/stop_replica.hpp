@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In StopReplicaRequest, at `ungrouped_partitions`.
 template <class Form>
 struct basic_stop_replica_request_ungrouped_partition {
   form::string<Form> topic_name = {};  ///< v0
@@ -22,6 +23,7 @@ using stop_replica_request_ungrouped_partition =
 using stop_replica_request_ungrouped_partition_view =
     basic_stop_replica_request_ungrouped_partition<view_form>;
 
+/// In StopReplicaRequest, at `topics`.
 template <class Form>
 struct basic_stop_replica_request_topic {
   form::string<Form> name = {};  ///< v1-2
@@ -31,6 +33,7 @@ struct basic_stop_replica_request_topic {
 using stop_replica_request_topic = basic_stop_replica_request_topic<owning_form>;
 using stop_replica_request_topic_view = basic_stop_replica_request_topic<view_form>;
 
+/// In StopReplicaRequest, at `topic_states.partition_states`.
 template <class Form>
 struct basic_stop_replica_request_partition_state {
   std::int32_t partition_index = 0;  ///< v3+
@@ -43,6 +46,7 @@ using stop_replica_request_partition_state =
 using stop_replica_request_partition_state_view =
     basic_stop_replica_request_partition_state<view_form>;
 
+/// In StopReplicaRequest, at `topic_states`.
 template <class Form>
 struct basic_stop_replica_request_topic_state {
   form::string<Form> topic_name = {};  ///< v3+
@@ -70,6 +74,7 @@ struct basic_stop_replica_request {
 using stop_replica_request = basic_stop_replica_request<owning_form>;
 using stop_replica_request_view = basic_stop_replica_request<view_form>;
 
+/// In StopReplicaResponse, at `partition_errors`.
 template <class Form>
 struct basic_stop_replica_response_partition_error {
   form::string<Form> topic_name = {};  ///< v0+

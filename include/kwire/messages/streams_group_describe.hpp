@@ -22,6 +22,10 @@ struct basic_streams_group_describe_request {
 using streams_group_describe_request = basic_streams_group_describe_request<owning_form>;
 using streams_group_describe_request_view = basic_streams_group_describe_request<view_form>;
 
+/// In StreamsGroupDescribeResponse, at
+/// `groups.topology.subtopologies.state_changelog_topics.topic_configs` and
+/// `groups.topology.subtopologies.repartition_source_topics.topic_configs` and
+/// `groups.members.client_tags`.
 template <class Form>
 struct basic_streams_group_describe_response_key_value {
   form::string<Form> key = {};  ///< v0+
@@ -33,6 +37,8 @@ using streams_group_describe_response_key_value =
 using streams_group_describe_response_key_value_view =
     basic_streams_group_describe_response_key_value<view_form>;
 
+/// In StreamsGroupDescribeResponse, at `groups.topology.subtopologies.state_changelog_topics` and
+/// `groups.topology.subtopologies.repartition_source_topics`.
 template <class Form>
 struct basic_streams_group_describe_response_topic_info {
   form::string<Form> name = {};  ///< v0+
@@ -47,6 +53,7 @@ using streams_group_describe_response_topic_info =
 using streams_group_describe_response_topic_info_view =
     basic_streams_group_describe_response_topic_info<view_form>;
 
+/// In StreamsGroupDescribeResponse, at `groups.topology.subtopologies`.
 template <class Form>
 struct basic_streams_group_describe_response_topology_subtopology {
   form::string<Form> subtopology_id = {};  ///< v0+
@@ -63,6 +70,7 @@ using streams_group_describe_response_topology_subtopology =
 using streams_group_describe_response_topology_subtopology_view =
     basic_streams_group_describe_response_topology_subtopology<view_form>;
 
+/// In StreamsGroupDescribeResponse, at `groups.topology`.
 template <class Form>
 struct basic_streams_group_describe_response_topology {
   std::int32_t epoch = 0;  ///< v0+
@@ -75,6 +83,7 @@ using streams_group_describe_response_topology =
 using streams_group_describe_response_topology_view =
     basic_streams_group_describe_response_topology<view_form>;
 
+/// In StreamsGroupDescribeResponse, at `groups.members.user_endpoint`.
 template <class Form>
 struct basic_streams_group_describe_response_user_endpoint {
   form::string<Form> host = {};  ///< v0+
@@ -86,6 +95,8 @@ using streams_group_describe_response_user_endpoint =
 using streams_group_describe_response_user_endpoint_view =
     basic_streams_group_describe_response_user_endpoint<view_form>;
 
+/// In StreamsGroupDescribeResponse, at `groups.members.task_offsets` and
+/// `groups.members.task_end_offsets`.
 template <class Form>
 struct basic_streams_group_describe_response_task_offset {
   form::string<Form> subtopology_id = {};  ///< v0+
@@ -98,6 +109,11 @@ using streams_group_describe_response_task_offset =
 using streams_group_describe_response_task_offset_view =
     basic_streams_group_describe_response_task_offset<view_form>;
 
+/// In StreamsGroupDescribeResponse, at `groups.members.assignment.active_tasks` and
+/// `groups.members.assignment.standby_tasks` and `groups.members.assignment.warmup_tasks` and
+/// `groups.members.target_assignment.active_tasks` and
+/// `groups.members.target_assignment.standby_tasks` and
+/// `groups.members.target_assignment.warmup_tasks`.
 template <class Form>
 struct basic_streams_group_describe_response_task_ids {
   form::string<Form> subtopology_id = {};  ///< v0+
@@ -109,6 +125,8 @@ using streams_group_describe_response_task_ids =
 using streams_group_describe_response_task_ids_view =
     basic_streams_group_describe_response_task_ids<view_form>;
 
+/// In StreamsGroupDescribeResponse, at `groups.members.assignment` and
+/// `groups.members.target_assignment`.
 template <class Form>
 struct basic_streams_group_describe_response_assignment {
   form::array<Form, basic_streams_group_describe_response_task_ids<Form>>
@@ -124,6 +142,7 @@ using streams_group_describe_response_assignment =
 using streams_group_describe_response_assignment_view =
     basic_streams_group_describe_response_assignment<view_form>;
 
+/// In StreamsGroupDescribeResponse, at `groups.members`.
 template <class Form>
 struct basic_streams_group_describe_response_member {
   form::string<Form> member_id = {};  ///< v0+
@@ -153,6 +172,9 @@ using streams_group_describe_response_member =
 using streams_group_describe_response_member_view =
     basic_streams_group_describe_response_member<view_form>;
 
+/// In StreamsGroupDescribeResponse, at `groups.topology_description.subtopologies.nodes` and
+/// `groups.topology_description.global_stores.source` and
+/// `groups.topology_description.global_stores.processor`.
 template <class Form>
 struct basic_streams_group_describe_response_topology_description_node {
   form::string<Form> name = {};  ///< v1+
@@ -168,6 +190,7 @@ using streams_group_describe_response_topology_description_node =
 using streams_group_describe_response_topology_description_node_view =
     basic_streams_group_describe_response_topology_description_node<view_form>;
 
+/// In StreamsGroupDescribeResponse, at `groups.topology_description.subtopologies`.
 template <class Form>
 struct basic_streams_group_describe_response_topology_description_subtopology {
   form::string<Form> subtopology_id = {};  ///< v1+
@@ -180,6 +203,7 @@ using streams_group_describe_response_topology_description_subtopology =
 using streams_group_describe_response_topology_description_subtopology_view =
     basic_streams_group_describe_response_topology_description_subtopology<view_form>;
 
+/// In StreamsGroupDescribeResponse, at `groups.topology_description.global_stores`.
 template <class Form>
 struct basic_streams_group_describe_response_global_store {
   form::nested<Form, basic_streams_group_describe_response_topology_description_node>
@@ -193,6 +217,7 @@ using streams_group_describe_response_global_store =
 using streams_group_describe_response_global_store_view =
     basic_streams_group_describe_response_global_store<view_form>;
 
+/// In StreamsGroupDescribeResponse, at `groups.topology_description`.
 template <class Form>
 struct basic_streams_group_describe_response_topology_description {
   form::array<Form, basic_streams_group_describe_response_topology_description_subtopology<Form>>
@@ -206,6 +231,7 @@ using streams_group_describe_response_topology_description =
 using streams_group_describe_response_topology_description_view =
     basic_streams_group_describe_response_topology_description<view_form>;
 
+/// In StreamsGroupDescribeResponse, at `groups`.
 template <class Form>
 struct basic_streams_group_describe_response_group {
   kwire::error_code error_code = {};  ///< v0+
@@ -232,7 +258,8 @@ using streams_group_describe_response_group_view =
 /// Kafka's StreamsGroupDescribeResponse, v0-1; flexible from v0.
 template <class Form>
 struct basic_streams_group_describe_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_streams_group_describe_response_group<Form>> groups = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

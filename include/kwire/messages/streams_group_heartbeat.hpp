@@ -11,6 +11,9 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In StreamsGroupHeartbeatRequest, at
+/// `topology.subtopologies.state_changelog_topics.topic_configs` and
+/// `topology.subtopologies.repartition_source_topics.topic_configs` and `client_tags`.
 template <class Form>
 struct basic_streams_group_heartbeat_request_key_value {
   form::string<Form> key = {};  ///< v0+
@@ -22,6 +25,8 @@ using streams_group_heartbeat_request_key_value =
 using streams_group_heartbeat_request_key_value_view =
     basic_streams_group_heartbeat_request_key_value<view_form>;
 
+/// In StreamsGroupHeartbeatRequest, at `topology.subtopologies.state_changelog_topics` and
+/// `topology.subtopologies.repartition_source_topics`.
 template <class Form>
 struct basic_streams_group_heartbeat_request_topic_info {
   form::string<Form> name = {};  ///< v0+
@@ -36,6 +41,7 @@ using streams_group_heartbeat_request_topic_info =
 using streams_group_heartbeat_request_topic_info_view =
     basic_streams_group_heartbeat_request_topic_info<view_form>;
 
+/// In StreamsGroupHeartbeatRequest, at `topology.subtopologies.copartition_groups`.
 template <class Form>
 struct basic_streams_group_heartbeat_request_copartition_group {
   form::array<Form, std::int16_t> source_topics = {};  ///< v0+
@@ -48,6 +54,7 @@ using streams_group_heartbeat_request_copartition_group =
 using streams_group_heartbeat_request_copartition_group_view =
     basic_streams_group_heartbeat_request_copartition_group<view_form>;
 
+/// In StreamsGroupHeartbeatRequest, at `topology.subtopologies`.
 template <class Form>
 struct basic_streams_group_heartbeat_request_subtopology {
   form::string<Form> subtopology_id = {};  ///< v0+
@@ -67,6 +74,7 @@ using streams_group_heartbeat_request_subtopology =
 using streams_group_heartbeat_request_subtopology_view =
     basic_streams_group_heartbeat_request_subtopology<view_form>;
 
+/// In StreamsGroupHeartbeatRequest, at `topology`.
 template <class Form>
 struct basic_streams_group_heartbeat_request_topology {
   std::int32_t epoch = 0;  ///< v0+
@@ -79,6 +87,7 @@ using streams_group_heartbeat_request_topology =
 using streams_group_heartbeat_request_topology_view =
     basic_streams_group_heartbeat_request_topology<view_form>;
 
+/// In StreamsGroupHeartbeatRequest, at `active_tasks` and `standby_tasks` and `warmup_tasks`.
 template <class Form>
 struct basic_streams_group_heartbeat_request_task_ids {
   form::string<Form> subtopology_id = {};  ///< v0+
@@ -90,6 +99,7 @@ using streams_group_heartbeat_request_task_ids =
 using streams_group_heartbeat_request_task_ids_view =
     basic_streams_group_heartbeat_request_task_ids<view_form>;
 
+/// In StreamsGroupHeartbeatRequest, at `user_endpoint`.
 template <class Form>
 struct basic_streams_group_heartbeat_request_user_endpoint {
   form::string<Form> host = {};  ///< v0+
@@ -101,6 +111,7 @@ using streams_group_heartbeat_request_user_endpoint =
 using streams_group_heartbeat_request_user_endpoint_view =
     basic_streams_group_heartbeat_request_user_endpoint<view_form>;
 
+/// In StreamsGroupHeartbeatRequest, at `task_offsets` and `task_end_offsets`.
 template <class Form>
 struct basic_streams_group_heartbeat_request_task_offset {
   form::string<Form> subtopology_id = {};  ///< v0+
@@ -146,6 +157,7 @@ struct basic_streams_group_heartbeat_request {
 using streams_group_heartbeat_request = basic_streams_group_heartbeat_request<owning_form>;
 using streams_group_heartbeat_request_view = basic_streams_group_heartbeat_request<view_form>;
 
+/// In StreamsGroupHeartbeatResponse, at `status`.
 template <class Form>
 struct basic_streams_group_heartbeat_response_status {
   std::int8_t status_code = 0;  ///< v0+
@@ -157,6 +169,7 @@ using streams_group_heartbeat_response_status =
 using streams_group_heartbeat_response_status_view =
     basic_streams_group_heartbeat_response_status<view_form>;
 
+/// In StreamsGroupHeartbeatResponse, at `active_tasks` and `standby_tasks` and `warmup_tasks`.
 template <class Form>
 struct basic_streams_group_heartbeat_response_task_ids {
   form::string<Form> subtopology_id = {};  ///< v0+
@@ -168,6 +181,7 @@ using streams_group_heartbeat_response_task_ids =
 using streams_group_heartbeat_response_task_ids_view =
     basic_streams_group_heartbeat_response_task_ids<view_form>;
 
+/// In StreamsGroupHeartbeatResponse, at `partitions_by_user_endpoint.user_endpoint`.
 template <class Form>
 struct basic_streams_group_heartbeat_response_user_endpoint {
   form::string<Form> host = {};  ///< v0+
@@ -179,6 +193,8 @@ using streams_group_heartbeat_response_user_endpoint =
 using streams_group_heartbeat_response_user_endpoint_view =
     basic_streams_group_heartbeat_response_user_endpoint<view_form>;
 
+/// In StreamsGroupHeartbeatResponse, at `partitions_by_user_endpoint.active_partitions` and
+/// `partitions_by_user_endpoint.standby_partitions`.
 template <class Form>
 struct basic_streams_group_heartbeat_response_topic_partition {
   form::string<Form> topic = {};  ///< v0+
@@ -190,6 +206,7 @@ using streams_group_heartbeat_response_topic_partition =
 using streams_group_heartbeat_response_topic_partition_view =
     basic_streams_group_heartbeat_response_topic_partition<view_form>;
 
+/// In StreamsGroupHeartbeatResponse, at `partitions_by_user_endpoint`.
 template <class Form>
 struct basic_streams_group_heartbeat_response_endpoint_partitions {
   form::nested<Form, basic_streams_group_heartbeat_response_user_endpoint>
@@ -208,7 +225,8 @@ using streams_group_heartbeat_response_endpoint_partitions_view =
 /// Kafka's StreamsGroupHeartbeatResponse, v0-1; flexible from v0.
 template <class Form>
 struct basic_streams_group_heartbeat_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message = std::nullopt;  ///< v0+
   form::string<Form> member_id = {};  ///< v0+

@@ -11,6 +11,9 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In StreamsGroupTopologyDescriptionUpdateRequest, at `topology_description.subtopologies.nodes`
+/// and `topology_description.global_stores.source` and
+/// `topology_description.global_stores.processor`.
 template <class Form>
 struct basic_streams_group_topology_description_update_request_topology_description_node {
   form::string<Form> name = {};  ///< v0+
@@ -26,6 +29,7 @@ using streams_group_topology_description_update_request_topology_description_nod
 using streams_group_topology_description_update_request_topology_description_node_view =
     basic_streams_group_topology_description_update_request_topology_description_node<view_form>;
 
+/// In StreamsGroupTopologyDescriptionUpdateRequest, at `topology_description.subtopologies`.
 template <class Form>
 struct basic_streams_group_topology_description_update_request_subtopology {
   form::string<Form> subtopology_id = {};  ///< v0+
@@ -38,6 +42,7 @@ using streams_group_topology_description_update_request_subtopology =
 using streams_group_topology_description_update_request_subtopology_view =
     basic_streams_group_topology_description_update_request_subtopology<view_form>;
 
+/// In StreamsGroupTopologyDescriptionUpdateRequest, at `topology_description.global_stores`.
 template <class Form>
 struct basic_streams_group_topology_description_update_request_global_store {
   form::nested<Form, basic_streams_group_topology_description_update_request_topology_description_node>
@@ -51,6 +56,7 @@ using streams_group_topology_description_update_request_global_store =
 using streams_group_topology_description_update_request_global_store_view =
     basic_streams_group_topology_description_update_request_global_store<view_form>;
 
+/// In StreamsGroupTopologyDescriptionUpdateRequest, at `topology_description`.
 template <class Form>
 struct basic_streams_group_topology_description_update_request_topology_description {
   form::array<Form, basic_streams_group_topology_description_update_request_subtopology<Form>>
@@ -82,7 +88,8 @@ using streams_group_topology_description_update_request_view =
 /// Kafka's StreamsGroupTopologyDescriptionUpdateResponse, v0; flexible from v0.
 template <class Form>
 struct basic_streams_group_topology_description_update_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message = std::nullopt;  ///< v0+
   form::tags<Form> unknown_tags = {};

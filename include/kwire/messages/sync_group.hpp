@@ -11,10 +11,13 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In SyncGroupRequest, at `assignments`.
 template <class Form>
 struct basic_sync_group_request_assignment {
   form::string<Form> member_id = {};  ///< v0+
-  form::bytes<Form> assignment = {};  ///< v0+
+  /// v0+. For consumers, a ConsumerProtocolAssignment with its version in front. No bytes at all
+  /// mean no partitions.
+  form::bytes<Form> assignment = {};
   form::tags<Form> unknown_tags = {};
 };
 using sync_group_request_assignment = basic_sync_group_request_assignment<owning_form>;
@@ -24,12 +27,19 @@ using sync_group_request_assignment_view = basic_sync_group_request_assignment<v
 template <class Form>
 struct basic_sync_group_request {
   form::string<Form> group_id = {};  ///< v0+
-  std::int32_t generation_id = 0;  ///< v0+
+  /// v0+. From the last JoinGroup response. Beware: generations start at 1, so the default 0 gets
+  /// ILLEGAL_GENERATION.
+  std::int32_t generation_id = 0;
   form::string<Form> member_id = {};  ///< v0+
-  form::optional<Form, form::string<Form>> group_instance_id = std::nullopt;  ///< v3+
-  form::optional<Form, form::string<Form>> protocol_type = std::nullopt;  ///< v5+, ignorable
-  form::optional<Form, form::string<Form>> protocol_name = std::nullopt;  ///< v5+, ignorable
-  form::array<Form, basic_sync_group_request_assignment<Form>> assignments = {};  ///< v0+
+  /// v3+. A static member's `group.instance.id`, under which it keeps its place across a restart.
+  /// Others leave it null: an empty string counts as an id.
+  form::optional<Form, form::string<Form>> group_instance_id = std::nullopt;
+  /// v5+, ignorable. As JoinGroup answered, for the broker to check.
+  form::optional<Form, form::string<Form>> protocol_type = std::nullopt;
+  /// v5+, ignorable. As JoinGroup answered, for the broker to check.
+  form::optional<Form, form::string<Form>> protocol_name = std::nullopt;
+  /// v0+. Only the leader fills this in. A member that it leaves out is assigned nothing.
+  form::array<Form, basic_sync_group_request_assignment<Form>> assignments = {};
   form::tags<Form> unknown_tags = {};
 };
 using sync_group_request = basic_sync_group_request<owning_form>;
@@ -38,11 +48,15 @@ using sync_group_request_view = basic_sync_group_request<view_form>;
 /// Kafka's SyncGroupResponse, v0-5; flexible from v4.
 template <class Form>
 struct basic_sync_group_response {
-  std::int32_t throttle_time_ms = 0;  ///< v1+, ignorable
+  /// v1+, ignorable. Above 0, the client went over a quota, and should send this broker nothing for
+  /// that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> protocol_type = std::nullopt;  ///< v5+, ignorable
   form::optional<Form, form::string<Form>> protocol_name = std::nullopt;  ///< v5+, ignorable
-  form::bytes<Form> assignment = {};  ///< v0+
+  /// v0+. For consumers, a ConsumerProtocolAssignment with its version in front. No bytes at all
+  /// mean no partitions.
+  form::bytes<Form> assignment = {};
   form::tags<Form> unknown_tags = {};
 };
 using sync_group_response = basic_sync_group_response<owning_form>;

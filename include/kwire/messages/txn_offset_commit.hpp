@@ -11,18 +11,26 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In TxnOffsetCommitRequest, at `topics.partitions`.
 template <class Form>
 struct basic_txn_offset_commit_request_partition {
   std::int32_t partition_index = 0;  ///< v0+
-  std::int64_t committed_offset = 0;  ///< v0+
-  std::int32_t committed_leader_epoch = -1;  ///< v2+, ignorable
-  form::optional<Form, form::string<Form>> committed_metadata{std::in_place};  ///< v0+
+  /// v0+. The next offset to read: one past the last record handled. The broker does not compare it
+  /// with the log. Beware: the default 0 sends the group back to the start.
+  std::int64_t committed_offset = 0;
+  /// v2+, ignorable. The leader epoch of the last record handled, so that the next reader notices
+  /// truncation. -1 if it is not known.
+  std::int32_t committed_leader_epoch = -1;
+  /// v0+. Any text, which OffsetFetch gives back. The broker's `offset.metadata.max.bytes` limits
+  /// it.
+  form::optional<Form, form::string<Form>> committed_metadata{std::in_place};
   form::tags<Form> unknown_tags = {};
 };
 using txn_offset_commit_request_partition = basic_txn_offset_commit_request_partition<owning_form>;
 using txn_offset_commit_request_partition_view =
     basic_txn_offset_commit_request_partition<view_form>;
 
+/// In TxnOffsetCommitRequest, at `topics`.
 template <class Form>
 struct basic_txn_offset_commit_request_topic {
   form::string<Form> name = {};  ///< v0-5, ignorable
@@ -38,17 +46,27 @@ template <class Form>
 struct basic_txn_offset_commit_request {
   form::string<Form> transactional_id = {};  ///< v0+
   form::string<Form> group_id = {};  ///< v0+
-  std::int64_t producer_id = 0;  ///< v0+
-  std::int16_t producer_epoch = 0;  ///< v0+
-  std::int32_t generation_id_or_member_epoch = -1;  ///< v3+
-  form::string<Form> member_id = {};  ///< v3+
-  form::optional<Form, form::string<Form>> group_instance_id = std::nullopt;  ///< v3+
+  /// v0+. From InitProducerId, or from the last EndTxn that gave one. Beware: the default 0 is some
+  /// producer's real id.
+  std::int64_t producer_id = 0;
+  /// v0+. From InitProducerId, or from the last EndTxn that gave one. Beware: the default 0 is
+  /// right only until the epoch is first raised, and is fenced after that.
+  std::int16_t producer_epoch = 0;
+  /// v3+. That of the consumer whose offsets these are. Beware: the default -1, with no
+  /// `member_id`, skips the check, so a consumer that has lost its partitions can still commit.
+  std::int32_t generation_id_or_member_epoch = -1;
+  /// v3+. That of the consumer whose offsets these are.
+  form::string<Form> member_id = {};
+  /// v3+. A static member's `group.instance.id`, under which it keeps its place across a restart.
+  /// Others leave it null: an empty string counts as an id.
+  form::optional<Form, form::string<Form>> group_instance_id = std::nullopt;
   form::array<Form, basic_txn_offset_commit_request_topic<Form>> topics = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };
 using txn_offset_commit_request = basic_txn_offset_commit_request<owning_form>;
 using txn_offset_commit_request_view = basic_txn_offset_commit_request<view_form>;
 
+/// In TxnOffsetCommitResponse, at `topics.partitions`.
 template <class Form>
 struct basic_txn_offset_commit_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -60,6 +78,7 @@ using txn_offset_commit_response_partition =
 using txn_offset_commit_response_partition_view =
     basic_txn_offset_commit_response_partition<view_form>;
 
+/// In TxnOffsetCommitResponse, at `topics`.
 template <class Form>
 struct basic_txn_offset_commit_response_topic {
   form::string<Form> name = {};  ///< v0-5, ignorable
@@ -73,7 +92,8 @@ using txn_offset_commit_response_topic_view = basic_txn_offset_commit_response_t
 /// Kafka's TxnOffsetCommitResponse, v0-6; flexible from v3.
 template <class Form>
 struct basic_txn_offset_commit_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   form::array<Form, basic_txn_offset_commit_response_topic<Form>> topics = {};  ///< v0+
   form::tags<Form> unknown_tags = {};
 };

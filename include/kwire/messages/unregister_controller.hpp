@@ -23,7 +23,8 @@ using unregister_controller_request_view = basic_unregister_controller_request<v
 /// Kafka's UnregisterControllerResponse, v0; flexible from v0.
 template <class Form>
 struct basic_unregister_controller_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message{std::in_place};  ///< v0+
   form::tags<Form> unknown_tags = {};

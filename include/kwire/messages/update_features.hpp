@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In UpdateFeaturesRequest, at `feature_updates`.
 template <class Form>
 struct basic_update_features_request_feature_update {
   form::string<Form> feature = {};  ///< v0+
@@ -36,6 +37,7 @@ struct basic_update_features_request {
 using update_features_request = basic_update_features_request<owning_form>;
 using update_features_request_view = basic_update_features_request<view_form>;
 
+/// In UpdateFeaturesResponse, at `results`.
 template <class Form>
 struct basic_update_features_response_result {
   form::string<Form> feature = {};  ///< v0+
@@ -49,7 +51,8 @@ using update_features_response_result_view = basic_update_features_response_resu
 /// Kafka's UpdateFeaturesResponse, v0-2; flexible from v0.
 template <class Form>
 struct basic_update_features_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::optional<Form, form::string<Form>> error_message{std::in_place};  ///< v0+
   form::array<Form, basic_update_features_response_result<Form>> results = {};  ///< v0-1, ignorable

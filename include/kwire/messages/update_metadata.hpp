@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In UpdateMetadataRequest, at `ungrouped_partition_states` and `topic_states.partition_states`.
 template <class Form>
 struct basic_update_metadata_request_partition_state {
   form::string<Form> topic_name = {};  ///< v0-4, ignorable
@@ -29,6 +30,7 @@ using update_metadata_request_partition_state =
 using update_metadata_request_partition_state_view =
     basic_update_metadata_request_partition_state<view_form>;
 
+/// In UpdateMetadataRequest, at `topic_states`.
 template <class Form>
 struct basic_update_metadata_request_topic_state {
   form::string<Form> topic_name = {};  ///< v5+
@@ -41,6 +43,7 @@ using update_metadata_request_topic_state = basic_update_metadata_request_topic_
 using update_metadata_request_topic_state_view =
     basic_update_metadata_request_topic_state<view_form>;
 
+/// In UpdateMetadataRequest, at `live_brokers.endpoints`.
 template <class Form>
 struct basic_update_metadata_request_endpoint {
   std::int32_t port = 0;  ///< v1+
@@ -52,6 +55,7 @@ struct basic_update_metadata_request_endpoint {
 using update_metadata_request_endpoint = basic_update_metadata_request_endpoint<owning_form>;
 using update_metadata_request_endpoint_view = basic_update_metadata_request_endpoint<view_form>;
 
+/// In UpdateMetadataRequest, at `live_brokers`.
 template <class Form>
 struct basic_update_metadata_request_live_broker {
   std::int32_t id = 0;  ///< v0+

@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In UpdateRaftVoterRequest, at `listeners`.
 template <class Form>
 struct basic_update_raft_voter_request_listener {
   form::string<Form> name = {};  ///< v0+
@@ -21,6 +22,7 @@ struct basic_update_raft_voter_request_listener {
 using update_raft_voter_request_listener = basic_update_raft_voter_request_listener<owning_form>;
 using update_raft_voter_request_listener_view = basic_update_raft_voter_request_listener<view_form>;
 
+/// In UpdateRaftVoterRequest, at `kraft_version_feature`.
 template <class Form>
 struct basic_update_raft_voter_request_kraft_version_feature {
   std::int16_t min_supported_version = 0;  ///< v0+
@@ -47,6 +49,7 @@ struct basic_update_raft_voter_request {
 using update_raft_voter_request = basic_update_raft_voter_request<owning_form>;
 using update_raft_voter_request_view = basic_update_raft_voter_request<view_form>;
 
+/// In UpdateRaftVoterResponse, at `current_leader`.
 template <class Form>
 struct basic_update_raft_voter_response_current_leader {
   std::int32_t leader_id = -1;  ///< v0+
@@ -63,7 +66,8 @@ using update_raft_voter_response_current_leader_view =
 /// Kafka's UpdateRaftVoterResponse, v0; flexible from v0.
 template <class Form>
 struct basic_update_raft_voter_response {
-  std::int32_t throttle_time_ms = 0;  ///< v0+
+  /// v0+. Above 0, the client went over a quota, and should send this broker nothing for that long.
+  std::int32_t throttle_time_ms = 0;
   kwire::error_code error_code = {};  ///< v0+
   form::nested<Form, basic_update_raft_voter_response_current_leader>
       current_leader = {};  ///< v0+, tag 0

@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In VoteRequest, at `topics.partitions`.
 template <class Form>
 struct basic_vote_request_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -26,6 +27,7 @@ struct basic_vote_request_partition {
 using vote_request_partition = basic_vote_request_partition<owning_form>;
 using vote_request_partition_view = basic_vote_request_partition<view_form>;
 
+/// In VoteRequest, at `topics`.
 template <class Form>
 struct basic_vote_request_topic {
   form::string<Form> topic_name = {};  ///< v0+
@@ -46,6 +48,7 @@ struct basic_vote_request {
 using vote_request = basic_vote_request<owning_form>;
 using vote_request_view = basic_vote_request<view_form>;
 
+/// In VoteResponse, at `topics.partitions`.
 template <class Form>
 struct basic_vote_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -58,6 +61,7 @@ struct basic_vote_response_partition {
 using vote_response_partition = basic_vote_response_partition<owning_form>;
 using vote_response_partition_view = basic_vote_response_partition<view_form>;
 
+/// In VoteResponse, at `topics`.
 template <class Form>
 struct basic_vote_response_topic {
   form::string<Form> topic_name = {};  ///< v0+
@@ -67,6 +71,7 @@ struct basic_vote_response_topic {
 using vote_response_topic = basic_vote_response_topic<owning_form>;
 using vote_response_topic_view = basic_vote_response_topic<view_form>;
 
+/// In VoteResponse, at `node_endpoints`.
 template <class Form>
 struct basic_vote_response_node_endpoint {
   std::int32_t node_id = 0;  ///< v1+

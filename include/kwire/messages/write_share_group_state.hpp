@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In WriteShareGroupStateRequest, at `topics.partitions.state_batches`.
 template <class Form>
 struct basic_write_share_group_state_request_state_batch {
   std::int64_t first_offset = 0;  ///< v0+
@@ -24,6 +25,7 @@ using write_share_group_state_request_state_batch =
 using write_share_group_state_request_state_batch_view =
     basic_write_share_group_state_request_state_batch<view_form>;
 
+/// In WriteShareGroupStateRequest, at `topics.partitions`.
 template <class Form>
 struct basic_write_share_group_state_request_partition {
   std::int32_t partition = 0;  ///< v0+
@@ -40,6 +42,7 @@ using write_share_group_state_request_partition =
 using write_share_group_state_request_partition_view =
     basic_write_share_group_state_request_partition<view_form>;
 
+/// In WriteShareGroupStateRequest, at `topics`.
 template <class Form>
 struct basic_write_share_group_state_request_topic {
   uuid topic_id = {};  ///< v0+
@@ -62,6 +65,7 @@ struct basic_write_share_group_state_request {
 using write_share_group_state_request = basic_write_share_group_state_request<owning_form>;
 using write_share_group_state_request_view = basic_write_share_group_state_request<view_form>;
 
+/// In WriteShareGroupStateResponse, at `results.partitions`.
 template <class Form>
 struct basic_write_share_group_state_response_partition {
   std::int32_t partition = 0;  ///< v0+
@@ -74,6 +78,7 @@ using write_share_group_state_response_partition =
 using write_share_group_state_response_partition_view =
     basic_write_share_group_state_response_partition<view_form>;
 
+/// In WriteShareGroupStateResponse, at `results`.
 template <class Form>
 struct basic_write_share_group_state_response_result {
   uuid topic_id = {};  ///< v0+

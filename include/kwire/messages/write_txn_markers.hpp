@@ -11,6 +11,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In WriteTxnMarkersRequest, at `markers.topics`.
 template <class Form>
 struct basic_write_txn_markers_request_topic {
   form::string<Form> name = {};  ///< v0+
@@ -20,13 +21,17 @@ struct basic_write_txn_markers_request_topic {
 using write_txn_markers_request_topic = basic_write_txn_markers_request_topic<owning_form>;
 using write_txn_markers_request_topic_view = basic_write_txn_markers_request_topic<view_form>;
 
+/// In WriteTxnMarkersRequest, at `markers`.
 template <class Form>
 struct basic_write_txn_markers_request_marker {
   std::int64_t producer_id = 0;  ///< v0+
   std::int16_t producer_epoch = 0;  ///< v0+
-  bool transaction_result = false;  ///< v0+
+  /// v0+. True writes a commit marker, and false an abort marker.
+  bool transaction_result = false;
   form::array<Form, basic_write_txn_markers_request_topic<Form>> topics = {};  ///< v0+
-  std::int32_t coordinator_epoch = 0;  ///< v0+
+  /// v0+. A partition refuses a marker from a coordinator older than the last that wrote for this
+  /// producer.
+  std::int32_t coordinator_epoch = 0;
   std::int8_t transaction_version = 0;  ///< v2+, ignorable
   form::tags<Form> unknown_tags = {};
 };
@@ -42,6 +47,7 @@ struct basic_write_txn_markers_request {
 using write_txn_markers_request = basic_write_txn_markers_request<owning_form>;
 using write_txn_markers_request_view = basic_write_txn_markers_request<view_form>;
 
+/// In WriteTxnMarkersResponse, at `markers.topics.partitions`.
 template <class Form>
 struct basic_write_txn_markers_response_partition {
   std::int32_t partition_index = 0;  ///< v0+
@@ -53,6 +59,7 @@ using write_txn_markers_response_partition =
 using write_txn_markers_response_partition_view =
     basic_write_txn_markers_response_partition<view_form>;
 
+/// In WriteTxnMarkersResponse, at `markers.topics`.
 template <class Form>
 struct basic_write_txn_markers_response_topic {
   form::string<Form> name = {};  ///< v0+
@@ -62,6 +69,7 @@ struct basic_write_txn_markers_response_topic {
 using write_txn_markers_response_topic = basic_write_txn_markers_response_topic<owning_form>;
 using write_txn_markers_response_topic_view = basic_write_txn_markers_response_topic<view_form>;
 
+/// In WriteTxnMarkersResponse, at `markers`.
 template <class Form>
 struct basic_write_txn_markers_response_marker {
   std::int64_t producer_id = 0;  ///< v0+

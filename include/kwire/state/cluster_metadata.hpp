@@ -10,6 +10,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In RegisterBrokerRecord, at `end_points`.
 template <class Form>
 struct basic_register_broker_record_end_point {
   form::string<Form> name = {};  ///< v0+
@@ -21,6 +22,7 @@ struct basic_register_broker_record_end_point {
 using register_broker_record_end_point = basic_register_broker_record_end_point<owning_form>;
 using register_broker_record_end_point_view = basic_register_broker_record_end_point<view_form>;
 
+/// In RegisterBrokerRecord, at `features`.
 template <class Form>
 struct basic_register_broker_record_feature {
   form::string<Form> name = {};  ///< v0+
@@ -196,6 +198,7 @@ struct basic_feature_level_record {
 using feature_level_record = basic_feature_level_record<owning_form>;
 using feature_level_record_view = basic_feature_level_record<view_form>;
 
+/// In ClientQuotaRecord, at `entity`.
 template <class Form>
 struct basic_client_quota_record_entity {
   form::string<Form> entity_type = {};  ///< v0+
@@ -330,6 +333,7 @@ struct basic_remove_delegation_token_record {
 using remove_delegation_token_record = basic_remove_delegation_token_record<owning_form>;
 using remove_delegation_token_record_view = basic_remove_delegation_token_record<view_form>;
 
+/// In RegisterControllerRecord, at `end_points`.
 template <class Form>
 struct basic_register_controller_record_end_point {
   form::string<Form> name = {};  ///< v0+
@@ -343,6 +347,7 @@ using register_controller_record_end_point =
 using register_controller_record_end_point_view =
     basic_register_controller_record_end_point<view_form>;
 
+/// In RegisterControllerRecord, at `features`.
 template <class Form>
 struct basic_register_controller_record_feature {
   form::string<Form> name = {};  ///< v0+

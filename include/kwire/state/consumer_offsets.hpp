@@ -66,6 +66,7 @@ struct basic_group_metadata_key {
 using group_metadata_key = basic_group_metadata_key<owning_form>;
 using group_metadata_key_view = basic_group_metadata_key<view_form>;
 
+/// In GroupMetadataValue, at `members`.
 template <class Form>
 struct basic_group_metadata_value_member {
   form::string<Form> member_id = {};  ///< v0+
@@ -125,6 +126,7 @@ using consumer_group_partition_metadata_key =
 using consumer_group_partition_metadata_key_view =
     basic_consumer_group_partition_metadata_key<view_form>;
 
+/// In ConsumerGroupPartitionMetadataValue, at `topics.partition_metadata`.
 template <class Form>
 struct basic_consumer_group_partition_metadata_value_partition_metadata {
   std::int32_t partition = 0;  ///< v0+
@@ -136,6 +138,7 @@ using consumer_group_partition_metadata_value_partition_metadata =
 using consumer_group_partition_metadata_value_partition_metadata_view =
     basic_consumer_group_partition_metadata_value_partition_metadata<view_form>;
 
+/// In ConsumerGroupPartitionMetadataValue, at `topics`.
 template <class Form>
 struct basic_consumer_group_partition_metadata_value_topic {
   uuid topic_id = {};  ///< v0+
@@ -172,6 +175,7 @@ struct basic_consumer_group_member_metadata_key {
 using consumer_group_member_metadata_key = basic_consumer_group_member_metadata_key<owning_form>;
 using consumer_group_member_metadata_key_view = basic_consumer_group_member_metadata_key<view_form>;
 
+/// In ConsumerGroupMemberMetadataValue, at `classic_member_metadata.supported_protocols`.
 template <class Form>
 struct basic_consumer_group_member_metadata_value_supported_protocol {
   form::string<Form> name = {};  ///< v0+
@@ -183,6 +187,7 @@ using consumer_group_member_metadata_value_supported_protocol =
 using consumer_group_member_metadata_value_supported_protocol_view =
     basic_consumer_group_member_metadata_value_supported_protocol<view_form>;
 
+/// In ConsumerGroupMemberMetadataValue, at `classic_member_metadata`.
 template <class Form>
 struct basic_consumer_group_member_metadata_value_classic_member_metadata {
   std::int32_t session_timeout_ms = 0;  ///< v0+
@@ -250,6 +255,7 @@ using consumer_group_target_assignment_member_key =
 using consumer_group_target_assignment_member_key_view =
     basic_consumer_group_target_assignment_member_key<view_form>;
 
+/// In ConsumerGroupTargetAssignmentMemberValue, at `topic_partitions`.
 template <class Form>
 struct basic_consumer_group_target_assignment_member_value_topic_partition {
   uuid topic_id = {};  ///< v0+
@@ -285,6 +291,8 @@ using consumer_group_current_member_assignment_key =
 using consumer_group_current_member_assignment_key_view =
     basic_consumer_group_current_member_assignment_key<view_form>;
 
+/// In ConsumerGroupCurrentMemberAssignmentValue, at `assigned_partitions` and
+/// `partitions_pending_revocation`.
 template <class Form>
 struct basic_consumer_group_current_member_assignment_value_topic_partitions {
   uuid topic_id = {};  ///< v0+
@@ -324,6 +332,7 @@ struct basic_share_group_partition_metadata_key {
 using share_group_partition_metadata_key = basic_share_group_partition_metadata_key<owning_form>;
 using share_group_partition_metadata_key_view = basic_share_group_partition_metadata_key<view_form>;
 
+/// In ShareGroupPartitionMetadataValue, at `initialized_topics`.
 template <class Form>
 struct basic_share_group_partition_metadata_value_initialized_topic {
   uuid topic_id = {};  ///< v0+
@@ -336,6 +345,7 @@ using share_group_partition_metadata_value_initialized_topic =
 using share_group_partition_metadata_value_initialized_topic_view =
     basic_share_group_partition_metadata_value_initialized_topic<view_form>;
 
+/// In ShareGroupPartitionMetadataValue, at `deleting_topics`.
 template <class Form>
 struct basic_share_group_partition_metadata_value_deleting_topic {
   uuid topic_id = {};  ///< v0+
@@ -437,6 +447,7 @@ using share_group_target_assignment_member_key =
 using share_group_target_assignment_member_key_view =
     basic_share_group_target_assignment_member_key<view_form>;
 
+/// In ShareGroupTargetAssignmentMemberValue, at `topic_partitions`.
 template <class Form>
 struct basic_share_group_target_assignment_member_value_topic_partition {
   uuid topic_id = {};  ///< v0+
@@ -472,6 +483,7 @@ using share_group_current_member_assignment_key =
 using share_group_current_member_assignment_key_view =
     basic_share_group_current_member_assignment_key<view_form>;
 
+/// In ShareGroupCurrentMemberAssignmentValue, at `assigned_partitions`.
 template <class Form>
 struct basic_share_group_current_member_assignment_value_assigned_partition {
   uuid topic_id = {};  ///< v0+
@@ -509,6 +521,7 @@ using share_group_state_partition_metadata_key =
 using share_group_state_partition_metadata_key_view =
     basic_share_group_state_partition_metadata_key<view_form>;
 
+/// In ShareGroupStatePartitionMetadataValue, at `initializing_topics` and `initialized_topics`.
 template <class Form>
 struct basic_share_group_state_partition_metadata_value_topic_partitions_info {
   uuid topic_id = {};  ///< v0+
@@ -521,6 +534,7 @@ using share_group_state_partition_metadata_value_topic_partitions_info =
 using share_group_state_partition_metadata_value_topic_partitions_info_view =
     basic_share_group_state_partition_metadata_value_topic_partitions_info<view_form>;
 
+/// In ShareGroupStatePartitionMetadataValue, at `deleting_topics`.
 template <class Form>
 struct basic_share_group_state_partition_metadata_value_deleting_topic {
   uuid topic_id = {};  ///< v0+
@@ -582,6 +596,7 @@ struct basic_streams_group_metadata_key {
 using streams_group_metadata_key = basic_streams_group_metadata_key<owning_form>;
 using streams_group_metadata_key_view = basic_streams_group_metadata_key<view_form>;
 
+/// In StreamsGroupMetadataValue, at `last_assignment_configs`.
 template <class Form>
 struct basic_streams_group_metadata_value_last_assignment_config {
   form::string<Form> key = {};  ///< v0+
@@ -618,6 +633,7 @@ struct basic_streams_group_member_metadata_key {
 using streams_group_member_metadata_key = basic_streams_group_member_metadata_key<owning_form>;
 using streams_group_member_metadata_key_view = basic_streams_group_member_metadata_key<view_form>;
 
+/// In StreamsGroupMemberMetadataValue, at `user_endpoint`.
 template <class Form>
 struct basic_streams_group_member_metadata_value_user_endpoint {
   form::string<Form> host = {};  ///< v0+
@@ -629,6 +645,7 @@ using streams_group_member_metadata_value_user_endpoint =
 using streams_group_member_metadata_value_user_endpoint_view =
     basic_streams_group_member_metadata_value_user_endpoint<view_form>;
 
+/// In StreamsGroupMemberMetadataValue, at `client_tags`.
 template <class Form>
 struct basic_streams_group_member_metadata_value_client_tag {
   form::string<Form> key = {};  ///< v0+
@@ -695,6 +712,8 @@ using streams_group_target_assignment_member_key =
 using streams_group_target_assignment_member_key_view =
     basic_streams_group_target_assignment_member_key<view_form>;
 
+/// In StreamsGroupTargetAssignmentMemberValue, at `active_tasks` and `standby_tasks` and
+/// `warmup_tasks`.
 template <class Form>
 struct basic_streams_group_target_assignment_member_value_task_ids {
   form::string<Form> subtopology_id = {};  ///< v0+
@@ -734,6 +753,9 @@ using streams_group_current_member_assignment_key =
 using streams_group_current_member_assignment_key_view =
     basic_streams_group_current_member_assignment_key<view_form>;
 
+/// In StreamsGroupCurrentMemberAssignmentValue, at `active_tasks` and `standby_tasks` and
+/// `warmup_tasks` and `active_tasks_pending_revocation` and `standby_tasks_pending_revocation` and
+/// `warmup_tasks_pending_revocation`.
 template <class Form>
 struct basic_streams_group_current_member_assignment_value_task_ids {
   form::string<Form> subtopology_id = {};  ///< v0+
@@ -781,6 +803,8 @@ struct basic_streams_group_topology_key {
 using streams_group_topology_key = basic_streams_group_topology_key<owning_form>;
 using streams_group_topology_key_view = basic_streams_group_topology_key<view_form>;
 
+/// In StreamsGroupTopologyValue, at `subtopologies.state_changelog_topics.topic_configs` and
+/// `subtopologies.repartition_source_topics.topic_configs`.
 template <class Form>
 struct basic_streams_group_topology_value_topic_config {
   form::string<Form> key = {};  ///< v0+
@@ -792,6 +816,8 @@ using streams_group_topology_value_topic_config =
 using streams_group_topology_value_topic_config_view =
     basic_streams_group_topology_value_topic_config<view_form>;
 
+/// In StreamsGroupTopologyValue, at `subtopologies.state_changelog_topics` and
+/// `subtopologies.repartition_source_topics`.
 template <class Form>
 struct basic_streams_group_topology_value_topic_info {
   form::string<Form> name = {};  ///< v0+
@@ -806,6 +832,7 @@ using streams_group_topology_value_topic_info =
 using streams_group_topology_value_topic_info_view =
     basic_streams_group_topology_value_topic_info<view_form>;
 
+/// In StreamsGroupTopologyValue, at `subtopologies.copartition_groups`.
 template <class Form>
 struct basic_streams_group_topology_value_copartition_group {
   form::array<Form, std::int16_t> source_topics = {};  ///< v0+
@@ -818,6 +845,7 @@ using streams_group_topology_value_copartition_group =
 using streams_group_topology_value_copartition_group_view =
     basic_streams_group_topology_value_copartition_group<view_form>;
 
+/// In StreamsGroupTopologyValue, at `subtopologies`.
 template <class Form>
 struct basic_streams_group_topology_value_subtopology {
   form::string<Form> subtopology_id = {};  ///< v0+

@@ -10,6 +10,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In ConsumerProtocolSubscription, at `owned_partitions`.
 template <class Form>
 struct basic_consumer_protocol_subscription_owned_partition {
   form::string<Form> topic = {};  ///< v1+
@@ -35,6 +36,7 @@ struct basic_consumer_protocol_subscription {
 using consumer_protocol_subscription = basic_consumer_protocol_subscription<owning_form>;
 using consumer_protocol_subscription_view = basic_consumer_protocol_subscription<view_form>;
 
+/// In ConsumerProtocolAssignment, at `assigned_partitions`.
 template <class Form>
 struct basic_consumer_protocol_assignment_assigned_partition {
   form::string<Form> topic = {};  ///< v0+
@@ -57,6 +59,7 @@ struct basic_consumer_protocol_assignment {
 using consumer_protocol_assignment = basic_consumer_protocol_assignment<owning_form>;
 using consumer_protocol_assignment_view = basic_consumer_protocol_assignment<view_form>;
 
+/// In StickyUserData, at `previous_assignment`.
 template <class Form>
 struct basic_sticky_user_data_previous_assignment {
   form::string<Form> topic = {};  ///< v0+

@@ -10,6 +10,7 @@
 // clang-format off
 namespace kwire::inline v1 {
 
+/// In RemoteLogSegmentMetadataRecord, at `remote_log_segment_id.topic_id_partition`.
 template <class Form>
 struct basic_remote_log_segment_metadata_record_topic_id_partition {
   form::string<Form> name = {};  ///< v0+
@@ -22,6 +23,7 @@ using remote_log_segment_metadata_record_topic_id_partition =
 using remote_log_segment_metadata_record_topic_id_partition_view =
     basic_remote_log_segment_metadata_record_topic_id_partition<view_form>;
 
+/// In RemoteLogSegmentMetadataRecord, at `remote_log_segment_id`.
 template <class Form>
 struct basic_remote_log_segment_metadata_record_remote_log_segment_id {
   form::nested<Form, basic_remote_log_segment_metadata_record_topic_id_partition>
@@ -34,6 +36,7 @@ using remote_log_segment_metadata_record_remote_log_segment_id =
 using remote_log_segment_metadata_record_remote_log_segment_id_view =
     basic_remote_log_segment_metadata_record_remote_log_segment_id<view_form>;
 
+/// In RemoteLogSegmentMetadataRecord, at `segment_leader_epochs`.
 template <class Form>
 struct basic_remote_log_segment_metadata_record_segment_leader_epoch {
   std::int32_t leader_epoch = 0;  ///< v0+
@@ -66,6 +69,7 @@ struct basic_remote_log_segment_metadata_record {
 using remote_log_segment_metadata_record = basic_remote_log_segment_metadata_record<owning_form>;
 using remote_log_segment_metadata_record_view = basic_remote_log_segment_metadata_record<view_form>;
 
+/// In RemoteLogSegmentMetadataUpdateRecord, at `remote_log_segment_id.topic_id_partition`.
 template <class Form>
 struct basic_remote_log_segment_metadata_update_record_topic_id_partition {
   form::string<Form> name = {};  ///< v0+
@@ -78,6 +82,7 @@ using remote_log_segment_metadata_update_record_topic_id_partition =
 using remote_log_segment_metadata_update_record_topic_id_partition_view =
     basic_remote_log_segment_metadata_update_record_topic_id_partition<view_form>;
 
+/// In RemoteLogSegmentMetadataUpdateRecord, at `remote_log_segment_id`.
 template <class Form>
 struct basic_remote_log_segment_metadata_update_record_remote_log_segment_id {
   form::nested<Form, basic_remote_log_segment_metadata_update_record_topic_id_partition>
@@ -106,6 +111,7 @@ using remote_log_segment_metadata_update_record =
 using remote_log_segment_metadata_update_record_view =
     basic_remote_log_segment_metadata_update_record<view_form>;
 
+/// In RemotePartitionDeleteMetadataRecord, at `topic_id_partition`.
 template <class Form>
 struct basic_remote_partition_delete_metadata_record_topic_id_partition {
   form::string<Form> name = {};  ///< v0+
@@ -133,6 +139,7 @@ using remote_partition_delete_metadata_record =
 using remote_partition_delete_metadata_record_view =
     basic_remote_partition_delete_metadata_record<view_form>;
 
+/// In RemoteLogSegmentMetadataSnapshotRecord, at `segment_leader_epochs`.
 template <class Form>
 struct basic_remote_log_segment_metadata_snapshot_record_segment_leader_epoch {
   std::int32_t leader_epoch = 0;  ///< v0+

@@ -21,6 +21,7 @@ struct basic_share_snapshot_key {
 using share_snapshot_key = basic_share_snapshot_key<owning_form>;
 using share_snapshot_key_view = basic_share_snapshot_key<view_form>;
 
+/// In ShareSnapshotValue, at `state_batches`.
 template <class Form>
 struct basic_share_snapshot_value_state_batch {
   std::int64_t first_offset = 0;  ///< v0+
@@ -59,6 +60,7 @@ struct basic_share_update_key {
 using share_update_key = basic_share_update_key<owning_form>;
 using share_update_key_view = basic_share_update_key<view_form>;
 
+/// In ShareUpdateValue, at `state_batches`.
 template <class Form>
 struct basic_share_update_value_state_batch {
   std::int64_t first_offset = 0;  ///< v0+

@@ -19,6 +19,7 @@ struct basic_transaction_log_key {
 using transaction_log_key = basic_transaction_log_key<owning_form>;
 using transaction_log_key_view = basic_transaction_log_key<view_form>;
 
+/// In TransactionLogValue, at `transaction_partitions`.
 template <class Form>
 struct basic_transaction_log_value_transaction_partition {
   form::string<Form> topic = {};  ///< v0+

@@ -1,12 +1,14 @@
 // kwire describe: APIs and error codes, from the library's tables.
 #include <algorithm>
 #include <string>
+#include <string_view>
 
 #include <kwire/messages/error_code.hpp>
 #include <kwire/schema/json_writer.hpp>
 
 #include "commands.hpp"
 #include "wire/apis.hpp"
+#include "wire/field_notes.hpp"
 
 namespace kwire::cli {
 
@@ -39,6 +41,18 @@ std::string default_text(const field_info& field) {
 std::string column(std::string text, std::size_t width) {
   text.resize(std::max(width, text.size() + 1), ' ');
   return text;
+}
+
+/// What the field at `path` means. Empty if its name says it all.
+std::string_view note_on(std::string_view path) {
+  for (const field_note& note : field_notes) {
+    if (note.path == path) return note.text;
+  }
+  return {};
+}
+
+std::string path_to(const field_info& field, std::string_view parent) {
+  return std::string(parent) + '.' + std::string(field.name);
 }
 
 class describer {
@@ -78,7 +92,7 @@ class describer {
       const struct_info& body = *find_body(api.key, api_version{shown.min}, way);
       line("");
       line(std::string(body.name));
-      field_lines(body, shown, "  ");
+      field_lines(body, body.name, shown, "  ");
     }
   }
 
@@ -93,7 +107,21 @@ class describer {
     out_.end_line();
   }
 
-  void field_lines(const struct_info& info, version_range shown, const std::string& indent) {
+  /// Breaks `text` between words. Each line starts with `#`, which sets it apart from the fields.
+  void note_lines(std::string_view text, const std::string& indent) {
+    constexpr std::size_t screen_width = 100;
+    const std::string start = indent + "# ";
+    const std::size_t room = screen_width - start.size();
+    while (!text.empty()) {
+      const std::size_t end = text.size() <= room ? std::string_view::npos : text.rfind(' ', room);
+      line(start + std::string(text.substr(0, end)));
+      if (end == std::string_view::npos) return;
+      text.remove_prefix(end + 1);
+    }
+  }
+
+  void field_lines(const struct_info& info, std::string_view parent, version_range shown,
+                   const std::string& indent) {
     const std::int16_t newest = info.versions.max;
     for (const field_info& field : info.fields) {
       const version_range present = intersect(field.versions, shown);
@@ -106,7 +134,9 @@ class describer {
       if (field.ignorable) notes += ", ignorable";
       line(column(indent + std::string(field.json_name), 36) + column(type_text(field), 30) +
            column(range_text(field.versions, newest), 6) + notes.erase(0, 2));
-      if (field.nested != nullptr) field_lines(*field.nested, present, indent + "  ");
+      const std::string path = path_to(field, parent);
+      note_lines(note_on(path), indent + "    ");
+      if (field.nested != nullptr) field_lines(*field.nested, path, present, indent + "  ");
     }
   }
 
@@ -121,13 +151,15 @@ class describer {
     json.key("description").text(description_of(api.key));
     for (const direction way : {direction::request, direction::response}) {
       if (shown.empty()) break;
-      fields_json(json.key(name_of(way)), *find_body(api.key, api_version{shown.min}, way), shown);
+      const struct_info& body = *find_body(api.key, api_version{shown.min}, way);
+      fields_json(json.key(name_of(way)), body, body.name, shown);
     }
     json.end_object();
     out_.end_line();
   }
 
-  static void fields_json(json_writer& json, const struct_info& info, version_range shown) {
+  static void fields_json(json_writer& json, const struct_info& info, std::string_view parent,
+                          version_range shown) {
     json.begin_array();
     for (const field_info& field : info.fields) {
       const version_range present = intersect(field.versions, shown);
@@ -140,7 +172,9 @@ class describer {
       if (field.is_tagged()) json.key("tag").integer(field.tag);
       if (const auto usual = default_text(field); !usual.empty()) json.key("default").text(usual);
       json.key("ignorable").boolean(field.ignorable);
-      if (field.nested != nullptr) fields_json(json.key("fields"), *field.nested, present);
+      const std::string path = path_to(field, parent);
+      if (const auto note = note_on(path); !note.empty()) json.key("description").text(note);
+      if (field.nested != nullptr) fields_json(json.key("fields"), *field.nested, path, present);
       json.end_object();
     }
     json.end_array();
