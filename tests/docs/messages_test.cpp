@@ -6,6 +6,7 @@
 
 #include <kwire/messages/fetch.hpp>
 #include <kwire/messages/find_coordinator.hpp>
+#include <kwire/messages/list_offsets.hpp>
 #include <kwire/messages/metadata.hpp>
 #include <kwire/protocol/encode_frames.hpp>
 #include <kwire/schema/pmr.hpp>
@@ -116,6 +117,27 @@ TEST_CASE("messages: the visitor") {
   // [end]
   CHECK(response.coordinators[0].host == "proxy.internal");
   CHECK(kwire::encoded_size(response, version).has_value());
+}
+
+TEST_CASE("messages: named numbers") {
+  const kwire::list_offsets_request request{
+      .replica_id = kwire::replica_id::consumer,
+      .isolation_level = kwire::isolation::read_committed,
+      .topics = {{.name = "orders", .partitions = {{.timestamp = kwire::offset_spec::latest}}}}};
+  CHECK(request.replica_id == -1);
+  CHECK(request.isolation_level == 1);
+  CHECK(request.topics[0].partitions[0].timestamp == -1);
+  CHECK(kwire::config_resource_type::group == 32);
+  CHECK(kwire::acl_resource_type::group == 3);
+}
+
+TEST_CASE("messages: a chain") {
+  constexpr kwire::api_version version{12};
+  const std::string body = sample_body();
+  const auto count_brokers = [](const auto& response) { return response.brokers.size(); };
+  const kwire::result<std::size_t> brokers =
+      kwire::decode<kwire::metadata_response_view>(body, version).transform(count_brokers);
+  CHECK(ok(brokers) == 1);
 }
 
 }  // namespace messages_page

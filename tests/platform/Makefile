@@ -4,7 +4,8 @@
 #
 # Each unit is compiled as one file, so its sources must not share a file-local name.
 
-basics := core/bytes_test.cpp core/reader_test.cpp log/index_test.cpp log/rules_test.cpp \
+basics := core/bytes_test.cpp core/reader_test.cpp core/result_test.cpp interop/std_test.cpp \
+  log/index_test.cpp log/rules_test.cpp \
   cluster/names_test.cpp cluster/backoff_test.cpp producer/partitioners_test.cpp
 checksums := checksum/crc32_test.cpp checksum/crc32c_test.cpp
 messages := messages/agreement_test.cpp messages/damage_test.cpp messages/header_test.cpp \

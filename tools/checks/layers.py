@@ -19,7 +19,7 @@ LAYERS = [
     ["log", "state"],
     [TOP, "cluster"],
     ["producer", "consumer", "group", "replication"],
-    ["io", "compression", "json"],
+    ["io", "compression", "json", "interop"],
 ]
 HEIGHT = {folder: height for height, row in enumerate(LAYERS) for folder in row}
 EDGES = LAYERS[-1]

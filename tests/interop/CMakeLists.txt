@@ -1,0 +1,1 @@
+add_test(NAME interop COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/with-libc++ ${CMAKE_CURRENT_BINARY_DIR})
