@@ -9,7 +9,8 @@
 
 namespace kwire::inline v1 {
 
-/// To checksum bytes that come in pieces, pass the result so far as `previous`.
+/// The CRC-32 of `bytes`, as zlib and record formats 0 and 1 have it. To checksum bytes that come
+/// in pieces, pass the result so far as `previous`.
 [[nodiscard]] constexpr std::uint32_t crc32(any_bytes bytes, std::uint32_t previous = 0) noexcept {
   namespace crc = detail::crc;
   if (std::is_constant_evaluated()) return ~crc::bitwise(~previous, bytes, crc::ieee);

@@ -10,7 +10,8 @@
 
 namespace kwire::inline v1 {
 
-/// To checksum bytes that come in pieces, pass the result so far as `previous`.
+/// The CRC-32C of `bytes`, as a record batch has it. To checksum bytes that come in pieces, pass
+/// the result so far as `previous`.
 [[nodiscard]] constexpr std::uint32_t crc32c(any_bytes bytes, std::uint32_t previous = 0) noexcept {
   namespace crc = detail::crc;
   if (std::is_constant_evaluated()) return ~crc::bitwise(~previous, bytes, crc::castagnoli);

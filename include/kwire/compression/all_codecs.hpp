@@ -9,7 +9,7 @@
 
 namespace kwire::inline v1 {
 
-/// Cheap to make: a codec allocates only when it is first used.
+/// Every codec that Kafka has. It is cheap to make: a codec allocates only when it is first used.
 using all_codecs = codec_set<gzip_codec, snappy_codec, lz4_codec, zstd_codec>;
 
 }  // namespace kwire::inline v1

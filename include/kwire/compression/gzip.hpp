@@ -14,16 +14,18 @@
 
 namespace kwire::inline v1 {
 
-/// Keeps zlib's state between batches, from its first use on. One thread at a time.
+/// The gzip codec, over zlib. It keeps zlib's state between batches, from its first use on. One
+/// thread at a time.
 class gzip_codec {
  public:
   static constexpr compression_type type = compression_type::gzip;
 
   gzip_codec() noexcept = default;
-  /// From 0 to 9, or -1 for zlib's default.
+  /// Compresses at a level from 0 to 9, or -1 for zlib's default.
   explicit gzip_codec(int level) noexcept : level_(level) {}
 
-  /// Writes one member.
+  /// Appends `input` to `out` as one gzip member. A level that zlib lacks gives errc::bad_value,
+  /// and more than a batch can hold errc::limit_exceeded.
   result<> compress(any_bytes input, byte_buffer& out) {
     if (input.size() > detail::max_codec_input) return detail::oversized_codec_input(input.size());
     if (const result<> ready = start_deflating(); !ready) return ready;
@@ -42,7 +44,9 @@ class gzip_codec {
     return {};
   }
 
-  /// Like Java, reads members that follow one another, and ignores other bytes after the last.
+  /// Appends what `input` holds to `out`. Like Java, it reads members that follow one another, and
+  /// ignores other bytes after the last. A bad stream gives errc::bad_compression, and more than
+  /// `max_size` bytes errc::limit_exceeded; `out` may then hold part of it.
   result<> decompress(any_bytes input, byte_buffer& out, std::size_t max_size) {
     if (input.size() > detail::max_codec_input) return detail::oversized_codec_input(input.size());
     detail::capped_output output(out, max_size);

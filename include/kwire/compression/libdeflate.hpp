@@ -14,19 +14,20 @@
 
 namespace kwire::inline v1 {
 
-/// Takes the place of `gzip_codec`. libdeflate reads some malformed streams that zlib, and so Java,
-/// refuses: validate what a producer sends with `gzip_codec`.
-/// Keeps libdeflate's state between batches, from its first use on. One thread at a time.
+/// A faster gzip codec, which takes the place of `gzip_codec`. libdeflate reads some malformed
+/// streams that zlib, and so Java, refuses: validate what a producer sends with `gzip_codec`. It
+/// keeps libdeflate's state between batches, from its first use on. One thread at a time.
 class libdeflate_codec {
  public:
   static constexpr compression_type type = compression_type::gzip;
 
   libdeflate_codec() noexcept = default;
-  /// libdeflate's levels, from 0 to 12. The default is 1, the fastest that compresses; 6 packs
-  /// as tightly as zlib's default.
+  /// Compresses at one of libdeflate's levels, from 0 to 12. The default is 1, the fastest that
+  /// compresses; 6 packs as tightly as zlib's default.
   explicit libdeflate_codec(int level) noexcept : level_(level) {}
 
-  /// Writes one member.
+  /// Appends `input` to `out` as one gzip member. A level that libdeflate lacks gives
+  /// errc::bad_value, and more than a batch can hold errc::limit_exceeded.
   result<> compress(any_bytes input, byte_buffer& out) {
     if (input.size() > detail::max_codec_input) return detail::oversized_codec_input(input.size());
     if (level_ < 0 || level_ > max_level) {
@@ -43,7 +44,9 @@ class libdeflate_codec {
     return {};
   }
 
-  /// Like Java, reads members that follow one another, and ignores other bytes after the last.
+  /// Appends what `input` holds to `out`. Like Java, it reads members that follow one another, and
+  /// ignores other bytes after the last. A bad stream gives errc::bad_compression, and more than
+  /// `max_size` bytes errc::limit_exceeded; `out` may then hold part of it.
   result<> decompress(any_bytes input, byte_buffer& out, std::size_t max_size) {
     if (input.size() > detail::max_codec_input) return detail::oversized_codec_input(input.size());
     if (!decompressor_) decompressor_.reset(libdeflate_alloc_decompressor());

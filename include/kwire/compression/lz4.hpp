@@ -17,18 +17,20 @@
 
 namespace kwire::inline v1 {
 
-/// liblz4 does the blocks. The frame is read here, because Kafka's differs from the standard: in
-/// magic 0 its header checksum is wrong, and its content size and checksum are never checked.
-/// Keeps the compressor's state between batches. One thread at a time.
+/// The lz4 codec. liblz4 does the blocks. The frame is read here, because Kafka's differs from the
+/// standard: in magic 0 its header checksum is wrong, and its content size and checksum are never
+/// checked. It keeps the compressor's state between batches. One thread at a time.
 class lz4_codec {
  public:
   static constexpr compression_type type = compression_type::lz4;
 
   lz4_codec() noexcept = default;
-  /// Kafka's levels, from 1 to 17: 9, the default, is the fast compressor, and the others are HC.
+  /// Compresses at one of Kafka's levels, from 1 to 17: 9, the default, is the fast compressor, and
+  /// the others are HC.
   explicit lz4_codec(int level) noexcept : level_(level) {}
 
-  /// Writes independent blocks, the only kind that Java reads.
+  /// Appends `input` to `out` as a frame of independent blocks, the only kind that Java reads. A
+  /// level that Kafka lacks gives errc::bad_value.
   result<> compress(any_bytes input, byte_buffer& out, std::int8_t magic = 2) {
     if (level_ < 1 || level_ > 17) return error(errc::bad_value, "lz4 has no level {}", level_);
     constexpr std::string_view header = "\x04\x22\x4d\x18\x60\x40";
@@ -44,8 +46,10 @@ class lz4_codec {
     return {};
   }
 
-  /// Like Java, reads one frame, ends it at any empty block, ignores what follows, and refuses
-  /// linked blocks and dictionaries.
+  /// Appends what `input` holds to `out`. Like Java, it reads one frame, ends it at any empty
+  /// block, ignores what follows, and refuses linked blocks and dictionaries. A bad stream gives
+  /// errc::bad_compression, and more than `max_size` bytes errc::limit_exceeded; `out` may then
+  /// hold part of it.
   result<> decompress(any_bytes input, byte_buffer& out, std::size_t max_size,
                       std::int8_t magic = 2) {
     detail::reader in(input);

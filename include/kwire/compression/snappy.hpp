@@ -13,13 +13,14 @@
 
 namespace kwire::inline v1 {
 
-/// Writes Java's framing of sized blocks. Reads that, and the one bare block that librdkafka
-/// writes. Snappy has no level and no state to keep.
+/// The snappy codec. It writes Java's framing of sized blocks, and reads that and the one bare
+/// block that librdkafka writes. Snappy has no level and no state to keep.
 class snappy_codec {
  public:
   static constexpr compression_type type = compression_type::snappy;
 
-  /// Writes blocks of 32 KiB, as Java does.
+  /// Appends `input` to `out` in blocks of 32 KiB, as Java does. If the library fails, it gives
+  /// errc::bad_compression.
   result<> compress(any_bytes input, byte_buffer& out) {
     out.append(stream_header);
     for (std::string_view rest = input; !rest.empty();) {
@@ -37,7 +38,9 @@ class snappy_codec {
     return {};
   }
 
-  /// Like Java, reads streams that follow one another.
+  /// Appends what `input` holds to `out`. Like Java, it reads streams that follow one another. A
+  /// bad stream gives errc::bad_compression, and more than `max_size` bytes errc::limit_exceeded;
+  /// `out` may then hold part of it.
   result<> decompress(any_bytes input, byte_buffer& out, std::size_t max_size) {
     detail::capped_output output(out, max_size);
     if (!starts_stream(input)) return decompress_block(input, output);

@@ -15,16 +15,19 @@
 
 namespace kwire::inline v1 {
 
-/// Keeps libzstd's contexts between batches, from its first use on. One thread at a time.
+/// The zstd codec. It keeps libzstd's contexts between batches, from its first use on. One thread
+/// at a time.
 class zstd_codec {
  public:
   static constexpr compression_type type = compression_type::zstd;
 
   zstd_codec() noexcept = default;
-  /// libzstd's levels: up to 22, and negative for more speed. The default is 3.
+  /// Compresses at one of libzstd's levels: up to 22, and negative for more speed. The default is
+  /// 3.
   explicit zstd_codec(int level) noexcept : level_(level) {}
 
-  /// Writes one frame, which states its size.
+  /// Appends `input` to `out` as one frame, which states its size. A level that libzstd lacks gives
+  /// errc::bad_value, and more than a batch can hold errc::limit_exceeded.
   result<> compress(any_bytes input, byte_buffer& out) {
     if (input.size() > detail::max_codec_input) return detail::oversized_codec_input(input.size());
     if (level_ < ZSTD_minCLevel() || level_ > ZSTD_maxCLevel()) {
@@ -44,8 +47,10 @@ class zstd_codec {
                  ZSTD_getErrorCode(size));
   }
 
-  /// Reads any number of frames, skippable ones too. Like Java, refuses other bytes after them,
-  /// and a frame that asks for a window of more than 128 MiB.
+  /// Appends what any number of frames hold to `out`, and passes over skippable ones. Like Java, it
+  /// refuses other bytes after them, and a frame that asks for a window of more than 128 MiB. A bad
+  /// stream gives errc::bad_compression, and more than `max_size` bytes errc::limit_exceeded; `out`
+  /// may then hold part of it.
   result<> decompress(any_bytes input, byte_buffer& out, std::size_t max_size) {
     if (!decompressor_) decompressor_.reset(ZSTD_createDCtx());
     if (!decompressor_) return no_memory;

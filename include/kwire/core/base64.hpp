@@ -84,8 +84,8 @@ constexpr result<std::size_t> load_base64(char* to, std::string_view text) noexc
 
 }  // namespace detail
 
-/// Appends the bytes that `text` stands for, in either alphabet, padded or not.
-/// After a failure, `out` is unchanged.
+/// Appends the bytes that `text` stands for, in either alphabet, padded or not. Other text gives
+/// errc::bad_syntax, and leaves `out` unchanged.
 constexpr result<> decode_base64(byte_buffer& out, std::string_view text) {
   const std::size_t start = out.size();
   out.resize(start + text.size() / 4 * 3 + 2);

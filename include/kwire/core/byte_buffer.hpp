@@ -18,6 +18,7 @@ class byte_buffer {
   using value_type = char;
 
   constexpr byte_buffer() noexcept = default;
+  /// Copies `bytes`.
   constexpr explicit byte_buffer(any_bytes bytes) { append(bytes); }
   constexpr byte_buffer(const byte_buffer& other) { append(other); }
   constexpr byte_buffer(byte_buffer&& other) noexcept { swap(other); }
@@ -38,6 +39,7 @@ class byte_buffer {
   [[nodiscard]] constexpr const char* begin() const noexcept { return data_; }
   [[nodiscard]] constexpr const char* end() const noexcept { return data_ + size_; }
 
+  /// The contents, valid until the buffer next grows or is destroyed.
   [[nodiscard]] constexpr bytes_view view() const& noexcept { return {data_, size_}; }
   void view() const&& = delete;
 
@@ -48,13 +50,13 @@ class byte_buffer {
     if (count > capacity_) delete[] move_to_new_block(count);
   }
 
-  /// New bytes have no value until they are written.
+  /// Sets the size, and may move the contents. New bytes have no value until they are written.
   constexpr void resize(std::size_t count) {
     if (count > capacity_) reserve(grown_capacity(count));
     size_ = count;
   }
 
-  /// `bytes` may be part of this buffer.
+  /// Copies `bytes` to the end, and may move the contents. `bytes` may be part of this buffer.
   constexpr void append(any_bytes bytes) {
     const std::size_t count = size_ + bytes.size();
     const char* old_block = count > capacity_ ? move_to_new_block(grown_capacity(count)) : nullptr;
@@ -63,7 +65,7 @@ class byte_buffer {
     delete[] old_block;
   }
 
-  /// Removes the first `count` bytes, by moving the others.
+  /// Removes the first `count` bytes, by moving the others. Aborts if there are fewer.
   constexpr void erase_front(std::size_t count) noexcept {
     detail::precondition(count <= size_, "more bytes were erased than the buffer holds");
     size_ -= count;

@@ -59,11 +59,14 @@ KWIRE_INLINE constexpr char* copy_bytes(char* to, std::string_view from) noexcep
 class bytes_view : public std::string_view {
  public:
   constexpr bytes_view() noexcept = default;
+  /// Borrows `count` bytes, which may include zeros.
   constexpr bytes_view(const char* first, std::size_t count) noexcept
       : std::string_view(first, count) {}
+  /// Borrows a C string, up to its first zero.
   constexpr bytes_view(const char* text) noexcept : std::string_view(text) {}
   bytes_view(std::nullptr_t) = delete;
 
+  /// Borrows all of `range`, which must outlive the view and stay where it is.
   template <detail::byte_range Range>
     requires(!std::same_as<std::remove_cvref_t<Range>, bytes_view> && detail::outlives_call<Range>)
   constexpr bytes_view(Range&& range) noexcept
@@ -79,11 +82,14 @@ class bytes_view : public std::string_view {
 class any_bytes : public std::string_view {
  public:
   constexpr any_bytes() noexcept = default;
+  /// Refers to `count` bytes, which may include zeros.
   constexpr any_bytes(const char* first, std::size_t count) noexcept
       : std::string_view(first, count) {}
+  /// Refers to a C string, up to its first zero.
   constexpr any_bytes(const char* text) noexcept : std::string_view(text) {}
   any_bytes(std::nullptr_t) = delete;
 
+  /// Refers to all of `range`, for the length of a call.
   template <detail::byte_range Range>
   constexpr any_bytes(const Range& range) noexcept
       : std::string_view(detail::as_chars(std::data(range)), std::size(range)) {}

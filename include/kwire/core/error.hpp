@@ -42,7 +42,9 @@ enum class errc : std::uint8_t {
 /// A string literal. An error points at its text, so the text has to live for ever.
 class static_text {
  public:
+  /// Takes a literal. Any text that is not a constant fails to compile.
   consteval static_text(const char* literal) noexcept : text_(literal) {}
+  /// The literal, which lives for ever.
   [[nodiscard]] constexpr const char* c_str() const noexcept { return text_; }
 
  private:
@@ -62,20 +64,23 @@ concept is_file_error = std::is_same_v<T, file_error>;
 /// A cause, a byte offset and a field. It allocates nothing until it is printed.
 class error {
  public:
-  /// Each `{}` in `cause` stands for the next of the two numbers.
+  /// Makes an error with no offset or field. Each `{}` in `cause` stands for the next of the two
+  /// numbers.
   template <class First = int, class Second = int>
   constexpr error(errc kind, static_text cause, First first = 0, Second second = 0) noexcept
       : cause_(cause.c_str()),
         numbers_{static_cast<std::int64_t>(first), static_cast<std::int64_t>(second)},
         code_(kind) {}
 
-  /// Its `message()` keeps the path and the system's reason.
+  /// Copies a `file_error`. The copy's `message()` keeps the path and the system's reason.
   template <detail::is_file_error FileError>
   error(const FileError& failure) : error(failure.as_error()) {}
 
+  /// The kind of fault. Switch on this, and not on the text, which may be reworded.
   [[nodiscard]] constexpr errc code() const noexcept { return code_; }
 
   /// Where the fault is, counted from the start of the bytes that the failing call was given.
+  /// Nothing if no byte is at fault.
   [[nodiscard]] constexpr std::optional<std::uint64_t> offset() const noexcept {
     if (offset_ == no_offset) return std::nullopt;
     return offset_;
@@ -95,7 +100,7 @@ class error {
     return path;
   }
 
-  /// Such as `count 900 exceeds the 12 bytes left`.
+  /// What is wrong, without the place, such as `count 900 exceeds the 12 bytes left`.
   [[nodiscard]] KWIRE_COLD std::string cause() const {
     std::string text;
     std::size_t used = 0;
@@ -110,7 +115,8 @@ class error {
     return text;
   }
 
-  /// Such as `topics[3].partitions: count 900 exceeds the 12 bytes left, at byte 871`.
+  /// The field, the cause and the offset in one line, such as
+  /// `topics[3].partitions: count 900 exceeds the 12 bytes left, at byte 871`.
   [[nodiscard]] KWIRE_COLD std::string message() const {
     if (!names_file_) return message_in_file();
     const char* const before = cause_ + std::string_view(cause_).size() + 1;
@@ -141,6 +147,7 @@ class error {
     return nested;
   }
 
+  /// Prints `message()`.
   template <detail::text_stream Stream>
   friend Stream& operator<<(Stream& stream, const error& failure) {
     return detail::print_to(stream, failure.message());

@@ -19,7 +19,8 @@ struct gather_access;
 /// refers to: keep those alive and unchanged until they are consumed.
 class gather_list {
  public:
-  /// Records shorter than `copy_below` are copied, which is cheaper than one more piece.
+  /// An empty list. It copies records shorter than `copy_below`, which is cheaper than one more
+  /// piece.
   explicit gather_list(std::size_t copy_below = 1024) noexcept : copy_below_(copy_below) {}
 
   gather_list(const gather_list&) = default;
@@ -44,7 +45,8 @@ class gather_list {
     return next.position == sent_ ? next.payload : copied_between(sent_, next.position);
   }
 
-  /// Calls `visit(payload_view)` for each piece in order, until it returns false, if it can.
+  /// Calls `visit(payload_view)` for each piece in order. A visitor that returns a bool stops the
+  /// walk with false. Pieces expire when the list changes.
   template <class Visitor>
   void for_each_piece(Visitor&& visit) const {
     std::size_t position = sent_;
@@ -56,7 +58,7 @@ class gather_list {
     offer(visit, copied_between(position, copied_.size()));
   }
 
-  /// Drops the first `count` bytes, once they are sent.
+  /// Drops the first `count` bytes, once they are sent. Aborts if there are fewer.
   void consume(std::size_t count) noexcept {
     detail::precondition(count <= size(), "more bytes were consumed than the list holds");
     while (count > 0) count -= consume_from_front(count);

@@ -5,7 +5,8 @@
 
 namespace kwire::inline v1 {
 
-/// The defaults sit above real traffic. Past one, the error is `errc::limit_exceeded`.
+/// How much memory one piece of input may claim. The defaults sit above real traffic. Past one, the
+/// error is `errc::limit_exceeded`.
 struct limits {
   /// One request or response, without its size prefix. Kafka's `socket.request.max.bytes`.
   /// On disk: one batch, or one file that is read whole.

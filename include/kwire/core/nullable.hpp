@@ -9,9 +9,11 @@
 
 namespace kwire::inline v1 {
 
+/// The type of `kwire::empty`.
 struct empty_t {
   explicit empty_t() = default;
 
+  /// An optional that holds an empty string or array.
   template <class T>
   constexpr operator std::optional<T>() const {
     return std::optional<T>(std::in_place);
@@ -23,9 +25,11 @@ struct empty_t {
   }
 };
 
-/// For a nullable field of any form: `.topics = kwire::null` asks for every topic, and
-/// `.topics = kwire::empty` for none.
+/// Null, for a nullable field of any form. In Metadata, `.topics = kwire::null` asks for every
+/// topic.
 inline constexpr std::nullopt_t null = std::nullopt;
+/// Present but empty, for a nullable field of any form. In Metadata, `.topics = kwire::empty` asks
+/// for no topic.
 inline constexpr empty_t empty{};
 
 template <class T>
@@ -47,18 +51,23 @@ concept plain_value = !is_optional<std::remove_cvref_t<T>> &&
 
 }  // namespace detail
 
-/// An optional view, with std::optional's member names. std::optional itself would not do:
-/// it converts from a temporary `std::optional<std::string>`, and then dangles.
+/// An optional view, with std::optional's member names. std::optional itself would not do: it
+/// converts from a temporary `std::optional<std::string>`, and then dangles. Reading a null one
+/// through `*`, `->` or `value()` aborts.
 template <class T>
 class nullable {
  public:
   using value_type = T;
 
   constexpr nullable() noexcept = default;
+  /// Null.
   constexpr nullable(std::nullopt_t /*null*/) noexcept {}
+  /// Present, and empty.
   constexpr nullable(empty_t /*empty*/) noexcept : present_(true) {}
+  /// Present, and empty.
   constexpr explicit nullable(std::in_place_t /*empty*/) noexcept : present_(true) {}
 
+  /// Present, and borrowing from `value`, which must outlive it.
   template <detail::plain_value U = T>
     requires std::is_convertible_v<U, T>
   constexpr nullable(U&& value) noexcept : value_(std::forward<U>(value)), present_(true) {}
@@ -68,6 +77,7 @@ class nullable {
     requires(!std::is_convertible_v<U, T> && std::is_convertible_v<U&, T>)
   nullable(U&& temporary_that_would_dangle) = delete;
 
+  /// Null if `other` is. Otherwise it borrows from what `other` holds.
   template <class Optional>
     requires(detail::is_optional<std::remove_cvref_t<Optional>> &&
              !std::is_same_v<std::remove_cvref_t<Optional>, nullable> &&
@@ -75,10 +85,12 @@ class nullable {
   constexpr nullable(Optional&& other) noexcept
       : value_(other.has_value() ? T(*other) : T()), present_(other.has_value()) {}
 
+  /// False if it is null.
   [[nodiscard]] constexpr bool has_value() const noexcept { return present_; }
+  /// False if it is null; true even if it is empty.
   constexpr explicit operator bool() const noexcept { return present_; }
 
-  /// To keep a copy, null or not: `std::optional<std::string> key = record.key;`.
+  /// Gives an owning copy, null or not: `std::optional<std::string> key = record.key;`.
   template <class U>
     requires std::is_constructible_v<U, const T&>
   constexpr operator std::optional<U>() const {
@@ -103,12 +115,16 @@ class nullable {
     requires std::is_aggregate_v<T>
   = delete;
 
+  /// The view, which lasts as long as what it borrows. Aborts if it is null.
   [[nodiscard]] constexpr T value() const noexcept { return **this; }
+  /// The view, or `fallback` if it is null.
   [[nodiscard]] constexpr T value_or(T fallback) const noexcept {
     return present_ ? value_ : fallback;
   }
 
+  /// Makes it null.
   constexpr void reset() noexcept { *this = nullable(); }
+  /// Makes it present and empty, and returns the view that it then holds.
   constexpr T& emplace() noexcept {
     *this = nullable(empty);
     return value_;

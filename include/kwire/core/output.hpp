@@ -10,18 +10,20 @@
 
 namespace kwire::inline v1 {
 
-/// Appended to: `byte_buffer`, std::string, a std::vector of bytes, or a container like them.
+/// An output that encoders append to: `byte_buffer`, std::string, a std::vector of bytes, or a
+/// container like them.
 template <class Out>
 concept growable_output = std::is_lvalue_reference_v<Out&&> && detail::byte_range<Out> &&
                           requires(Out& out) { out.resize(std::size_t{}); };
 
-/// Written from its start: a std::span or std::array of bytes.
+/// An output that encoders write from its start: a std::span or std::array of bytes.
 template <class Out>
 concept fixed_output =
     detail::byte_range<Out> && detail::outlives_call<Out> && !growable_output<Out> &&
     requires(Out& out) { *std::data(out) = detail::element_of<Out>{}; };
 
-/// For a parameter `Out&& out`. The value being encoded must not borrow from `out`.
+/// A growable or a fixed output, for a parameter `Out&& out`. The value being encoded must not
+/// borrow from `out`.
 template <class Out>
 concept byte_output = growable_output<Out> || fixed_output<Out>;
 

@@ -11,7 +11,7 @@
 
 namespace kwire::inline v1 {
 
-/// Encoders pass it on to a `gather_list`, and never read it.
+/// Bytes that stay in a file. Encoders pass it on to a `gather_list`, and never read it.
 struct file_range {
   std::intptr_t file = -1;  ///< A descriptor, a handle, or any number that the sender knows.
   std::uint64_t offset = 0;
@@ -24,9 +24,11 @@ struct file_range {
 class payload_view {
  public:
   constexpr payload_view() noexcept = default;
+  /// Stands for a range of a file, which must stay open until it is sent.
   constexpr payload_view(const file_range& range) noexcept
       : size_(range.size), file_(range.file), offset_(range.offset), in_file_(true) {}
 
+  /// Borrows bytes in memory, which must outlive the view.
   template <class Bytes>
     requires(!std::is_same_v<std::remove_cvref_t<Bytes>, payload_view> &&
              std::is_convertible_v<Bytes, bytes_view>)
@@ -35,20 +37,26 @@ class payload_view {
 
   [[nodiscard]] constexpr std::size_t size() const noexcept { return size_; }
   [[nodiscard]] constexpr bool empty() const noexcept { return size_ == 0; }
+  /// Whether it is a range of a file. If so read it with `file()`, and otherwise with `bytes()`.
   [[nodiscard]] constexpr bool in_file() const noexcept { return in_file_; }
 
+  /// The range of a file. Aborts unless `in_file()`.
   [[nodiscard]] constexpr file_range file() const noexcept {
     detail::precondition(in_file_, "a payload in memory was used as a range of a file");
     return {file_, offset_, size_};
   }
 
+  /// The borrowed bytes, which last as long as their owner. Aborts if `in_file()`.
   [[nodiscard]] constexpr bytes_view bytes() const noexcept {
     detail::precondition(!in_file_, "a range of a file was used as bytes");
     return {data_, size_};
   }
+  /// The borrowed bytes. Aborts if `in_file()`.
   constexpr operator bytes_view() const noexcept { return bytes(); }
+  /// The borrowed bytes. Aborts if `in_file()`.
   constexpr operator any_bytes() const noexcept { return bytes(); }
 
+  /// Drops the first `count` bytes from the view. Aborts if there are fewer.
   constexpr void remove_prefix(std::size_t count) noexcept {
     detail::precondition(count <= size_, "more bytes were removed than the payload holds");
     size_ -= count;
@@ -59,7 +67,7 @@ class payload_view {
     }
   }
 
-  /// Files are not read: a range equals only the same range.
+  /// Compares bytes. Files are not read: a range equals only the same range.
   friend constexpr bool operator==(const payload_view& left, const payload_view& right) noexcept {
     if (left.in_file_ != right.in_file_) return false;
     return left.in_file_ ? left.file() == right.file() : left.bytes() == right.bytes();

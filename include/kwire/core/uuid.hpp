@@ -13,11 +13,13 @@
 
 namespace kwire::inline v1 {
 
-/// The halves are signed because Kafka orders ids that way. The zero id means "none".
+/// A 128-bit id of a topic, a directory or a cluster. The halves are signed because Kafka orders
+/// ids that way. The zero id means "none".
 struct uuid {
   std::int64_t high = 0;
   std::int64_t low = 0;
 
+  /// Whether it is the id that means "none".
   [[nodiscard]] constexpr bool is_zero() const noexcept { return (high | low) == 0; }
 
   friend constexpr bool operator==(const uuid&, const uuid&) = default;
@@ -33,12 +35,14 @@ inline std::string to_string(const uuid& id) {
   return {text, sizeof text};
 }
 
+/// Prints Kafka's text form: 22 characters of URL-safe base64.
 template <detail::text_stream Stream>
 Stream& operator<<(Stream& stream, const uuid& id) {
   return detail::print_to(stream, to_string(id));
 }
 
-/// Reads Kafka's text form, with or without `==` after it.
+/// Reads a uuid in Kafka's text form, with or without `==` after it. Other text gives
+/// errc::bad_syntax.
 constexpr result<uuid> parse_uuid(std::string_view text) noexcept {
   if (text.ends_with("==")) text.remove_suffix(2);
   if (text.size() != 22 || text.ends_with('=')) {

@@ -10,22 +10,26 @@
 
 namespace kwire::inline v1 {
 
-/// Paths are spelled in JSON keys. As a plain `error` it keeps all but the quotation.
+/// An error that can quote the JSON it is about. Paths are spelled in JSON keys. As a plain `error`
+/// it keeps all but the quotation.
 class json_error : public error {
  public:
-  /// `quotation` ends the message, after a colon.
+  /// Adds `quotation` to an error. It ends the message, after a colon.
   json_error(const error& failure, std::string quotation = {}) noexcept
       : error(failure), quotation_(std::move(quotation)) {}
 
-  /// Such as `topics[0]: has no such field: "nmae"`.
+  /// The path, the cause and the quotation in one line, such as
+  /// `topics[0]: has no such field: "nmae"`.
   [[nodiscard]] std::string message() const { return with_quotation(error::message()); }
+  /// What is wrong, with the quotation but without the place.
   [[nodiscard]] std::string cause() const { return with_quotation(error::cause()); }
 
-  /// Like `error::in`, and keeps the quotation.
+  /// This error and its quotation, with a key put in front of its path. `name` must live for ever.
   [[nodiscard]] json_error in(const char* name, std::int64_t index = -1) const {
     return {error::in(name, index), quotation_};
   }
 
+  /// Prints `message()`.
   template <class Stream>
     requires requires(Stream& stream) { stream.put('x'); }
   friend Stream& operator<<(Stream& stream, const json_error& failure) {

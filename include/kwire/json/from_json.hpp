@@ -28,7 +28,9 @@ inline json_result<std::size_t> encode_json(byte_buffer& out, const struct_info&
       error(errc::limit_exceeded, "a message must be under 2 GiB, but this has {} bytes", size));
 }
 
-/// Reads what `to_json` or Kafka's converters write. A view would have nothing to borrow from.
+/// Reads a message from what `to_json` or Kafka's converters write. It owns its contents, since a
+/// view would have nothing to borrow from. It fails on text that is not JSON, passes `bounds`, or
+/// has a key or a value that this version of the message cannot take.
 template <message_struct Message>
   requires(!detail::borrowing_form<form_of<Message>>)
 json_result<Message> from_json(any_bytes text, api_version version,

@@ -5,9 +5,9 @@
 
 namespace kwire::inline v1 {
 
-/// Past one, the error is `errc::limit_exceeded`.
+/// How much one JSON text may claim. Past a limit, the error is `errc::limit_exceeded`.
 struct json_limits {
-  /// The text. The default has room for a frame of 100 MiB whose records are also spelled out.
+  /// The text's bytes. The default fits a frame of 100 MiB whose records are also spelled out.
   std::size_t max_size = std::size_t{512} << 20;
   /// Objects and arrays inside each other. Kafka's messages need fewer than 16.
   std::size_t max_depth = 64;

@@ -113,7 +113,9 @@ class json_builder {
 
 }  // namespace detail
 
-/// Refuses an object that has a key twice. Offsets in errors count from the start of `text`.
+/// Parses one JSON text into a value that owns its contents. Text that is not JSON, or an object
+/// that has a key twice, gives errc::bad_syntax, and passing `bounds` errc::limit_exceeded. Offsets
+/// in errors count from the start of `text`.
 inline json_result<nlohmann::json> parse_json(any_bytes text, const json_limits& bounds = {}) {
   if (text.size() > bounds.max_size) {
     return json_error(error(errc::limit_exceeded,

@@ -49,7 +49,8 @@ inline json_result<> append_json_bytes(byte_buffer& out, const nlohmann::json& v
 
 }  // namespace detail
 
-/// A number with no fraction and no exponent, in the range of `Integer`.
+/// Reads a number with no fraction and no exponent, in the range of `Integer`. Anything else gives
+/// errc::bad_value.
 template <std::integral Integer>
   requires(std::in_range<std::int64_t>((std::numeric_limits<Integer>::max)()))
 json_result<Integer> read_json_integer(const nlohmann::json& value) {
@@ -65,21 +66,23 @@ json_result<Integer> read_json_integer(const nlohmann::json& value) {
                               (std::numeric_limits<Integer>::max)());
 }
 
-/// A string of base64, in either alphabet, padded or not.
+/// Reads the bytes in a string of base64, in either alphabet, padded or not. Anything else is an
+/// error.
 inline json_result<byte_buffer> read_json_bytes(const nlohmann::json& value) {
   byte_buffer bytes;
   if (const auto read = detail::append_json_bytes(bytes, value); !read) return read.error();
   return bytes;
 }
 
-/// A string, or `{"base64":"..."}`.
+/// Copies the bytes of a string, or of `{"base64":"..."}`. Anything else is an error.
 inline json_result<byte_buffer> read_json_text(const nlohmann::json& value) {
   if (const auto* text = value.get_ptr<const std::string*>()) return byte_buffer(*text);
   if (const nlohmann::json* raw = detail::raw_json(value)) return read_json_bytes(*raw);
   return detail::json_mistake("must be a string");
 }
 
-/// A list of `{"tag":5,"data":"qg=="}` in any order. The result is ascending.
+/// Reads a list of `{"tag":5,"data":"qg=="}` in any order, and gives it ascending. A repeated tag
+/// gives errc::bad_tag, and any other shape is an error too.
 inline json_result<std::vector<unknown_tag>> read_json_unknown_tags(const nlohmann::json& list) {
   const auto* elements = list.get_ptr<const nlohmann::json::array_t*>();
   if (elements == nullptr) return detail::json_mistake("must be an array");

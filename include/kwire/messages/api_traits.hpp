@@ -23,10 +23,11 @@ concept request_message = detail::api_message<T> && requires {
 template <class T>
 concept response_message = detail::api_message<T> && !request_message<T>;
 
+/// The API that a request or a response belongs to.
 template <detail::api_message Message>
 inline constexpr api_key key_of = detail::schema_of<Message>::key;
 
-/// In the same form as the request.
+/// The response that answers `Request`, in the same form.
 template <request_message Request>
 using response_to = typename detail::schema_of<Request>::template response<form_of<Request>>;
 

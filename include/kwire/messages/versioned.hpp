@@ -117,6 +117,8 @@ class short_prefix {
 
 }  // namespace detail
 
+/// A message whose bytes state its version: the value of an internal record, a subscription, an
+/// assignment or a KRaft control record.
 template <class T>
 concept versioned_message = message_struct<T> && requires { detail::schema_of<T>::versioned; };
 
@@ -124,20 +126,24 @@ concept versioned_message = message_struct<T> && requires { detail::schema_of<T>
 template <class Message>
 class [[nodiscard]] versioned : public decoded<Message> {
  public:
+  /// A failure.
   constexpr versioned(const error& failure) : decoded<Message>(failure) {}
+  /// The outcome of decoding at version `read_as`.
   constexpr versioned(decoded<Message>&& message, api_version read_as)
       : decoded<Message>(std::move(message)), version_(read_as) {}
 
+  /// The version that the message was read as. It means nothing after a failure.
   [[nodiscard]] constexpr api_version version() const noexcept { return version_; }
 
  private:
   api_version version_;
 };
 
-/// Reads the version from the bytes. A subscription or an assignment of a later version is read as
-/// the highest known one, and an assignment of no bytes has no partitions. Either may end after any
-/// whole field, as those of some clients do, and the rest then have their defaults. All else is as
-/// strict as Kafka: a metadata record must have the type of `Message`, and no spare bytes.
+/// Decodes a message at the version that its bytes state. A view borrows from `bytes`, and it fails
+/// as `decode` does. A subscription or an assignment of a later version is read as the highest
+/// known one, and an assignment of no bytes has no partitions. Either may end after any whole
+/// field, as those of some clients do, and the rest then have their defaults. All else is as strict
+/// as Kafka: a metadata record must have the type of `Message`, and no spare bytes.
 template <versioned_message Message>
 constexpr versioned<Message> decode_versioned(detail::input_for<Message> bytes,
                                               const limits& bounds = {}) {
@@ -168,8 +174,9 @@ constexpr versioned<Message> decode_versioned(detail::input_for<Message> bytes,
   return {std::move(message), version};
 }
 
-/// Encodes the version and the message, and returns their size. `out` is treated as by
-/// `encode`. A control record's `version` member must agree with `version`.
+/// Encodes the version and the message, and returns their size. It fails, and treats `out`, as
+/// `encode` does. A control record whose `version` member differs from `version` gives
+/// errc::bad_value.
 template <byte_output Out, versioned_message Message>
 constexpr result<std::size_t> encode_versioned(Out&& out, const Message& message,
                                                api_version version) {

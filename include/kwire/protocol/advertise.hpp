@@ -10,8 +10,9 @@
 
 namespace kwire::inline v1 {
 
-/// Whether a request is within the ranges that a server speaks. Kafka closes the connection on one
-/// that is not, unless it is ApiVersions.
+/// Checks that a request is within the ranges that a server speaks, or gives errc::unsupported_api
+/// or errc::unsupported_version. Kafka closes the connection on one that is not, unless it is
+/// ApiVersions.
 constexpr result<> check_offered(std::span<const api_range> offered,
                                  const request_header& request) noexcept {
   const version_range versions = versions_of(offered, request.key);
@@ -21,9 +22,10 @@ constexpr result<> check_offered(std::span<const api_range> offered,
                request.version.value, request.key);
 }
 
-/// Writes the whole response to an ApiVersions request, whose body need not be decoded. `offered`
-/// must name ApiVersions too. A request outside that range gets what clients expect: a v0 body
-/// with UNSUPPORTED_VERSION and that range alone. `response` may bring features or a throttle time.
+/// Writes the whole response to an ApiVersions request, whose body need not be decoded, and returns
+/// its size. It fails as `encode_response` does, and aborts unless `offered` names ApiVersions too.
+/// A request outside that range gets what clients expect: a v0 body with UNSUPPORTED_VERSION and
+/// that range alone. `response` may bring features or a throttle time.
 template <message_output Out, class Response = api_versions_response>
 constexpr result<std::size_t> answer_api_versions(Out&& out, const request_header& request,
                                                   std::span<const api_range> offered,

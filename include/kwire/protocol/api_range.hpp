@@ -9,11 +9,14 @@
 
 namespace kwire::inline v1 {
 
-/// A program names its own ranges, and never "all that kwire knows": a new version can change what
-/// a message means, and upgrading kwire must not move a program onto one.
+/// The versions of one API that a program speaks. A program names its own ranges, and never "all
+/// that kwire knows": a new version can change what a message means, and upgrading kwire must not
+/// move a program onto one.
 struct api_range {
+  /// The versions of `api` from `min` to `max`, both included.
   constexpr api_range(api_key api, std::int16_t min, std::int16_t max) noexcept
       : key(api), versions{min, max} {}
+  /// The versions of `api` that are in `range`.
   constexpr api_range(api_key api, version_range range) noexcept : key(api), versions(range) {}
 
   api_key key;

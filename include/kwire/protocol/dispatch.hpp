@@ -34,9 +34,10 @@ constexpr bool handle_if_its_key(decoded<>& outcome, const Frame& frame, Handler
 
 }  // namespace detail
 
-/// Decodes the body as the one of `Messages` that has its key, and calls
-/// `handle(header, message)`, which returns nothing or a `result` whose error is passed on.
-/// Any other key gives `errc::unsupported_api`. Only the listed messages are compiled.
+/// Decodes the body as the one of `Messages` that has its key, and calls `handle(header, message)`,
+/// which returns nothing or a `result` whose error is passed on. The message lasts for that call. A
+/// bad body fails as in `decode`, and any other key gives `errc::unsupported_api`. Only the listed
+/// messages are compiled.
 template <message_struct... Messages, class Frame, class Handler>
   requires(detail::body_of<Messages, Frame> && ...)
 constexpr decoded<> dispatch(const Frame& frame, Handler&& handle, const limits& bounds = {}) {

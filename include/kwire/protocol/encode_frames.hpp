@@ -109,9 +109,9 @@ constexpr result<std::size_t> encode_untyped(Out& out, const Frame& frame) {
 
 }  // namespace detail
 
-// Each returns the size of what it wrote, and leaves a growable `out` as it was if it fails.
-// A header that names another API than the message's is `errc::unsupported_api`.
-
+/// Writes a whole request: its size, header and body. Returns how many bytes that took. It fails as
+/// `encode` does, or with errc::unsupported_api if `header` names another API, and then a growable
+/// `out` is as it was.
 template <message_output Out, request_message Request>
   requires detail::outlives_output<Request, Out>
 constexpr result<std::size_t> encode_request(Out&& out, const request_header& header,
@@ -119,6 +119,9 @@ constexpr result<std::size_t> encode_request(Out&& out, const request_header& he
   return detail::encode_typed(out, header, request);
 }
 
+/// Writes a whole response: its size, header and body. Returns how many bytes that took. It fails
+/// as `encode` does, or with errc::unsupported_api if `header` names another API, and then a
+/// growable `out` is as it was.
 template <message_output Out, response_message Response>
   requires detail::outlives_output<Response, Out>
 constexpr result<std::size_t> encode_response(Out&& out, const response_header& header,
@@ -126,12 +129,17 @@ constexpr result<std::size_t> encode_response(Out&& out, const response_header& 
   return detail::encode_typed(out, header, response);
 }
 
-/// Passes a body through as it is, under a header that may have been changed.
+/// Writes a whole request whose body passes through as it is, under a header that may have been
+/// changed. Returns its size. It fails if the header cannot be encoded or the frame does not fit,
+/// and then a growable `out` is as it was.
 template <byte_output Out>
 constexpr result<std::size_t> encode_request(Out&& out, const request_frame& frame) {
   return detail::encode_untyped(out, frame);
 }
 
+/// Writes a whole response whose body passes through as it is, under a header that may have been
+/// changed. Returns its size. It fails if the header cannot be encoded or the frame does not fit,
+/// and then a growable `out` is as it was.
 template <byte_output Out>
 constexpr result<std::size_t> encode_response(Out&& out, const response_frame& frame) {
   return detail::encode_untyped(out, frame);

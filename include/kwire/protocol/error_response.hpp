@@ -9,11 +9,12 @@
 
 namespace kwire::inline v1 {
 
-/// Writes the whole frame that refuses `request`, as Kafka would: with the code at the top, or for
-/// each topic, partition or group, wherever that version's clients look. `message` goes wherever
-/// the response has a place for one. It compiles no codec.
-/// For Produce with acks=0 it writes nothing: close the connection instead. For an ApiVersions
-/// request that is too new, use `answer_api_versions`.
+/// Writes the whole frame that refuses `request`, and returns its size. As in Kafka, the code goes
+/// at the top, or to each topic, partition or group, wherever that version's clients look.
+/// `message` goes wherever the response has a place for one. It compiles no codec. It fails if the
+/// request is unknown or malformed, or if the answer would pass `bounds`. For Produce with acks=0
+/// it writes nothing: close the connection instead. For an ApiVersions request that is too new, use
+/// `answer_api_versions`.
 template <byte_output Out>
 result<std::size_t> encode_error_response(Out&& out, const request_frame& request, error_code code,
                                           nullable<any_bytes> message = {},
@@ -25,7 +26,9 @@ result<std::size_t> encode_error_response(Out&& out, const request_frame& reques
   return encode_response(out, response_frame{reply_to(request.header), *body});
 }
 
-/// The same as a message, to add to before it is sent.
+/// The response that refuses `request` with `code`, as an owning message to add to before it is
+/// sent. The code and `message` go wherever that version's clients look. It fails if `version`
+/// cannot carry the request, or if the answer would pass `bounds`.
 template <request_message Request>
 result<response_to<owning_of<Request>>> error_response(const Request& request, api_version version,
                                                        error_code code,

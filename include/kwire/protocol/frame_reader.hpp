@@ -12,20 +12,23 @@
 
 namespace kwire::inline v1 {
 
-/// Takes bytes cut anywhere. Its memory grows with the bytes that arrive, never with a size that
-/// the peer only claims. Frames, and views decoded from them, expire at the next `feed` or
-/// `prepare`.
+/// Finds the frames in a stream whose bytes arrive cut anywhere. Its memory grows with the bytes
+/// that arrive, never with a size that the peer only claims. Frames, and views decoded from them,
+/// expire at the next `feed` or `prepare`.
 class frame_reader {
  public:
   constexpr frame_reader() noexcept = default;
+  /// A reader that refuses a frame above `bounds.max_frame_size`.
   constexpr explicit frame_reader(const limits& bounds) noexcept : bounds_(bounds) {}
 
+  /// Copies in the next bytes of the stream. Frames given earlier expire.
   constexpr void feed(any_bytes bytes) {
     detail::copy_bytes(prepare(bytes.size()).data(), bytes);
     commit(bytes.size());
   }
 
-  /// Room for at least `size` bytes, to receive into without a copy. Then call `commit`.
+  /// Room for at least `size` bytes, to receive into without a copy. Then call `commit`. Frames
+  /// given earlier expire, and so does the room at the next `feed` or `prepare`.
   [[nodiscard]] constexpr std::span<char> prepare(std::size_t size = std::size_t{16} << 10) {
     const std::size_t held = end_ - start_;
     // Moving no more than was consumed keeps the total work linear.
@@ -44,14 +47,17 @@ class frame_reader {
     return {buffer_.data() + end_, buffer_.size() - end_};
   }
 
-  /// Says that `count` bytes were written to the room from `prepare`.
+  /// Says that `count` bytes were written to the room from `prepare`. Aborts if the room was
+  /// smaller.
   constexpr void commit(std::size_t count) noexcept {
     detail::precondition(count <= buffer_.size() - end_, "more bytes were committed than prepared");
     end_ += count;
   }
 
-  /// The next whole frame, or nothing until more bytes arrive. An error repeats for ever: a stream
-  /// cannot be picked up again after a bad size. Offsets count from the start of the stream.
+  /// The next whole frame, without its size, or nothing until more bytes arrive. It lasts until the
+  /// next `feed` or `prepare`. A negative size gives errc::bad_length and one over the limit
+  /// errc::limit_exceeded, for ever: a stream cannot be picked up again. Offsets count from the
+  /// start of the stream.
   constexpr result<std::optional<bytes_view>> next() noexcept {
     const result<bytes_view> frame = read_frame(unread(), bounds_);
     if (frame) {
@@ -62,7 +68,8 @@ class frame_reader {
     return frame.error().shifted_by(position());
   }
 
-  /// For the end of the stream, after the last frame was taken: an error if it ends inside one.
+  /// Call it at the end of the stream, after the last frame was taken. It gives
+  /// errc::need_more_bytes if the stream ends inside a frame.
   constexpr result<> finish() const noexcept {
     if (start_ == end_) return {};
     const result<bytes_view> frame = read_frame(unread(), bounds_);
@@ -73,7 +80,8 @@ class frame_reader {
   /// Where in the stream the next frame's size stands.
   [[nodiscard]] constexpr std::uint64_t position() const noexcept { return dropped_ + start_; }
 
-  /// The bytes that have arrived and are in no frame given so far.
+  /// The bytes that have arrived and are in no frame given so far. They last until the next `feed`
+  /// or `prepare`.
   [[nodiscard]] constexpr bytes_view unread() const noexcept {
     return {buffer_.data() + start_, end_ - start_};
   }

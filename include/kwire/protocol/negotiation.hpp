@@ -18,17 +18,20 @@ class negotiated_versions {
   /// Nothing is agreed.
   negotiated_versions() = default;
 
+  /// Copies what it needs of the ranges that this program and its peer speak.
   negotiated_versions(std::span<const api_range> ours, std::span<const api_range> theirs)
       : ours_(ours.begin(), ours.end()) {
     for (const api_range& wanted : ours)
       theirs_.emplace_back(wanted.key, versions_of(theirs, wanted.key));
   }
 
+  /// The versions of an API that both ends speak, which may be none.
   [[nodiscard]] version_range common(api_key key) const noexcept {
     return intersect(versions_of(ours_, key), versions_of(theirs_, key));
   }
 
-  /// The highest common version, or why there is none.
+  /// The highest version of an API that both ends speak. errc::unsupported_api if one of them lacks
+  /// the API, and errc::unsupported_version if their ranges do not meet.
   result<api_version> highest(api_key key) const noexcept {
     if (const version_range both = common(key); !both.empty()) return api_version{both.max};
     const api_info* api = find_api(key);
@@ -51,21 +54,28 @@ class negotiated_versions {
   std::vector<api_range> theirs_;
 };
 
-/// Until `done()`, send an ApiVersions request at `request_version()` and pass in its response.
+/// A client's side of agreeing on versions. Until `done()`, send an ApiVersions request at
+/// `request_version()` and pass in its response.
 class version_negotiation {
  public:
-  /// If `ours` has no range for ApiVersions itself, it asks at v0, which every broker answers.
+  /// Copies the ranges that this program speaks. If they have none for ApiVersions itself, it asks
+  /// at v0, which every broker answers.
   explicit version_negotiation(std::span<const api_range> ours) : ours_(ours.begin(), ours.end()) {
     const version_range named = versions_of(ours, api_key::api_versions);
     askable_ = named.empty() ? version_range{0, 0} : named;
   }
 
+  /// Whether the versions are agreed.
   [[nodiscard]] bool done() const noexcept { return done_; }
+  /// The version at which to send the next ApiVersions request.
   [[nodiscard]] api_version request_version() const noexcept { return api_version{askable_.max}; }
+  /// What was agreed: nothing until `done()`. The reference lasts as long as this object.
   [[nodiscard]] const negotiated_versions& versions() const noexcept { return versions_; }
 
-  /// After a refusal, `request_version()` is lower, so asking again always comes to an end.
-  /// It is a template so that only files that negotiate compile the decoder.
+  /// Takes the response to ApiVersions. If the broker refused its version, `request_version()` is
+  /// then lower, so asking again always comes to an end. It fails on a malformed response, with
+  /// errc::unsupported_version if there is no lower version, and with errc::refused for any other
+  /// error code. It is a template so that only files that negotiate compile the decoder.
   template <class Response = api_versions_response_view>
   result<> on_response(const response_frame& frame) {
     const auto reply = decode_body<Response>(frame);

@@ -11,14 +11,15 @@
 
 namespace kwire::inline v1 {
 
-/// A header and an undecoded body, both borrowed from the frame. If the key or the version is not
-/// `is_known`, the header's tags cannot be told from the body, and are left at its start.
+/// A request's header and undecoded body, both borrowed from the frame. If the key or the version
+/// is not `is_known`, the header's tags cannot be told from the body, and are left at its start.
 /// Encoding it gives the frame back either way.
 struct request_frame {
   request_header header = {};
   bytes_view body = {};
 };
 
+/// A response's header and undecoded body, both borrowed from the frame.
 struct response_frame {
   response_header header = {};
   bytes_view body = {};
@@ -67,7 +68,8 @@ KWIRE_COLD constexpr error wrong_api(api_key found, api_key wanted) noexcept {
 
 }  // namespace detail
 
-/// Reads the header of any request, known or not.
+/// Splits any request, known or not, into its header and body, which borrow from `frame`. `frame`
+/// comes without its size. It fails if the header is cut off or malformed.
 constexpr result<request_frame> parse_request(bytes_view frame) noexcept {
   detail::reader in(frame);
   request_header header;
@@ -82,8 +84,9 @@ constexpr result<request_frame> parse_request(bytes_view frame) noexcept {
   return detail::split_body(request_frame{header}, in, layout == 2);
 }
 
-/// Reads the header of the response to a request of that key and version. The version in the
-/// result is the one to decode with: it is 0 if the broker refused an ApiVersions request.
+/// Splits the response to a request of that key and version into its header and body, which borrow
+/// from `frame`. It fails if the header is cut off or malformed. The version in the result is the
+/// one to decode with: it is 0 if the broker refused an ApiVersions request.
 constexpr result<response_frame> parse_response(bytes_view frame, api_key key,
                                                 api_version version) noexcept {
   detail::reader in(frame);
@@ -95,7 +98,9 @@ constexpr result<response_frame> parse_response(bytes_view frame, api_key key,
   return detail::split_body(response_frame{header}, in, response_header_version(key, version) == 1);
 }
 
-/// `decode`, at the frame's version. Offsets in an error count from the start of the body.
+/// Decodes a frame's body at the frame's version. A view borrows what the frame does. It fails as
+/// `decode` does, with offsets from the start of the body, or with errc::unsupported_api if the
+/// frame is of another API.
 template <message_struct Message, class Frame>
   requires detail::body_of<Message, Frame>
 constexpr decoded<Message> decode_body(const Frame& frame, const limits& bounds = {}) {

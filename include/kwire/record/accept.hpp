@@ -57,7 +57,8 @@ constexpr batch_options rebuilt_options(const batch_view& first, const produce_r
 }  // namespace detail
 
 /// Validates, then adds to `out` the magic 2 batch that a broker would store: numbered, stamped,
-/// and converted or recompressed if need be. A rejection adds nothing.
+/// and converted or recompressed if need be. The view lasts until `out` changes. A rejection has
+/// the code to answer with, and adds nothing. `records`, `out` and `scratch` must all be apart.
 inline result<batch_view, produce_rejection> accept_produced(byte_buffer& out, any_bytes records,
                                                              const produce_rules& rules,
                                                              const log_placement& place,
@@ -99,7 +100,9 @@ inline result<batch_view, produce_rejection> accept_produced(byte_buffer& out, a
                            stored.error()};
 }
 
-/// The same with no codec, so that compressed records are refused.
+/// Validates uncompressed records, then adds to `out` the magic 2 batch that a broker would store.
+/// The view lasts until `out` changes. A rejection, which compressed records get too, has the code
+/// to answer with, and adds nothing.
 inline result<batch_view, produce_rejection> accept_produced(byte_buffer& out, any_bytes records,
                                                              const produce_rules& rules,
                                                              const log_placement& place) {

@@ -19,6 +19,7 @@ namespace kwire::inline v1 {
 /// Records that have been checked, so that walking them cannot fail. It borrows what they do.
 class record_range {
  public:
+  /// Gives each record by value. It stays valid after its range is gone, as long as the bytes do.
   class iterator {
    public:
     using value_type = record_view;
@@ -77,25 +78,31 @@ class record_range {
   detail::record_cursor cursor_;
 };
 
-/// Borrows its bytes. The records of a compressed batch borrow `scratch` instead: its contents are
-/// replaced, and they last until it is next written to. Move it away to keep them.
+/// One whole batch of any magic, which borrows its bytes. The records of a compressed batch borrow
+/// `scratch` instead: its contents are replaced, and they last until it is next written to. Move it
+/// away to keep them.
 class batch_view : public batch_header_view {
  public:
+  /// The whole batch as it is stored, which lasts as long as the bytes that it was read from.
   [[nodiscard]] constexpr bytes_view bytes() const noexcept { return {first_, size()}; }
 
-  /// Reading the records checks it too.
+  /// Gives errc::bad_checksum if the CRC does not match. Reading the records checks it too.
   constexpr result<> check_crc() const noexcept { return detail::check_entry_crc(bytes()); }
 
-  /// Checks the CRC, then checks and visits each record in one pass, which is the fastest way.
-  /// The records before a malformed one have been visited when the error is returned.
-  /// `visit` takes a `const record_view&`, and returns nothing, or a bool: false ends the walk.
+  /// Checks the CRC, then checks and visits each record in one pass, which is the fastest way. The
+  /// records before a malformed one have been visited when the error is returned. `visit` takes a
+  /// `const record_view&`, and returns nothing, or a bool: false ends the walk. Records borrow the
+  /// batch's bytes. A compressed batch gives errc::missing_codec.
   template <class Visitor>
   constexpr result<> for_each_record(Visitor&& visit) const {
     byte_buffer unused;
     return for_each_record(visit, {}, unused);
   }
 
-  /// The same for a batch that may be compressed.
+  /// Checks the CRC, decompresses into `scratch` if need be, then checks and visits each record in
+  /// one pass. `visit` takes a `const record_view&`, and returns nothing, or a bool: false ends the
+  /// walk. Records borrow the batch's bytes or `scratch`. It fails on bad bytes, a missing codec or
+  /// `bounds`; the records before a malformed one have then been visited.
   template <class Visitor>
   KWIRE_INLINE constexpr result<> for_each_record(Visitor&& visit, codec_ref codecs,
                                                   byte_buffer& scratch,
@@ -116,13 +123,16 @@ class batch_view : public batch_header_view {
     return cursor.finish();
   }
 
-  /// Checks the CRC and every record before it gives any.
+  /// The records of an uncompressed batch, which borrow its bytes. It checks the CRC and every
+  /// record before it gives any. A compressed batch gives errc::missing_codec.
   constexpr result<record_range> records() const {
     byte_buffer unused;
     return records({}, unused);
   }
 
-  /// The same for a batch that may be compressed.
+  /// The batch's records, which borrow its bytes or, if it is compressed, `scratch` until that is
+  /// next written to. It checks the CRC and every record before it gives any, and fails on bad
+  /// bytes, a missing codec or `bounds`.
   constexpr result<record_range> records(codec_ref codecs, byte_buffer& scratch,
                                          const limits& bounds = {}) const {
     const result<detail::record_cursor> opened = open(codecs, scratch, bounds);
@@ -147,8 +157,8 @@ class batch_view : public batch_header_view {
   }
 };
 
-/// The batch that `bytes` start with. Reads its header only, and touches no record.
-/// A batch that is cut off gives errc::need_more_bytes.
+/// The batch that `bytes` start with, which borrows them. It reads the header only, and checks no
+/// CRC. A batch that is cut off gives errc::need_more_bytes, and a malformed header another error.
 constexpr result<batch_view> read_batch(bytes_view bytes) noexcept {
   const result<batch_header_view> header = read_batch_header(bytes);
   if (!header) return header.error();

@@ -36,8 +36,9 @@ struct batch_options {
   std::optional<std::int64_t> max_timestamp{};
 };
 
-/// Copies each record as it is appended. While it is open, nothing else may change its buffer.
-/// One that was moved from or released may only be assigned to or destroyed.
+/// Builds one magic 2 batch, and copies each record as it is appended. While it is open, nothing
+/// else may change its buffer. One that was moved from or released may only be assigned to or
+/// destroyed.
 class batch_builder {
  public:
   /// Adds the batch to the end of `out`, which must stay where it is.
@@ -56,12 +57,14 @@ class batch_builder {
   constexpr batch_builder& operator=(batch_builder&&) noexcept = default;
 
   [[nodiscard]] constexpr bool empty() const noexcept { return count_ == 0; }
+  /// How many records have been appended.
   [[nodiscard]] constexpr std::int32_t record_count() const noexcept { return count_; }
 
-  /// With the header. Compression counts only once the batch is finished.
+  /// The batch's bytes so far, with the header. Compression counts only once it is finished.
   [[nodiscard]] constexpr std::size_t size() const noexcept { return end_ - start_; }
 
-  /// Offsets must rise. If a record cannot be appended, `finish` returns the error.
+  /// Copies a record into the batch. Offsets must rise. If a record cannot be appended, `finish`
+  /// returns the error.
   KWIRE_INLINE constexpr void append(const record_view& record) {
     if (append_if_plain(record, detail::entry_layout::max_size)) return;
     const result<> appended = append_any(detail::copy_of(record), detail::entry_layout::max_size);
@@ -76,8 +79,8 @@ class batch_builder {
     return append_any(detail::copy_of(record), max_size);
   }
 
-  /// Replaces those three options. Allowed after `finish` too: call `finish()` again, and it seals
-  /// the same records anew.
+  /// Replaces the options' producer id, epoch and base sequence. Allowed after `finish` too: call
+  /// `finish()` again, and it seals the same records anew.
   constexpr void set_producer(std::int64_t id, std::int16_t epoch,
                               std::int32_t base_sequence) noexcept {
     options_.producer_id = id;
@@ -86,16 +89,22 @@ class batch_builder {
   }
 
   /// Writes the header and the CRC. The view lasts until the buffer changes, so a temporary
-  /// builder, which may own that buffer, is refused. A failure takes the batch out of the buffer.
+  /// builder, which may own that buffer, is refused. It fails if an `append` did, or if there is
+  /// neither a record nor a last offset, and then takes the batch out of the buffer.
   constexpr result<batch_view> finish() & { return finish({}, compression_type::none); }
 
-  /// The same, compressed with `codec`.
+  /// Compresses the records with `codec`, and writes the header and the CRC. The view lasts until
+  /// the buffer changes. It fails if an `append` or the codec did, or if there is neither a record
+  /// nor a last offset, and then takes the batch out of the buffer.
   template <compression_codec Codec>
   result<batch_view> finish(Codec& codec) & {
     return finish(codec, Codec::type);
   }
 
-  /// Only the first call compresses. A batch with no record is never compressed.
+  /// Compresses the records with one of `codecs`, and writes the header and the CRC. Only the first
+  /// call compresses, and never a batch with no record. The view lasts until the buffer changes. It
+  /// fails if an `append` did, if the codec is missing or fails, or if there is neither a record
+  /// nor a last offset, and then takes the batch out of the buffer.
   constexpr result<batch_view> finish(codec_ref codecs, compression_type compression) & {
     if (!is_finished_) {
       require_untouched_buffer();

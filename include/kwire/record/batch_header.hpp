@@ -18,8 +18,9 @@ inline constexpr std::size_t batch_header_size = detail::batch_layout::records;
 
 class batch_view;
 
-/// Borrows its bytes. A magic 0 or 1 message, compressed or not, counts as a batch. A number that
-/// its magic lacks reads as -1. Nothing here has been checked against the CRC.
+/// The fields in front of a batch's records. It borrows its bytes. A magic 0 or 1 message,
+/// compressed or not, counts as a batch. A number that its magic lacks reads as -1. Nothing here
+/// has been checked against the CRC.
 class batch_header_view {
   // These come first because Clang cannot evaluate a member template above its definition.
   template <class Integer>
@@ -36,16 +37,18 @@ class batch_header_view {
   /// The record format: 2 since Kafka 0.11, and 0 or 1 before.
   [[nodiscard]] constexpr std::int8_t magic() const noexcept { return detail::magic_of(first_); }
 
-  /// Of the whole batch, with its offset and length fields.
+  /// The size of the whole batch, with its offset and length fields.
   [[nodiscard]] constexpr std::size_t size() const noexcept {
     return detail::entry_layout::prefix_size + field<std::uint32_t>(detail::entry_layout::length);
   }
 
-  /// A compressed magic 0 or 1 batch stores only its last offset, and gives that here too.
+  /// The offset that the batch starts at. A compressed magic 0 or 1 batch stores only its last
+  /// offset, and gives that here too.
   [[nodiscard]] constexpr std::int64_t base_offset() const noexcept {
     return field<std::int64_t>(detail::entry_layout::offset);
   }
-  /// Compaction keeps it, so it may lie past the last record that is left.
+  /// The offset that the batch ends at. Compaction keeps it, so it may lie past the last record
+  /// that is left.
   [[nodiscard]] constexpr std::int64_t last_offset() const noexcept {
     return detail::wrapping_sum(base_offset(), last_offset_delta());
   }
@@ -53,39 +56,46 @@ class batch_header_view {
   [[nodiscard]] constexpr std::int64_t next_offset() const noexcept {
     return detail::wrapping_sum(last_offset(), 1);
   }
+  /// How far the last offset lies past the base offset. 0 in magic 0 and 1.
   [[nodiscard]] constexpr std::int32_t last_offset_delta() const noexcept {
     return modern_field<std::int32_t>(detail::batch_layout::last_offset_delta, 0);
   }
 
-  /// Unknown for a compressed magic 0 or 1 batch.
+  /// How many records the header claims. Nothing for a compressed magic 0 or 1 batch, which does
+  /// not say.
   [[nodiscard]] constexpr std::optional<std::int32_t> record_count() const noexcept {
     if (magic() < 2 && is_compressed()) return std::nullopt;
     return modern_field<std::int32_t>(detail::batch_layout::record_count, 1);
   }
 
+  /// The epoch of the leader that stored the batch, or -1.
   [[nodiscard]] constexpr std::int32_t partition_leader_epoch() const noexcept {
     return modern_field<std::int32_t>(detail::batch_layout::leader_epoch);
   }
 
-  /// As stored.
+  /// The checksum as it is stored: CRC-32C in magic 2, and CRC-32 before.
   [[nodiscard]] constexpr std::uint32_t crc() const noexcept {
     return field<std::uint32_t>(detail::crc_position(magic()));
   }
 
-  /// As stored, unknown bits included.
+  /// The attribute bits as they are stored, unknown ones included.
   [[nodiscard]] constexpr std::uint16_t attributes() const noexcept {
     if (magic() < 2) return field<std::uint8_t>(detail::legacy_layout::attributes);
     return field<std::uint16_t>(detail::batch_layout::attributes);
   }
+  /// The codec that the header names, which may be a number that Kafka has no codec for.
   [[nodiscard]] constexpr compression_type compression() const noexcept {
     return static_cast<compression_type>(attributes() & detail::batch_attribute::compression);
   }
+  /// Whether reading the records needs a codec.
   [[nodiscard]] constexpr bool is_compressed() const noexcept {
     return compression() != compression_type::none;
   }
+  /// Whether the batch is part of a transaction.
   [[nodiscard]] constexpr bool is_transactional() const noexcept {
     return has(2, detail::batch_attribute::transactional);
   }
+  /// Whether it holds a transaction marker or another control record, and no user's data.
   [[nodiscard]] constexpr bool is_control() const noexcept {
     return has(2, detail::batch_attribute::control);
   }
@@ -94,6 +104,7 @@ class batch_header_view {
   [[nodiscard]] constexpr std::int64_t base_timestamp() const noexcept {
     return modern_field<std::int64_t>(detail::batch_layout::base_timestamp);
   }
+  /// The greatest timestamp of its records in milliseconds since 1970, or -1.
   [[nodiscard]] constexpr std::int64_t max_timestamp() const noexcept {
     if (magic() == 1) return field<std::int64_t>(detail::legacy_layout::timestamp);
     return modern_field<std::int64_t>(detail::batch_layout::max_timestamp);
@@ -109,19 +120,23 @@ class batch_header_view {
     return base_timestamp();
   }
 
+  /// The id of an idempotent or transactional producer, or -1.
   [[nodiscard]] constexpr std::int64_t producer_id() const noexcept {
     return modern_field<std::int64_t>(detail::batch_layout::producer_id);
   }
+  /// The epoch of an idempotent or transactional producer, or -1.
   [[nodiscard]] constexpr std::int16_t producer_epoch() const noexcept {
     return modern_field<std::int16_t>(detail::batch_layout::producer_epoch);
   }
+  /// The producer's sequence at the base offset, or -1.
   [[nodiscard]] constexpr std::int32_t base_sequence() const noexcept {
     return modern_field<std::int32_t>(detail::batch_layout::base_sequence);
   }
+  /// The producer's sequence at the last offset, or -1.
   [[nodiscard]] constexpr std::int32_t last_sequence() const noexcept {
     return sequence_at(last_offset());
   }
-  /// The sequence of this batch's record at `offset`.
+  /// The sequence of this batch's record at `offset`, or -1 if the batch has no sequence.
   [[nodiscard]] constexpr std::int32_t sequence_at(std::int64_t offset) const noexcept {
     if (base_sequence() < 0) return -1;
     return advance_sequence(base_sequence(), detail::wrapping_difference(offset, base_offset()));
@@ -165,8 +180,9 @@ constexpr result<> check_offset_range(std::int64_t base, std::int64_t last_delta
 
 }  // namespace detail
 
-/// For a file that is read piece by piece: `bytes` need hold only the header.
-/// A header that is cut off gives errc::need_more_bytes.
+/// The header that `bytes` start with, which borrows them. They need hold no more, which suits a
+/// file that is read piece by piece. A header that is cut off gives errc::need_more_bytes, and a
+/// malformed one errc::bad_length, errc::bad_magic or errc::bad_value.
 constexpr result<batch_header_view> read_batch_header(bytes_view bytes) noexcept {
   using detail::entry_layout::prefix_size;
   if (bytes.size() < prefix_size) return detail::cut_off_batch(prefix_size, bytes.size());

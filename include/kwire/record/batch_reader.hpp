@@ -12,14 +12,17 @@
 
 namespace kwire::inline v1 {
 
-/// The bytes may mix magics. The walk stops at their end, at a batch that is cut off, or at a
-/// malformed header; `status()` and `partial_tail()` then tell which. It checks no CRC.
+/// Walks fetched bytes or a log segment batch by batch, in any mix of magics. The walk stops at
+/// their end, at a batch that is cut off, or at a malformed header; `status()` and `partial_tail()`
+/// then tell which. It checks no CRC.
 class batch_reader {
  public:
   constexpr batch_reader() noexcept = default;
+  /// Borrows `bytes`, which must outlive the reader and its batches.
   constexpr explicit batch_reader(bytes_view bytes) noexcept : bytes_(bytes) {}
 
-  /// Nothing once the walk has stopped. A range-for loop calls this for you.
+  /// The next batch, which borrows the reader's bytes, or nothing once the walk has stopped. A
+  /// range-for loop calls this for you.
   [[nodiscard]] constexpr std::optional<batch_view> next() noexcept {
     if (position_ == bytes_.size()) return std::nullopt;
     const result<batch_view> batch = read_batch(rest());

@@ -13,10 +13,10 @@
 
 namespace kwire::inline v1 {
 
-/// As numbered in a batch's attributes.
+/// A compression codec, as numbered in a batch's attributes.
 enum class compression_type : std::uint8_t { none, gzip, snappy, lz4, zstd };
 
-/// The name in Kafka's `compression.type`, or "unknown".
+/// A codec's name in Kafka's `compression.type`, or "unknown". The text lives for ever.
 [[nodiscard]] constexpr std::string_view to_string(compression_type type) noexcept {
   switch (type) {
     case compression_type::none:
@@ -33,9 +33,10 @@ enum class compression_type : std::uint8_t { none, gzip, snappy, lz4, zstd };
   return "unknown";
 }
 
-/// Both calls append to `out`, which never holds `input`. `decompress` fails with
-/// errc::limit_exceeded rather than append more than `max_size` bytes. A codec whose framing
-/// depends on the record format may take the magic as one more argument of each call.
+/// A class that compresses batches. `compress` and `decompress` append to `out`, which never holds
+/// `input`. `decompress` fails with errc::limit_exceeded rather than append more than `max_size`
+/// bytes. A codec whose framing depends on the record format may take the magic as one more
+/// argument of each call.
 template <class Codec>
 concept compression_codec =
     requires(Codec& codec, any_bytes input, byte_buffer& out, std::size_t max_size) {
@@ -44,7 +45,6 @@ concept compression_codec =
       { codec.decompress(input, out, max_size) } -> std::same_as<result<>>;
     };
 
-/// Owns codecs of different types. `get<gzip_codec>()` reaches one of them.
 template <compression_codec... Codecs>
 class codec_set;
 
@@ -121,14 +121,17 @@ result<> call_codec(codec_set<Codecs...>& codecs, const codec_call& call) {
 
 }  // namespace detail
 
+/// Owns codecs of different types. `get<gzip_codec>()` reaches one of them.
 template <compression_codec... Codecs>
 class codec_set : detail::codec_slot<Codecs>... {
  public:
   codec_set() = default;
+  /// Takes codecs that are already set up, such as with a level.
   explicit codec_set(Codecs... codecs)
     requires(sizeof...(Codecs) > 0)
       : detail::codec_slot<Codecs>{std::move(codecs)}... {}
 
+  /// The set's codec of that type, which lives as long as the set.
   template <class Codec>
   [[nodiscard]] Codec& get() & noexcept {
     return static_cast<detail::codec_slot<Codec>&>(*this).codec;
@@ -141,6 +144,7 @@ class codec_ref {
  public:
   constexpr codec_ref() noexcept = default;
 
+  /// Borrows one codec or a `codec_set`, which must outlive the reference.
   template <class Codecs>
     requires(!std::is_same_v<std::remove_const_t<Codecs>, codec_ref> &&
              (detail::is_codec_set<Codecs> || compression_codec<Codecs>))
@@ -149,13 +153,16 @@ class codec_ref {
           return detail::call_codec(*static_cast<Codecs*>(erased), call);
         }) {}
 
-  /// Appends to `out`, or leaves it as it was.
+  /// Appends `input`, compressed, to `out`. It gives errc::missing_codec if there is no codec of
+  /// that type, or the codec's own error, and then `out` is as it was.
   result<> compress(compression_type type, any_bytes input, byte_buffer& out,
                     std::int8_t magic = 2) const {
     return run({type, magic, input, &out, nullptr});
   }
 
-  /// Appends at most `max_size` bytes to `out`, or leaves it as it was.
+  /// Appends `input`, decompressed, to `out`. It gives errc::missing_codec if there is no codec of
+  /// that type, errc::limit_exceeded past `max_size` bytes, or the codec's own error, and then
+  /// `out` is as it was.
   result<> decompress(compression_type type, any_bytes input, byte_buffer& out,
                       std::size_t max_size, std::int8_t magic = 2) const {
     return run({type, magic, input, &out, &max_size});

@@ -12,8 +12,8 @@
 
 namespace kwire::inline v1 {
 
-/// Open: a reader skips the types that it does not know. From `leader_change` on, the record's
-/// value is a message with no prefix, whose first field is its own version.
+/// What a control record is. Other numbers may occur, and a reader skips them. From `leader_change`
+/// on, the record's value is a message with no prefix, whose first field is its own version.
 enum class control_type : std::int16_t {
   abort = 0,
   commit = 1,
@@ -31,7 +31,7 @@ struct transaction_marker {
   std::int32_t partition_leader_epoch = -1;
   std::int64_t producer_id = -1;
   std::int16_t producer_epoch = -1;
-  bool is_commit = false;  ///< Otherwise it aborts.
+  bool is_commit = false;  ///< False for a marker that aborts.
   std::int32_t coordinator_epoch = 0;
 
   friend constexpr bool operator==(const transaction_marker&, const transaction_marker&) = default;
@@ -54,12 +54,14 @@ constexpr result<Number> read_versioned_number(const nullable<bytes_view>& bytes
 
 }  // namespace detail
 
-/// The type in the key of a record, for a batch that `is_control()`.
+/// The type in the key of a record, for a batch that `is_control()`. It fails if the key is null or
+/// too short, or has a negative version.
 constexpr result<control_type> read_control_type(const record_view& record) noexcept {
   return detail::read_versioned_number<control_type>(record.key, "key");
 }
 
-/// Appends a record with the key for `type`, to a builder whose options have `is_control`.
+/// Appends a record with the key for `type`, to a builder whose options have `is_control`. If it
+/// cannot be appended, the builder's `finish` returns the error.
 constexpr void append_control_record(batch_builder& builder, control_type type, any_bytes value,
                                      std::int64_t timestamp) {
   char key[4] = {};
@@ -69,8 +71,9 @@ constexpr void append_control_record(batch_builder& builder, control_type type, 
                   .value = bytes_view(value.data(), value.size())});
 }
 
-/// Nothing for a data batch, another type of control batch, or a marker that compaction emptied.
-/// Kafka does not compress markers, but would read one that is.
+/// The commit or abort marker in a batch. Nothing for a data batch, another type of control batch,
+/// or a marker that compaction emptied. It fails on a control batch that cannot be read. Kafka does
+/// not compress markers, but would read one that is.
 constexpr result<std::optional<transaction_marker>> read_transaction_marker(
     const batch_view& batch, codec_ref codecs = {}, const limits& bounds = {}) {
   if (!batch.is_control()) return std::nullopt;
@@ -94,7 +97,8 @@ constexpr result<std::optional<transaction_marker>> read_transaction_marker(
                             .coordinator_epoch = *epoch};
 }
 
-/// Adds the marker's batch to the end of `out`.
+/// Adds the marker's batch to the end of `out`. The view lasts until `out` changes. It fails, and
+/// adds nothing, for an offset that no batch can have.
 constexpr result<batch_view> write_transaction_marker(byte_buffer& out,
                                                       const transaction_marker& marker) {
   batch_builder builder(out, {.base_offset = marker.offset,

@@ -13,7 +13,7 @@
 
 namespace kwire::inline v1 {
 
-/// What does not follow from the records.
+/// The fields of a message set that do not follow from its records.
 struct message_set_options {
   std::int8_t magic = 1;  ///< 0 or 1.
   /// By default the first record's offset, or 0 if it names none.
@@ -22,9 +22,9 @@ struct message_set_options {
   std::optional<std::int64_t> log_append_time{};
 };
 
-/// Uncompressed, each record becomes a batch of its own; compressed, they share one.
-/// Magic 0 stores no time. While the builder is open, nothing else may change its buffer.
-/// One that was moved from or finished may only be assigned to or destroyed.
+/// Builds magic 0 or 1 messages. Uncompressed, each record becomes a batch of its own; compressed,
+/// they share one. Magic 0 stores no time. While the builder is open, nothing else may change its
+/// buffer. One that was moved from or finished may only be assigned to or destroyed.
 class message_set_builder {
  public:
   /// Adds the messages to the end of `out`, which must stay where it is.
@@ -42,12 +42,14 @@ class message_set_builder {
   constexpr message_set_builder& operator=(message_set_builder&&) noexcept = default;
 
   [[nodiscard]] constexpr bool empty() const noexcept { return count_ == 0; }
+  /// How many records have been appended.
   [[nodiscard]] constexpr std::int32_t record_count() const noexcept { return count_; }
 
-  /// Compression counts only once the set is finished.
+  /// The set's bytes so far. Compression counts only once it is finished.
   [[nodiscard]] constexpr std::size_t size() const noexcept { return size_; }
 
-  /// Offsets must rise, and there may be no headers. `finish` returns the first error.
+  /// Copies a record into the set. Offsets must rise, and there may be no headers. `finish` returns
+  /// the first error.
   constexpr void append(const record_view& record) {
     if (status_) status_ = try_append(record, detail::entry_layout::max_size);
   }
@@ -76,16 +78,20 @@ class message_set_builder {
     return {};
   }
 
-  /// The bytes of the set, which last until the buffer changes. A failure takes them out of it.
+  /// Ends the set, and gives its bytes, which last until the buffer changes. It fails if an
+  /// `append` did or the magic is wrong, and then takes the set out of the buffer.
   constexpr result<bytes_view> finish() { return finish({}, compression_type::none); }
 
-  /// The same, compressed with `codec`.
+  /// Compresses the set with `codec`, and gives its bytes, which last until the buffer changes. It
+  /// fails if an `append` or the codec did, or for zstd, and then takes the set out of the buffer.
   template <compression_codec Codec>
   result<bytes_view> finish(Codec& codec) {
     return finish(codec, Codec::type);
   }
 
-  /// The same, compressed with one of `codecs`. No magic below 2 can carry zstd.
+  /// Compresses the set with one of `codecs`, and gives its bytes, which last until the buffer
+  /// changes. It fails if an `append` did, if the codec is missing or fails, or for zstd, which no
+  /// magic below 2 can carry. It then takes the set out of the buffer.
   constexpr result<bytes_view> finish(codec_ref codecs, compression_type compression) {
     require_open();
     is_finished_ = true;

@@ -10,11 +10,11 @@
 
 namespace kwire::inline v1 {
 
-/// What is left out stays as it is.
+/// The header fields that `patch_batch` changes. What is left out stays as it is.
 struct batch_patch {
-  /// Either offset moves the whole batch. A compressed magic 1 batch takes only `last_offset`,
-  /// and a compressed magic 0 batch neither.
+  /// Moves the whole batch to start here. A compressed magic 0 or 1 batch does not take it.
   std::optional<std::int64_t> base_offset{};
+  /// Moves the whole batch to end here. A compressed magic 0 batch does not take it.
   std::optional<std::int64_t> last_offset{};
   std::optional<std::int32_t> partition_leader_epoch{};
 
@@ -103,8 +103,9 @@ constexpr result<batch_view> patch_in_place(char* first, std::size_t size,
 
 }  // namespace detail
 
-/// Patches the batch that `bytes` start with: a buffer, a string or a span. After an error they
-/// are as they were.
+/// Changes the header of the batch that `bytes` start with: a buffer, a string or a span. The view
+/// borrows them. It fails on a malformed batch, a field that its magic lacks or one that is set in
+/// two ways, and then the bytes are as they were.
 template <byte_output Bytes>
 constexpr result<batch_view> patch_batch(Bytes&& bytes, const batch_patch& patch) noexcept {
   return detail::patch_in_place(detail::as_chars(std::data(bytes)), std::size(bytes), patch);

@@ -23,19 +23,21 @@ concept aborted_transaction_range = requires(const Range& range) {
 
 }  // namespace detail
 
-/// Make one for each partition of each fetch response, and show it every batch in order.
+/// Tells which batches a read_committed consumer delivers. Make one for each partition of each
+/// fetch response, and show it every batch in order.
 class read_committed_filter {
  public:
   /// Knows of no aborted transaction, as under read_uncommitted.
   constexpr read_committed_filter() noexcept = default;
 
-  /// Copies anything that has a `producer_id` and a `first_offset`, in any order.
+  /// Copies the aborted transactions: anything that has a `producer_id` and a `first_offset`, in
+  /// any order.
   template <detail::aborted_transaction_range Range>
   constexpr read_committed_filter(const Range& aborted) {
     add(aborted);
   }
 
-  /// For `aborted_transactions` of a fetch response, which may be null.
+  /// Copies the `aborted_transactions` of a fetch response, which may be null.
   template <class Optional>
     requires(detail::is_optional<Optional> &&
              detail::aborted_transaction_range<typename Optional::value_type>)
@@ -43,13 +45,14 @@ class read_committed_filter {
     if (aborted) add(*aborted);
   }
 
+  /// What to do with a batch.
   enum class verdict : std::uint8_t {
     deliver,  ///< Data that is committed, or in no transaction.
     aborted,  ///< Data to skip.
     control,  ///< A control batch, which consumers never see.
   };
 
-  /// Fails only for a control batch that cannot be read.
+  /// Says what to do with the next batch. It fails only for a control batch that cannot be read.
   constexpr result<verdict> judge(const batch_view& batch, codec_ref codecs = {},
                                   const limits& bounds = {}) {
     std::size_t index = first_open(batch.producer_id());

@@ -32,6 +32,7 @@ class record_header_range {
 
   constexpr record_header_range() noexcept = default;
 
+  /// Borrows an array or vector of headers, which must outlive the range.
   template <class Range>
     requires(std::is_same_v<detail::element_of<Range>, record_header_view> &&
              detail::outlives_call<Range>)
@@ -57,6 +58,7 @@ class record_header_range {
   std::size_t size_ = 0;
 };
 
+/// Gives each header by value. It stays valid after its range is gone, as long as the headers do.
 class record_header_range::iterator {
  public:
   using value_type = record_header_view;
@@ -130,14 +132,15 @@ constexpr bool operator==(const record_header_range& left,
   return true;
 }
 
-/// Borrows its bytes, and refuses temporaries that own theirs.
+/// One record, as it is read and as it is appended. It borrows its bytes, and refuses temporaries
+/// that own theirs.
 struct record_view {
   std::int64_t offset = -1;     ///< A builder takes -1 to mean the next offset.
   std::int64_t timestamp = -1;  ///< Milliseconds since 1970, or -1 for none.
   nullable<bytes_view> key{};
   nullable<bytes_view> value{};
   record_header_range headers{};
-  std::int8_t attributes = 0;  ///< Kafka has no use for them yet.
+  std::int8_t attributes = 0;  ///< Bits that Kafka has no use for yet.
 
   friend constexpr bool operator==(const record_view&, const record_view&) = default;
 };

@@ -22,18 +22,20 @@ struct record_reader_options {
   read_committed_filter aborted_transactions{};
 };
 
-/// Checks every CRC, and skips control records, aborted transactions and records below the fetch
-/// offset. When the walk stops, `status()` and `partial_tail()` tell why.
-/// One that was moved from may only be assigned to or destroyed.
+/// Walks fetched bytes record by record. It checks every CRC, and skips control records, aborted
+/// transactions and records below the fetch offset. When the walk stops, `status()` and
+/// `partial_tail()` tell why. One that was moved from may only be assigned to or destroyed.
 class record_reader {
  public:
   constexpr record_reader() noexcept = default;
 
-  /// For records that are not compressed.
+  /// Borrows `bytes`, which must outlive the reader and its records. A compressed batch stops the
+  /// walk with errc::missing_codec.
   constexpr explicit record_reader(bytes_view bytes, record_reader_options options = {}) noexcept
       : batches_(bytes), options_(std::move(options)), next_offset_(options_.fetch_offset) {}
 
-  /// Compressed records borrow `scratch`, and last until `next` moves on to another batch.
+  /// Borrows `bytes`, the codecs and `scratch`, which must outlive the reader. Compressed records
+  /// borrow `scratch`, and last until `next` moves on to another batch.
   constexpr record_reader(bytes_view bytes, record_reader_options options, codec_ref codecs,
                           byte_buffer& scratch, const limits& bounds = {}) noexcept
       : record_reader(bytes, std::move(options)) {
@@ -46,7 +48,9 @@ class record_reader {
   constexpr record_reader(record_reader&&) noexcept = default;
   constexpr record_reader& operator=(record_reader&&) noexcept = default;
 
-  /// Nothing once the walk has stopped. A range-for loop calls this for you.
+  /// The next record, or nothing once the walk has stopped. It borrows the reader's bytes or, if it
+  /// was compressed, lasts until the reader moves on to another batch. A range-for loop calls this
+  /// for you.
   [[nodiscard]] KWIRE_INLINE constexpr std::optional<record_view> next() {
     std::optional<record_view> record(std::in_place);
     if (!advance(*record)) record.reset();
@@ -58,7 +62,9 @@ class record_reader {
   }
   [[nodiscard]] constexpr std::default_sentinel_t end() const noexcept { return {}; }
 
-  /// The batch of the record that was given last, for its leader epoch or its producer.
+  /// The batch of the record that was given last, for its leader epoch or its producer. The
+  /// reference is to the reader's own copy, which changes as it moves on. Aborts before the first
+  /// batch.
   [[nodiscard]] constexpr const batch_view& batch() const noexcept {
     detail::precondition(batch_.has_value(), "the reader has not reached a batch");
     return *batch_;

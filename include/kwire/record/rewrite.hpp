@@ -13,12 +13,13 @@
 
 namespace kwire::inline v1 {
 
-/// What is left out stays as the batch has it.
+/// How `rewrite_batch` and `convert_batch` write a batch. What is left out stays as the batch has
+/// it.
 struct rewrite_options {
   std::optional<std::int8_t> magic{};
-  /// Control batches keep theirs.
+  /// The codec to write with. Control batches keep their own.
   std::optional<compression_type> compression{};
-  /// For a magic 2 batch that has none yet.
+  /// When compaction may remove tombstones, for a magic 2 batch that has no such time yet.
   std::optional<std::int64_t> delete_horizon{};
   /// Whether a magic 2 batch with no record left stays as a bare header. That carries its offsets
   /// for consumers, and its producer's last sequence for brokers.
@@ -151,12 +152,13 @@ class batch_rewriter {
 
 }  // namespace detail
 
-/// Adds the batch to the end of `out`, and returns what it added; an error adds nothing.
-/// `edit` gets each record as a `record_view&` that it may change, and returns whether to keep it.
-/// New bytes that it points to are copied after it returns and before its next call, so they must
-/// not be its own locals. Offsets, gaps, producer fields and the leader epoch are kept, and a batch
-/// in which nothing changes is copied as it is.
-/// As in a builder, a record whose offset is -1 gets the next one.
+/// Adds an edited copy of the batch to the end of `out`, and returns what it added, which lasts
+/// until `out` changes. It fails on bad bytes, a missing codec or what the new magic cannot carry,
+/// and then adds nothing. `edit` gets each record as a `record_view&` that it may change, and
+/// returns whether to keep it. New bytes that it points to are copied after it returns and before
+/// its next call, so they must not be its own locals. Offsets, gaps, producer fields and the leader
+/// epoch are kept, and a batch in which nothing changes is copied as it is. As in a builder, a
+/// record whose offset is -1 gets the next one.
 template <class Edit>
 constexpr result<bytes_view> rewrite_batch(byte_buffer& out, const batch_view& batch, Edit&& edit,
                                            const rewrite_options& options, codec_ref codecs,
@@ -167,7 +169,10 @@ constexpr result<bytes_view> rewrite_batch(byte_buffer& out, const batch_view& b
   return rewriter.finish(batch.for_each_record(take, codecs, scratch, bounds), codecs);
 }
 
-/// The same where nothing is compressed.
+/// Adds an edited copy of an uncompressed batch to the end of `out`, and returns what it added,
+/// which lasts until `out` changes. `edit` gets each record as a `record_view&` that it may change,
+/// and returns whether to keep it; new bytes must outlive that call. It fails on bad bytes, any
+/// compression or what the new magic cannot carry, and then adds nothing.
 template <class Edit>
 constexpr result<bytes_view> rewrite_batch(byte_buffer& out, const batch_view& batch, Edit&& edit,
                                            const rewrite_options& options = {}) {
@@ -175,7 +180,9 @@ constexpr result<bytes_view> rewrite_batch(byte_buffer& out, const batch_view& b
   return rewrite_batch(out, batch, edit, options, {}, unused);
 }
 
-/// `rewrite_batch` that keeps every record: to recompress, or to change the magic.
+/// Adds the batch to the end of `out` with another codec or magic, and returns what it added, which
+/// lasts until `out` changes. It fails on bad bytes, a missing codec or what the new magic cannot
+/// carry, and then adds nothing.
 constexpr result<bytes_view> convert_batch(byte_buffer& out, const batch_view& batch,
                                            const rewrite_options& options, codec_ref codecs,
                                            byte_buffer& scratch, const limits& bounds = {}) {
@@ -183,7 +190,9 @@ constexpr result<bytes_view> convert_batch(byte_buffer& out, const batch_view& b
   return rewrite_batch(out, batch, keep, options, codecs, scratch, bounds);
 }
 
-/// The same where nothing is compressed.
+/// Adds an uncompressed batch to the end of `out` with another magic, and returns what it added,
+/// which lasts until `out` changes. It fails on bad bytes, any compression or what the new magic
+/// cannot carry, and then adds nothing.
 constexpr result<bytes_view> convert_batch(byte_buffer& out, const batch_view& batch,
                                            const rewrite_options& options) {
   byte_buffer unused;

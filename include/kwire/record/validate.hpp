@@ -16,20 +16,22 @@
 
 namespace kwire::inline v1 {
 
-/// The request's version, the time, and the topic's settings, with Kafka 4's names and defaults.
+/// What a broker judges produced records by: the request's version, the time, and the topic's
+/// settings, with Kafka 4's names and defaults.
 struct produce_rules {
   /// From 3 the records must be one magic 2 batch, which may not be zstd until 7.
   api_version produce_version{9};
   /// The broker's clock, in milliseconds since 1970. Without it, any timestamp passes.
   std::optional<std::int64_t> now{};
-  /// Of a whole batch, as it was sent and as it is stored.
+  /// The most that a whole batch may take, as it was sent and as it is stored.
   std::size_t max_message_bytes = 1048588;
   /// `cleanup.policy=compact`: every record needs a key.
   bool is_compacted = false;
   /// `message.timestamp.type=LogAppendTime`. It needs `now`.
   bool uses_log_append_time = false;
-  /// How far a record's timestamp may lie before `now`, and after it.
+  /// How far a record's timestamp may lie before `now`.
   std::int64_t timestamp_before_max_ms = INT64_MAX;
+  /// How far a record's timestamp may lie after `now`.
   std::int64_t timestamp_after_max_ms = 3'600'000;
   /// `compression.type`; by default the producer's.
   std::optional<compression_type> compression{};
@@ -42,7 +44,7 @@ struct produce_rejection {
   /// For the response's `record_errors`, if single records are at fault.
   std::vector<std::int32_t> record_indexes{};
 
-  /// For the response's `error_message`.
+  /// The cause in words, for the response's `error_message`.
   [[nodiscard]] std::string message() const { return cause.message(); }
 };
 
@@ -50,7 +52,7 @@ struct produce_rejection {
 struct produce_summary {
   std::int64_t record_count = 0;
   std::int64_t max_timestamp = -1;
-  compression_type compression = compression_type::none;  ///< The producer's.
+  compression_type compression = compression_type::none;  ///< The codec that the producer used.
   /// Whether they are one magic 2 batch with the right codec and offsets that count from 0, so
   /// that `patch_batch` is enough to store them: with the offset, the leader epoch, and
   /// `max_timestamp` or else the broker's time.
@@ -262,7 +264,9 @@ class produce_validator {
 
 }  // namespace detail
 
-/// Checks one partition's `records` as a broker does. Like a broker, it ignores a cut-off tail.
+/// Checks one partition's `records` as a broker does. Like a broker, it ignores a cut-off tail. A
+/// rejection has the code to answer with. It overwrites `scratch`, and aborts if `rules` ask for
+/// LogAppendTime without `now`.
 inline result<produce_summary, produce_rejection> validate_produced(any_bytes records,
                                                                     const produce_rules& rules,
                                                                     codec_ref codecs,
@@ -274,7 +278,9 @@ inline result<produce_summary, produce_rejection> validate_produced(any_bytes re
       .run({records.data(), records.size()});
 }
 
-/// The same with no codec, so that compressed records are refused.
+/// Checks one partition's uncompressed `records` as a broker does. Like a broker, it ignores a
+/// cut-off tail. A rejection, which compressed records get too, has the code to answer with. Aborts
+/// if `rules` ask for LogAppendTime without `now`.
 inline result<produce_summary, produce_rejection> validate_produced(
     any_bytes records, const produce_rules& rules = {}) {
   byte_buffer unused;

@@ -8,28 +8,32 @@
 
 namespace kwire::inline v1 {
 
-/// A type of its own, so that it is never swapped with a key or a correlation id.
+/// The version of a message. It is a type of its own, so that it is never swapped with a key or a
+/// correlation id.
 struct api_version {
   std::int16_t value = 0;
 
   constexpr api_version() noexcept = default;
+  /// Takes any number. Calls that use the version refuse one that they do not know.
   constexpr explicit api_version(std::int16_t number) noexcept : value(number) {}
 
   friend constexpr bool operator==(api_version, api_version) = default;
   friend constexpr std::strong_ordering operator<=>(api_version, api_version) = default;
 };
 
+/// Prints the version's number.
 template <detail::text_stream Stream>
 Stream& operator<<(Stream& stream, api_version version) {
   return detail::print_to(stream, version.value);
 }
 
-/// Both ends are included. Left out, `max` has no bound.
+/// The versions from `min` to `max`, both included. Left out, `max` has no bound.
 struct version_range {
   std::int16_t min = 0;
   std::int16_t max = INT16_MAX;
 
   [[nodiscard]] constexpr bool empty() const noexcept { return min > max; }
+  /// Whether `version` is in the range.
   [[nodiscard]] constexpr bool contains(api_version version) const noexcept {
     return min <= version.value && version.value <= max;
   }
@@ -37,6 +41,7 @@ struct version_range {
   friend constexpr bool operator==(version_range, version_range) = default;
 };
 
+/// The empty range.
 inline constexpr version_range no_versions{0, -1};
 
 /// The versions that are in both ranges.

@@ -77,7 +77,8 @@ class array_view {
 
   constexpr array_view() noexcept = default;
 
-  /// An array of strings may also borrow from a range of std::string or std::string_view.
+  /// Borrows a contiguous range, which must outlive the view. An array of strings may also borrow
+  /// from a range of std::string or std::string_view.
   template <detail::range_for<T> Range>
     requires detail::outlives_call<Range>
   constexpr array_view(Range&& range) noexcept
@@ -95,12 +96,14 @@ class array_view {
   [[nodiscard]] KWIRE_INLINE constexpr iterator begin() const noexcept { return {*this, 0}; }
   [[nodiscard]] KWIRE_INLINE constexpr iterator end() const noexcept { return {*this, size_}; }
 
+  /// The first element, which borrows what the array does. Aborts if the array is empty.
   [[nodiscard]] constexpr T front() const noexcept {
     detail::precondition(size_ > 0, "the front of an empty array was read");
     return *begin();
   }
 
-  /// Only for numbers and ids: other elements are found by walking.
+  /// The element at `index`; aborts past the end. Only for numbers and ids: other elements are
+  /// found by walking.
   constexpr T operator[](std::size_t index) const noexcept
     requires detail::fixed_member<T>
   {
@@ -152,7 +155,8 @@ class array_view {
   detail::wire_facts facts_;
 };
 
-/// Stays valid after its array_view is gone, as long as the elements do.
+/// Gives an array's elements by value. It stays valid after its array_view is gone, as long as the
+/// elements do.
 template <class T>
 class array_view<T>::iterator {
  public:
@@ -165,7 +169,8 @@ class array_view<T>::iterator {
 
   constexpr iterator() noexcept = default;
 
-  /// Decoding an element finds where the next one starts, which saves `++` a second walk.
+  /// Decodes the element, which borrows what the array does. That also finds where the next one
+  /// starts, which saves `++` a second walk.
   KWIRE_INLINE constexpr T operator*() noexcept {
     T element{};
     if (load_ == nullptr) [[likely]] {

@@ -64,7 +64,8 @@ constexpr void assign(To& to, const From& from) {
 
 }  // namespace detail
 
-/// A deep copy, in the owning form or in `Form`. Records must be in memory, not in a file.
+/// A deep copy of a message, in the owning form or in `Form`. Aborts if its records are a range of
+/// a file.
 template <class Form = owning_form, message_struct Message>
   requires(!detail::borrowing_form<Form>)
 constexpr in_form<Message, Form> to_owning(const Message& message) {

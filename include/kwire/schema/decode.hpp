@@ -103,22 +103,27 @@ KWIRE_COLD constexpr void start_afresh(Message& message) {
 
 }  // namespace detail
 
-/// Decodes a message body, checking all of it. A view borrows from `bytes`.
+/// Decodes a message body, checking all of it. A view borrows from `bytes`, which must outlive it.
+/// Bad bytes give an error with their field and offset, an unknown version
+/// errc::unsupported_version, and too much memory errc::limit_exceeded.
 template <message_struct Message>
 constexpr decoded<Message> decode(detail::input_for<Message> bytes, api_version version,
                                   const limits& bounds = {}) {
   return detail::decode_new<Message>(bytes, version, bounds, nullptr);
 }
 
-/// The same for a form that has an arena, such as `pmr_form`. The arena must outlive the message.
+/// Decodes a message body into a form that has an arena, such as `pmr_form`. The arena must outlive
+/// the message. Bad bytes give an error with their field and offset, an unknown version
+/// errc::unsupported_version, and too much memory errc::limit_exceeded.
 template <message_struct Message>
 decoded<Message> decode(detail::input_for<Message> bytes, api_version version,
                         typename form_of<Message>::arena& arena, const limits& bounds = {}) {
   return detail::decode_new<Message>(bytes, version, bounds, &arena);
 }
 
-/// Decodes over an existing message, reusing its memory and leaving nothing of its old value.
-/// After a failure the message is valid, but its value is not specified.
+/// Decodes over an existing message, reusing its memory and leaving nothing of its old value. A
+/// view borrows from `bytes`. It fails as `decode` does, and then the message is valid, but its
+/// value is not specified.
 template <message_struct Message>
 constexpr decoded<> decode_into(Message& message, detail::input_for<Message> bytes,
                                 api_version version, const limits& bounds = {}) {

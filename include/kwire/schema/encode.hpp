@@ -14,7 +14,8 @@
 
 namespace kwire::inline v1 {
 
-/// For a parameter `Out&& out`: a growable container, a span, or a gather list.
+/// Where a message can be encoded to, for a parameter `Out&& out`: a growable container, a span, or
+/// a gather list.
 template <class Out>
 concept message_output = byte_output<Out> || std::is_same_v<Out&&, gather_list&>;
 
@@ -75,8 +76,9 @@ constexpr result<std::size_t> encoded_size(const Message& message, api_version v
   return detail::measure(0, message, version);
 }
 
-/// Encodes a message body and returns its size. After a failure a growable `out` holds what it
-/// did, though perhaps at another address; the bytes of a span are not specified.
+/// Encodes a message body and returns its size. It fails if `version` is unknown or cannot carry
+/// the message, or with errc::output_too_small for a span. After a failure a growable `out` holds
+/// what it did, though perhaps at another address; the bytes of a span are not specified.
 template <message_output Out, message_struct Message>
   requires detail::outlives_output<Message, Out>
 constexpr result<std::size_t> encode(Out&& out, Message&& message, api_version version) {

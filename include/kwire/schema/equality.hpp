@@ -69,7 +69,8 @@ constexpr bool equal(const Left& left, const Right& right) {
 
 }  // namespace detail
 
-/// Member by member. Doubles are compared by their bits, so that a message always equals itself.
+/// Compares two messages member by member, in any forms. Doubles are compared by their bits, so
+/// that a message always equals itself.
 template <class Left, class Right>
   requires detail::same_struct<Left, Right>
 constexpr bool operator==(const Left& left, const Right& right) {

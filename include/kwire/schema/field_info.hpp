@@ -10,7 +10,7 @@
 
 namespace kwire::inline v1 {
 
-/// For an array, the type of its elements.
+/// A field's type on the wire. For an array, the type of its elements.
 enum class field_type : std::uint8_t {
   boolean,
   int8,
@@ -34,7 +34,7 @@ enum class entity_type : std::uint8_t {
   topic_id,
   broker_id,
   host,  ///< Where a broker or a controller listens; not a client's host, nor an ACL's.
-  port,  ///< The port beside such a host.
+  port,  ///< The port that a broker or a controller listens on.
   group_id,
   producer_id,
   transactional_id,
@@ -44,6 +44,7 @@ enum class entity_type : std::uint8_t {
 
 struct struct_info;
 
+/// What Kafka's schema says about one field. The tables of these live for ever.
 struct field_info {
   std::string_view name = {};       ///< The member's name, such as `topic_id`.
   std::string_view json_name = {};  ///< Its key in Kafka's JSON, such as `topicId`.
@@ -53,17 +54,19 @@ struct field_info {
   version_range versions = {};
   version_range nullable_versions = no_versions;
   std::int32_t tag = -1;           ///< Not negative for a tagged field.
-  std::int64_t default_value = 0;  ///< For numbers and booleans. Other fields start empty...
-  bool null_by_default = false;    ///< ...or null.
+  std::int64_t default_value = 0;  ///< What a number or a boolean starts at.
+  bool null_by_default = false;    ///< Whether a string, array or struct starts null.
   bool ignorable = false;          ///< A version that lacks it drops its value without an error.
   bool secret = false;             ///< It can hold a credential, so printing masks it.
   entity_type entity = entity_type::none;
   std::int32_t replaced_by = -1;  ///< For a topic name, the index of the id that took its place.
 
+  /// Whether the field travels among its struct's tags, and is left out while at its default.
   [[nodiscard]] constexpr bool is_tagged() const noexcept { return tag >= 0; }
 };
 
-/// A message, or a struct inside one. The versions are always the message's.
+/// What Kafka's schema says about a message, or a struct inside one. The versions are always the
+/// message's.
 struct struct_info {
   std::string_view name = {};               ///< Kafka's name, such as `MetadataResponse`.
   std::span<const field_info> fields = {};  ///< In Kafka's order, which is that of the wire.

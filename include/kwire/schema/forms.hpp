@@ -17,8 +17,8 @@
 
 namespace kwire::inline v1 {
 
-/// Owns everything. To bring your own containers, derive from it and replace some of these:
-/// see "Forms" in docs/messages.md.
+/// The form of a message that owns all its strings and arrays. To bring your own containers, derive
+/// from it and replace some of its types: see "Forms" in docs/messages.md.
 struct owning_form {
   using string = std::string;
   using bytes = std::string;
@@ -29,7 +29,7 @@ struct owning_form {
   using optional = std::optional<T>;
 };
 
-/// Borrows everything, and never allocates.
+/// The form of a message that borrows all its strings and arrays, and never allocates.
 struct view_form {
   using string = bytes_view;
   using bytes = bytes_view;
@@ -40,8 +40,10 @@ struct view_form {
   using optional = nullable<T>;
 };
 
+/// The owning form of a message that is in any form.
 template <message_struct T>
 using owning_of = in_form<T, owning_form>;
+/// The view form of a message that is in any form.
 template <message_struct T>
 using view_of = in_form<T, view_form>;
 
@@ -53,7 +55,9 @@ struct basic_unknown_tag {
 
   friend constexpr bool operator==(const basic_unknown_tag&, const basic_unknown_tag&) = default;
 };
+/// An unknown tagged field that owns its bytes.
 using unknown_tag = basic_unknown_tag<owning_form>;
+/// An unknown tagged field that borrows its bytes.
 using unknown_tag_view = basic_unknown_tag<view_form>;
 
 namespace detail {
@@ -72,19 +76,26 @@ struct constructed {
 /// The member types of generated structs.
 namespace form {
 
+/// A string field in `Form`.
 template <class Form>
 using string = typename detail::constructed<typename Form::string>::type;
+/// A bytes field in `Form`.
 template <class Form>
 using bytes = typename detail::constructed<typename Form::bytes>::type;
+/// A field of record batches in `Form`.
 template <class Form>
 using records = typename detail::constructed<typename Form::records>::type;
+/// An array of `T` in `Form`.
 template <class Form, class T>
 using array = typename detail::constructed<typename Form::template array<T>>::type;
+/// A nullable `T` in `Form`.
 template <class Form, class T>
 using optional =
     typename detail::constructed<typename Form::template optional<T>, std::in_place_t>::type;
+/// A struct inside a message, in `Form`.
 template <class Form, template <class> class Struct>
 using nested = typename detail::constructed<Struct<Form>>::type;
+/// A struct's unknown tagged fields, in `Form`.
 template <class Form>
 using tags = array<Form, basic_unknown_tag<Form>>;
 

@@ -34,7 +34,8 @@ constexpr bool is_unsafe_to_show(std::uint32_t code) noexcept {
 
 }  // namespace detail
 
-/// Kafka's strings are meant to be UTF-8, but nothing on the wire enforces it.
+/// Whether `bytes` are well-formed UTF-8. Kafka's strings are meant to be, but nothing on the wire
+/// enforces it.
 constexpr bool is_utf8(any_bytes bytes) noexcept {
   while (!bytes.empty()) {
     const detail::utf8_character next = detail::first_character(bytes);
@@ -44,18 +45,25 @@ constexpr bool is_utf8(any_bytes bytes) noexcept {
   return true;
 }
 
-/// Appends to a buffer, on one line, and places the commas. It never looks at what it has
-/// written, so the buffer may be drained between any two calls.
+/// Appends JSON to a buffer, on one line, and places the commas. No call fails, and none checks the
+/// nesting. It never looks at what it has written, so the buffer may be drained between any two
+/// calls.
 class json_writer {
  public:
+  /// Appends to `out`, which must outlive the writer.
   explicit json_writer(byte_buffer& out) noexcept : out_(&out) {}
 
+  /// Writes `{`.
   void begin_object() { open('{'); }
+  /// Writes `}`.
   void end_object() { close('}'); }
+  /// Writes `[`.
   void begin_array() { open('['); }
+  /// Writes `]`.
   void end_array() { close(']'); }
 
-  /// `name` must need no escapes. Write its value next: `json.key("offset").integer(7)`.
+  /// Writes a key, whose `name` must need no escapes. Write its value next:
+  /// `json.key("offset").integer(7)`.
   json_writer& key(std::string_view name) {
     char* to = begin_value(name.size() + 3);
     *to++ = '"';
@@ -64,12 +72,17 @@ class json_writer {
     return *this;
   }
 
+  /// Writes `null`.
   void null() { literal("null"); }
+  /// Writes `true` or `false`.
   void boolean(bool value) { literal(value ? "true" : "false"); }
+  /// Writes a number with all its digits.
   void integer(std::int64_t value) { literal(detail::decimal(value).text()); }
+  /// Writes a uuid as a string, in Kafka's text form.
   void id(const uuid& value) { text(to_string(value)); }
 
-  /// Always with a fraction or an exponent. The others are "NaN", "Infinity" and "-Infinity".
+  /// Writes a double, always with a fraction or an exponent. One that is not finite becomes a
+  /// string, such as "NaN" or "-Infinity".
   void number(double value) {
     const auto bits = std::bit_cast<std::uint64_t>(value);
     if ((bits & ~detail::sign_bit) >= detail::infinity_bits) return non_finite(bits);
@@ -78,7 +91,8 @@ class json_writer {
     if (shortest.find_first_of(".e") == std::string_view::npos) out_->append(".0");
   }
 
-  /// A string, or `{"base64":"..."}` if `value` is not UTF-8.
+  /// Writes a string, escaping what a terminal would act on, or `{"base64":"..."}` if `value` is
+  /// not UTF-8.
   void text(any_bytes value) {
     if (!is_utf8(value)) return raw(value);
     literal("\"");
@@ -96,7 +110,7 @@ class json_writer {
     out_->append("\"");
   }
 
-  /// A string of padded, standard base64.
+  /// Writes bytes as a string of padded, standard base64.
   void bytes(any_bytes value) {
     const std::size_t padded = (value.size() + 2) / 3 * 4;
     char* to = begin_value(padded + 2);

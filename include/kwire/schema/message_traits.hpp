@@ -50,12 +50,15 @@ using members_of = typename schema_of<T>::template members<std::remove_cvref_t<T
 template <class T>
 concept message_struct = requires { detail::schema_of<T>::info; };
 
+/// The table that describes a message's fields. It lives for ever.
 template <message_struct T>
 inline constexpr const struct_info& info_of = detail::schema_of<T>::info;
 
+/// The form that a message is in, such as `owning_form` or `view_form`.
 template <message_struct T>
 using form_of = typename detail::struct_traits<std::remove_cvref_t<T>>::form;
 
+/// The message `T` in another form.
 template <message_struct T, class Form>
 using in_form = typename detail::struct_traits<std::remove_cvref_t<T>>::template in_form<Form>;
 

@@ -10,8 +10,9 @@
 
 namespace kwire::inline v1 {
 
-/// Owns through std::pmr containers. Give `decode` a memory resource, and all that it allocates
-/// comes from there: `decode<pmr_of<fetch_request>>(bytes, version, arena)`.
+/// The form of a message that owns through std::pmr containers. Give `decode` a memory resource,
+/// and all that it allocates comes from there:
+/// `decode<pmr_of<fetch_request>>(bytes, version, arena)`.
 struct pmr_form : owning_form {
   using string = std::pmr::string;
   using bytes = std::pmr::string;
@@ -21,8 +22,9 @@ struct pmr_form : owning_form {
 
   using arena = std::pmr::memory_resource;
 
-  /// Messages are aggregates, which hand no allocator down, and a pmr container cannot be
-  /// given another. So the decoder makes each one again, while it is still empty.
+  /// Makes an empty container again, with `memory` as its resource. The decoder needs this because
+  /// messages are aggregates, which hand no allocator down, and a pmr container cannot be given
+  /// another.
   template <class Container>
   static void move_to_arena(Container& container, arena& memory) noexcept {
     std::destroy_at(&container);
@@ -30,6 +32,7 @@ struct pmr_form : owning_form {
   }
 };
 
+/// The message `T` in the form that decodes into an arena.
 template <message_struct T>
 using pmr_of = in_form<T, pmr_form>;
 

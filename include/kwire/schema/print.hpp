@@ -100,8 +100,9 @@ void print_struct(std::string& out, const T& value) {
 
 }  // namespace detail
 
-/// Such as `HeartbeatResponse{throttle_time_ms=0, error_code=NONE}`. Credentials and the values of
-/// configs are masked, and bytes are shown only by their size. It is for people: do not parse it.
+/// A message as one line for a log, such as
+/// `HeartbeatResponse{throttle_time_ms=0, error_code=NONE}`. Credentials and the values of configs
+/// are masked, and bytes are shown only by their size. It is for people: do not parse it.
 template <message_struct Message>
 std::string to_string(const Message& message) {
   std::string text(info_of<Message>.name);
@@ -109,6 +110,7 @@ std::string to_string(const Message& message) {
   return text;
 }
 
+/// Prints `to_string(message)`: one line, with credentials masked.
 template <detail::text_stream Stream, message_struct Message>
 Stream& operator<<(Stream& stream, const Message& message) {
   return detail::print_to(stream, to_string(message));

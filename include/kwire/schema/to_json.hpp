@@ -176,7 +176,9 @@ class json_printer {
 
 }  // namespace detail
 
-/// Checks a message whose type is known only at run time, and returns how many bytes it takes.
+/// Checks a message whose type is known only at run time, and returns how many bytes it takes. Bad
+/// bytes give an error with their field and offset, and an unknown version
+/// errc::unsupported_version.
 constexpr result<std::size_t> check_encoded(const struct_info& info, any_bytes bytes,
                                             api_version version) {
   if (!info.versions.contains(version)) return detail::unknown_version(info, version);
@@ -187,8 +189,9 @@ constexpr result<std::size_t> check_encoded(const struct_info& info, any_bytes b
 }
 
 /// Writes the message that `bytes` start with as one object, and returns how many bytes it takes.
-/// If it is malformed, nothing is written. `annotate(field, contents)` is called after each member
-/// and may add members of its own; `contents` are those of a string, bytes or records, or null.
+/// If it is malformed, it returns the error and writes nothing. `annotate(field, contents)` is
+/// called after each member and may add members of its own; `contents` are those of a string, bytes
+/// or records, or null.
 template <class Annotate = detail::no_annotations>
 result<std::size_t> write_json(json_writer& json, const struct_info& info, any_bytes bytes,
                                api_version version, Annotate annotate = {}) {
@@ -197,14 +200,15 @@ result<std::size_t> write_json(json_writer& json, const struct_info& info, any_b
   return size;
 }
 
-/// The tags of a header, in the shape that those of a message have.
+/// Writes the tags of a header as a JSON array, in the shape that those of a message have.
 inline void write_json(json_writer& json, const array_view<unknown_tag_view>& tags) {
   json.begin_array();
   for (const unknown_tag_view each : tags) detail::write_unknown_tag(json, {each.tag, each.data});
   json.end_array();
 }
 
-/// Fails where `encode` would. Unlike `to_string`, it does not mask credentials.
+/// A message as one line of JSON, with the fields of `version`. It fails where `encode` would.
+/// Unlike `to_string`, it does not mask credentials.
 template <message_struct Message>
 result<std::string> to_json(const Message& message, api_version version) {
   byte_buffer encoded;
