@@ -2,7 +2,7 @@
 #include <sstream>
 #include <string>
 
-#include <kwire/core/reader.hpp>
+#include <kwire/core/detail/reader.hpp>
 
 #include "support/check.hpp"
 #include "support/hex.hpp"

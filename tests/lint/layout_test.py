@@ -7,8 +7,8 @@ from pathlib import Path
 from checks import layout
 
 PRIVATE = [
-    "namespace kwire::inline v1::detail { int aid(); }",
-    "namespace kwire::inline v1 { namespace detail { struct part { int size; }; } }",
+    "namespace KWIRE_NAMESPACE::detail { int aid(); }",
+    "namespace KWIRE_NAMESPACE { namespace detail { struct part { int size; }; } }",
     "namespace kwire::inline KWIRE_ABI::detail::crc { int aid(); }",
     "namespace kwire { inline namespace v1 { namespace detail { int aid(); } } }",
     "KWIRE_BEGIN namespace detail { int aid(); } KWIRE_END",
@@ -17,9 +17,9 @@ PRIVATE = [
 ]
 PUBLIC = [
     "#include <kwire/core/bytes.hpp>",
-    "namespace kwire::inline v1 { int shown(); }",
-    "namespace kwire::inline v1 { namespace detail { struct part {}; } int shown(); }",
-    "namespace kwire::inline v1 { namespace details { int shown(); } }",
+    "namespace KWIRE_NAMESPACE { int shown(); }",
+    "namespace KWIRE_NAMESPACE { namespace detail { struct part {}; } int shown(); }",
+    "namespace KWIRE_NAMESPACE { namespace details { int shown(); } }",
 ]
 
 

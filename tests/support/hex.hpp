@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include <kwire/core/bytes.hpp>
-#include <kwire/core/precondition.hpp>
+#include <kwire/core/detail/precondition.hpp>
 
 namespace kwire::test {
 

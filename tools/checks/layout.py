@@ -43,6 +43,18 @@ def misplaced_headers(files: list[Path], root: Path) -> Iterator[str]:
             yield f"{name}: declares only `detail` names, so it belongs in a detail/ folder"
 
 
+def stray_namespaces(files: list[Path], root: Path) -> Iterator[str]:
+    """Without an include that defines the macro, it would compile as a namespace's own name."""
+    for file in files:
+        name, text = file.relative_to(root), file.read_text()
+        if not name.is_relative_to("include"):
+            continue
+        if "namespace KWIRE_NAMESPACE" in text and "#include <kwire/" not in text:
+            yield f"{name}: opens KWIRE_NAMESPACE, so it must include <kwire/core/config.hpp>"
+        if re.search(r"^namespace kwire\b", text, re.MULTILINE):
+            yield f"{name}: must open the namespace as KWIRE_NAMESPACE"
+
+
 def folders_in(folder: Path) -> set[str]:
     """Not those that hold only what Python left behind."""
     files = (file for file in folder.glob("*/**/*") if file.is_file() and file.suffix != ".pyc")
@@ -61,4 +73,5 @@ def misplaced_tests(root: Path) -> Iterator[str]:
 
 def problems(files: list[Path], root: Path = ROOT) -> Iterator[str]:
     yield from misplaced_headers(files, root)
+    yield from stray_namespaces(files, root)
     yield from misplaced_tests(root)

@@ -91,6 +91,6 @@ def header(summary: str, includes: list[str], body: list[str]) -> str:
         ours,
     ]
     if body:
-        blocks += [["// clang-format off", "namespace kwire::inline v1 {"], body]
-        blocks += [["}  // namespace kwire::inline v1"]]
+        blocks += [["// clang-format off", "namespace KWIRE_NAMESPACE {"], body]
+        blocks += [["}  // namespace KWIRE_NAMESPACE"]]
     return "\n\n".join("\n".join(block).strip("\n") for block in blocks if block) + "\n"

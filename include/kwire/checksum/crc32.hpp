@@ -7,7 +7,7 @@
 #include <kwire/checksum/detail/portable.hpp>
 #include <kwire/core/bytes.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The CRC-32 of `bytes`, as zlib and record formats 0 and 1 have it. To checksum bytes that come
 /// in pieces, pass the result so far as `previous`.
@@ -17,4 +17,4 @@ namespace kwire::inline v1 {
   return ~crc::sliced<crc::ieee>(~previous, bytes.data(), bytes.size());
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -8,7 +8,7 @@
 #include <kwire/checksum/detail/portable.hpp>
 #include <kwire/core/bytes.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The CRC-32C of `bytes`, as a record batch has it. To checksum bytes that come in pieces, pass
 /// the result so far as `previous`.
@@ -18,4 +18,4 @@ namespace kwire::inline v1 {
   return ~crc::fastest(~previous, bytes.data(), bytes.size());
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -8,7 +8,7 @@
 #include <kwire/cluster/detail/seeded_random.hpp>
 #include <kwire/cluster/time.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Kafka's rule: the wait doubles with each failure, varies by a fifth either way, and never
 /// passes `longest`. If `longest` is no more than `first`, every wait is exactly `longest`.
@@ -43,4 +43,4 @@ class backoff {
   detail::seeded_random random_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -4,10 +4,10 @@
 #include <string>
 #include <utility>
 
-#include <kwire/core/text_stream.hpp>
+#include <kwire/core/detail/text_stream.hpp>
 #include <kwire/messages/error_code.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Kafka's code, to switch on, and a sentence for people. A failure that no broker reported has
 /// the nearest code: REQUEST_TIMED_OUT for a timeout, for instance.
@@ -35,4 +35,4 @@ class client_error {
   error_code code_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

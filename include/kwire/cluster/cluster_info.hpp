@@ -9,7 +9,7 @@
 #include <kwire/core/uuid.hpp>
 #include <kwire/messages/error_code.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// A broker, and the address at which it is reached.
 struct broker_info {
@@ -41,4 +41,4 @@ struct topic_info {
   friend bool operator==(const topic_info&, const topic_info&) = default;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

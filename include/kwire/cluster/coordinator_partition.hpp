@@ -5,9 +5,9 @@
 #include <string_view>
 
 #include <kwire/cluster/detail/java_hash.hpp>
-#include <kwire/core/precondition.hpp>
+#include <kwire/core/detail/precondition.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The partition of `__consumer_offsets` for a group's id, or of `__transaction_state` for a
 /// transactional id. Its leader is the coordinator. Both topics have 50 partitions by default.
@@ -19,4 +19,4 @@ namespace kwire::inline v1 {
   return (hash < 0 ? -hash : hash) % partition_count;
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

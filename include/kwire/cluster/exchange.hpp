@@ -13,7 +13,7 @@
 #include <kwire/protocol/client_connection.hpp>
 #include <kwire/protocol/dispatch.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -70,4 +70,4 @@ result<> receive_response(Part& part, std::int32_t broker, const response_frame&
   return detail::dispatch_response(std::type_identity<typename Part::request>(), frame, handle);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

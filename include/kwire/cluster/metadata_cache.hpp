@@ -22,7 +22,7 @@
 #include <kwire/messages/metadata.hpp>
 #include <kwire/protocol/negotiation.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// With the names and defaults of the Java client.
 struct metadata_settings {
@@ -371,4 +371,4 @@ class metadata_cache : public detail::request_sender {
   bool trusts_epochs_ = false;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -5,11 +5,11 @@
 
 #include <kwire/messages/constants.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Asks for the end of a partition.
 inline constexpr std::int64_t latest_timestamp = offset_spec::latest;
 /// Asks for the start of a partition.
 inline constexpr std::int64_t earliest_timestamp = offset_spec::earliest;
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -6,7 +6,7 @@
 
 #include <kwire/protocol/negotiation.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// A part's `request` is a `std::variant` of these. When a part learns another API, its `apis` and
 /// that variant grow at the end. So leave the variant to `send_requests` and `receive_response`, or
@@ -30,4 +30,4 @@ inline std::optional<api_version> choose_version(const negotiated_versions& vers
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

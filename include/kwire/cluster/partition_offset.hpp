@@ -6,7 +6,7 @@
 
 #include <kwire/cluster/topic_partition.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Where to go on reading.
 struct partition_offset {
@@ -18,4 +18,4 @@ struct partition_offset {
   friend bool operator==(const partition_offset&, const partition_offset&) = default;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

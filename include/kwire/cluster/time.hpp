@@ -3,7 +3,9 @@
 
 #include <chrono>
 
-namespace kwire::inline v1 {
+#include <kwire/core/config.hpp>
+
+namespace KWIRE_NAMESPACE {
 
 /// For timeouts. A simulation may count from `time_point{}`, or from any later point.
 using time_point = std::chrono::steady_clock::time_point;
@@ -25,4 +27,4 @@ constexpr time_point later(time_point start, std::chrono::milliseconds wait) noe
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

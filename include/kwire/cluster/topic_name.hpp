@@ -6,7 +6,7 @@
 
 #include <kwire/core/result.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// A name has 1 to 249 of `a-z A-Z 0-9 . _ -`, and is neither `.` nor `..`.
 constexpr result<> check_topic_name(std::string_view name) noexcept {
@@ -38,4 +38,4 @@ constexpr result<> check_topic_name(std::string_view name) noexcept {
   return true;
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -7,9 +7,9 @@
 #include <functional>
 #include <string>
 
-#include <kwire/core/text_stream.hpp>
+#include <kwire/core/detail/text_stream.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// It can be the key of an ordered or an unordered container.
 struct topic_partition {
@@ -30,7 +30,7 @@ Stream& operator<<(Stream& stream, const topic_partition& name) {
   return detail::print_to(stream, to_string(name));
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE
 
 template <>
 struct std::hash<kwire::topic_partition> {

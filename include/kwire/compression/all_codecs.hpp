@@ -7,9 +7,9 @@
 #include <kwire/compression/zstd.hpp>
 #include <kwire/record/codec.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Every codec that Kafka has. It is cheap to make: a codec allocates only when it is first used.
 using all_codecs = codec_set<gzip_codec, snappy_codec, lz4_codec, zstd_codec>;
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

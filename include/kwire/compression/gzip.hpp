@@ -12,7 +12,7 @@
 #include <kwire/compression/detail/gzip_member.hpp>
 #include <kwire/record/codec.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The gzip codec, over zlib. It keeps zlib's state between batches, from its first use on. One
 /// thread at a time.
@@ -126,4 +126,4 @@ class gzip_codec {
   std::unique_ptr<z_stream, end_stream<false>> inflater_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -12,7 +12,7 @@
 #include <kwire/compression/detail/gzip_member.hpp>
 #include <kwire/record/codec.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// A faster gzip codec, which takes the place of `gzip_codec`. libdeflate reads some malformed
 /// streams that zlib, and so Java, refuses: validate what a producer sends with `gzip_codec`. It
@@ -98,4 +98,4 @@ class libdeflate_codec {
   std::unique_ptr<libdeflate_decompressor, free_state> decompressor_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

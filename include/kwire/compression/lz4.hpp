@@ -12,10 +12,10 @@
 
 #include <kwire/compression/detail/capped_output.hpp>
 #include <kwire/compression/detail/xxhash32.hpp>
-#include <kwire/core/reader.hpp>
+#include <kwire/core/detail/reader.hpp>
 #include <kwire/record/codec.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The lz4 codec. liblz4 does the blocks. The frame is read here, because Kafka's differs from the
 /// standard: in magic 0 its header checksum is wrong, and its content size and checksum are never
@@ -187,4 +187,4 @@ class lz4_codec {
   byte_buffer state_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -8,10 +8,10 @@
 #include <snappy-c.h>
 
 #include <kwire/compression/detail/capped_output.hpp>
-#include <kwire/core/endian.hpp>
+#include <kwire/core/detail/endian.hpp>
 #include <kwire/record/codec.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The snappy codec. It writes Java's framing of sized blocks, and reads that and the one bare
 /// block that librdkafka writes. Snappy has no level and no state to keep.
@@ -88,4 +88,4 @@ class snappy_codec {
   }
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -13,7 +13,7 @@
 #include <kwire/compression/detail/capped_output.hpp>
 #include <kwire/record/codec.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The zstd codec. It keeps libzstd's contexts between batches, from its first use on. One thread
 /// at a time.
@@ -132,4 +132,4 @@ class zstd_codec {
   std::unique_ptr<ZSTD_DCtx, free_context> decompressor_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -21,7 +21,7 @@
 #include <kwire/consumer/fetched_records.hpp>
 #include <kwire/consumer/settings.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// It knows nothing of groups: a `consumer_group_member` assigns its partitions and commits its
 /// positions.
@@ -480,4 +480,4 @@ class consumer : public detail::request_sender {
   time_point now_ = detail::at_once;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -4,7 +4,7 @@
 #include <kwire/cluster/client_error.hpp>
 #include <kwire/cluster/topic_partition.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Why a partition cannot be read. The error's message names the partition too.
 struct consumer_error {
@@ -12,4 +12,4 @@ struct consumer_error {
   client_error error;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/cluster/topic_partition.hpp>
 #include <kwire/record/record_reader.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 class consumer;
 
@@ -68,4 +68,4 @@ class fetched_records {
   bool is_closed_ = false;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

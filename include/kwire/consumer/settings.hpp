@@ -7,7 +7,7 @@
 
 #include <kwire/core/limits.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Where to start without an offset, or with one that the partition does not have.
 enum class offset_reset : std::uint8_t { latest, earliest, none };
@@ -36,4 +36,4 @@ struct consumer_settings {
   std::uint64_t seed = 0;     ///< For the jitter of the backoff.
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

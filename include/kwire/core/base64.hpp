@@ -8,7 +8,7 @@
 #include <kwire/core/byte_buffer.hpp>
 #include <kwire/core/result.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -95,4 +95,4 @@ constexpr result<> decode_base64(byte_buffer& out, std::string_view text) {
   return {};
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

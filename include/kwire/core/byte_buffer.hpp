@@ -7,9 +7,9 @@
 #include <utility>
 
 #include <kwire/core/bytes.hpp>
-#include <kwire/core/precondition.hpp>
+#include <kwire/core/detail/precondition.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Growable bytes. Unlike std::string and std::vector, it does not fill the room that it makes,
 /// and it is constexpr with every standard library. Moving it keeps views of it valid.
@@ -105,4 +105,4 @@ class byte_buffer {
   std::size_t capacity_ = 0;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -10,7 +10,7 @@
 
 #include <kwire/core/config.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -95,7 +95,7 @@ class any_bytes : public std::string_view {
       : std::string_view(detail::as_chars(std::data(range)), std::size(range)) {}
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE
 
 template <>
 inline constexpr bool std::ranges::enable_borrowed_range<kwire::bytes_view> = true;

@@ -1,4 +1,4 @@
-// The library's version, and the few compiler attributes that it uses.
+// The library's version and namespace, and the few compiler attributes that it uses.
 #pragma once
 
 #define KWIRE_VERSION_MAJOR 1
@@ -10,6 +10,10 @@
   KWIRE_DETAIL_TEXT(major) "." KWIRE_DETAIL_TEXT(minor) "." KWIRE_DETAIL_TEXT(patch)
 #define KWIRE_VERSION_TEXT \
   KWIRE_DETAIL_DOTTED(KWIRE_VERSION_MAJOR, KWIRE_VERSION_MINOR, KWIRE_VERSION_PATCH)
+
+// Every header opens this. The inline part is renamed whenever a release changes a struct's layout,
+// so that two releases can share a process.
+#define KWIRE_NAMESPACE kwire::inline v1_1
 
 // KWIRE_INLINE is for the small steps of a hot loop. Unoptimised builds leave it to the compiler,
 // because forcing it there multiplies build time and stack use and gains nothing.

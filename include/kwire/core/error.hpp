@@ -9,10 +9,10 @@
 #include <type_traits>
 
 #include <kwire/core/config.hpp>
-#include <kwire/core/decimal.hpp>
-#include <kwire/core/text_stream.hpp>
+#include <kwire/core/detail/decimal.hpp>
+#include <kwire/core/detail/text_stream.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The kind of an error, to switch on. Later releases add values, so keep a `default` case.
 enum class errc : std::uint8_t {
@@ -181,4 +181,4 @@ class error {
   errc code_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/core/byte_buffer.hpp>
 #include <kwire/core/payload_view.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 struct gather_access;
@@ -161,4 +161,4 @@ struct gather_access {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

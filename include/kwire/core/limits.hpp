@@ -3,7 +3,9 @@
 
 #include <cstddef>
 
-namespace kwire::inline v1 {
+#include <kwire/core/config.hpp>
+
+namespace KWIRE_NAMESPACE {
 
 /// How much memory one piece of input may claim. The defaults sit above real traffic. Past one, the
 /// error is `errc::limit_exceeded`.
@@ -17,4 +19,4 @@ struct limits {
   std::size_t max_message_memory = std::size_t{1} << 30;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

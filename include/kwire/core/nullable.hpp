@@ -5,9 +5,9 @@
 #include <type_traits>
 #include <utility>
 
-#include <kwire/core/precondition.hpp>
+#include <kwire/core/detail/precondition.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The type of `kwire::empty`.
 struct empty_t {
@@ -153,4 +153,4 @@ class nullable {
   bool present_ = false;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -8,7 +8,7 @@
 #include <kwire/core/bytes.hpp>
 #include <kwire/core/result.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// An output that encoders append to: `byte_buffer`, std::string, a std::vector of bytes, or a
 /// container like them.
@@ -48,4 +48,4 @@ KWIRE_INLINE constexpr result<char*> claim(Out& out, std::size_t size) {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

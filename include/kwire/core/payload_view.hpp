@@ -7,9 +7,9 @@
 #include <utility>
 
 #include <kwire/core/bytes.hpp>
-#include <kwire/core/precondition.hpp>
+#include <kwire/core/detail/precondition.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Bytes that stay in a file. Encoders pass it on to a `gather_list`, and never read it.
 struct file_range {
@@ -81,4 +81,4 @@ class payload_view {
   bool in_file_ = false;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -4,12 +4,12 @@
 #include <type_traits>
 #include <utility>
 
+#include <kwire/core/detail/precondition.hpp>
 #include <kwire/core/detail/result_chain.hpp>
+#include <kwire/core/detail/slot.hpp>
 #include <kwire/core/error.hpp>
-#include <kwire/core/precondition.hpp>
-#include <kwire/core/slot.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -279,4 +279,4 @@ class [[nodiscard]] result {
   result<void, Error> status_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -8,10 +8,10 @@
 #include <string_view>
 
 #include <kwire/core/base64.hpp>
-#include <kwire/core/endian.hpp>
+#include <kwire/core/detail/endian.hpp>
 #include <kwire/core/result.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// A 128-bit id of a topic, a directory or a cluster. The halves are signed because Kafka orders
 /// ids that way. The zero id means "none".
@@ -54,7 +54,7 @@ constexpr result<uuid> parse_uuid(std::string_view text) noexcept {
   return uuid{detail::load<std::int64_t>(bytes), detail::load<std::int64_t>(bytes + 8)};
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE
 
 template <>
 struct std::hash<kwire::uuid> {

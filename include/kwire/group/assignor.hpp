@@ -10,7 +10,7 @@
 
 #include <kwire/cluster/topic_partition.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// A member, and the topics that it subscribes to.
 struct assignor_member {
@@ -45,4 +45,4 @@ struct partition_assignor {
   bool is_cooperative = false;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -17,15 +17,15 @@
 
 #include <kwire/cluster/time.hpp>
 #include <kwire/group/coordinator_types.hpp>
-#include <kwire/group/detail/coordinator_fetch.hpp>
-#include <kwire/group/detail/coordinator_loader.hpp>
-#include <kwire/group/detail/coordinator_membership.hpp>
-#include <kwire/group/detail/coordinator_offsets.hpp>
-#include <kwire/group/detail/coordinator_removal.hpp>
+#include <kwire/group/detail/coordinator/fetch.hpp>
+#include <kwire/group/detail/coordinator/loader.hpp>
+#include <kwire/group/detail/coordinator/membership.hpp>
+#include <kwire/group/detail/coordinator/offsets.hpp>
+#include <kwire/group/detail/coordinator/removal.hpp>
 #include <kwire/protocol/api_range.hpp>
 #include <kwire/protocol/dispatch.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Give it what `__consumer_offsets` holds, `start` it, and then pass it requests. After any call,
 /// drain `next_write` and `next_response`. Every request gets exactly one response, at once or
@@ -370,4 +370,4 @@ class group_coordinator {
   std::optional<detail::group_loader> loader_{std::in_place};  ///< Until the start.
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

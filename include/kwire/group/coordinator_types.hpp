@@ -23,7 +23,7 @@
 #include <kwire/messages/offset_fetch.hpp>
 #include <kwire/messages/sync_group.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// What a coordinator needs to know of a topic.
 struct known_topic {
@@ -76,4 +76,4 @@ struct coordinator_write {
   byte_buffer batch = {};
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -13,14 +13,14 @@
 #include <kwire/cluster/detail/request_sender.hpp>
 #include <kwire/cluster/metadata_cache.hpp>
 #include <kwire/cluster/topic_name.hpp>
-#include <kwire/group/detail/classic_protocol.hpp>
-#include <kwire/group/detail/heartbeat_protocol.hpp>
-#include <kwire/group/detail/member_checks.hpp>
-#include <kwire/group/detail/offset_exchange.hpp>
+#include <kwire/group/detail/member/checks.hpp>
+#include <kwire/group/detail/member/classic_protocol.hpp>
+#include <kwire/group/detail/member/heartbeat_protocol.hpp>
+#include <kwire/group/detail/member/offset_exchange.hpp>
 #include <kwire/group/member_settings.hpp>
 #include <kwire/group/rebalance_listener.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Give it connections of its own: the coordinator holds a JoinGroup for as long as a rebalance
 /// takes, and a fetch that waits for records would hold up its heartbeats.
@@ -408,4 +408,4 @@ class consumer_group_member : public detail::request_sender {
   time_point auto_commit_at_ = never;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

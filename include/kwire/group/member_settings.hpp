@@ -10,7 +10,7 @@
 #include <kwire/group/range_assignor.hpp>
 #include <kwire/group/sticky_assignor.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// How the members of a group come by their partitions.
 enum class group_protocol : std::uint8_t {
@@ -47,4 +47,4 @@ struct member_settings {
   std::uint64_t seed = 0;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

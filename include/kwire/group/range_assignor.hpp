@@ -9,9 +9,9 @@
 #include <vector>
 
 #include <kwire/group/assignor.hpp>
-#include <kwire/group/detail/group_index.hpp>
+#include <kwire/group/detail/assignor/group_index.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -141,4 +141,4 @@ inline group_assignment assign_ranges(std::span<const assignor_member> members,
   return {.name = "range", .assign = detail::assign_ranges};
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

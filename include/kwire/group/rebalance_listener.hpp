@@ -7,7 +7,7 @@
 
 #include <kwire/cluster/partition_offset.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Any of these may be left empty. None is called with an empty list. They may call the member's
 /// `commit`, `subscribe` and `leave`.
@@ -33,4 +33,4 @@ template <class Consumer>
           .positions = [&reader] { return reader.positions(); }};
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

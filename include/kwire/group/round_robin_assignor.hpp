@@ -6,9 +6,9 @@
 #include <span>
 
 #include <kwire/group/assignor.hpp>
-#include <kwire/group/detail/group_index.hpp>
+#include <kwire/group/detail/assignor/group_index.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -38,4 +38,4 @@ inline group_assignment assign_round_robin(std::span<const assignor_member> memb
   return {.name = "roundrobin", .assign = detail::assign_round_robin};
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include <kwire/group/assignor.hpp>
-#include <kwire/group/detail/balance.hpp>
-#include <kwire/group/detail/group_index.hpp>
+#include <kwire/group/detail/assignor/balance.hpp>
+#include <kwire/group/detail/assignor/group_index.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -170,4 +170,4 @@ inline partition_assignor make_sticky_assignor(const char* name, bool is_coopera
   return detail::make_sticky_assignor("cooperative-sticky", true);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

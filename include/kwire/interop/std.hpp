@@ -30,7 +30,7 @@
 #include <kwire/schema/api_version.hpp>
 #include <kwire/schema/print.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 #ifdef __cpp_lib_expected
 
@@ -67,7 +67,7 @@ concept formats_by_message =
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE
 
 #ifdef __cpp_lib_format
 

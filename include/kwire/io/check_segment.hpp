@@ -13,7 +13,7 @@
 #include <kwire/log/index_checker.hpp>
 #include <kwire/log/segment.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// How closely `check_segment` looks.
 struct check_segment_options {
@@ -108,4 +108,4 @@ inline file_result<segment_report> check_segment(const std::string& log_path,
   return report;
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

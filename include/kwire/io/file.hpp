@@ -20,7 +20,7 @@
 #include <kwire/io/detail/paths.hpp>
 #include <kwire/io/file_error.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -232,4 +232,4 @@ inline file_result<> replace_file(const std::string& path, any_bytes bytes) {
   return done;
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,11 +9,11 @@
 #include <system_error>
 #include <utility>
 
+#include <kwire/core/detail/text_stream.hpp>
 #include <kwire/core/error.hpp>
 #include <kwire/core/result.hpp>
-#include <kwire/core/text_stream.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -88,4 +88,4 @@ class file_error : public error {
 template <class T = void>
 using file_result = result<T, file_error>;
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

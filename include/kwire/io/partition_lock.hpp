@@ -15,7 +15,7 @@
 #include <kwire/io/file.hpp>
 #include <kwire/log/file_names.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -112,4 +112,4 @@ class partition_lock {
   detail::shared_file log_directory_lock_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -15,7 +15,7 @@
 #include <kwire/io/detail/partition_contents.hpp>
 #include <kwire/log/producer_state.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// How much `partition_log::read` gives.
 struct log_read_options {
@@ -221,4 +221,4 @@ class partition_log {
   detail::partition_contents log_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

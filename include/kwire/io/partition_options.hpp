@@ -9,7 +9,7 @@
 #include <kwire/log/settings.hpp>
 #include <kwire/record/codec.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// What recovery may remove. If it would have to remove more, opening fails and cuts nothing.
 enum class cut_policy : std::uint8_t {
@@ -45,4 +45,4 @@ struct partition_options {
   std::optional<uuid> topic_id{};
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -10,7 +10,7 @@
 #include <kwire/io/detail/producer_loading.hpp>
 #include <kwire/io/partition_log.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Shows the log as it was at `open` or the last `refresh`. A call that finds a segment removed or
 /// replaced since then fails with the `error_number()` ESTALE: refresh, and try again.
@@ -101,4 +101,4 @@ class partition_reader : public partition_log {
   file_result<> tail_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

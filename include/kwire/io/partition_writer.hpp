@@ -22,7 +22,7 @@
 #include <kwire/io/recovery.hpp>
 #include <kwire/log/retention.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// An append survives the death of the process once it returns, and a power cut once `flush` has.
 /// Every other change is durable when it returns. After any error the directory opens again as a
@@ -401,4 +401,4 @@ class partition_writer : public partition_log {
   bool has_changed_ = false;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

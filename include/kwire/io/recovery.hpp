@@ -8,7 +8,7 @@
 #include <kwire/io/partition_options.hpp>
 #include <kwire/io/recovery_plan.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// What `partition_writer::open` would do with these options if it may cut any damage.
 /// It changes nothing and takes no lock.
@@ -20,4 +20,4 @@ inline file_result<recovery_plan> plan_recovery(std::string directory,
   return partition_recovery(log, producers, partition_recovery::mode::plan).run();
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -8,7 +8,7 @@
 
 #include <kwire/io/file_error.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The end of a log that recovery removes.
 struct log_cut {
@@ -35,4 +35,4 @@ struct recovery_plan {
   std::optional<file_error> damaged_epochs{};
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

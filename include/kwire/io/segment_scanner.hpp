@@ -11,7 +11,7 @@
 #include <kwire/record/batch.hpp>
 #include <kwire/record/batch_reader.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Which part of a file to walk, and how.
 struct segment_scanner_options {
@@ -182,4 +182,4 @@ class segment_scanner {
   file_result<> status_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

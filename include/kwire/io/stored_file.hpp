@@ -15,7 +15,7 @@
 #include <kwire/log/file_names.hpp>
 #include <kwire/log/producer_snapshot.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -99,4 +99,4 @@ inline file_result<byte_buffer> read_if_present(const std::string& path, const l
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

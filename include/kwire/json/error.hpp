@@ -8,7 +8,7 @@
 #include <kwire/core/result.hpp>
 #include <kwire/schema/print.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// An error that can quote the JSON it is about. Paths are spelled in JSON keys. As a plain `error`
 /// it keeps all but the quotation.
@@ -60,4 +60,4 @@ inline std::string quoted_key(std::string_view key) {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -10,7 +10,7 @@
 #include <kwire/json/values.hpp>
 #include <kwire/schema/to_json.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Appends the message that `object` describes, and returns its size. A field that is left out has
 /// its default, and a key that is no field is an error. After a failure, `out` is unchanged.
@@ -45,4 +45,4 @@ json_result<Message> from_json(any_bytes text, api_version version,
   return std::move(*message);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -3,7 +3,9 @@
 
 #include <cstddef>
 
-namespace kwire::inline v1 {
+#include <kwire/core/config.hpp>
+
+namespace KWIRE_NAMESPACE {
 
 /// How much one JSON text may claim. Past a limit, the error is `errc::limit_exceeded`.
 struct json_limits {
@@ -15,4 +17,4 @@ struct json_limits {
   std::size_t max_memory = std::size_t{1} << 30;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

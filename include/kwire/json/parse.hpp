@@ -15,7 +15,7 @@
 #include <kwire/json/error.hpp>
 #include <kwire/json/limits.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -133,4 +133,4 @@ inline json_result<nlohmann::json> parse_json(any_bytes text, const json_limits&
   return root;
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -15,11 +15,11 @@
 
 #include <kwire/core/base64.hpp>
 #include <kwire/json/error.hpp>
+#include <kwire/schema/detail/refusals.hpp>
 #include <kwire/schema/forms.hpp>
 #include <kwire/schema/json_writer.hpp>
-#include <kwire/schema/refusals.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -130,4 +130,4 @@ inline json_result<uuid> read_json_uuid(const nlohmann::json& value) {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -13,7 +13,7 @@
 #include <kwire/core/result.hpp>
 #include <kwire/log/detail/text.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// A line of `leader-epoch-checkpoint`: the first offset that a leader wrote.
 struct leader_epoch_entry {
@@ -130,4 +130,4 @@ result<std::size_t> write_offset_checkpoint(Out&& out,
   return detail::write_bytes(out, text);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

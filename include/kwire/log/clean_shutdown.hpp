@@ -10,7 +10,7 @@
 #include <kwire/core/result.hpp>
 #include <kwire/log/detail/json_scanner.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The contents of `.kafka_cleanshutdown`.
 struct clean_shutdown_file {
@@ -48,4 +48,4 @@ result<std::size_t> write_clean_shutdown(Out&& out, const clean_shutdown_file& f
   return detail::write_bytes(out, text);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -8,7 +8,7 @@
 #include <kwire/log/retention.hpp>
 #include <kwire/log/segment.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// For one round of compaction.
 struct compaction_options {
@@ -60,4 +60,4 @@ struct compaction_options {
   return segments.size();
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

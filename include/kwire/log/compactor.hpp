@@ -15,7 +15,7 @@
 #include <kwire/log/producer_state.hpp>
 #include <kwire/record/rewrite.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The first walk of a round, over the dirty batches: finds the last offset of each key.
 /// It keeps whole keys, so that no collision of digests can ever delete a record.
@@ -221,4 +221,4 @@ class compactor {
   byte_buffer scratch_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

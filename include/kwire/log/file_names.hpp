@@ -7,12 +7,12 @@
 #include <string>
 #include <string_view>
 
-#include <kwire/core/decimal.hpp>
-#include <kwire/core/precondition.hpp>
+#include <kwire/core/detail/decimal.hpp>
+#include <kwire/core/detail/precondition.hpp>
 #include <kwire/core/uuid.hpp>
 #include <kwire/log/detail/text.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Later releases may add values.
 enum class file_kind : std::uint8_t {
@@ -265,4 +265,4 @@ inline void append_padded(std::string& text, std::int64_t number, std::size_t wi
   return name.topic.substr(0, detail::longest_directory_name - tail.size()) + tail;
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

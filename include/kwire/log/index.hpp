@@ -7,11 +7,11 @@
 #include <type_traits>
 
 #include <kwire/core/bytes.hpp>
-#include <kwire/core/endian.hpp>
+#include <kwire/core/detail/endian.hpp>
 #include <kwire/core/output.hpp>
 #include <kwire/core/result.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// A batch's last offset, and the byte of the `.log` file at which that batch starts.
 struct offset_index_entry {
@@ -323,4 +323,4 @@ constexpr result<std::size_t> write_index_entry(Out&& out, const Entry& entry,
   return format::size;
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/log/index.hpp>
 #include <kwire/record/control.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The first fault of each index, at a byte of that index. It is errc::need_more_bytes if the index
 /// is only ahead of its log or behind it, as it may be in a copy taken from a live broker.
@@ -152,4 +152,4 @@ class index_checker {
   std::set<std::int64_t> open_producers_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -12,7 +12,7 @@
 #include <kwire/messages/kraft_control.hpp>
 #include <kwire/record/control.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The control records that open a snapshot.
 struct kraft_snapshot_preamble {
@@ -179,4 +179,4 @@ class kraft_snapshot_builder {
   bool is_finished_ = false;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -10,7 +10,7 @@
 #include <kwire/log/checkpoints.hpp>
 #include <kwire/log/index.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The answer to OffsetForLeaderEpoch. Both are -1 if the log knows nothing of the epoch.
 struct leader_epoch_end {
@@ -96,4 +96,4 @@ class leader_epoch_cache {
   std::vector<leader_epoch_entry> entries_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -15,7 +15,7 @@
 #include <kwire/log/detail/text.hpp>
 #include <kwire/schema/json_writer.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// One line of a properties file, as UTF-8 and without its escapes.
 struct java_property {
@@ -205,4 +205,4 @@ result<std::size_t> write_meta_properties(Out&& out, const meta_properties_file&
   return detail::write_bytes(out, text);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

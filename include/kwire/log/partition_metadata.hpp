@@ -12,7 +12,7 @@
 #include <kwire/core/uuid.hpp>
 #include <kwire/log/detail/text.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The contents of `partition.metadata`. The id cannot be zero.
 struct partition_metadata_file {
@@ -57,4 +57,4 @@ result<std::size_t> write_partition_metadata(Out&& out, const partition_metadata
   return detail::write_bytes(out, text);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

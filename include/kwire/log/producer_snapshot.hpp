@@ -7,12 +7,12 @@
 #include <vector>
 
 #include <kwire/checksum/crc32c.hpp>
-#include <kwire/core/endian.hpp>
+#include <kwire/core/detail/endian.hpp>
+#include <kwire/core/detail/reader.hpp>
 #include <kwire/core/output.hpp>
-#include <kwire/core/reader.hpp>
 #include <kwire/core/result.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// A producer and its last batch. One that has written only markers has no batch: its
 /// `last_sequence` and `last_offset` are -1.
@@ -108,4 +108,4 @@ constexpr result<std::size_t> write_producer_snapshot(
   return size;
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

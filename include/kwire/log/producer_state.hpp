@@ -17,7 +17,7 @@
 #include <kwire/record/control.hpp>
 #include <kwire/record/sequence.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// A data batch that is in the log, remembered so that a retry of it can be recognised.
 struct producer_batch {
@@ -213,4 +213,4 @@ inline const detail::open_transactions& detail::open_transactions_of(
   return producers.open_;
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -14,7 +14,7 @@
 #include <kwire/log/detail/json_scanner.hpp>
 #include <kwire/schema/json_writer.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The contents of `quorum-state`. A member that its version lacks must keep its default.
 struct quorum_state_file {
@@ -145,4 +145,4 @@ result<std::size_t> write_quorum_state(Out&& out, const quorum_state_file& state
   return detail::write_bytes(out, text.view());
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

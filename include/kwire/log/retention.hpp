@@ -8,7 +8,7 @@
 #include <kwire/log/segment.hpp>
 #include <kwire/log/settings.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// How far a log has come. The offsets do not decrease from one member to the next.
 struct log_marks {
@@ -48,4 +48,4 @@ struct log_marks {
   return count;
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

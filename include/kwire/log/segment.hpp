@@ -11,7 +11,7 @@
 #include <kwire/log/settings.hpp>
 #include <kwire/record/batch_header.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// What the rules need to know about a segment. `{.base_offset = n}` is an empty one.
 struct segment_summary {
@@ -156,4 +156,4 @@ class segment_indexer {
   std::uint64_t unindexed_bytes_ = 0;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

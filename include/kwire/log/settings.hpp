@@ -3,7 +3,9 @@
 
 #include <cstdint>
 
-namespace kwire::inline v1 {
+#include <kwire/core/config.hpp>
+
+namespace KWIRE_NAMESPACE {
 
 /// Each member is the Kafka setting of that name, with Kafka's default. Times are in milliseconds,
 /// like the timestamps of records.
@@ -19,4 +21,4 @@ struct log_settings {
   std::int64_t producer_id_expiration_ms = 86'400'000;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In AddPartitionsToTxnRequest, at `transactions.topics` and `v3_and_below_topics`.
 template <class Form>
@@ -240,4 +240,4 @@ struct schema<basic_add_partitions_to_txn_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

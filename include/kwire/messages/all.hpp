@@ -101,7 +101,7 @@
 #include <kwire/messages/write_txn_markers.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Every request type, by key. `response_to` gives the responses.
 template <template <class...> class List>
@@ -411,4 +411,4 @@ inline constexpr api_schema api_schemas[] = {
      "removes a controller from the cluster's metadata."},
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

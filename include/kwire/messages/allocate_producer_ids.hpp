@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Kafka's AllocateProducerIdsRequest, v0; flexible from v0.
 template <class Form>
@@ -71,4 +71,4 @@ struct schema<basic_allocate_producer_ids_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In AlterClientQuotasRequest, at `entries.entity`.
 template <class Form>
@@ -181,4 +181,4 @@ struct schema<basic_alter_client_quotas_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -10,7 +10,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In AlterConfigsRequest, at `resources.configs`.
 template <class Form>
@@ -148,4 +148,4 @@ struct schema<basic_alter_configs_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

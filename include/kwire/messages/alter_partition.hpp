@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In AlterPartitionRequest, at `topics.partitions.new_isr_with_epochs`.
 template <class Form>
@@ -217,4 +217,4 @@ struct schema<basic_alter_partition_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

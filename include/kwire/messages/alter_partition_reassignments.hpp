@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In AlterPartitionReassignmentsRequest, at `topics.partitions`.
 template <class Form>
@@ -194,4 +194,4 @@ struct schema<basic_alter_partition_reassignments_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

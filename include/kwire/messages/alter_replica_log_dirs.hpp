@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In AlterReplicaLogDirsRequest, at `dirs.topics`.
 template <class Form>
@@ -159,4 +159,4 @@ struct schema<basic_alter_replica_log_dirs_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

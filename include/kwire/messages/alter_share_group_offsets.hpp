@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In AlterShareGroupOffsetsRequest, at `topics.partitions`.
 template <class Form>
@@ -179,4 +179,4 @@ struct schema<basic_alter_share_group_offsets_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In AlterUserScramCredentialsRequest, at `deletions`.
 template <class Form>
@@ -155,4 +155,4 @@ struct schema<basic_alter_user_scram_credentials_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -7,11 +7,11 @@
 #include <string>
 #include <string_view>
 
-#include <kwire/core/decimal.hpp>
-#include <kwire/core/text_stream.hpp>
+#include <kwire/core/detail/decimal.hpp>
+#include <kwire/core/detail/text_stream.hpp>
 #include <kwire/messages/api_key_list.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// An API's name and versions, which live for ever. Null for a key that this release does not know.
 constexpr const api_info* find_api(api_key key) noexcept {
@@ -40,4 +40,4 @@ Stream& operator<<(Stream& stream, api_key key) {
   return detail::print_to(stream, to_string(key));
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

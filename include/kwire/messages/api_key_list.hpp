@@ -8,7 +8,7 @@
 #include <kwire/schema/api_version.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Which API a request calls. A key that kwire does not know keeps its number.
 enum class api_key : std::int16_t {
@@ -218,4 +218,4 @@ inline constexpr api_info known_apis[] = {
     {api_key::unregister_controller, "UnregisterController", {0, 0}, {0}},
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -4,7 +4,7 @@
 #include <kwire/messages/api_key.hpp>
 #include <kwire/schema/message_traits.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -31,4 +31,4 @@ inline constexpr api_key key_of = detail::schema_of<Message>::key;
 template <request_message Request>
 using response_to = typename detail::schema_of<Request>::template response<form_of<Request>>;
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

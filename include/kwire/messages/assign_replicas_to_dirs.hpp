@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In AssignReplicasToDirsRequest, at `directories.topics.partitions`.
 template <class Form>
@@ -218,4 +218,4 @@ struct schema<basic_assign_replicas_to_dirs_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

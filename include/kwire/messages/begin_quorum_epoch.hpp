@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In BeginQuorumEpochRequest, at `topics.partitions`.
 template <class Form>
@@ -238,4 +238,4 @@ struct schema<basic_begin_quorum_epoch_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

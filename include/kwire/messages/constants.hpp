@@ -5,7 +5,7 @@
 #include <cstdint>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 // NOLINTBEGIN(readability-identifier-naming): a keyword takes an underscore.
 
@@ -166,4 +166,4 @@ inline constexpr std::int8_t allow = 3;
 
 // NOLINTEND(readability-identifier-naming)
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

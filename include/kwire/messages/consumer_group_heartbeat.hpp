@@ -10,7 +10,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In ConsumerGroupHeartbeatRequest, at `topic_partitions`.
 template <class Form>
@@ -208,4 +208,4 @@ struct schema<basic_consumer_group_heartbeat_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Kafka's ControlledShutdownRequest, v0-3; flexible from v3.
 template <class Form>
@@ -91,4 +91,4 @@ struct schema<basic_controlled_shutdown_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In CreateDelegationTokenRequest, at `renewers`.
 template <class Form>
@@ -117,4 +117,4 @@ struct schema<basic_create_delegation_token_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In DeleteShareGroupOffsetsRequest, at `topics`.
 template <class Form>
@@ -126,4 +126,4 @@ struct schema<basic_delete_share_group_offsets_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In DeleteShareGroupStateRequest, at `topics.partitions`.
 template <class Form>
@@ -163,4 +163,4 @@ struct schema<basic_delete_share_group_state_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In DescribeLogDirsRequest, at `topics`.
 template <class Form>
@@ -182,4 +182,4 @@ struct schema<basic_describe_log_dirs_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In DescribeQuorumRequest, at `topics.partitions`.
 template <class Form>
@@ -257,4 +257,4 @@ struct schema<basic_describe_quorum_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In DescribeShareGroupOffsetsRequest, at `groups.topics`.
 template <class Form>
@@ -215,4 +215,4 @@ struct schema<basic_describe_share_group_offsets_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In DescribeUserScramCredentialsRequest, at `users`.
 template <class Form>
@@ -151,4 +151,4 @@ struct schema<basic_describe_user_scram_credentials_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -10,7 +10,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In ElectLeadersRequest, at `topic_partitions`.
 template <class Form>
@@ -161,4 +161,4 @@ struct schema<basic_elect_leaders_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In EndQuorumEpochRequest, at `topics.partitions.preferred_candidates`.
 template <class Form>
@@ -263,4 +263,4 @@ struct schema<basic_end_quorum_epoch_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

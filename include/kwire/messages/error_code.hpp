@@ -6,11 +6,11 @@
 #include <span>
 #include <string>
 
-#include <kwire/core/decimal.hpp>
-#include <kwire/core/text_stream.hpp>
+#include <kwire/core/detail/decimal.hpp>
+#include <kwire/core/detail/text_stream.hpp>
 #include <kwire/messages/error_code_list.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// What Kafka says of an error code, which lives for ever. Null for a code that this release does
 /// not know.
@@ -37,4 +37,4 @@ Stream& operator<<(Stream& stream, error_code code) {
   return detail::print_to(stream, to_string(code));
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -6,7 +6,7 @@
 #include <string_view>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The code in a Kafka response. One that kwire does not know keeps its number.
 enum class error_code : std::int16_t {
@@ -303,4 +303,4 @@ inline constexpr error_code_info known_error_codes[] = {
     {error_code::controller_id_not_registered, "CONTROLLER_ID_NOT_REGISTERED", false},
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

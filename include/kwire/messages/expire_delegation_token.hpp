@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Kafka's ExpireDelegationTokenRequest, v0-2; flexible from v2.
 template <class Form>
@@ -66,4 +66,4 @@ struct schema<basic_expire_delegation_token_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

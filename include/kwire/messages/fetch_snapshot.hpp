@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In FetchSnapshotRequest, at `topics.partitions.snapshot_id`.
 template <class Form>
@@ -289,4 +289,4 @@ struct schema<basic_fetch_snapshot_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

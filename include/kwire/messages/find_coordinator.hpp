@@ -10,7 +10,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Kafka's FindCoordinatorRequest, v0-6; flexible from v3.
 template <class Form>
@@ -130,4 +130,4 @@ struct schema<basic_find_coordinator_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Kafka's GetTelemetrySubscriptionsRequest, v0; flexible from v0.
 template <class Form>
@@ -82,4 +82,4 @@ struct schema<basic_get_telemetry_subscriptions_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -10,7 +10,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In IncrementalAlterConfigsRequest, at `resources.configs`.
 template <class Form>
@@ -158,4 +158,4 @@ struct schema<basic_incremental_alter_configs_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

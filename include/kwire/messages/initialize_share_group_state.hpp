@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In InitializeShareGroupStateRequest, at `topics.partitions`.
 template <class Form>
@@ -173,4 +173,4 @@ struct schema<basic_initialize_share_group_state_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -8,7 +8,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In LeaderChangeMessage, at `voters` and `granting_voters`.
 template <class Form>
@@ -233,4 +233,4 @@ struct schema<basic_voters_record> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

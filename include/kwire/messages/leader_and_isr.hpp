@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In LeaderAndIsrRequest, at `ungrouped_partition_states` and `topic_states.partition_states`.
 template <class Form>
@@ -249,4 +249,4 @@ struct schema<basic_leader_and_isr_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

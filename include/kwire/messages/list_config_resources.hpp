@@ -10,7 +10,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Kafka's ListConfigResourcesRequest, v0-1; flexible from v0.
 template <class Form>
@@ -96,4 +96,4 @@ struct schema<basic_list_config_resources_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In ListPartitionReassignmentsRequest, at `topics`.
 template <class Form>
@@ -162,4 +162,4 @@ struct schema<basic_list_partition_reassignments_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In OffsetCommitRequest, at `topics.partitions`.
 template <class Form>
@@ -200,4 +200,4 @@ struct schema<basic_offset_commit_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

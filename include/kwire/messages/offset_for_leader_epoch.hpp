@@ -10,7 +10,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In OffsetForLeaderEpochRequest, at `topics.partitions`.
 template <class Form>
@@ -185,4 +185,4 @@ struct schema<basic_offset_for_leader_epoch_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In ReadShareGroupStateSummaryRequest, at `topics.partitions`.
 template <class Form>
@@ -181,4 +181,4 @@ struct schema<basic_read_share_group_state_summary_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Kafka's RemoveRaftVoterRequest, v0; flexible from v0.
 template <class Form>
@@ -69,4 +69,4 @@ struct schema<basic_remove_raft_voter_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Kafka's SaslAuthenticateRequest, v0-2; flexible from v2.
 template <class Form>
@@ -67,4 +67,4 @@ struct schema<basic_sasl_authenticate_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Kafka's SaslHandshakeRequest, v0-1.
 template <class Form>
@@ -61,4 +61,4 @@ struct schema<basic_sasl_handshake_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

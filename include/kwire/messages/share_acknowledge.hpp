@@ -10,7 +10,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In ShareAcknowledgeRequest, at `topics.partitions.acknowledgement_batches`.
 template <class Form>
@@ -273,4 +273,4 @@ struct schema<basic_share_acknowledge_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -10,7 +10,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In ShareFetchRequest, at `topics.partitions.acknowledgement_batches`.
 template <class Form>
@@ -354,4 +354,4 @@ struct schema<basic_share_fetch_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Kafka's ShareGroupDescribeRequest, v0-1; flexible from v0.
 template <class Form>
@@ -197,4 +197,4 @@ struct schema<basic_share_group_describe_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Kafka's ShareGroupHeartbeatRequest, v0-1; flexible from v0.
 template <class Form>
@@ -148,4 +148,4 @@ struct schema<basic_share_group_heartbeat_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In StopReplicaRequest, at `ungrouped_partitions`.
 template <class Form>
@@ -216,4 +216,4 @@ struct schema<basic_stop_replica_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Kafka's StreamsGroupDescribeRequest, v0-1; flexible from v0.
 template <class Form>
@@ -552,4 +552,4 @@ struct schema<basic_streams_group_describe_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

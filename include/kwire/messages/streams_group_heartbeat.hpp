@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In StreamsGroupHeartbeatRequest, at
 /// `topology.subtopologies.state_changelog_topics.topic_configs` and
@@ -543,4 +543,4 @@ struct schema<basic_streams_group_heartbeat_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In StreamsGroupTopologyDescriptionUpdateRequest, at `topology_description.subtopologies.nodes`
 /// and `topology_description.global_stores.source` and
@@ -199,4 +199,4 @@ struct schema<basic_streams_group_topology_description_update_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

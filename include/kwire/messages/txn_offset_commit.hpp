@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In TxnOffsetCommitRequest, at `topics.partitions`.
 template <class Form>
@@ -203,4 +203,4 @@ struct schema<basic_txn_offset_commit_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In UpdateMetadataRequest, at `ungrouped_partition_states` and `topic_states.partition_states`.
 template <class Form>
@@ -219,4 +219,4 @@ struct schema<basic_update_metadata_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

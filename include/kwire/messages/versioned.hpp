@@ -7,11 +7,11 @@
 #include <string_view>
 #include <utility>
 
-#include <kwire/core/reader.hpp>
+#include <kwire/core/detail/reader.hpp>
 #include <kwire/schema/decode.hpp>
 #include <kwire/schema/encode.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -198,4 +198,4 @@ constexpr result<std::size_t> encode_versioned(Out&& out, const Message& message
   return detail::encode_after(out, prefix, message, version);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

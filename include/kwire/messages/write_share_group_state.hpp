@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In WriteShareGroupStateRequest, at `topics.partitions.state_batches`.
 template <class Form>
@@ -205,4 +205,4 @@ struct schema<basic_write_share_group_state_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In WriteTxnMarkersRequest, at `markers.topics`.
 template <class Form>
@@ -188,4 +188,4 @@ struct schema<basic_write_txn_markers_response> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -20,7 +20,7 @@
 #include <kwire/messages/init_producer_id.hpp>
 #include <kwire/producer/detail/produce_exchange.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 class producer;
 
@@ -362,4 +362,4 @@ class batch_sender : public detail::request_sender {
   detail::produce_arrays arrays_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -10,10 +10,10 @@
 #include <kwire/checksum/crc32.hpp>
 #include <kwire/cluster/cluster_info.hpp>
 #include <kwire/cluster/detail/seeded_random.hpp>
+#include <kwire/core/detail/precondition.hpp>
 #include <kwire/core/nullable.hpp>
-#include <kwire/core/precondition.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In place of a partition: leaves the choice to whoever comes next, and last to the sticky one.
 inline constexpr std::int32_t any_partition = -1;
@@ -125,4 +125,4 @@ class sticky_partitioner {
   std::int32_t current_ = any_partition;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

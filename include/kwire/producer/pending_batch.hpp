@@ -13,7 +13,7 @@
 #include <kwire/producer/producer_record.hpp>
 #include <kwire/record/batch_builder.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Records for one partition, on their way.
 struct pending_batch {
@@ -54,4 +54,4 @@ struct batch_result {
   }
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -16,7 +16,7 @@
 #include <kwire/producer/batch_sender.hpp>
 #include <kwire/producer/record_accumulator.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// On each turn of the event loop: call `take_results`, ask `next_request` for each ready
 /// connection until there is none, and sleep until `next_deadline`. Drive the cache likewise.
@@ -279,4 +279,4 @@ class producer : public detail::request_sender {
   std::optional<time_point> turn_at_ = detail::at_once;  // Empty if there has been news since.
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

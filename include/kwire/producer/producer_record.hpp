@@ -8,7 +8,7 @@
 #include <kwire/producer/partitioners.hpp>
 #include <kwire/record/batch_builder.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// A record to send. It borrows its bytes, which are copied when it is accepted.
 struct producer_record {
@@ -36,4 +36,4 @@ struct record_result {
   bool may_be_written = false;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -15,7 +15,7 @@
 #include <kwire/producer/pending_batch.hpp>
 #include <kwire/producer/settings.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 class producer;
 
@@ -201,4 +201,4 @@ class record_accumulator {
   std::vector<spare> spares_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -11,7 +11,7 @@
 #include <kwire/producer/partitioners.hpp>
 #include <kwire/record/codec.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Each means what it does in the Java client, unless it says otherwise.
 struct producer_settings {
@@ -77,4 +77,4 @@ inline std::optional<client_error> find_fault(const producer_settings& settings)
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -8,7 +8,7 @@
 #include <kwire/protocol/api_range.hpp>
 #include <kwire/protocol/encode_frames.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Checks that a request is within the ranges that a server speaks, or gives errc::unsupported_api
 /// or errc::unsupported_version. Kafka closes the connection on one that is not, unless it is
@@ -47,4 +47,4 @@ constexpr result<std::size_t> answer_api_versions(Out&& out, const request_heade
   return encode_response(out, header, response);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

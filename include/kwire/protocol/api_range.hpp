@@ -7,7 +7,7 @@
 #include <kwire/messages/api_key.hpp>
 #include <kwire/schema/api_version.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The versions of one API that a program speaks. A program names its own ranges, and never "all
 /// that kwire knows": a new version can change what a message means, and upgrading kwire must not
@@ -33,4 +33,4 @@ constexpr version_range versions_of(std::span<const api_range> ranges, api_key k
   return no_versions;
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,13 +9,13 @@
 #include <utility>
 
 #include <kwire/core/byte_buffer.hpp>
-#include <kwire/core/owned_index.hpp>
+#include <kwire/core/detail/owned_index.hpp>
 #include <kwire/protocol/encode_frames.hpp>
 #include <kwire/protocol/frame_reader.hpp>
 #include <kwire/protocol/negotiation.hpp>
 #include <kwire/protocol/request_tracker.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 struct connection_settings {
   std::string client_id = "kwire";
@@ -138,4 +138,4 @@ class client_connection {
   result<> status_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -6,7 +6,7 @@
 
 #include <kwire/protocol/parse.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -47,4 +47,4 @@ constexpr decoded<> dispatch(const Frame& frame, Handler&& handle, const limits&
   return outcome;
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -9,7 +9,7 @@
 #include <kwire/protocol/header.hpp>
 #include <kwire/protocol/parse.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -145,4 +145,4 @@ constexpr result<std::size_t> encode_response(Out&& out, const response_frame& f
   return detail::encode_untyped(out, frame);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -7,7 +7,7 @@
 #include <kwire/protocol/encode_frames.hpp>
 #include <kwire/protocol/request_tracker.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Writes the whole frame that refuses `request`, and returns its size. As in Kafka, the code goes
 /// at the top, or to each topic, partition or group, wherever that version's clients look.
@@ -42,4 +42,4 @@ result<response_to<owning_of<Request>>> error_response(const Request& request, a
   return decode<response_to<owning_of<Request>>>(*body, version, bounds);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -5,12 +5,12 @@
 #include <cstdint>
 
 #include <kwire/core/bytes.hpp>
-#include <kwire/core/endian.hpp>
+#include <kwire/core/detail/endian.hpp>
 #include <kwire/core/limits.hpp>
 #include <kwire/core/output.hpp>
 #include <kwire/core/result.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 inline constexpr std::size_t frame_prefix_size = 4;
 
@@ -82,4 +82,4 @@ constexpr result<std::size_t> encode_frame(Out&& out, any_bytes frame) {
   return detail::encode_opaque(out, detail::size_prefix{}, frame);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

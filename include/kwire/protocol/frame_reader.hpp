@@ -7,10 +7,10 @@
 #include <span>
 
 #include <kwire/core/byte_buffer.hpp>
-#include <kwire/core/owned_index.hpp>
+#include <kwire/core/detail/owned_index.hpp>
 #include <kwire/protocol/frame.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Finds the frames in a stream whose bytes arrive cut anywhere. Its memory grows with the bytes
 /// that arrive, never with a size that the peer only claims. Frames, and views decoded from them,
@@ -97,4 +97,4 @@ class frame_reader {
   limits bounds_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

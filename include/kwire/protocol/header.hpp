@@ -8,7 +8,7 @@
 #include <kwire/protocol/detail/sender_id.hpp>
 #include <kwire/schema/codec.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -65,4 +65,4 @@ constexpr std::optional<int> response_header_version(api_key key, api_version ve
   return find_api(key)->flexible_versions.contains(version) ? 1 : 0;
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -10,7 +10,7 @@
 #include <kwire/protocol/api_range.hpp>
 #include <kwire/protocol/parse.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// For each API, the versions that both ends speak.
 class negotiated_versions {
@@ -120,4 +120,4 @@ class version_negotiation {
   bool done_ = false;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

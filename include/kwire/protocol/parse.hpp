@@ -4,12 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 
-#include <kwire/core/reader.hpp>
+#include <kwire/core/detail/reader.hpp>
 #include <kwire/messages/api_traits.hpp>
 #include <kwire/messages/api_versions.hpp>
 #include <kwire/protocol/header.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// A request's header and undecoded body, both borrowed from the frame. If the key or the version
 /// is not `is_known`, the header's tags cannot be told from the body, and are left at its start.
@@ -109,4 +109,4 @@ constexpr decoded<Message> decode_body(const Frame& frame, const limits& bounds 
   return decode<Message>(frame.body, frame.header.version, bounds);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -5,11 +5,11 @@
 #include <cstdint>
 #include <vector>
 
-#include <kwire/core/owned_index.hpp>
+#include <kwire/core/detail/owned_index.hpp>
 #include <kwire/messages/api_traits.hpp>
 #include <kwire/protocol/parse.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// False only for Produce with acks=0.
 template <request_message Request>
@@ -110,4 +110,4 @@ class request_tracker {
   detail::owned_index answered_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

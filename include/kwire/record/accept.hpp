@@ -11,7 +11,7 @@
 #include <kwire/record/patch.hpp>
 #include <kwire/record/validate.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Where in a partition's log a batch goes.
 struct log_placement {
@@ -110,4 +110,4 @@ inline result<batch_view, produce_rejection> accept_produced(byte_buffer& out, a
   return accept_produced(out, records, rules, place, {}, unused);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

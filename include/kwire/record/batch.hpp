@@ -14,7 +14,7 @@
 #include <kwire/record/detail/record_cursor.hpp>
 #include <kwire/record/record.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Records that have been checked, so that walking them cannot fail. It borrows what they do.
 class record_range {
@@ -166,7 +166,7 @@ constexpr result<batch_view> read_batch(bytes_view bytes) noexcept {
   return batch_view(*header);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE
 
 template <>
 inline constexpr bool std::ranges::enable_borrowed_range<kwire::record_range> = true;

@@ -13,7 +13,7 @@
 #include <kwire/record/detail/building.hpp>
 #include <kwire/record/record.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The header fields that do not follow from the records. They are written as they are given,
 /// even where a broker would refuse them, such as a producer without a sequence.
@@ -345,4 +345,4 @@ class batch_builder {
   result<> status_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -11,7 +11,7 @@
 #include <kwire/record/detail/layout.hpp>
 #include <kwire/record/sequence.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The size of a magic 2 header, and enough bytes for the header of any magic.
 inline constexpr std::size_t batch_header_size = detail::batch_layout::records;
@@ -210,4 +210,4 @@ constexpr result<batch_header_view> read_batch_header(bytes_view bytes) noexcept
   return header;
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -10,7 +10,7 @@
 #include <kwire/record/batch.hpp>
 #include <kwire/record/detail/iterators.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Walks fetched bytes or a log segment batch by batch, in any mix of magics. The walk stops at
 /// their end, at a batch that is cut off, or at a malformed header; `status()` and `partial_tail()`
@@ -75,4 +75,4 @@ class batch_reader {
   result<> status_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -11,7 +11,7 @@
 #include <kwire/core/byte_buffer.hpp>
 #include <kwire/core/result.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// A compression codec, as numbered in a batch's attributes.
 enum class compression_type : std::uint8_t { none, gzip, snappy, lz4, zstd };
@@ -197,4 +197,4 @@ constexpr void require_apart(std::string_view input, const byte_buffer& buffer) 
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

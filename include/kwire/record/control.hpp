@@ -5,12 +5,12 @@
 #include <optional>
 
 #include <kwire/core/byte_buffer.hpp>
-#include <kwire/core/reader.hpp>
+#include <kwire/core/detail/reader.hpp>
 #include <kwire/core/result.hpp>
 #include <kwire/record/batch.hpp>
 #include <kwire/record/batch_builder.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// What a control record is. Other numbers may occur, and a reader skips them. From `leader_change`
 /// on, the record's value is a message with no prefix, whose first field is its own version.
@@ -114,4 +114,4 @@ constexpr result<batch_view> write_transaction_marker(byte_buffer& out,
   return builder.finish();
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

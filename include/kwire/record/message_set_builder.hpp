@@ -11,7 +11,7 @@
 #include <kwire/record/detail/building.hpp>
 #include <kwire/record/detail/legacy_message.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The fields of a message set that do not follow from its records.
 struct message_set_options {
@@ -162,4 +162,4 @@ class message_set_builder {
   result<> status_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -8,7 +8,7 @@
 #include <kwire/core/result.hpp>
 #include <kwire/record/batch.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The header fields that `patch_batch` changes. What is left out stays as it is.
 struct batch_patch {
@@ -111,4 +111,4 @@ constexpr result<batch_view> patch_batch(Bytes&& bytes, const batch_patch& patch
   return detail::patch_in_place(detail::as_chars(std::data(bytes)), std::size(bytes), patch);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

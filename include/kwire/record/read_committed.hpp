@@ -11,7 +11,7 @@
 #include <kwire/record/batch.hpp>
 #include <kwire/record/control.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -124,4 +124,4 @@ class read_committed_filter {
   std::vector<transaction> transactions_;  // By producer, then by offset.
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

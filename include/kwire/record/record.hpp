@@ -10,7 +10,7 @@
 #include <kwire/core/nullable.hpp>
 #include <kwire/record/detail/record_fields.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// One header of a record. Kafka's clients take its key for UTF-8, which kwire does not check.
 struct record_header_view {
@@ -185,7 +185,7 @@ struct detail::header_wire {
   }
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE
 
 template <>
 inline constexpr bool std::ranges::enable_borrowed_range<kwire::record_header_range> = true;

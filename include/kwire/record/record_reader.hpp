@@ -12,7 +12,7 @@
 #include <kwire/record/detail/iterators.hpp>
 #include <kwire/record/read_committed.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// What the fetch asked for, and what its response says.
 struct record_reader_options {
@@ -145,4 +145,4 @@ class record_reader {
   result<> status_;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -11,7 +11,7 @@
 #include <kwire/record/batch_builder.hpp>
 #include <kwire/record/message_set_builder.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// How `rewrite_batch` and `convert_batch` write a batch. What is left out stays as the batch has
 /// it.
@@ -199,4 +199,4 @@ constexpr result<bytes_view> convert_batch(byte_buffer& out, const batch_view& b
   return convert_batch(out, batch, options, {}, unused);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -3,7 +3,9 @@
 
 #include <cstdint>
 
-namespace kwire::inline v1 {
+#include <kwire/core/config.hpp>
+
+namespace KWIRE_NAMESPACE {
 
 /// The sequence `count` records after `sequence`; before it, if `count` is negative.
 [[nodiscard]] constexpr std::int32_t advance_sequence(std::int32_t sequence,
@@ -12,4 +14,4 @@ namespace kwire::inline v1 {
   return static_cast<std::int32_t>(sum & INT32_MAX);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -14,7 +14,7 @@
 #include <kwire/record/batch_reader.hpp>
 #include <kwire/schema/api_version.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// What a broker judges produced records by: the request's version, the time, and the topic's
 /// settings, with Kafka 4's names and defaults.
@@ -287,4 +287,4 @@ inline result<produce_summary, produce_rejection> validate_produced(
   return validate_produced(records, rules, {}, unused);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

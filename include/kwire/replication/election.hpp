@@ -10,7 +10,7 @@
 #include <kwire/messages/error_code.hpp>
 #include <kwire/replication/leadership.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The brokers as the controller sees them at an election.
 struct election_input {
@@ -155,4 +155,4 @@ inline bool elect_leader(partition_leadership& partition, const election_input& 
   return error_code::none;
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -8,7 +8,7 @@
 #include <kwire/messages/error_code.hpp>
 #include <kwire/record/sequence.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Append the batch only if `error_code` is none and there is no `duplicate`.
 struct producer_verdict {
@@ -55,4 +55,4 @@ struct producer_verdict {
   return error_code::none;
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

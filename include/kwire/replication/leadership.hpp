@@ -8,7 +8,9 @@
 #include <span>
 #include <vector>
 
-namespace kwire::inline v1 {
+#include <kwire/core/config.hpp>
+
+namespace KWIRE_NAMESPACE {
 
 /// With the names and defaults of Kafka's broker.
 struct replication_settings {
@@ -65,4 +67,4 @@ inline bool meets_min_isr(std::size_t in_sync, const partition_leadership& parti
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

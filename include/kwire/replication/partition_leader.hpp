@@ -8,12 +8,12 @@
 #include <utility>
 
 #include <kwire/cluster/time.hpp>
-#include <kwire/core/precondition.hpp>
+#include <kwire/core/detail/precondition.hpp>
 #include <kwire/log/producer_state.hpp>
 #include <kwire/messages/error_code.hpp>
 #include <kwire/replication/leadership.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// How far read_committed consumers may read. Tell `producers` the high watermark first.
 [[nodiscard]] inline std::int64_t last_stable_offset(const producer_state& producers,
@@ -260,4 +260,4 @@ class partition_leader {
   bool has_questioned_ = false;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

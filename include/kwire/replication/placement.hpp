@@ -14,7 +14,7 @@
 #include <kwire/cluster/cluster_info.hpp>
 #include <kwire/core/result.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The partitions to place.
 struct placement_input {
@@ -98,4 +98,4 @@ inline result<std::vector<std::vector<std::int32_t>>> place_replicas(
   return placed;
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

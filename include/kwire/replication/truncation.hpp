@@ -7,7 +7,7 @@
 
 #include <kwire/log/leader_epoch_cache.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// For the leader, before it serves a fetch: the `diverging_epoch` to answer with, if the fetcher
 /// holds records that the leader does not. An end offset of -1 means that the fetcher's epoch is
@@ -34,4 +34,4 @@ namespace kwire::inline v1 {
   return (std::min)({own.end_offset, diverging.end_offset, log_end_offset});
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

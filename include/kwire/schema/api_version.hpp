@@ -4,9 +4,9 @@
 #include <compare>
 #include <cstdint>
 
-#include <kwire/core/text_stream.hpp>
+#include <kwire/core/detail/text_stream.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The version of a message. It is a type of its own, so that it is never swapped with a key or a
 /// correlation id.
@@ -51,4 +51,4 @@ constexpr version_range intersect(version_range left, version_range right) noexc
   return both.empty() ? no_versions : both;
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

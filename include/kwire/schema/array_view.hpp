@@ -6,10 +6,10 @@
 #include <span>
 #include <type_traits>
 
-#include <kwire/core/precondition.hpp>
-#include <kwire/schema/read.hpp>
+#include <kwire/core/detail/precondition.hpp>
+#include <kwire/schema/detail/read.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -220,7 +220,7 @@ class array_view<T>::iterator {
   bool knows_next_ = false;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE
 
 template <class T>
 inline constexpr bool std::ranges::enable_borrowed_range<kwire::array_view<T>> = true;

@@ -5,7 +5,7 @@
 #include <kwire/schema/member_kinds.hpp>
 #include <kwire/schema/message_traits.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -81,4 +81,4 @@ view_of<Message> to_view(const Message& message) noexcept {
 template <message_struct Message>
 void to_view(const Message&& temporary_that_would_dangle) = delete;
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -7,12 +7,12 @@
 
 #include <kwire/core/limits.hpp>
 #include <kwire/core/result.hpp>
+#include <kwire/schema/detail/read.hpp>
+#include <kwire/schema/detail/refusals.hpp>
+#include <kwire/schema/detail/wire_walker.hpp>
 #include <kwire/schema/forms.hpp>
-#include <kwire/schema/read.hpp>
-#include <kwire/schema/refusals.hpp>
-#include <kwire/schema/wire_walker.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 struct decoded_access;
@@ -142,4 +142,4 @@ constexpr decoded<> decode_into(Message& message, detail::input_for<Message> byt
   return outcome;
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

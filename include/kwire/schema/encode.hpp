@@ -8,11 +8,11 @@
 #include <kwire/core/gather_list.hpp>
 #include <kwire/core/output.hpp>
 #include <kwire/core/result.hpp>
-#include <kwire/schema/encode_context.hpp>
+#include <kwire/schema/detail/encode_context.hpp>
+#include <kwire/schema/detail/write.hpp>
 #include <kwire/schema/forms.hpp>
-#include <kwire/schema/write.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Where a message can be encoded to, for a parameter `Out&& out`: a growable container, a span, or
 /// a gather list.
@@ -85,4 +85,4 @@ constexpr result<std::size_t> encode(Out&& out, Message&& message, api_version v
   return detail::encode_after(out, detail::no_prefix{}, message, version);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

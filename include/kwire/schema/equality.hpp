@@ -4,11 +4,11 @@
 #include <bit>
 #include <cstdint>
 
+#include <kwire/schema/detail/tag_section.hpp>
 #include <kwire/schema/member_kinds.hpp>
 #include <kwire/schema/message_traits.hpp>
-#include <kwire/schema/tag_section.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -77,4 +77,4 @@ constexpr bool operator==(const Left& left, const Right& right) {
   return detail::equal(left, right);
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -8,7 +8,7 @@
 
 #include <kwire/schema/api_version.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// A field's type on the wire. For an array, the type of its elements.
 enum class field_type : std::uint8_t {
@@ -74,4 +74,4 @@ struct struct_info {
   version_range flexible_versions = no_versions;  ///< These have compact lengths and tags.
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -15,7 +15,7 @@
 #include <kwire/schema/array_view.hpp>
 #include <kwire/schema/message_traits.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The form of a message that owns all its strings and arrays. To bring your own containers, derive
 /// from it and replace some of its types: see "Forms" in docs/messages.md.
@@ -113,4 +113,4 @@ using input_for = std::conditional_t<borrowing_form<form_of<Message>>, bytes_vie
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

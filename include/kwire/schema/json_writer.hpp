@@ -9,13 +9,13 @@
 
 #include <kwire/core/base64.hpp>
 #include <kwire/core/byte_buffer.hpp>
-#include <kwire/core/decimal.hpp>
+#include <kwire/core/detail/decimal.hpp>
+#include <kwire/core/detail/endian.hpp>
 #include <kwire/core/detail/shortest_decimal.hpp>
 #include <kwire/core/detail/unicode.hpp>
-#include <kwire/core/endian.hpp>
 #include <kwire/core/uuid.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -177,4 +177,4 @@ class json_writer {
   bool needs_comma_ = false;
 };
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

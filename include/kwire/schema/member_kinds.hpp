@@ -10,12 +10,12 @@
 #include <kwire/core/payload_view.hpp>
 #include <kwire/core/uuid.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 template <class T>
 class array_view;
 }
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 template <class T>
 concept number_member = std::is_arithmetic_v<T> || std::is_enum_v<T>;
@@ -95,4 +95,4 @@ KWIRE_INLINE constexpr bool is_null(const T& member) noexcept {
   }
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -7,7 +7,7 @@
 #include <kwire/core/config.hpp>
 #include <kwire/schema/field_info.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -73,4 +73,4 @@ using indexes_of = std::make_index_sequence<info_of<T>.fields.size()>;
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -8,7 +8,7 @@
 
 #include <kwire/schema/forms.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The form of a message that owns through std::pmr containers. Give `decode` a memory resource,
 /// and all that it allocates comes from there:
@@ -36,4 +36,4 @@ struct pmr_form : owning_form {
 template <message_struct T>
 using pmr_of = in_form<T, pmr_form>;
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

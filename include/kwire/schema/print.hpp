@@ -6,10 +6,10 @@
 #include <string>
 #include <string_view>
 
-#include <kwire/core/decimal.hpp>
+#include <kwire/core/detail/decimal.hpp>
 #include <kwire/schema/visit.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -116,4 +116,4 @@ Stream& operator<<(Stream& stream, const Message& message) {
   return detail::print_to(stream, to_string(message));
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -10,12 +10,12 @@
 #include <utility>
 
 #include <kwire/core/nullable.hpp>
-#include <kwire/schema/cursor.hpp>
+#include <kwire/schema/detail/cursor.hpp>
+#include <kwire/schema/detail/wire_walker.hpp>
 #include <kwire/schema/encode.hpp>
 #include <kwire/schema/json_writer.hpp>
-#include <kwire/schema/wire_walker.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -220,4 +220,4 @@ result<std::string> to_json(const Message& message, api_version version) {
   return std::string(text.view());
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

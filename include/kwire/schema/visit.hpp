@@ -11,7 +11,7 @@
 #include <kwire/schema/member_kinds.hpp>
 #include <kwire/schema/message_traits.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 namespace detail {
 
@@ -102,4 +102,4 @@ constexpr void for_each_value(Struct&& value, Visitor&& visit) {
   });
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -8,7 +8,7 @@
 #include <kwire/state/record_type.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In RegisterBrokerRecord, at `end_points`.
 template <class Form>
@@ -972,4 +972,4 @@ using cluster_metadata_structs = List<register_broker_record, unregister_broker_
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

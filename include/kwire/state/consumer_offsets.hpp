@@ -8,7 +8,7 @@
 #include <kwire/state/record_type.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Kafka's LegacyOffsetCommitKey, v0.
 template <class Form>
@@ -1984,4 +1984,4 @@ using consumer_offsets_structs = List<legacy_offset_commit_key, legacy_offset_co
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

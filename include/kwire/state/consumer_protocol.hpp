@@ -6,7 +6,7 @@
 
 #include <kwire/state/consumer_protocol_structs.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The `sticky` assignor's user data names no version, so this tries 1 and then 0. Like Kafka, it
 /// takes garbage for a member with no past. Write it with `encode`, as version 1.
@@ -19,4 +19,4 @@ template <detail::same_struct<sticky_user_data> Data = sticky_user_data>
   return {};
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

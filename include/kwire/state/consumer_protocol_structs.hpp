@@ -8,7 +8,7 @@
 #include <kwire/schema/codec.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In ConsumerProtocolSubscription, at `owned_partitions`.
 template <class Form>
@@ -196,4 +196,4 @@ struct schema<basic_cooperative_sticky_user_data> {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

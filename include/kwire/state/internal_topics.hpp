@@ -6,8 +6,8 @@
 #include <span>
 #include <string_view>
 
+#include <kwire/core/detail/reader.hpp>
 #include <kwire/core/nullable.hpp>
-#include <kwire/core/reader.hpp>
 #include <kwire/state/cluster_metadata.hpp>
 #include <kwire/state/consumer_offsets.hpp>
 #include <kwire/state/record_type.hpp>
@@ -15,7 +15,7 @@
 #include <kwire/state/share_group_state.hpp>
 #include <kwire/state/transaction_state.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// A topic that Kafka keeps its own state in, and the types of record that it holds.
 struct internal_topic {
@@ -76,4 +76,4 @@ constexpr result<internal_record> read_internal_record(const internal_topic& top
   return record;
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <string_view>
 
-#include <kwire/core/reader.hpp>
+#include <kwire/core/detail/reader.hpp>
 #include <kwire/messages/versioned.hpp>
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// The key of a record in `__consumer_offsets`, `__transaction_state` or `__share_group_state`.
 template <class T>
@@ -62,4 +62,4 @@ constexpr result<std::size_t> encode_key(Out&& out, const Key& key) {
   return detail::encode_after(out, prefix, key, api_version{0});
 }
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -8,7 +8,7 @@
 #include <kwire/state/record_type.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// In RemoteLogSegmentMetadataRecord, at `remote_log_segment_id.topic_id_partition`.
 template <class Form>
@@ -378,4 +378,4 @@ using remote_log_metadata_structs = List<remote_log_segment_metadata_record,
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -8,7 +8,7 @@
 #include <kwire/state/record_type.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Kafka's ShareSnapshotKey, v0.
 template <class Form>
@@ -198,4 +198,4 @@ using share_group_state_structs = List<share_snapshot_key, share_snapshot_value,
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

@@ -8,7 +8,7 @@
 #include <kwire/state/record_type.hpp>
 
 // clang-format off
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 
 /// Kafka's TransactionLogKey, v0.
 template <class Form>
@@ -121,4 +121,4 @@ using transaction_state_structs = List<transaction_log_key, transaction_log_valu
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

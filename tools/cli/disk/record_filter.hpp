@@ -11,9 +11,9 @@
 #include "commands.hpp"
 #include "disk/folders.hpp"
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 struct internal_topic;
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE
 
 namespace kwire::cli {
 

@@ -8,10 +8,10 @@
 #include "commands.hpp"
 #include "disk/line.hpp"
 
-namespace kwire::inline v1 {
+namespace KWIRE_NAMESPACE {
 struct internal_topic;
 struct struct_info;
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE
 
 namespace kwire::cli {
 

@@ -14,7 +14,7 @@
 #include <kwire/checksum/detail/folding.hpp>
 #include <kwire/checksum/detail/path.hpp>
 
-namespace kwire::inline v1::detail::crc {
+namespace KWIRE_NAMESPACE::detail::crc {
 
 struct arm_crc {
   // Volatile, so that no instruction is moved ahead of the check that the processor has it.
@@ -101,6 +101,6 @@ inline constexpr path paths[] = {
     portable_path,
 };
 
-}  // namespace kwire::inline v1::detail::crc
+}  // namespace KWIRE_NAMESPACE::detail::crc
 
 #endif

@@ -9,7 +9,7 @@
 #include <kwire/checksum/detail/x86.hpp>
 #include <kwire/core/config.hpp>
 
-namespace kwire::inline v1::detail::crc {
+namespace KWIRE_NAMESPACE::detail::crc {
 
 #if !defined(KWIRE_DETAIL_CRC_X86) && !defined(KWIRE_DETAIL_CRC_ARM)
 inline constexpr path paths[] = {portable_path};
@@ -28,4 +28,4 @@ KWIRE_INLINE std::uint32_t fastest(std::uint32_t state, const char* data,
   return update(state, data, size);
 }
 
-}  // namespace kwire::inline v1::detail::crc
+}  // namespace KWIRE_NAMESPACE::detail::crc

@@ -12,7 +12,7 @@
 #include <kwire/checksum/detail/portable.hpp>
 #include <kwire/core/config.hpp>
 
-namespace kwire::inline v1::detail::crc {
+namespace KWIRE_NAMESPACE::detail::crc {
 
 template <class Instruction, class Word>
 KWIRE_INLINE void take(std::uint64_t& state, const char*& data) noexcept {
@@ -132,4 +132,4 @@ KWIRE_INLINE std::uint32_t folded(std::uint32_t state, const char* data,
   return first.finish();
 }
 
-}  // namespace kwire::inline v1::detail::crc
+}  // namespace KWIRE_NAMESPACE::detail::crc

@@ -6,7 +6,7 @@
 
 #include <kwire/checksum/detail/portable.hpp>
 
-namespace kwire::inline v1::detail::crc {
+namespace KWIRE_NAMESPACE::detail::crc {
 
 using kernel = std::uint32_t (*)(std::uint32_t state, const char* data, std::size_t size) noexcept;
 
@@ -22,4 +22,4 @@ inline bool always() noexcept {
 
 inline constexpr path portable_path{"portable", always, sliced<castagnoli>};
 
-}  // namespace kwire::inline v1::detail::crc
+}  // namespace KWIRE_NAMESPACE::detail::crc

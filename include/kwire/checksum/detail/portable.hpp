@@ -10,7 +10,7 @@
 
 #include <kwire/core/config.hpp>
 
-namespace kwire::inline v1::detail::crc {
+namespace KWIRE_NAMESPACE::detail::crc {
 
 inline constexpr std::uint32_t castagnoli = 0x82f63b78;
 inline constexpr std::uint32_t ieee = 0xedb88320;
@@ -64,4 +64,4 @@ std::uint32_t sliced(std::uint32_t state, const char* data, std::size_t size) no
   return table.update(state, data, size);
 }
 
-}  // namespace kwire::inline v1::detail::crc
+}  // namespace KWIRE_NAMESPACE::detail::crc

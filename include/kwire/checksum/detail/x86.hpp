@@ -22,7 +22,7 @@
 #define KWIRE_DETAIL_AVX512 "avx512f,pclmul,vpclmulqdq"
 #endif
 
-namespace kwire::inline v1::detail::crc {
+namespace KWIRE_NAMESPACE::detail::crc {
 
 struct sse42 {
   template <class Word>
@@ -162,6 +162,6 @@ inline constexpr path paths[] = {
     portable_path,
 };
 
-}  // namespace kwire::inline v1::detail::crc
+}  // namespace KWIRE_NAMESPACE::detail::crc
 
 #endif

@@ -6,7 +6,7 @@
 
 #include <kwire/core/detail/unicode.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// Java's `String.hashCode`, of UTF-8 text.
 constexpr std::int32_t java_string_hash(std::string_view text) noexcept {
@@ -24,4 +24,4 @@ constexpr std::int32_t java_string_hash(std::string_view text) noexcept {
   return static_cast<std::int32_t>(hash);
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

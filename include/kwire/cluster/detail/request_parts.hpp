@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
-namespace kwire::inline v1::detail {
+#include <kwire/core/config.hpp>
+
+namespace KWIRE_NAMESPACE::detail {
 
 inline std::int32_t wire_milliseconds(std::chrono::milliseconds duration) noexcept {
   return static_cast<std::int32_t>(std::clamp<std::int64_t>(duration.count(), 0, INT32_MAX));
@@ -21,4 +23,4 @@ Topic& topic_entry(std::vector<Topic>& topics, std::string Topic::* field,
   return topics.back();
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

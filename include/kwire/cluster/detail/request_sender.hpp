@@ -7,7 +7,7 @@
 
 #include <kwire/protocol/detail/sender_id.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// The base of each of the library's parts.
 class request_sender {
@@ -54,4 +54,4 @@ class response_routing {
   }
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

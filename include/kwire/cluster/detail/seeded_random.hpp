@@ -3,7 +3,9 @@
 
 #include <cstdint>
 
-namespace kwire::inline v1::detail {
+#include <kwire/core/config.hpp>
+
+namespace KWIRE_NAMESPACE::detail {
 
 /// SplitMix64. The standard's distributions differ from one library to the next.
 class seeded_random {
@@ -27,4 +29,4 @@ class seeded_random {
   std::uint64_t state_;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

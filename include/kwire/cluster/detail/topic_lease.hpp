@@ -9,7 +9,7 @@
 #include <kwire/cluster/client_error.hpp>
 #include <kwire/cluster/metadata_cache.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 class topic_lease {
  public:
@@ -40,4 +40,4 @@ class topic_lease {
   std::unique_ptr<const topic_info, release> topic_;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

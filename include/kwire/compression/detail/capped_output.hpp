@@ -10,7 +10,7 @@
 #include <kwire/core/result.hpp>
 #include <kwire/record/codec.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// The libraries count in `int`, and so does Kafka.
 inline constexpr std::size_t max_codec_input = INT_MAX;
@@ -56,4 +56,4 @@ class capped_output {
   std::size_t max_size_;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <string_view>
 
-namespace kwire::inline v1::detail {
+#include <kwire/core/config.hpp>
+
+namespace KWIRE_NAMESPACE::detail {
 
 inline constexpr std::size_t gzip_header_size = 10;
 
@@ -13,4 +15,4 @@ constexpr bool starts_gzip_member(std::string_view bytes) noexcept {
   return bytes.size() >= gzip_header_size && bytes.starts_with("\x1f\x8b\x08");
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <string_view>
 
-namespace kwire::inline v1::detail {
+#include <kwire/core/config.hpp>
+
+namespace KWIRE_NAMESPACE::detail {
 
 constexpr std::uint32_t load_little_endian32(const char* from) noexcept {
   const auto byte = [from](int index) {
@@ -48,4 +50,4 @@ constexpr std::uint32_t xxhash32(std::string_view bytes) noexcept {
   return hash ^ (hash >> 16);
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

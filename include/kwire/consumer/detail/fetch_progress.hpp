@@ -8,7 +8,7 @@
 #include <kwire/consumer/settings.hpp>
 #include <kwire/record/batch_reader.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 enum class fetched_bytes : std::uint8_t {
   none,
@@ -65,4 +65,4 @@ class fetch_pacer {
   bool is_excused_ = false;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

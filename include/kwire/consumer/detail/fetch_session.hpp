@@ -13,7 +13,7 @@
 #include <kwire/consumer/settings.hpp>
 #include <kwire/messages/fetch.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 class fetch_session {
  public:
@@ -139,4 +139,4 @@ class fetch_session {
   bool uses_ids_ = false;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -12,7 +12,7 @@
 #include <kwire/cluster/offset_lookup.hpp>
 #include <kwire/cluster/topic_partition.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// In the order in which a broker is asked: a fetch may keep the others waiting.
 enum class partition_need : std::uint8_t { offset, validation, records };
@@ -103,4 +103,4 @@ struct partition_state {
   time_point report_at = never;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

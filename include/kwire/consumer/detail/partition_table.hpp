@@ -15,7 +15,7 @@
 #include <kwire/consumer/detail/partition_state.hpp>
 #include <kwire/consumer/settings.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 class partition_table {
  public:
@@ -199,4 +199,4 @@ class partition_table {
   topic_partition lookup_;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

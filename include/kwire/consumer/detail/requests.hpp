@@ -14,7 +14,7 @@
 #include <kwire/messages/list_offsets.hpp>
 #include <kwire/messages/offset_for_leader_epoch.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 inline constexpr std::int32_t consumer_replica_id = -1;
 
@@ -65,4 +65,4 @@ inline fetch_request ask_for_records(std::span<partition_state*> wanted,
   return request;
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -4,7 +4,9 @@
 #include <type_traits>
 #include <utility>
 
-namespace kwire::inline v1 {
+#include <kwire/core/config.hpp>
+
+namespace KWIRE_NAMESPACE {
 
 template <class T, class Error>
 class result;
@@ -110,4 +112,4 @@ struct result_chain {
 
 }  // namespace detail
 
-}  // namespace kwire::inline v1
+}  // namespace KWIRE_NAMESPACE

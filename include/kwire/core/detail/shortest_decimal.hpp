@@ -9,7 +9,9 @@
 #include <string>
 #include <string_view>
 
-namespace kwire::inline v1::detail {
+#include <kwire/core/config.hpp>
+
+namespace KWIRE_NAMESPACE::detail {
 
 /// Replaces the locale's decimal separator, which may be a comma or several bytes.
 inline std::string with_decimal_point(std::string_view number) {
@@ -46,4 +48,4 @@ inline std::string shortest_decimal(double value) {
   return with_decimal_point(is_fixed ? fixed : scientific);
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -6,7 +6,9 @@
 #include <string>
 #include <string_view>
 
-namespace kwire::inline v1::detail {
+#include <kwire/core/config.hpp>
+
+namespace KWIRE_NAMESPACE::detail {
 
 inline constexpr std::uint32_t replacement_character = 0xfffd;
 
@@ -68,4 +70,4 @@ inline void append_utf8(std::string& text, std::uint32_t code) {
   }
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -14,7 +14,7 @@
 #include <kwire/record/batch_reader.hpp>
 #include <kwire/record/patch.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 struct append_survey {
   pending_append totals{};
@@ -124,4 +124,4 @@ inline result<> assign_offsets(std::span<char> batches, std::int64_t offset,
   return {};
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -13,7 +13,7 @@
 
 #include <kwire/io/detail/shared_files.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// Any thread may close it to make room for another, and it opens again when it is next used.
 /// The system may forget a failed write once a file is closed, so it is synced first, and a
@@ -148,4 +148,4 @@ class cached_file {
   bool is_dirty_ = false;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

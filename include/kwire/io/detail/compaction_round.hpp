@@ -12,7 +12,7 @@
 #include <kwire/io/detail/segment_writer.hpp>
 #include <kwire/log/compactor.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 inline auto aborted_in_segment(const partition_contents& log, std::size_t slot) {
   return collect_aborted(log, log.segments[slot].base_offset, log.segments[slot + 1].base_offset);
@@ -139,4 +139,4 @@ inline file_result<> swap_in_cleaned(const partition_contents& log, std::size_t 
   return done;
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

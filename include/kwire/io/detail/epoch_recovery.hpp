@@ -11,7 +11,7 @@
 
 #include <kwire/io/detail/partition_contents.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// The epoch and the offset of the first batch that starts a segment and has an epoch.
 inline file_result<std::optional<leader_epoch_entry>> first_local_epoch(
@@ -91,4 +91,4 @@ inline file_result<leader_epoch_cache> epochs_before_segments(
                     log.epochs_path());
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

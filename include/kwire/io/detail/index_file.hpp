@@ -11,7 +11,7 @@
 #include <kwire/io/file.hpp>
 #include <kwire/log/index.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// A file that does not exist has no entries.
 template <class Entry>
@@ -89,4 +89,4 @@ class index_file {
   std::size_t size_ = 0;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

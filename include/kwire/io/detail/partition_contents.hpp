@@ -18,7 +18,7 @@
 #include <kwire/io/partition_options.hpp>
 #include <kwire/log/leader_epoch_cache.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// Which file a reader found under a segment's name. A broker may replace it at any time.
 struct segment_origin {
@@ -235,4 +235,4 @@ inline file_result<std::vector<transaction_index_entry>> collect_aborted(
   return aborted;
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -13,7 +13,7 @@
 #include <kwire/io/stored_file.hpp>
 #include <kwire/log/checkpoints.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 struct partition_layout {
   std::map<std::int64_t, segment_files> segments{};
@@ -131,4 +131,4 @@ inline file_result<checkpoint_line> read_checkpoint_line(const std::string& dire
   return checkpoint_line{true};
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -17,7 +17,7 @@
 #include <kwire/io/detail/torn_tail.hpp>
 #include <kwire/io/recovery_plan.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 inline file_result<> save_snapshot(partition_contents& log, const producer_state& producers,
                                    std::int64_t offset) {
@@ -296,4 +296,4 @@ class partition_recovery {
   std::optional<std::int64_t> producers_offset_;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

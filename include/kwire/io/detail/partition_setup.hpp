@@ -12,7 +12,7 @@
 #include <kwire/io/stored_file.hpp>
 #include <kwire/log/partition_metadata.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// The parent is synced either way: whoever made the directory may have died before that.
 inline file_result<> make_directory(const std::string& directory) {
@@ -55,4 +55,4 @@ inline file_result<> withdraw_clean_shutdown(const std::string& directory) {
   return system_failure("cannot remove", path);
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

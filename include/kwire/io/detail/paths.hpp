@@ -16,7 +16,7 @@
 
 #include <kwire/io/file_error.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// Call it straight after the call that failed.
 KWIRE_COLD inline file_error system_failure(static_text action, const std::string& path) {
@@ -123,4 +123,4 @@ inline file_result<std::string> real_name_of(const std::string& path) {
   return unresolved;
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -11,7 +11,7 @@
 #include <kwire/io/detail/partition_contents.hpp>
 #include <kwire/log/producer_state.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// Nothing if it is missing or damaged.
 inline file_result<std::optional<std::vector<producer_snapshot_entry>>> load_snapshot(
@@ -113,4 +113,4 @@ inline file_result<producer_state> load_producers(const partition_contents& log,
   return std::move(*producers);
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

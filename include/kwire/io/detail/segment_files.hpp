@@ -13,7 +13,7 @@
 #include <kwire/log/file_names.hpp>
 #include <kwire/log/segment.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// The log comes first: without it, the others are ignored.
 inline constexpr std::array segment_file_kinds = {
@@ -199,4 +199,4 @@ inline file_result<segment_probe> probe_segment(const segment_files& files, cons
   return probe;
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

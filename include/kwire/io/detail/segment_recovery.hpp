@@ -11,7 +11,7 @@
 #include <kwire/log/leader_epoch_cache.hpp>
 #include <kwire/log/producer_state.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 struct segment_replay {
   segment_summary summary{};
@@ -103,4 +103,4 @@ inline file_result<> save_indexes(const segment_files& files, const index_bytes&
   return done;
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

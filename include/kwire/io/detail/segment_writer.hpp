@@ -13,7 +13,7 @@
 #include <kwire/io/detail/segment_files.hpp>
 #include <kwire/record/batch_reader.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// The bytes that some batches add to each index. Their entries are known to fit the segment.
 struct index_bytes {
@@ -151,4 +151,4 @@ class segment_writer {
   bool is_sound_ = true;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

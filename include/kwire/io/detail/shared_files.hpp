@@ -18,7 +18,7 @@
 
 #include <kwire/io/file.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 using shared_file = std::shared_ptr<const file>;
 
@@ -108,4 +108,4 @@ class shared_files {
   std::map<const file*, std::weak_ptr<const file>> loans_;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

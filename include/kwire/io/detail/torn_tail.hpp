@@ -10,7 +10,7 @@
 
 #include <kwire/io/detail/segment_files.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// A record may hold anything, even batches, so the bytes that a bad batch owns are not searched
 /// for sound ones. Its length says which those are, unless its records, its CRC, the index or a
@@ -239,4 +239,4 @@ class tail_inspector {
   file_result<> status_;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

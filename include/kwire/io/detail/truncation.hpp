@@ -8,7 +8,7 @@
 #include <kwire/io/detail/partition_contents.hpp>
 #include <kwire/io/detail/partition_recovery.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 inline file_result<> shrink_file(const std::string& path, std::uint64_t size) {
   const file_result<file> target = open_if_present(path, O_RDWR);
@@ -66,4 +66,4 @@ inline file_result<> cut_files_at(partition_contents& log, std::int64_t offset) 
   return done ? sync_path(log.directory) : done;
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

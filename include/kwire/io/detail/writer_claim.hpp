@@ -17,7 +17,7 @@
 #include <kwire/checksum/crc32c.hpp>
 #include <kwire/io/detail/shared_files.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// A writer takes the `flock` of the partition's directory. Under it, it locks one byte of the
 /// directory above, whose one descriptor serves all the partitions there. It keeps the `flock`
@@ -125,4 +125,4 @@ class writer_claim {
   pid_t owner_ = ::getpid();
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

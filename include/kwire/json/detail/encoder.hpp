@@ -10,11 +10,11 @@
 #include <vector>
 
 #include <kwire/json/values.hpp>
-#include <kwire/schema/refusals.hpp>
+#include <kwire/schema/detail/refusals.hpp>
+#include <kwire/schema/detail/wire_appender.hpp>
 #include <kwire/schema/to_json.hpp>
-#include <kwire/schema/wire_appender.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 inline const field_info* find_json_field(const struct_info& info, std::string_view key) noexcept {
   for (const field_info& field : info.fields) {
@@ -291,4 +291,4 @@ class json_encoder {
   api_version version_;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -10,7 +10,7 @@
 #include <kwire/core/result.hpp>
 #include <kwire/log/detail/text.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// Keeps its first failure and then reads as empty, so that a parser asks once, in `finish`.
 class json_scanner {
@@ -125,4 +125,4 @@ class json_scanner {
   result<> status_;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

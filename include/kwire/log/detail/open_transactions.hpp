@@ -10,7 +10,7 @@
 #include <kwire/log/index.hpp>
 #include <kwire/record/control.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// The transactions that have written to a partition and have no marker in it yet.
 class open_transactions {
@@ -48,4 +48,4 @@ class open_transactions {
   std::multiset<std::int64_t> first_offsets_;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -3,7 +3,9 @@
 
 #include <cstdint>
 
-namespace kwire::inline v1::detail {
+#include <kwire/core/config.hpp>
+
+namespace KWIRE_NAMESPACE::detail {
 
 constexpr std::int64_t saturating_sum(std::int64_t left, std::int64_t right) noexcept {
   if (right > 0 && left > INT64_MAX - right) return INT64_MAX;
@@ -17,4 +19,4 @@ constexpr std::int64_t saturating_difference(std::int64_t left, std::int64_t rig
   return left - right;
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

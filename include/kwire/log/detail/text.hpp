@@ -9,13 +9,13 @@
 #include <string_view>
 
 #include <kwire/core/bytes.hpp>
-#include <kwire/core/decimal.hpp>
+#include <kwire/core/detail/decimal.hpp>
+#include <kwire/core/detail/take_until.hpp>
 #include <kwire/core/detail/unicode.hpp>
 #include <kwire/core/output.hpp>
 #include <kwire/core/result.hpp>
-#include <kwire/core/take_until.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 constexpr bool is_digit(char symbol) noexcept {
   return symbol >= '0' && symbol <= '9';
@@ -166,4 +166,4 @@ constexpr result<std::size_t> write_bytes(Out& out, std::string_view bytes) {
   return bytes.size();
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

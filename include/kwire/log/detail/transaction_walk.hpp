@@ -10,7 +10,7 @@
 #include <kwire/log/index.hpp>
 #include <kwire/record/control.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// Follows the transactions during one walk over a log.
 class transaction_walk {
@@ -60,4 +60,4 @@ class transaction_walk {
   std::set<std::int64_t> committing_;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

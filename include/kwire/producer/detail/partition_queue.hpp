@@ -24,7 +24,7 @@
 #include <kwire/producer/settings.hpp>
 #include <kwire/record/sequence.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 struct producer_identity {
   std::int64_t id = -1;
@@ -372,4 +372,4 @@ class partition_queue {
   time_point last_used_ = at_once;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -13,7 +13,7 @@
 #include <kwire/messages/produce.hpp>
 #include <kwire/producer/detail/partition_queue.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// The arrays that a request's view borrows. They are reused from one request to the next.
 struct produce_arrays {
@@ -137,4 +137,4 @@ class produce_exchange {
   time_point timeout_at_;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

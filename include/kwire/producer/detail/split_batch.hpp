@@ -8,7 +8,7 @@
 #include <kwire/producer/pending_batch.hpp>
 #include <kwire/record/record_reader.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// Takes the first half of the records out of `batch`, which is finished, and returns them.
 /// After an error `batch` is as it was.
@@ -35,4 +35,4 @@ inline result<pending_batch> split_batch(pending_batch& batch, codec_ref codecs)
   return first;
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

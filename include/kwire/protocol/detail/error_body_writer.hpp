@@ -8,12 +8,12 @@
 #include <vector>
 
 #include <kwire/messages/all.hpp>
-#include <kwire/protocol/error_echoes.hpp>
+#include <kwire/protocol/detail/error_echoes.hpp>
 #include <kwire/protocol/parse.hpp>
-#include <kwire/schema/value_tree.hpp>
-#include <kwire/schema/wire_appender.hpp>
+#include <kwire/schema/detail/value_tree.hpp>
+#include <kwire/schema/detail/wire_appender.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 class error_body_writer {
  public:
@@ -159,4 +159,4 @@ class error_body_writer {
   byte_buffer body_;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -3,7 +3,9 @@
 
 #include <cstddef>
 
-namespace kwire::inline v1::detail {
+#include <kwire/core/config.hpp>
+
+namespace KWIRE_NAMESPACE::detail {
 
 struct sender_id {
   /// Of the part. Null for a request that the program sent itself.
@@ -20,4 +22,4 @@ inline constexpr sender_id sent_by_hand{.serial = 1};
 /// A response that did not come through a `client_connection`.
 inline constexpr sender_id unknown_sender{};
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -8,7 +8,7 @@
 #include <kwire/core/error.hpp>
 #include <kwire/record/detail/layout.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// Appends `size` bytes that `put` writes. What it copies may lie in `out`, even if that grows.
 template <class Put>
@@ -36,4 +36,4 @@ KWIRE_COLD constexpr error batch_too_large(std::uint64_t size, std::uint64_t max
   return {errc::output_too_small, "the batch would have {} bytes, but may have {}", size, max_size};
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -6,7 +6,7 @@
 
 #include <kwire/record/batch.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// Calls `next()` until it gives nothing.
 template <class Reader>
@@ -61,4 +61,4 @@ class record_iterator {
   bool has_record_ = false;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -7,9 +7,9 @@
 
 #include <kwire/checksum/crc32.hpp>
 #include <kwire/checksum/crc32c.hpp>
-#include <kwire/core/endian.hpp>
+#include <kwire/core/detail/endian.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// What every magic starts with.
 namespace entry_layout {
@@ -92,4 +92,4 @@ constexpr std::int64_t wrapping_difference(std::int64_t left, std::int64_t right
                                    static_cast<std::uint64_t>(right));
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -6,12 +6,12 @@
 #include <optional>
 #include <string_view>
 
-#include <kwire/core/reader.hpp>
+#include <kwire/core/detail/reader.hpp>
 #include <kwire/core/result.hpp>
 #include <kwire/record/batch_header.hpp>
 #include <kwire/record/record.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// `entry` is one whole message whose header has been read. Kafka ignores bytes after the value.
 constexpr result<record_view> read_legacy_message(std::string_view entry) noexcept {
@@ -103,4 +103,4 @@ constexpr result<inner_messages> check_inner_messages(std::string_view bytes,
   return inner;
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

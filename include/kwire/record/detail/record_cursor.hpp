@@ -6,15 +6,15 @@
 #include <string_view>
 
 #include <kwire/core/byte_buffer.hpp>
+#include <kwire/core/detail/reader.hpp>
 #include <kwire/core/limits.hpp>
-#include <kwire/core/reader.hpp>
 #include <kwire/core/result.hpp>
 #include <kwire/record/batch_header.hpp>
 #include <kwire/record/codec.hpp>
 #include <kwire/record/detail/legacy_message.hpp>
 #include <kwire/record/record.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 enum class record_part : std::uint8_t {
   none,
@@ -267,4 +267,4 @@ class record_cursor {
   bool has_other_magic_ = false;
 };
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -7,10 +7,10 @@
 #include <type_traits>
 
 #include <kwire/core/bytes.hpp>
+#include <kwire/core/detail/varint.hpp>
 #include <kwire/core/nullable.hpp>
-#include <kwire/core/varint.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 template <class Unsigned>
 KWIRE_NOINLINE constexpr loaded_varint<Unsigned> load_long_varint(const char* from,
@@ -106,4 +106,4 @@ KWIRE_INLINE constexpr char* put_sized(char* to, const nullable<bytes_view>& byt
   return bytes ? copy_bytes(to, *bytes) : to;
 }
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

@@ -10,7 +10,7 @@
 #include <kwire/core/config.hpp>
 #include <kwire/schema/field_info.hpp>
 
-namespace kwire::inline v1::detail {
+namespace KWIRE_NAMESPACE::detail {
 
 /// Flexible versions could spell a longer one, but Kafka refuses it there too.
 inline constexpr std::size_t max_string_size = INT16_MAX;
@@ -80,4 +80,4 @@ KWIRE_INLINE constexpr bool take_struct_marker(Input&& in, bool is_tagged) {
 /// A flexible struct that has no tagged fields ends in this byte.
 inline constexpr std::int8_t no_tags = 0;
 
-}  // namespace kwire::inline v1::detail
+}  // namespace KWIRE_NAMESPACE::detail

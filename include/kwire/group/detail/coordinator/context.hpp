@@ -1,0 +1,169 @@
+// What the groups of a coordinator share: settings, clocks, and the queues of what goes out.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <kwire/cluster/detail/seeded_random.hpp>
+#include <kwire/core/limits.hpp>
+#include <kwire/group/detail/coordinator/records.hpp>
+
+namespace KWIRE_NAMESPACE::detail {
+
+inline constexpr api_version offsets_by_topic_id{10};
+
+/// A static member has come back, and takes over from its former self without a rebalance.
+struct unstored_takeover {
+  std::string old_id;
+  std::string new_id;
+  join_terms old_terms;
+  bool can_skip_assignment;
+};
+
+struct unstored_commit {
+  std::uint64_t token = 0;
+  offset_commit_response response = {};
+  std::map<topic_partition, offset_commit_value> offsets = {};
+};
+
+/// A DeleteGroups, which is answered when the last of its tombstones has been reported.
+struct awaited_deletion {
+  std::uint64_t token = 0;
+  delete_groups_response response = {};
+  std::size_t unstored_writes = 0;
+};
+
+/// One batch of tombstones.
+struct unstored_removal {
+  std::vector<topic_partition> partitions = {};
+  std::optional<std::int32_t> last_generation = {};  ///< Set if the group's own is among them.
+  std::shared_ptr<awaited_deletion> deletion = {};
+  std::size_t result_index = 0;  ///< In the response to that deletion.
+};
+
+/// What waits for a write to be stored.
+struct unstored_write {
+  using sequel = std::variant<std::monostate, unstored_takeover, unstored_commit, unstored_removal>;
+  std::string group_id;
+  sequel then;
+};
+
+/// The code for a client whose request could not be stored.
+constexpr error_code code_after_failed_write(error_code cause, bool is_commit) noexcept {
+  switch (cause) {
+    case error_code::unknown_topic_or_partition:
+    case error_code::not_enough_replicas:
+    case error_code::not_enough_replicas_after_append:
+    case error_code::request_timed_out:
+      return error_code::coordinator_not_available;
+    case error_code::not_leader_or_follower:
+    case error_code::kafka_storage_error:
+      return error_code::not_coordinator;
+    case error_code::message_too_large:
+    case error_code::record_list_too_large:
+      return is_commit ? error_code::invalid_commit_offset_size : error_code::unknown_server_error;
+    default:
+      return cause;
+  }
+}
+
+struct coordinator_context {
+  explicit coordinator_context(coordinator_settings chosen)
+      : settings(std::move(chosen)), random(settings.seed) {}
+
+  coordinator_settings settings;
+  seeded_random random;
+  time_point now = {};
+  time_point clock_read_at = {};  ///< When the wall clock last showed `clock_reading`.
+  std::int64_t clock_reading = 0;
+
+  std::deque<coordinator_response> responses;
+  std::deque<coordinator_write> writes;
+  std::map<std::uint64_t, unstored_write> unstored;
+  std::uint64_t last_write_id = 0;
+
+  [[nodiscard]] std::int64_t timestamp() const noexcept {
+    const auto elapsed = std::chrono::floor<std::chrono::milliseconds>(now - clock_read_at);
+    return clock_reading + elapsed.count();
+  }
+
+  template <class Response>
+  void respond(std::uint64_t token, Response response) {
+    responses.push_back({token, std::move(response)});
+  }
+
+  [[nodiscard]] group_batch batch_for(const coordinated_group& group) const {
+    return {group, timestamp(), (std::min)(settings.message_max_bytes, limits().max_frame_size)};
+  }
+
+  void write(coordinated_group& group, group_batch batch, unstored_write::sequel then = {}) {
+    writes.push_back({++last_write_id, group.id, std::move(batch).finish()});
+    unstored.emplace(last_write_id, unstored_write{group.id, std::move(then)});
+    group.unstored_writes.insert(last_write_id);
+  }
+
+  void answer_if_stored(awaited_deletion& deletion) {
+    if (deletion.unstored_writes == 0) respond(deletion.token, std::move(deletion.response));
+  }
+
+  /// The prefix, a dash, and what looks like a UUID.
+  std::string new_member_id(std::string_view prefix) {
+    constexpr std::string_view pattern = "-xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+    std::string id(prefix.substr(0, max_string_size - pattern.size()));
+    for (const char symbol : pattern) {
+      id += symbol == 'x' ? "0123456789abcdef"[random.below(16)] : symbol;
+    }
+    return id;
+  }
+
+  [[nodiscard]] std::optional<known_topic> find_topic(std::string_view name, uuid id) const {
+    if (settings.find_topic) return settings.find_topic(name, id);
+    if (!id.is_zero()) return std::nullopt;
+    return known_topic{.name = std::string(name), .partition_count = INT32_MAX};
+  }
+
+  /// For a topic of OffsetCommit or OffsetFetch.
+  template <class Topic>
+  [[nodiscard]] std::optional<known_topic> find_asked_topic(const Topic& topic,
+                                                            api_version version) const {
+    if constexpr (requires { topic.topic_id; }) {
+      if (version >= offsets_by_topic_id) {
+        return topic.topic_id.is_zero() ? std::nullopt : find_topic({}, topic.topic_id);
+      }
+    }
+    return find_topic(topic.name, {});
+  }
+};
+
+/// Finds topics by name for a walk over sorted offsets, and asks once for each.
+class topic_finder {
+ public:
+  explicit topic_finder(const coordinator_context& context) noexcept : context_(context) {}
+
+  /// The answer lives until the next call.
+  const std::optional<known_topic>& operator()(const std::string& name) {
+    if (name_ != name) {
+      name_ = name;
+      topic_ = context_.find_topic(name, {});
+    }
+    return topic_;
+  }
+
+ private:
+  const coordinator_context& context_;
+  std::optional<std::string> name_;
+  std::optional<known_topic> topic_;
+};
+
+}  // namespace KWIRE_NAMESPACE::detail

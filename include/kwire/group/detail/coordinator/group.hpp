@@ -1,0 +1,242 @@
+// All that a coordinator knows of one group.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <kwire/cluster/time.hpp>
+#include <kwire/cluster/topic_partition.hpp>
+#include <kwire/group/coordinator_types.hpp>
+#include <kwire/state/consumer_offsets.hpp>
+
+namespace KWIRE_NAMESPACE::detail {
+
+template <class Value>
+using map_by_name = std::map<std::string, Value, std::less<>>;
+
+enum class group_phase : std::uint8_t { empty, preparing_rebalance, completing_rebalance, stable };
+
+constexpr std::string_view phase_name(group_phase phase) noexcept {
+  constexpr std::string_view names[] = {"Empty", "PreparingRebalance", "CompletingRebalance",
+                                        "Stable"};
+  return names[static_cast<std::size_t>(phase)];
+}
+
+/// What a member states anew each time that it joins.
+struct join_terms {
+  std::vector<join_group_request_protocol> protocols = {};  ///< The preferred one first.
+  std::chrono::milliseconds session_timeout = {};
+  std::chrono::milliseconds rebalance_timeout = {};
+};
+
+struct request_ticket {
+  std::uint64_t token = 0;
+  api_version version = {};
+};
+
+struct coordinated_member {
+  std::optional<std::string> instance_id = {};
+  std::string client_id = {};
+  std::string client_host = {};
+  join_terms terms = {};
+  std::string assignment = {};
+  std::optional<request_ticket> join_ticket = {};  ///< Of a request that waits for its response.
+  std::optional<std::uint64_t> sync_token = {};
+  time_point session_end = never;
+  bool is_new = false;  ///< It has been in no generation yet.
+  bool owes_sync = false;
+
+  /// A member cannot send heartbeats while it waits for a response.
+  [[nodiscard]] time_point expiry() const noexcept {
+    return !is_new && (join_ticket || sync_token) ? never : session_end;
+  }
+
+  [[nodiscard]] bytes_view metadata_for(const std::optional<std::string>& protocol) const {
+    for (const auto& offered : terms.protocols) {
+      if (offered.name == protocol) return offered.metadata;
+    }
+    return {};
+  }
+};
+
+struct stored_offset {
+  offset_commit_value value = {};
+  std::uint64_t order = 0;  ///< Of two commits, the later in the log has the greater.
+};
+
+/// A topic's name can pass to another topic. Without both ids, the name is all there is to go by.
+constexpr bool may_be_same_topic(uuid one, uuid other) noexcept {
+  return one.is_zero() || other.is_zero() || one == other;
+}
+
+/// `topic` is the one that has the offset's name today, if there is one.
+inline bool is_offset_in(const std::optional<known_topic>& topic,
+                         const offset_commit_value& offset) noexcept {
+  return topic && may_be_same_topic(topic->id, offset.topic_id);
+}
+
+/// The wait for more members that a group begins with.
+struct initial_delay {
+  std::chrono::milliseconds remaining = {};
+  bool has_newcomer = false;
+};
+
+struct coordinated_group {
+  std::string id = {};
+  group_phase phase = group_phase::empty;
+  std::int64_t phase_timestamp = -1;
+  std::int32_t generation = 0;
+  std::string protocol_type = {};  ///< Empty if the group has only ever kept offsets.
+  std::optional<std::string> protocol = {};
+  std::string leader = {};
+  map_by_name<coordinated_member> members = {};
+  map_by_name<std::string> instances = {};    ///< The member id of each static member.
+  map_by_name<time_point> promised_ids = {};  ///< Sent with MEMBER_ID_REQUIRED; until when.
+  std::map<topic_partition, stored_offset> offsets = {};
+  /// Loaded offsets whose transactions have not ended, by producer id.
+  std::map<topic_partition, std::map<std::int64_t, stored_offset>> pending_offsets = {};
+  bool was_loaded = false;  ///< From a record of its own, and not only from offsets.
+  /// The log ended with its tombstone. Offsets that had none are hidden until it is used again.
+  bool is_tombstoned = false;
+
+  time_point phase_end = never;  ///< For the joins while preparing, and after that for the syncs.
+  std::optional<initial_delay> delay = {};
+  std::uint64_t assignment_write = 0;  ///< The write that will make the group stable.
+  std::set<std::uint64_t> unstored_writes = {};
+  time_point scheduled = never;  ///< Its place in the coordinator's timetable.
+
+  [[nodiscard]] bool is_joined() const noexcept {
+    return phase != group_phase::empty || !promised_ids.empty();
+  }
+
+  [[nodiscard]] bool has_offsets() const noexcept {
+    return !offsets.empty() || !pending_offsets.empty();
+  }
+
+  [[nodiscard]] bool needs_tombstone() const noexcept { return generation != 0 || was_loaded; }
+
+  /// Every request finds a group to work on. One that does not exist is then dropped again.
+  [[nodiscard]] bool exists() const noexcept {
+    return is_joined() || needs_tombstone() || (has_offsets() && !is_tombstoned);
+  }
+
+  [[nodiscard]] time_point next_deadline() const noexcept {
+    time_point first = phase_end;
+    for (const auto& entry : members) first = (std::min)(first, entry.second.expiry());
+    for (const auto& entry : promised_ids) first = (std::min)(first, entry.second);
+    return first;
+  }
+
+  [[nodiscard]] std::chrono::milliseconds rebalance_timeout() const noexcept {
+    std::chrono::milliseconds longest{};
+    for (const auto& entry : members) {
+      longest = (std::max)(longest, entry.second.terms.rebalance_timeout);
+    }
+    return longest;
+  }
+
+  [[nodiscard]] std::size_t joined_count() const noexcept {
+    std::size_t count = 0;
+    for (const auto& entry : members) count += entry.second.join_ticket ? 1U : 0U;
+    return count;
+  }
+
+  [[nodiscard]] std::optional<std::string> holder_of(std::string_view instance_id) const {
+    const auto found = instances.find(instance_id);
+    if (found == instances.end()) return std::nullopt;
+    return found->second;
+  }
+
+  [[nodiscard]] error_code check_member(std::string_view member_id,
+                                        nullable<bytes_view> instance_id) const {
+    const auto found = members.find(member_id);
+    if (found != members.end() && (!instance_id || found->second.instance_id == *instance_id)) {
+      return error_code::none;
+    }
+    const bool is_taken = instance_id && instances.contains(std::string_view(*instance_id));
+    return is_taken ? error_code::fenced_instance_id : error_code::unknown_member_id;
+  }
+
+  [[nodiscard]] error_code check_generation(std::string_view member_id,
+                                            nullable<bytes_view> instance_id,
+                                            std::int32_t claimed) const {
+    const error_code code = check_member(member_id, instance_id);
+    return code == error_code::none && claimed != generation ? error_code::illegal_generation
+                                                             : code;
+  }
+
+  /// The protocols that every member offers.
+  [[nodiscard]] std::set<std::string_view> common_protocols() const {
+    std::optional<std::set<std::string_view>> common;
+    for (const auto& entry : members) {
+      std::set<std::string_view> kept;
+      for (const auto& offered : entry.second.terms.protocols) {
+        if (!common || common->contains(offered.name)) kept.insert(offered.name);
+      }
+      common = std::move(kept);
+    }
+    return common.value_or(std::set<std::string_view>());
+  }
+
+  [[nodiscard]] bool supports(const join_group_request_view& request) const {
+    if (members.empty()) return !request.protocol_type.empty() && !request.protocols.empty();
+    if (request.protocol_type != protocol_type) return false;
+    const std::set<std::string_view> common = common_protocols();
+    for (const auto offered : request.protocols) {
+      if (common.contains(offered.name)) return true;
+    }
+    return false;
+  }
+
+  /// Each member votes for the first common protocol on its list. The leader's list breaks a tie.
+  [[nodiscard]] std::string choose_protocol() const {
+    const std::set<std::string_view> common = common_protocols();
+    std::map<std::string_view, std::size_t> votes;
+    for (const auto& entry : members) {
+      for (const auto& offered : entry.second.terms.protocols) {
+        if (!common.contains(offered.name)) continue;
+        ++votes[offered.name];
+        break;
+      }
+    }
+    std::string_view winner;
+    std::size_t most = 0;
+    for (const auto& offered : members.find(leader)->second.terms.protocols) {
+      if (votes[offered.name] <= most) continue;
+      winner = offered.name;
+      most = votes[winner];
+    }
+    return std::string(winner);
+  }
+
+  void keep_offset(const topic_partition& partition, const stored_offset& offset) {
+    stored_offset& kept = offsets[partition];
+    if (offset.order >= kept.order) kept = offset;
+  }
+
+  /// What a tombstone does: no transaction can bring the offset back.
+  void drop_offset(const topic_partition& partition, std::uint64_t order) {
+    pending_offsets.erase(partition);
+    const auto found = offsets.find(partition);
+    if (found != offsets.end() && found->second.order < order) offsets.erase(found);
+  }
+};
+
+using coordinated_groups = map_by_name<coordinated_group>;
+
+inline coordinated_group& find_or_add(coordinated_groups& groups, std::string_view id) {
+  const auto found = groups.find(id);
+  if (found != groups.end()) return found->second;
+  return groups.emplace(id, coordinated_group{.id = std::string(id)}).first->second;
+}
+
+}  // namespace KWIRE_NAMESPACE::detail

@@ -1,0 +1,154 @@
+// From the records of `__consumer_offsets` to groups.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <utility>
+
+#include <kwire/group/detail/coordinator/group.hpp>
+#include <kwire/record/control.hpp>
+
+namespace KWIRE_NAMESPACE::detail {
+
+/// Replays a partition's batches in order.
+class group_loader {
+ public:
+  result<> load(coordinated_groups& groups, const batch_view& batch, codec_ref codecs,
+                const limits& bounds) {
+    if (const result<> crc = batch.check_crc(); !crc) return crc;
+    if (batch.is_control()) return end_transaction(groups, batch, codecs, bounds);
+    result<> outcome;
+    const auto replay = [&](const record_view& record) {
+      outcome = load_record(groups, batch, record, bounds);
+      return outcome.has_value();
+    };
+    const result<> walked = batch.for_each_record(replay, codecs, scratch_, bounds);
+    return walked ? outcome : walked;
+  }
+
+ private:
+  result<> end_transaction(coordinated_groups& groups, const batch_view& batch, codec_ref codecs,
+                           const limits& bounds) {
+    const auto marker = read_transaction_marker(batch, codecs, bounds);
+    if (!marker) return marker.error();
+    if (!marker->has_value()) return {};
+    const auto transaction = in_transaction_.extract(batch.producer_id());
+    if (transaction.empty()) return {};
+    for (const auto& [group_id, partition] : transaction.mapped()) {
+      coordinated_group& group = find_or_add(groups, group_id);
+      const auto pending = group.pending_offsets.find(partition);
+      if (pending == group.pending_offsets.end()) continue;
+      const auto offset = pending->second.extract(batch.producer_id());
+      if (pending->second.empty()) group.pending_offsets.erase(pending);
+      if (!offset.empty() && (*marker)->is_commit) group.keep_offset(partition, offset.mapped());
+    }
+    return {};
+  }
+
+  result<> load_record(coordinated_groups& groups, const batch_view& batch,
+                       const record_view& record, const limits& bounds) {
+    const bytes_view key = record.key.value_or({});
+    const result<std::int16_t> type = read_key_type(key);
+    if (!type) return type.error().in("key");
+    if (*type == record_type_of<group_metadata_key>) return load_group(groups, record, bounds);
+    if (*type == record_type_of<offset_commit_key> ||
+        *type == record_type_of<legacy_offset_commit_key>) {
+      return load_offset(groups, batch, record, bounds);
+    }
+    if (*type == record_type_of<consumer_group_metadata_key>) {
+      note_newer_group<consumer_group_metadata_key_view>(groups, record);
+    }
+    if (*type == record_type_of<streams_group_metadata_key>) {
+      note_newer_group<streams_group_metadata_key_view>(groups, record);
+    }
+    return {};
+  }
+
+  result<> load_offset(coordinated_groups& groups, const batch_view& batch,
+                       const record_view& record, const limits& bounds) {
+    // The two types of offset differ only in their number.
+    const auto key =
+        decode<offset_commit_key_view>(record.key->substr(sizeof(std::int16_t)), api_version{0});
+    if (!key) return key.error().in("key");
+    const topic_partition partition{std::string(key->topic), key->partition};
+    coordinated_group& group = find_or_add(groups, key->group);
+    if (!record.value) {
+      group.drop_offset(partition, ++order_);  // At once, even inside a transaction.
+      return {};
+    }
+    const auto value = decode_versioned<offset_commit_value_view>(*record.value, bounds);
+    if (!value) return value.error().in("value");
+    const stored_offset offset{to_owning(*value), ++order_};
+    group.is_tombstoned = false;
+    if (batch.is_transactional()) {
+      group.pending_offsets[partition][batch.producer_id()] = offset;
+      in_transaction_[batch.producer_id()].emplace(group.id, partition);
+    } else {
+      group.keep_offset(partition, offset);
+    }
+    return {};
+  }
+
+  /// A classic group that moves to a newer protocol gets a tombstone, but keeps its offsets.
+  template <class Key>
+  static void note_newer_group(coordinated_groups& groups, const record_view& record) {
+    const auto key = decode_key<Key>(*record.key);
+    if (key && record.value) find_or_add(groups, key->group_id).is_tombstoned = false;
+  }
+
+  static result<> load_group(coordinated_groups& groups, const record_view& record,
+                             const limits& bounds) {
+    const auto key = decode_key<group_metadata_key_view>(*record.key, bounds);
+    if (!key) return key.error().in("key");
+    coordinated_group loaded{.id = std::string(key->group)};
+    if (record.value) {
+      const auto value = decode_versioned<group_metadata_value_view>(*record.value, bounds);
+      if (!value) return value.error().in("value");
+      restore(loaded, to_owning(*value));
+    }
+    coordinated_group& group = find_or_add(groups, key->group);
+    loaded.offsets = std::move(group.offsets);
+    loaded.pending_offsets = std::move(group.pending_offsets);
+    loaded.was_loaded = record.value.has_value();
+    loaded.is_tombstoned = !record.value;
+    group = std::move(loaded);
+    return {};
+  }
+
+  static void restore(coordinated_group& group, const group_metadata_value& value) {
+    using std::chrono::milliseconds;
+    group.protocol_type = value.protocol_type;
+    group.generation = value.generation;
+    group.phase_timestamp = value.current_state_timestamp;
+    if (value.members.empty()) return;
+    group.phase = group_phase::stable;
+    group.protocol = value.protocol.value_or("");
+    for (const auto& member : value.members) {
+      const bool has_own_timeout = member.rebalance_timeout != -1;
+      group.members[member.member_id] = {
+          .instance_id = member.group_instance_id,
+          .client_id = member.client_id,
+          .client_host = member.client_host,
+          .terms = {{{.name = *group.protocol, .metadata = member.subscription}},
+                    milliseconds(member.session_timeout),
+                    milliseconds(has_own_timeout ? member.rebalance_timeout
+                                                 : member.session_timeout)},
+          .assignment = member.assignment};
+    }
+    for (const auto& [member_id, member] : group.members) {
+      if (member.instance_id) group.instances.emplace(*member.instance_id, member_id);
+    }
+    group.leader = value.leader.value_or("");
+    if (!group.members.contains(group.leader)) group.leader = group.members.begin()->first;
+  }
+
+  /// By producer id: the groups and partitions for which it has written offsets.
+  std::map<std::int64_t, std::set<std::pair<std::string, topic_partition>>> in_transaction_;
+  std::uint64_t order_ = 0;
+  byte_buffer scratch_;
+};
+
+}  // namespace KWIRE_NAMESPACE::detail
