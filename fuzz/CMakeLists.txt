@@ -1,4 +1,4 @@
-# The targets build with any compiler. tests/fuzz replays them, and fuzz/run links them to libFuzzer.
+# The targets build with any compiler. tests/project/fuzz replays them, and fuzz/run links them to libFuzzer.
 option(KWIRE_FUZZ_ALL_MESSAGES "Fuzz the compiled codec of every message; slow to build" OFF)
 option(KWIRE_FUZZ_LARGE_TARGETS "Build all of targets/large, which is slow to compile" ON)
 

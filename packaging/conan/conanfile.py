@@ -30,7 +30,7 @@ class Kwire(ConanFile):  # type: ignore[misc]
     options = {f"with_{component}": [True, False] for component in LIBRARIES}
     default_options = dict.fromkeys(options, False)
     no_copy_source = True
-    test_package_folder = "../../tests/packaging/consumer"
+    test_package_folder = "../../tests/project/packaging/consumer"
 
     def _checkout(self) -> Path:
         return Path(self.recipe_folder).parents[1]

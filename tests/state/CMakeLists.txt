@@ -1,1 +1,1 @@
-kwire_add_test(state SOURCES state_test.cpp)
+kwire_add_test(state SOURCES remote_log_metadata_test.cpp state_test.cpp)

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from checks import layers, snippets, tidy
+from checks import layers, layout, snippets, tidy
 from checks.tree import ROOT, is_cpp, is_python, project_files
 
 
@@ -59,6 +59,7 @@ def main() -> int:
     checks = {
         "clang-format": tool(["clang-format-19", "--dry-run", "--Werror"], cpp),
         "layers": layers.problems(cpp),
+        "layout": layout.problems(cpp),
         "snippets": snippets.problems(files),
         "ruff check": tool(["ruff", "check"], python),
         "ruff format": tool(["ruff", "format", "--diff"], python),

@@ -10,7 +10,7 @@ from . import released
 from .libclang import HeaderError
 from .surface import Surface
 
-LIST = ROOT / "tests/released/api.txt"
+LIST = ROOT / "tests/project/released/api.txt"
 
 
 def parse_arguments() -> argparse.Namespace:

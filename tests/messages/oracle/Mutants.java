@@ -1,4 +1,4 @@
-// Compares Kafka's reading of damaged messages with kwire's, for tests/fuzz/against-java.
+// Compares Kafka's reading of damaged messages with kwire's, for tests/project/fuzz/against-java.
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

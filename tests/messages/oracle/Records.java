@@ -50,8 +50,8 @@ final class Records {
 
   private static boolean isWanted(String artifact, String name) {
     if (artifact.equals("kafka-clients")) return FROM_CLIENTS.contains(name);
-    if (name.equals("ProducerSnapshot")) return false; // A file, which tests/log_files checks.
-    // In 3.9 a key's version is its type. tests/log_files reads the keys that its broker writes.
+    if (name.equals("ProducerSnapshot")) return false; // A file, which tests/log/log_files checks.
+    // In 3.9 a key's version is its type. tests/log/log_files reads the keys that its broker writes.
     return !Main.isLegacy() || !(name.endsWith("Key") || EXTENDED.contains(name));
   }
 }

@@ -1,4 +1,4 @@
-// Compares Kafka's reading of damaged batches with kwire's, for tests/fuzz/against-java.
+// Compares Kafka's reading of damaged batches with kwire's, for tests/project/fuzz/against-java.
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;

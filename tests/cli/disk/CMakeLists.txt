@@ -1,0 +1,18 @@
+# The command on log directories that real brokers wrote.
+if(NOT KWIRE_BUILD_CLI)
+  return()
+endif()
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+include(${PROJECT_SOURCE_DIR}/tests/support/broker_directories/directories.cmake)
+
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+set(python Python3::Interpreter -B)
+foreach(command dump verify repair)
+  add_directories_test(cli_${command} saved ${python} ${here}/${command}_test.py)
+  add_directories_test(cli_${command}_live fresh ${python} ${here}/${command}_test.py)
+endforeach()
+add_directories_test(cli_broker_live fresh ${python} ${here}/broker_test.py)
+add_directories_test(cli_start_up saved ${python} ${here}/start_up_test.py)
+add_directories_test(cli_edits saved ${python} ${here}/edits_test.py)
+add_directories_test(cli_edits_on_broker saved ${python} ${here}/starts_test.py)
+set_tests_properties(cli_edits_on_broker PROPERTIES LABELS "live;full")
