@@ -122,6 +122,22 @@ TEST_CASE_FIXTURE(producer_fixture, "a record that cannot be taken is refused, a
   CHECK(subject->pending() == 0);
 }
 
+TEST_CASE_FIXTURE(producer_fixture, "an error says whether it arose in the client, and why") {
+  start({.batch_size = 100, .buffer_memory = 100}, 2);
+  const auto origin = [&](const producer_record& record) {
+    return failure(subject->send(record, now)).local();
+  };
+  const std::string large(100, 'v');
+  CHECK(origin({.topic = "a/b"}) == local_error::bad_argument);
+  CHECK(origin({.topic = "other"}) == local_error::no_metadata);
+  CHECK(origin({.topic = "t", .value = large}) == local_error::too_large);
+  ok(subject->send({.topic = "t", .partition = 0}, now));
+  CHECK(origin({.topic = "t", .partition = 1}) == local_error::buffer_full);
+  CHECK(refusal({.topic = "t", .partition = 1}) == error_code::throttling_quota_exceeded);
+  describe(0, error_code::topic_authorization_failed);
+  CHECK(origin({.topic = "t"}) == local_error::none);
+}
+
 TEST_CASE_FIXTURE(producer_fixture, "a record that never leaves ends in an error") {
   start({});
   ok(subject->send({.topic = "t"}, now));

@@ -232,8 +232,8 @@ TEST_CASE_FIXTURE(sender_fixture, "a record that the broker blames is told why")
       1, response_of({.error_code = invalid_record, .record_errors = {{1, "no key"}, {-1, null}}}),
       now);
   CHECK(results() == "INVALID_RECORD INVALID_RECORD");
-  CHECK(causes == std::vector<std::string>{"the broker refused a batch for t-0",
-                                           "the broker refused this record for t-0: no key"});
+  CHECK(causes == std::vector<std::string>{"Produce failed for t-0",
+                                           "Produce failed for this record of t-0: no key"});
 }
 
 TEST_CASE_FIXTURE(sender_fixture, "a fatal code fails all that is and all that comes") {
@@ -335,7 +335,7 @@ TEST_CASE_FIXTURE(sender_fixture, "what cannot work is said plainly") {
   SUBCASE("a topic") {
     start({.acks = 1});
     describe(0, topic_authorization_failed);
-    expected = "the cluster lists no partitions of topic t";
+    expected = "Metadata failed for topic t";
   }
   add(1);
   CHECK(sent().empty());

@@ -17,6 +17,7 @@
 #include <kwire/cluster/backoff.hpp>
 #include <kwire/cluster/cluster_info.hpp>
 #include <kwire/cluster/detail/request_sender.hpp>
+#include <kwire/cluster/detail/retry_timer.hpp>
 #include <kwire/cluster/outgoing.hpp>
 #include <kwire/cluster/time.hpp>
 #include <kwire/messages/metadata.hpp>
@@ -147,7 +148,7 @@ class metadata_cache : public detail::request_sender {
   [[nodiscard]] time_point next_deadline() const noexcept {
     if (asked_broker_) return never;
     if (has_unasked_topic_) return detail::at_once;
-    return (std::max)(refresh_at_, allowed_at_);
+    return (std::max)(refresh_at_, retry_.allowed_at());
   }
 
   /// The request to send to this broker now, if one is due and the broker speaks `apis`.
@@ -349,9 +350,9 @@ class metadata_cache : public detail::request_sender {
       if (is_unsettled(topic.info) || topic.behind_since != never) request_refresh();
     }
     // Only a quick run of requests counts, not a periodic one that finds all as it was.
-    const bool is_in_run = now < detail::later(allowed_at_, settings_.retry_backoff_max_ms);
-    fruitless_requests_ = has_news || !is_in_run ? 1 : fruitless_requests_ + 1;
-    allowed_at_ = backoff_.after(fruitless_requests_, now);
+    const bool is_in_run = now < detail::later(retry_.allowed_at(), settings_.retry_backoff_max_ms);
+    if (has_news || !is_in_run) retry_.succeed();
+    retry_.fail(backoff_, now);  // Even a good answer is followed by the shortest wait.
     refresh_at_ = (std::min)(refresh_at_, detail::later(now, settings_.metadata_max_age_ms));
   }
 
@@ -363,8 +364,7 @@ class metadata_cache : public detail::request_sender {
   std::uint64_t revision_ = 0;
 
   time_point refresh_at_ = detail::at_once;
-  time_point allowed_at_ = detail::at_once;
-  std::int64_t fruitless_requests_ = 0;
+  detail::retry_timer retry_;
   std::optional<std::int32_t> asked_broker_;
   bool has_unasked_topic_ = false;
   bool asks_for_all_ = false;

@@ -79,7 +79,7 @@ class batch_sender : public detail::request_sender {
 
   /// Whether this broker has passed `request_timeout_ms`. If so, close the connection.
   [[nodiscard]] bool is_overdue(std::int32_t broker, time_point now) const {
-    if (identity_broker_ == broker && now >= identity_at_) return true;
+    if (context_.producer_id.is_overdue(broker, now)) return true;
     const auto found = brokers_.find(broker);
     return found != brokers_.end() && now >= found->second.timeout_at();
   }
@@ -89,7 +89,7 @@ class batch_sender : public detail::request_sender {
                                                     const negotiated_versions& versions,
                                                     time_point now) {
     if (fatal_error_) return std::nullopt;
-    if (needs_identity()) return ask_for_identity(broker, versions, now);
+    if (needs_producer_id()) return ask_for_producer_id(broker, versions, now);
     if (!may_produce(broker, now)) return std::nullopt;
     choose_queues(broker, now);
     if (chosen_.empty()) return std::nullopt;
@@ -99,11 +99,12 @@ class batch_sender : public detail::request_sender {
     const producer_settings& settings = context_.settings;
     detail::produce_exchange exchange(detail::later(now, settings.request_timeout_ms));
     if (const result<> started = exchange.start(chosen_, arrays_); !started) {
-      abort({error_code::unsupported_compression_type, started.error().message()});
+      abort({error_code::unsupported_compression_type, started.error().message(),
+             local_error::missing_codec});
       return std::nullopt;
     }
     broker_state& state = brokers_[broker];
-    state.leaves_throttling_to_us = version->value >= 6;
+    state.client_throttles = version->value >= 6;
     if (settings.acks == 0) {
       exchange.finish({}, now);
     } else {
@@ -122,12 +123,17 @@ class batch_sender : public detail::request_sender {
                    time_point now) {
     broker_state& state = brokers_[broker];
     if (state.exchanges.empty()) return;
-    if (state.leaves_throttling_to_us) {
-      state.quiet_until = detail::later(now, std::chrono::milliseconds(response.throttle_time_ms));
+    if (state.client_throttles) {
+      state.throttled_until =
+          detail::later(now, std::chrono::milliseconds(response.throttle_time_ms));
     }
     detail::produce_exchange& exchange = state.exchanges.front();
-    exchange.read(response, *cache_, now, [&](error_code code) { note_fatal(broker, code); });
-    if (!exchange.is_answered()) exchange.finish(lost(broker, " left a partition unanswered"), now);
+    exchange.read(response, *cache_, now, [&](error_code code) { note_fatal(code); });
+    if (!exchange.is_answered()) {
+      exchange.finish(unanswered(broker, " left a partition out of its Produce response",
+                                 local_error::bad_response),
+                      now);
+    }
     state.exchanges.pop_front();
     if (fatal_error_) abort(*fatal_error_);
   }
@@ -135,27 +141,17 @@ class batch_sender : public detail::request_sender {
   template <class Form>
   void on_response(std::int32_t broker, const basic_init_producer_id_response<Form>& response,
                    time_point now) {
-    if (identity_broker_ != broker) return;
-    const error_code code = response.error_code;
-    if (code == error_code::none && response.producer_id >= 0 && response.producer_epoch >= 0) {
-      context_.identity = {response.producer_id, response.producer_epoch};
-      identity_broker_.reset();
-      identity_at_ = detail::at_once;
-      identity_failures_ = 0;
-    } else if (code == error_code::none || is_retriable(code)) {
-      retry_identity(now);
-    } else {
-      identity_broker_.reset();
-      abort({code, name_of(broker) + " refused to give an idempotent producer its id"});
-    }
+    const auto taken = context_.producer_id.on_response(broker, response, context_.waits, now);
+    if (!taken) abort(taken.error());
   }
 
   /// Says that whatever was in flight to this broker will have no response.
   void on_disconnect(std::int32_t broker, time_point now) {
-    if (identity_broker_ == broker) retry_identity(now);
+    context_.producer_id.on_disconnect(broker, context_.waits, now);
     const auto found = brokers_.find(broker);
     if (found == brokers_.end()) return;
-    const auto outcome = lost(broker, " did not answer before its connection closed");
+    const auto outcome = unanswered(broker, " did not answer Produce before its connection closed",
+                                    local_error::connection_failed);
     for (detail::produce_exchange& each : found->second.exchanges) each.finish(outcome, now);
     brokers_.erase(found);
     cache_->request_refresh();
@@ -182,10 +178,10 @@ class batch_sender : public detail::request_sender {
       if (queue.size() > 0) consider(queue.retry_at());
     }
     for (const auto& [broker, state] : brokers_) {
-      consider(state.quiet_until);
+      consider(state.throttled_until);
       consider(state.timeout_at());
     }
-    consider(identity_at_);
+    consider(context_.producer_id.next_deadline());
     return first;
   }
 
@@ -205,8 +201,8 @@ class batch_sender : public detail::request_sender {
 
   struct broker_state {
     std::deque<detail::produce_exchange> exchanges;
-    time_point quiet_until = detail::at_once;
-    bool leaves_throttling_to_us = false;
+    time_point throttled_until = detail::at_once;
+    bool client_throttles = false;
 
     [[nodiscard]] time_point timeout_at() const noexcept {
       return exchanges.empty() ? never : exchanges.front().timeout_at();
@@ -230,62 +226,46 @@ class batch_sender : public detail::request_sender {
     });
   }
 
-  static std::string name_of(std::int32_t broker) {
-    return broker < 0 ? "the bootstrap server" : "broker " + std::to_string(broker);
+  static detail::attempt_outcome unanswered(std::int32_t broker, const char* how, local_error why) {
+    return {.error = client_error(error_code::network_exception, detail::broker_name(broker) + how,
+                                  why)};
   }
 
-  static detail::attempt_outcome lost(std::int32_t broker, const char* how) {
-    return {.error = client_error(error_code::network_exception, name_of(broker) + how)};
-  }
-
-  void note_fatal(std::int32_t broker, error_code code) {
+  void note_fatal(error_code code) {
     const bool is_fatal = code == error_code::cluster_authorization_failed ||
                           code == error_code::producer_fenced ||
                           code == error_code::transactional_id_authorization_failed ||
                           code == error_code::unsupported_version;
-    if (is_fatal && !fatal_error_) {
-      fatal_error_.emplace(code, name_of(broker) + " takes nothing from this producer");
-    }
+    if (is_fatal && !fatal_error_) fatal_error_ = detail::request_failed(api_key::produce, code);
   }
 
-  [[nodiscard]] bool needs_identity() const noexcept {
-    return context_.is_idempotent && context_.identity.id < 0;
+  [[nodiscard]] bool needs_producer_id() const noexcept {
+    return context_.is_idempotent && !context_.producer_id.has_id();
   }
 
   [[nodiscard]] bool may_produce(std::int32_t broker, time_point now) const {
-    if (broker < 0 || needs_identity()) return false;
+    if (broker < 0 || needs_producer_id()) return false;
     const auto found = brokers_.find(broker);
     if (found == brokers_.end()) return true;
-    return now >= found->second.quiet_until &&
+    return now >= found->second.throttled_until &&
            found->second.exchanges.size() < context_.settings.max_in_flight_requests_per_connection;
   }
 
   std::optional<api_version> agree(std::int32_t broker, const negotiated_versions& versions,
                                    api_range wanted) {
     const auto version = detail::choose_version(versions, wanted);
-    if (!version) {
-      abort({error_code::unsupported_version,
-             name_of(broker) + " speaks none of " + std::string(find_api(wanted.key)->name) + " v" +
-                 std::to_string(wanted.versions.min) + " to v" +
-                 std::to_string(wanted.versions.max) + ", which these settings need"});
-    }
+    if (!version) abort(detail::no_common_version(broker, wanted));
     return version;
   }
 
-  std::optional<request> ask_for_identity(std::int32_t broker, const negotiated_versions& versions,
-                                          time_point now) {
-    if (identity_broker_ || now < identity_at_) return std::nullopt;
+  std::optional<request> ask_for_producer_id(std::int32_t broker,
+                                             const negotiated_versions& versions, time_point now) {
+    if (!context_.producer_id.may_ask(now)) return std::nullopt;
     const auto version = agree(broker, versions, apis[1]);
     if (!version) return std::nullopt;
-    identity_broker_ = broker;
-    identity_at_ = detail::later(now, context_.settings.request_timeout_ms);
-    return outgoing<init_producer_id_request_view>{
-        broker, *version, {.transactional_id = null, .transaction_timeout_ms = INT32_MAX}};
-  }
-
-  void retry_identity(time_point now) {
-    identity_broker_.reset();
-    identity_at_ = context_.waits.after(++identity_failures_, now);
+    const time_point overdue_at = detail::later(now, context_.settings.request_timeout_ms);
+    return outgoing<init_producer_id_request_view>{broker, *version,
+                                                   context_.producer_id.ask(broker, overdue_at)};
   }
 
   /// One batch of each partition that is ready; the oldest, if a request cannot hold them all.
@@ -329,7 +309,7 @@ class batch_sender : public detail::request_sender {
       const auto each = next++;
       detail::partition_queue& queue = each->second;
       if (queue.is_idle() && now >= queue.expires_at()) {
-        queue.retire_identity();
+        queue.retire_epoch();
         queues_.erase(each);
       } else if (queue.size() > 0) {
         queue.expire(now);
@@ -353,10 +333,6 @@ class batch_sender : public detail::request_sender {
   std::map<topic_partition, detail::partition_queue> queues_;
   std::map<std::int32_t, broker_state> brokers_;
   std::optional<time_point> reviewed_at_ = detail::at_once;  // Empty if batches have come since.
-
-  std::optional<std::int32_t> identity_broker_;
-  time_point identity_at_ = detail::at_once;  // When to ask for an id; once asked, the timeout.
-  std::int64_t identity_failures_ = 0;
 
   std::vector<detail::partition_queue*> chosen_;
   detail::produce_arrays arrays_;

@@ -47,13 +47,14 @@ class producer : public detail::request_sender {
     topic_state* topic = last_topic_;
     if (topic == nullptr || topic->lease->name != record.topic) [[unlikely]] {
       if (const result<> valid = check_topic_name(record.topic); !valid) {
-        return client_error(error_code::invalid_topic_exception, valid.error().message());
+        return client_error(error_code::invalid_topic_exception, valid.error().message(),
+                            local_error::bad_argument);
       }
       topic = last_topic_ = &follow(record.topic);
     }
     topic->last_used = now;
     if (fatal_error() || record.timestamp < -1 || topic->size() == 0) [[unlikely]] {
-      return name_obstacle(record, *topic);
+      return refusal_of(record, *topic);
     }
 
     std::int32_t partition = record.partition;
@@ -83,7 +84,7 @@ class producer : public detail::request_sender {
   template <class OnResult>
   void take_results(time_point now, OnResult&& on_result) {
     accumulator_.close_if([&](const open_batch& open) { return is_stranded(open.batch, now); });
-    hand_over();
+    drain_accumulator();
     forget_idle_topics(now);
     turn_at_ = now;
     while (std::optional<batch_result> next = sender_.next_result(now)) {
@@ -120,7 +121,7 @@ class producer : public detail::request_sender {
     if (std::ranges::any_of(accumulator_.open_batches(), must_go) ||
         sender_.has_ready_batch(broker, now)) {
       accumulator_.close_if(could_go);
-      hand_over();
+      drain_accumulator();
     }
     return sender_.next_request(broker, versions, now);
   }
@@ -177,37 +178,47 @@ class producer : public detail::request_sender {
 
   topic_state& follow(std::string_view name) {
     if (const auto found = topics_.find(name); found != topics_.end()) return found->second;
-    const std::size_t stint = (std::min)(settings_.batch_size, settings_.max_request_size);
-    const sticky_partitioner sticky(stint, seeds_.next());
+    const std::size_t batch_size = (std::min)(settings_.batch_size, settings_.max_request_size);
+    const sticky_partitioner sticky(batch_size, seeds_.next());
     return topics_.try_emplace(std::string(name), *cache_, name, sticky).first->second;
   }
 
-  KWIRE_COLD client_error name_obstacle(const producer_record& record, const topic_state& topic) {
+  KWIRE_COLD client_error refusal_of(const producer_record& record, const topic_state& topic) {
     if (fatal_error()) return *fatal_error();
-    if (record.timestamp < -1) return {error_code::invalid_timestamp, "a timestamp is below -1"};
+    if (record.timestamp < -1) {
+      return {error_code::invalid_timestamp, "a timestamp is below -1", local_error::bad_argument};
+    }
     if (topic.lease->error_code == error_code::none) {
       return {error_code::leader_not_available,
-              "no broker has described topic " + topic.lease->name + " yet"};
+              "no broker has described topic " + topic.lease->name + " yet",
+              local_error::no_metadata};
     }
     cache_->request_refresh();  // Even a refusal may have been lifted since.
     return topic.lease.failure();
+  }
+
+  static client_error no_such_partition(const std::string& topic, std::int32_t partition) {
+    std::string cause = "topic " + topic + " has no partition " + std::to_string(partition);
+    if (partition < 0) {
+      return {error_code::invalid_request, std::move(cause), local_error::bad_argument};
+    }
+    return {error_code::unknown_topic_or_partition, std::move(cause), local_error::no_metadata};
   }
 
   KWIRE_NOINLINE result<void, client_error> send_in_new_batch(producer_record record,
                                                               topic_state& topic,
                                                               std::int32_t partition,
                                                               bool is_sticky, time_point now) {
-    if (is_sticky) partition = stick(topic, static_cast<std::size_t>(detail::size_bound(record)));
+    if (is_sticky)
+      partition = sticky_partition(topic, static_cast<std::size_t>(detail::size_bound(record)));
     if (!topic.has(partition)) {
       cache_->request_refresh();  // The topic may have grown.
-      return client_error(
-          partition < 0 ? error_code::invalid_request : error_code::unknown_topic_or_partition,
-          "topic " + topic.lease->name + " has no partition " + std::to_string(partition));
+      return no_such_partition(topic.lease->name, partition);
     }
     record.partition = partition;
     const bool had_lingering = has_lingering_batch();
     const auto grown = accumulator_.append(record, now);
-    hand_over();
+    drain_accumulator();
     // A caller who retries on a full buffer must not keep the event loop awake.
     if (grown || had_lingering) turn_at_.reset();
     if (!grown) return grown.error();
@@ -221,10 +232,10 @@ class producer : public detail::request_sender {
     return !open.empty() && open.back().due_at != detail::at_once;
   }
 
-  std::int32_t stick(topic_state& topic, std::size_t record_size) {
+  std::int32_t sticky_partition(topic_state& topic, std::size_t record_size) {
     topic.sticky.on_batch_end(record_size);
     if (topic.has(topic.sticky.current())) return topic.sticky.current();
-    hand_over();
+    drain_accumulator();
     backlogs_.clear();
     if (settings_.partitioner_adaptive_partitioning_enable) {
       for (topic_partition name{topic.lease->name}; name.partition < topic.size();
@@ -235,7 +246,7 @@ class producer : public detail::request_sender {
     return topic.sticky.choose(topic.lease->partitions, backlogs_);
   }
 
-  void hand_over() {
+  void drain_accumulator() {
     while (std::optional<pending_batch> batch = accumulator_.next_closed()) {
       sender_.add(std::move(*batch));
     }

@@ -55,7 +55,8 @@ class record_accumulator {
     if (reserved > memory_ - used_) {
       flush();
       return client_error(error_code::throttling_quota_exceeded,
-                          "records that have no result yet fill buffer_memory");
+                          "records that have no result yet fill buffer_memory",
+                          local_error::buffer_full);
     }
 
     const auto opened = open(record, reserved, now);
@@ -162,7 +163,8 @@ class record_accumulator {
   [[nodiscard]] client_error too_large(std::uint64_t size) const {
     const char* limit = size > memory_ ? "buffer_memory" : "max_request_size";
     return {error_code::message_too_large,
-            "a record needs up to " + std::to_string(size) + " bytes, which is over " + limit};
+            "a record needs up to " + std::to_string(size) + " bytes, which is over " + limit,
+            local_error::too_large};
   }
 
   place open(const producer_record& record, std::size_t reserved, time_point now) {

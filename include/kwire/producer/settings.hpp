@@ -55,7 +55,7 @@ inline bool is_idempotent(const producer_settings& settings) noexcept {
 
 inline std::optional<client_error> find_fault(const producer_settings& settings) {
   const auto fault = [](const char* rule) {
-    return client_error(error_code::invalid_config, rule);
+    return client_error(error_code::invalid_config, rule, local_error::bad_settings);
   };
   if (settings.acks < -1 || settings.acks > 1) return fault("acks must be 0, 1, or -1 for all");
   if (settings.retries < 0) return fault("retries must not be negative");

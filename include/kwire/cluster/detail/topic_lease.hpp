@@ -6,7 +6,7 @@
 #include <memory>
 #include <string_view>
 
-#include <kwire/cluster/client_error.hpp>
+#include <kwire/cluster/detail/failures.hpp>
 #include <kwire/cluster/metadata_cache.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -28,7 +28,7 @@ class topic_lease {
 
   /// For a topic of which the cluster gave an error.
   [[nodiscard]] client_error failure() const {
-    return {topic_->error_code, "the cluster lists no partitions of topic " + topic_->name};
+    return request_failed(api_key::metadata, topic_->error_code, "topic " + topic_->name);
   }
 
  private:

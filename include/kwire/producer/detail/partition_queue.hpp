@@ -20,18 +20,12 @@
 
 #include <kwire/cluster/backoff.hpp>
 #include <kwire/cluster/detail/topic_lease.hpp>
+#include <kwire/producer/detail/producer_id_manager.hpp>
 #include <kwire/producer/detail/split_batch.hpp>
 #include <kwire/producer/settings.hpp>
 #include <kwire/record/sequence.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
-
-struct producer_identity {
-  std::int64_t id = -1;
-  std::int16_t epoch = -1;
-
-  friend bool operator==(const producer_identity&, const producer_identity&) = default;
-};
 
 /// What the queues of one sender share.
 struct sending_context {
@@ -39,17 +33,9 @@ struct sending_context {
   codec_ref codecs;
   backoff waits;
   bool is_idempotent;
-  producer_identity identity = {};
+  producer_id_manager producer_id = {};
   std::uint64_t attempts_made = 0;
   std::deque<batch_result> results = {};
-
-  /// Without transactions a producer raises its own epoch, and asks for a new id when they run out.
-  void renew_identity() noexcept {
-    const bool is_spent = identity.epoch == INT16_MAX;
-    identity = is_spent
-                   ? producer_identity{}
-                   : producer_identity{identity.id, static_cast<std::int16_t>(identity.epoch + 1)};
-  }
 };
 
 /// What came of one attempt.
@@ -91,7 +77,7 @@ class partition_queue {
 
   /// Whether a batch that is added now would be the next to go, and could go at once.
   [[nodiscard]] bool awaits_batch(time_point now) const noexcept {
-    return numbered_ == batches_.size() && !is_recovering_ && may_send(now);
+    return sequenced_ == batches_.size() && !is_recovering_ && may_send(now);
   }
 
   /// The batch to send to the leader now, or null.
@@ -105,8 +91,8 @@ class partition_queue {
     const std::size_t index = first_waiting();
     entry& next = batches_[index];
     batch_builder& records = next.result.batch.records;
-    if (index >= numbered_) give_number(index);
-    if (context_->is_idempotent) records.set_producer(identity_.id, identity_.epoch, next.sequence);
+    if (index >= sequenced_) assign_sequence(index);
+    if (context_->is_idempotent) records.set_producer(producer_.id, producer_.epoch, next.sequence);
     const auto sealed = records.finish(context_->codecs, context_->settings.compression);
     if (!sealed) return sealed.error();
 
@@ -122,7 +108,7 @@ class partition_queue {
   void on_outcome(std::uint64_t attempt_id, attempt_outcome outcome, time_point now) {
     --in_flight_;
     // It is gone if it ran out of time on the way.
-    for (std::size_t index = 0; index < numbered_; ++index) {
+    for (std::size_t index = 0; index < sequenced_; ++index) {
       const entry& each = batches_[index];
       if (each.state != stage::in_flight || each.attempt_id != attempt_id) continue;
       if (outcome.error) {
@@ -150,8 +136,9 @@ class partition_queue {
   }
 
   /// Call it before the queue is forgotten, as its successor will count from 0 again.
-  void retire_identity() noexcept {
-    if (identity_.id >= 0 && identity_ == context_->identity) context_->renew_identity();
+  void retire_epoch() noexcept {
+    if (producer_.id >= 0 && producer_ == context_->producer_id.current())
+      context_->producer_id.bump_epoch();
   }
 
  private:
@@ -166,7 +153,7 @@ class partition_queue {
     batch_result result;  // Until it is done, `error` is that of the last attempt.
     stage state = stage::waiting;
     std::int32_t sequence = -1;
-    std::int64_t failures = 0;
+    retry_timer retry = {};
     std::uint64_t attempt_id = 0;
   };
 
@@ -189,13 +176,14 @@ class partition_queue {
     if (!context_->is_idempotent) return context_->settings.retries == 0;
     // A broker that does not know the producer takes any number, so a batch could overtake there.
     const bool is_known = now < trusted_until_ && topic_->id == trusted_topic_;
-    return is_known && identity_ == context_->identity && numbered_ < batches_remembered;
+    return is_known && producer_ == context_->producer_id.current() &&
+           sequenced_ < batches_remembered;
   }
 
-  void give_number(std::size_t index) noexcept {
+  void assign_sequence(std::size_t index) noexcept {
     entry& next = batches_[index];
-    if (std::exchange(numbered_, index + 1) == 0 && identity_ != context_->identity) {
-      identity_ = context_->identity;
+    if (std::exchange(sequenced_, index + 1) == 0 && producer_ != context_->producer_id.current()) {
+      producer_ = context_->producer_id.current();
       next_sequence_ = 0;
       trusted_until_ = at_once;
     }
@@ -229,12 +217,13 @@ class partition_queue {
       // Behind a batch that is yet to be retried, this answer says nothing.
       if (first_waiting() < index) return;
       failed.state = stage::refused;
-    } else if (!is_retriable(code) || failed.failures >= retries) {
+    } else if (!is_retriable(code) || failed.retry.failures() >= retries) {
       failed.result.record_errors = std::move(outcome.record_errors);
       give_up(index, *outcome.error);
       return;
     }
-    retry_at_ = context_->waits.after(++failed.failures, now);
+    failed.retry.fail(context_->waits, now);
+    retry_at_ = failed.retry.allowed_at();
   }
 
   /// The halves share the numbers of the whole, so those of later batches stay right.
@@ -245,12 +234,12 @@ class partition_queue {
     if (!half) return false;
 
     entry first{.result = {.batch = std::move(*half)}, .sequence = whole.sequence};
-    first.failures = whole.failures;
+    first.retry = whole.retry;
     first.result.error = whole.result.error;
     first.result.may_be_written = whole.result.may_be_written;
     whole.sequence = advance_sequence(whole.sequence, first.result.batch.records.record_count());
     batches_.insert(batches_.begin() + static_cast<std::ptrdiff_t>(index), std::move(first));
-    ++numbered_;
+    ++sequenced_;
     return true;
   }
 
@@ -263,7 +252,7 @@ class partition_queue {
   }
 
   [[nodiscard]] bool has_later_success(std::size_t index) const noexcept {
-    for (std::size_t next = index + 1; next < numbered_; ++next) {
+    for (std::size_t next = index + 1; next < sequenced_; ++next) {
       if (batches_[next].state == stage::done && !batches_[next].result.error) return true;
     }
     return false;
@@ -275,7 +264,7 @@ class partition_queue {
     batch.result.may_be_written |= batch.state == stage::in_flight;
     batch.state = stage::done;
     batch.result.error = std::move(failure);
-    if (index < numbered_) has_gap_ = is_recovering_ = true;
+    if (index < sequenced_) has_gap_ = is_recovering_ = true;
   }
 
   [[nodiscard]] client_error timeout_of(const entry& batch) const {
@@ -290,7 +279,7 @@ class partition_queue {
     } else {
       cause += ", which has no known leader";
     }
-    return {error_code::request_timed_out, std::move(cause)};
+    return {error_code::request_timed_out, std::move(cause), local_error::timed_out};
   }
 
   /// Whether a later batch is in the log, and no repeat of this one can show that it came first.
@@ -306,34 +295,35 @@ class partition_queue {
     const client_error& last = *batch.result.error;
     return {error_code::out_of_order_sequence_number,
             "the broker has stored a later batch for " + to_string(batch.result.batch.destination) +
-                ", and does not know of this one; at the last attempt, " + last.message()};
+                ", and does not know of this one; at the last attempt, " + last.message(),
+            local_error::overtaken};
   }
 
   /// Gives out results in order, and once nothing is in flight decides how to go on.
   void settle() {
-    for (std::size_t index = 0; index < numbered_; ++index) {
+    for (std::size_t index = 0; index < sequenced_; ++index) {
       if (is_overtaken(index)) give_up(index, overtaking_of(batches_[index]));
     }
     while (!batches_.empty() && batches_.front().state == stage::done) {
       context_->results.push_back(std::move(batches_.front().result));
       batches_.pop_front();
-      if (numbered_ > 0) --numbered_;
+      if (sequenced_ > 0) --sequenced_;
     }
     // An empty queue sets no deadline for a retry, so it must not make a new batch wait for one.
     if (batches_.empty()) retry_at_ = at_once;
     if (in_flight_ > 0) return;
-    if (numbered_ > 0 && batches_.front().state == stage::refused && !is_worth_probing()) {
-      forget_numbers();
+    if (sequenced_ > 0 && batches_.front().state == stage::refused && !is_worth_probing()) {
+      reset_sequences();
     }
-    if (numbered_ > 0) return;
-    if (std::exchange(has_gap_, false)) retire_identity();
+    if (sequenced_ > 0) return;
+    if (std::exchange(has_gap_, false)) retire_epoch();
     is_recovering_ = false;
   }
 
   /// After a restart a broker may remember only its last batch, and refuse repeats of those before
   /// it. So refused batches may be in the log after all, unless the next one is refused too.
   [[nodiscard]] bool is_worth_probing() const noexcept {
-    for (std::size_t index = 0; index < numbered_; ++index) {
+    for (std::size_t index = 0; index < sequenced_; ++index) {
       const entry& each = batches_[index];
       if (each.state == stage::done) continue;
       if (!each.result.may_be_written) return false;
@@ -342,12 +332,12 @@ class partition_queue {
     return false;
   }
 
-  void forget_numbers() noexcept {
-    for (std::size_t index = 0; index < numbered_; ++index) {
+  void reset_sequences() noexcept {
+    for (std::size_t index = 0; index < sequenced_; ++index) {
       entry& each = batches_[index];
       if (each.state != stage::done) each.state = stage::waiting;
     }
-    numbered_ = 0;
+    sequenced_ = 0;
     has_gap_ = true;
   }
 
@@ -356,12 +346,12 @@ class partition_queue {
   std::int32_t partition_;
 
   std::deque<entry> batches_;
-  std::size_t numbered_ = 0;   // The first so many batches have been sent, and have a sequence.
+  std::size_t sequenced_ = 0;  // The first so many batches have been sent, and have a sequence.
   std::size_t in_flight_ = 0;  // With attempts whose batch has run out of time.
   bool is_recovering_ = false;
   bool has_gap_ = false;  // A number may be missing in the log, so the epoch cannot go on.
 
-  producer_identity identity_;
+  producer_id_and_epoch producer_;  // What the sequence numbers count under.
   std::int32_t next_sequence_ = 0;
   time_point trusted_until_ = at_once;
   uuid trusted_topic_;

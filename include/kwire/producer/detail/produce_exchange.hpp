@@ -118,17 +118,15 @@ class produce_exchange {
     // The batch is in the log already, but the broker no longer knows where.
     if (answer.error_code == error_code::duplicate_sequence_number) return {};
 
-    const auto refusal = [&](std::string what, const auto& reason) {
-      what += to_string(topic_partition{topic, answer.index});
-      if (reason) what.append(": ").append(std::string_view(*reason));
-      return client_error(answer.error_code, std::move(what));
+    const auto failure = [&](const std::string& subject, const auto& words) {
+      return request_failed(api_key::produce, answer.error_code, subject, text_of(words));
     };
-    attempt_outcome outcome{.error =
-                                refusal("the broker refused a batch for ", answer.error_message)};
+    const std::string name = to_string(topic_partition{topic, answer.index});
+    attempt_outcome outcome{.error = failure(name, answer.error_message)};
     for (const auto& blamed : answer.record_errors) {
       outcome.record_errors.emplace(
           static_cast<std::size_t>(blamed.batch_index),
-          refusal("the broker refused this record for ", blamed.batch_index_error_message));
+          failure("this record of " + name, blamed.batch_index_error_message));
     }
     return outcome;
   }

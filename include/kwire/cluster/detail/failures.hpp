@@ -1,0 +1,40 @@
+// The errors that every part of a client words alike.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <kwire/cluster/client_error.hpp>
+#include <kwire/protocol/api_range.hpp>
+
+namespace KWIRE_NAMESPACE::detail {
+
+inline std::string broker_name(std::int32_t broker) {
+  return broker < 0 ? "the bootstrap server" : "broker " + std::to_string(broker);
+}
+
+/// Such as `Produce failed for orders-3: the broker's words`. Either of those may be empty.
+inline client_error request_failed(api_key key, error_code code, std::string_view subject = {},
+                                   std::string_view broker_words = {}) {
+  std::string cause = to_string(key) + " failed";
+  if (!subject.empty()) cause.append(" for ").append(subject);
+  if (!broker_words.empty()) cause.append(": ").append(broker_words);
+  return {code, std::move(cause)};
+}
+
+inline client_error no_common_version(std::int32_t broker, api_range wanted) {
+  return {error_code::unsupported_version,
+          broker_name(broker) + " speaks none of " + to_string(wanted.key) + " v" +
+              std::to_string(wanted.versions.min) + " to v" + std::to_string(wanted.versions.max) +
+              ", which these settings need",
+          local_error::no_common_version};
+}
+
+/// The text of a nullable string in any form, with none for null.
+template <class Text>
+std::string_view text_of(const Text& text) noexcept {
+  return text ? std::string_view(*text) : std::string_view();
+}
+
+}  // namespace KWIRE_NAMESPACE::detail
