@@ -18,11 +18,13 @@ LAYERS = [
     ["protocol"],
     ["log", "state"],
     [TOP, "cluster"],
-    ["producer", "consumer", "group", "replication"],
-    ["io", "compression", "json", "interop"],
+    ["producer", "consumer", "group", "transaction", "replication"],
+    ["network"],
+    ["io", "compression", "json", "interop", "sasl", "testing"],
+    ["asio"],
 ]
 HEIGHT = {folder: height for height, row in enumerate(LAYERS) for folder in row}
-EDGES = LAYERS[-1]
+EDGES = ["io", "compression", "json", "sasl", "asio"]
 CPU_HEADERS = ("intrin.h", "cpuid.h", "arm_acle.h", "arm_neon.h")
 
 

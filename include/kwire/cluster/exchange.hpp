@@ -19,8 +19,9 @@ namespace detail {
 
 template <class... Requests, class Handler>
 result<> dispatch_response(std::type_identity<std::variant<outgoing<Requests>...>> /*requests*/,
-                           const response_frame& frame, const Handler& handle) {
-  const auto handled = dispatch<view_of<response_to<Requests>>...>(frame, handle);
+                           const response_frame& frame, const Handler& handle,
+                           const limits& bounds = {}) {
+  const auto handled = dispatch<view_of<response_to<Requests>>...>(frame, handle, bounds);
   if (!handled) return handled.error();
   return {};
 }

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,9 +16,12 @@
 #include <vector>
 
 #include <kwire/cluster/backoff.hpp>
+#include <kwire/cluster/client_event.hpp>
 #include <kwire/cluster/cluster_info.hpp>
+#include <kwire/cluster/detail/failures.hpp>
 #include <kwire/cluster/detail/request_sender.hpp>
 #include <kwire/cluster/detail/retry_timer.hpp>
+#include <kwire/cluster/detail/throttle.hpp>
 #include <kwire/cluster/outgoing.hpp>
 #include <kwire/cluster/time.hpp>
 #include <kwire/messages/metadata.hpp>
@@ -31,7 +35,8 @@ struct metadata_settings {
   std::chrono::milliseconds retry_backoff_ms{100};
   std::chrono::milliseconds retry_backoff_max_ms{1000};
   bool allow_auto_create_topics = true;
-  std::uint64_t seed = 0;  ///< For the jitter of the backoff.
+  std::uint64_t seed = 0;         ///< For the jitter of the backoff.
+  client_observer observer = {};  ///< Sees the events of every part that borrows the cache.
 };
 
 /// The parts of a client borrow one of these, which must outlive them, and may share it. Any broker
@@ -103,9 +108,29 @@ class metadata_cache : public detail::request_sender {
   /// In order of id. Empty at first, and after a broker says REBOOTSTRAP_REQUIRED.
   [[nodiscard]] std::span<const broker_info> brokers() const noexcept { return brokers_; }
 
-  /// Empty until a broker has told it.
+  /// Empty until a broker has told it. It never changes then: another cluster's answer is ignored,
+  /// and shows in `last_failure`.
   [[nodiscard]] const std::optional<std::string>& cluster_id() const noexcept {
     return cluster_id_;
+  }
+
+  /// Why the last attempt to get metadata failed, until one succeeds. It is also set by each
+  /// connection whose loss comes with a reason.
+  [[nodiscard]] const std::optional<client_error>& last_failure() const noexcept {
+    return last_failure_;
+  }
+
+  /// Passes an event on to the settings' observer, if there is one.
+  void notify(const client_event& event) const {
+    if (settings_.observer) settings_.observer(event);
+  }
+
+  /// Forgets the brokers, so that the next request has to go to a bootstrap server.
+  void rebootstrap() {
+    brokers_.clear();
+    drop_unknown_leaders();
+    request_refresh();
+    ++revision_;
   }
 
   /// Rises with every answer and every accepted hint, so that a part can tell when to look again.
@@ -147,15 +172,15 @@ class metadata_cache : public detail::request_sender {
   /// connection is ready, open one.
   [[nodiscard]] time_point next_deadline() const noexcept {
     if (asked_broker_) return never;
-    if (has_unasked_topic_) return detail::at_once;
-    return (std::max)(refresh_at_, retry_.allowed_at());
+    if (has_unasked_topic_) return throttle_.until();
+    return (std::max)({refresh_at_, retry_.allowed_at(), throttle_.until()});
   }
 
   /// The request to send to this broker now, if one is due and the broker speaks `apis`.
   [[nodiscard]] std::optional<request> next_request(std::int32_t broker,
                                                     const negotiated_versions& versions,
                                                     time_point now) {
-    if (now < next_deadline()) return std::nullopt;
+    if (now < next_deadline() || strangers_.contains(broker)) return std::nullopt;
     const auto version = detail::choose_version(versions, apis[0]);
     if (!version) return std::nullopt;
 
@@ -174,22 +199,23 @@ class metadata_cache : public detail::request_sender {
   void on_response(std::int32_t broker, const basic_metadata_response<Form>& response,
                    time_point now) {
     if (asked_broker_ != broker) return;
-    if (response.error_code == error_code::rebootstrap_required) {
-      brokers_.clear();
-      drop_unknown_leaders();
-      ++revision_;
+    last_failure_ = find_fault(response);
+    if (last_failure_ && last_failure_->local() == local_error::wrong_cluster) {
+      strangers_.insert(broker);
+    } else {
+      throttle_.extend(detail::throttle_of(response), now);
+      if (response.error_code == error_code::rebootstrap_required) rebootstrap();
     }
-    // A broker that is starting lists no brokers, and knows nothing else either.
-    if (response.error_code != error_code::none || response.brokers.empty()) {
-      on_disconnect(broker, now);
-      return;
+    if (last_failure_) {
+      request_refresh();
+      return finish_request(false, now);
     }
 
     brokers_.clear();
     for (const auto& each : response.brokers) {
       on_broker_hint({each.node_id, std::string(each.host), each.port, owned(each.rack)});
     }
-    cluster_id_ = owned(response.cluster_id);
+    if (!detail::text_of(response.cluster_id).empty()) cluster_id_ = owned(response.cluster_id);
     ++revision_;
     bool has_news = false;
     for (const auto& topic : response.topics) {
@@ -207,7 +233,15 @@ class metadata_cache : public detail::request_sender {
   /// Call it for every connection that is lost or cannot be made: its broker may have gone.
   void on_disconnect(std::int32_t broker, time_point now) {
     request_refresh();
+    strangers_.erase(broker);
     if (asked_broker_ == broker) finish_request(false, now);
+  }
+
+  /// Says that a connection is lost or cannot be made, and why. The parts name the reason in their
+  /// own errors.
+  void on_disconnect(std::int32_t broker, time_point now, const client_error& reason) {
+    last_failure_ = reason;
+    on_disconnect(broker, now);
   }
 
  private:
@@ -234,6 +268,22 @@ class metadata_cache : public detail::request_sender {
   static std::optional<std::string> owned(const Text& text) {
     if (!text) return std::nullopt;
     return std::string(*text);
+  }
+
+  template <class Form>
+  [[nodiscard]] std::optional<client_error> find_fault(
+      const basic_metadata_response<Form>& response) const {
+    const std::string_view id = detail::text_of(response.cluster_id);
+    if (cluster_id_ && !id.empty() && id != *cluster_id_) {
+      return detail::wrong_cluster(id, *cluster_id_);
+    }
+    if (response.error_code != error_code::none) {
+      return detail::request_failed(api_key::metadata, response.error_code);
+    }
+    if (!response.brokers.empty()) return std::nullopt;
+    return client_error(error_code::network_exception,
+                        "Metadata lists no brokers, as from a broker that is still starting",
+                        local_error::bad_response);
   }
 
   void name_topics(metadata_request& asked, api_version version) {
@@ -361,10 +411,13 @@ class metadata_cache : public detail::request_sender {
   std::vector<broker_info> brokers_;
   std::map<std::string, followed_topic, std::less<>> topics_;
   std::optional<std::string> cluster_id_;
+  std::optional<client_error> last_failure_;
+  std::set<std::int32_t> strangers_;  // Those whose connection leads to another cluster.
   std::uint64_t revision_ = 0;
 
   time_point refresh_at_ = detail::at_once;
   detail::retry_timer retry_;
+  detail::throttle throttle_;
   std::optional<std::int32_t> asked_broker_;
   bool has_unasked_topic_ = false;
   bool asks_for_all_ = false;

@@ -123,10 +123,7 @@ class batch_sender : public detail::request_sender {
                    time_point now) {
     broker_state& state = brokers_[broker];
     if (state.exchanges.empty()) return;
-    if (state.client_throttles) {
-      state.throttled_until =
-          detail::later(now, std::chrono::milliseconds(response.throttle_time_ms));
-    }
+    if (state.client_throttles) state.on_throttle(detail::throttle_of(response), now);
     detail::produce_exchange& exchange = state.exchanges.front();
     exchange.read(response, *cache_, now, [&](error_code code) { note_fatal(code); });
     if (!exchange.is_answered()) {
@@ -153,9 +150,22 @@ class batch_sender : public detail::request_sender {
     const auto outcome = unanswered(broker, " did not answer Produce before its connection closed",
                                     local_error::connection_failed);
     for (detail::produce_exchange& each : found->second.exchanges) each.finish(outcome, now);
-    brokers_.erase(found);
+    found->second.exchanges.clear();
+    if (!found->second.pause.holds(now)) brokers_.erase(found);
     cache_->request_refresh();
   }
+
+  /// Says that the connection is lost, and why. A refusal, such as for a wrong password, fails the
+  /// batches that wait for this broker; a bootstrap server's fails those that have no leader.
+  void on_disconnect(std::int32_t broker, time_point now, const client_error& reason) {
+    on_disconnect(broker, now);
+    for (auto& [name, queue] : queues_) {
+      if (queue.leader() == (std::max)(broker, -1)) queue.on_connection_failure(reason);
+    }
+  }
+
+  /// Lets time pass: batches whose time is up get their results.
+  void on_timeout(time_point now) { review(now); }
 
   /// Lets time pass, and gives the next result. Those of a partition come in order.
   [[nodiscard]] std::optional<batch_result> next_result(time_point now) {
@@ -178,7 +188,7 @@ class batch_sender : public detail::request_sender {
       if (queue.size() > 0) consider(queue.retry_at());
     }
     for (const auto& [broker, state] : brokers_) {
-      consider(state.throttled_until);
+      consider(state.pause.until());
       consider(state.timeout_at());
     }
     consider(context_.producer_id.next_deadline());
@@ -201,8 +211,14 @@ class batch_sender : public detail::request_sender {
 
   struct broker_state {
     std::deque<detail::produce_exchange> exchanges;
-    time_point throttled_until = detail::at_once;
+    detail::throttle pause;
     bool client_throttles = false;
+
+    /// The broker reads nothing during a throttle, so the requests behind get that much longer.
+    void on_throttle(std::chrono::milliseconds duration, time_point now) noexcept {
+      pause.extend(duration, now);
+      for (detail::produce_exchange& each : exchanges) each.extend_timeout(duration);
+    }
 
     [[nodiscard]] time_point timeout_at() const noexcept {
       return exchanges.empty() ? never : exchanges.front().timeout_at();
@@ -247,7 +263,7 @@ class batch_sender : public detail::request_sender {
     if (broker < 0 || needs_producer_id()) return false;
     const auto found = brokers_.find(broker);
     if (found == brokers_.end()) return true;
-    return now >= found->second.throttled_until &&
+    return !found->second.pause.holds(now) &&
            found->second.exchanges.size() < context_.settings.max_in_flight_requests_per_connection;
   }
 

@@ -83,15 +83,18 @@ class producer : public detail::request_sender {
   /// frees those records' memory. It may call `send`, and must not throw.
   template <class OnResult>
   void take_results(time_point now, OnResult&& on_result) {
-    accumulator_.close_if([&](const open_batch& open) { return is_stranded(open.batch, now); });
-    drain_accumulator();
-    forget_idle_topics(now);
-    turn_at_ = now;
+    advance(now);
     while (std::optional<batch_result> next = sender_.next_result(now)) {
       pending_ -= next->batch.tokens.size();
       next->for_each_record(on_result);
       accumulator_.recycle(std::move(next->batch));
     }
+  }
+
+  /// Lets time pass: records whose time is up get their results. `take_results` does that too.
+  void on_timeout(time_point now) {
+    advance(now);
+    sender_.on_timeout(now);
   }
 
   /// Whether there should be a connection to this broker.
@@ -138,6 +141,15 @@ class producer : public detail::request_sender {
   /// Says that whatever was in flight to this broker will have no response.
   void on_disconnect(std::int32_t broker, time_point now) { sender_.on_disconnect(broker, now); }
 
+  /// Says that the connection is lost, and why. A refusal, such as for a wrong password, fails the
+  /// records that wait for this broker; a bootstrap server's fails those that have no leader.
+  void on_disconnect(std::int32_t broker, time_point now, const client_error& reason) {
+    const std::int32_t leader = (std::max)(broker, -1);
+    accumulator_.close_if([&](const open_batch& open) { return leader_of(open.batch) == leader; });
+    drain_accumulator();
+    sender_.on_disconnect(broker, now, reason);
+  }
+
   /// A record that waits only for a connection or a response sets no deadline but its timeout.
   [[nodiscard]] time_point next_deadline() const {
     const auto& open = accumulator_.open_batches();
@@ -176,6 +188,13 @@ class producer : public detail::request_sender {
     time_point last_used = {};
   };
 
+  void advance(time_point now) {
+    accumulator_.close_if([&](const open_batch& open) { return is_stranded(open.batch, now); });
+    drain_accumulator();
+    forget_idle_topics(now);
+    turn_at_ = now;
+  }
+
   topic_state& follow(std::string_view name) {
     if (const auto found = topics_.find(name); found != topics_.end()) return found->second;
     const std::size_t batch_size = (std::min)(settings_.batch_size, settings_.max_request_size);
@@ -188,11 +207,7 @@ class producer : public detail::request_sender {
     if (record.timestamp < -1) {
       return {error_code::invalid_timestamp, "a timestamp is below -1", local_error::bad_argument};
     }
-    if (topic.lease->error_code == error_code::none) {
-      return {error_code::leader_not_available,
-              "no broker has described topic " + topic.lease->name + " yet",
-              local_error::no_metadata};
-    }
+    if (topic.lease->error_code == error_code::none) return topic.lease.delay();
     cache_->request_refresh();  // Even a refusal may have been lifted since.
     return topic.lease.failure();
   }

@@ -22,6 +22,10 @@ struct connection_settings {
   std::string client_software_name = "kwire";
   std::string client_software_version = KWIRE_VERSION_TEXT;
   kwire::limits limits = {};
+  /// With `node_id`, the broker that this connection is meant for. From ApiVersions v5 on, another
+  /// one refuses it with REBOOTSTRAP_REQUIRED. Set both or neither.
+  std::optional<std::string> cluster_id = {};
+  std::int32_t node_id = -1;  ///< The id of the broker in `cluster_id`.
 };
 
 /// Negotiates versions, numbers requests and matches their responses. Write `output()` to the
@@ -94,6 +98,14 @@ class client_connection {
   /// How many requests have no response yet.
   [[nodiscard]] std::size_t waiting() const noexcept { return tracker_.waiting(); }
 
+  /// The API of the oldest request that has no response yet, if there is one.
+  [[nodiscard]] std::optional<api_key> awaited_key() const noexcept {
+    return tracker_.awaited_key();
+  }
+
+  /// The code with which the broker has refused ApiVersions, or `error_code::none`.
+  [[nodiscard]] error_code versions_refusal() const noexcept { return negotiation_.refusal(); }
+
   /// The next response, or nothing until more bytes arrive. It expires when `input()` is next given
   /// bytes. The responses of the negotiation are handled here, and may queue more output.
   template <class Form = view_form>
@@ -114,9 +126,11 @@ class client_connection {
 
   template <class Form>
   result<> ask_for_versions() {
-    const basic_api_versions_request<Form> request{
+    basic_api_versions_request<Form> request{
         .client_software_name = settings_.client_software_name,
-        .client_software_version = settings_.client_software_version};
+        .client_software_version = settings_.client_software_version,
+        .node_id = settings_.node_id};
+    if (settings_.cluster_id) request.cluster_id = *settings_.cluster_id;
     if (auto sent = send(request, negotiation_.request_version()); !sent) return sent.error();
     return {};
   }

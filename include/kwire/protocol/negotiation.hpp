@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -30,6 +32,22 @@ class negotiated_versions {
     return intersect(versions_of(ours_, key), versions_of(theirs_, key));
   }
 
+  /// What is agreed for a program that speaks only `apis`, such as one part of a client.
+  [[nodiscard]] negotiated_versions narrowed_to(std::span<const api_range> apis) const {
+    negotiated_versions narrowed(apis, theirs_);
+    narrowed.features_ = features_;
+    return narrowed;
+  }
+
+  /// The level of one of the cluster's features, such as `transaction.version`, when the connection
+  /// was made. It is 0 if the feature is off, or if ApiVersions was asked below v3.
+  [[nodiscard]] std::int16_t feature_level(std::string_view name) const noexcept {
+    for (const auto& [feature, level] : features_) {
+      if (feature == name) return level;
+    }
+    return 0;
+  }
+
   /// The highest version of an API that both ends speak. errc::unsupported_api if one of them lacks
   /// the API, and errc::unsupported_version if their ranges do not meet.
   result<api_version> highest(api_key key) const noexcept {
@@ -39,6 +57,8 @@ class negotiated_versions {
   }
 
  private:
+  friend class version_negotiation;
+
   [[nodiscard]] error why_none(api_key key) const noexcept {
     if (versions_of(ours_, key).empty()) {
       return {errc::unsupported_api, "this program names no versions of API {}", key};
@@ -52,6 +72,7 @@ class negotiated_versions {
 
   std::vector<api_range> ours_;
   std::vector<api_range> theirs_;
+  std::vector<std::pair<std::string, std::int16_t>> features_;
 };
 
 /// A client's side of agreeing on versions. Until `done()`, send an ApiVersions request at
@@ -71,6 +92,9 @@ class version_negotiation {
   [[nodiscard]] api_version request_version() const noexcept { return api_version{askable_.max}; }
   /// What was agreed: nothing until `done()`. The reference lasts as long as this object.
   [[nodiscard]] const negotiated_versions& versions() const noexcept { return versions_; }
+
+  /// The code with which the broker has refused to name its versions, or `error_code::none`.
+  [[nodiscard]] error_code refusal() const noexcept { return refusal_; }
 
   /// Takes the response to ApiVersions. If the broker refused its version, `request_version()` is
   /// then lower, so asking again always comes to an end. It fails on a malformed response, with
@@ -93,10 +117,14 @@ class version_negotiation {
       return step_down(offered.empty() ? std::int16_t{0} : offered.max);
     }
     if (reply->error_code != error_code::none) {
+      refusal_ = reply->error_code;
       return error(errc::refused, "the broker answered ApiVersions with error code {}",
                    reply->error_code);
     }
     versions_ = negotiated_versions(ours_, theirs);
+    for (const auto& feature : reply->finalized_features) {
+      versions_.features_.emplace_back(std::string(feature.name), feature.max_version_level);
+    }
     done_ = true;
     return {};
   }
@@ -117,6 +145,7 @@ class version_negotiation {
   std::vector<api_range> ours_;
   version_range askable_;
   negotiated_versions versions_;
+  error_code refusal_ = error_code::none;
   bool done_ = false;
 };
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include <kwire/core/detail/owned_index.hpp>
@@ -64,6 +65,12 @@ class request_tracker {
 
   /// How many requests have no response yet.
   [[nodiscard]] std::size_t waiting() const noexcept { return waiting_.size() - answered_; }
+
+  /// The API of the oldest request that has no response yet, if there is one.
+  [[nodiscard]] std::optional<api_key> awaited_key() const noexcept {
+    if (waiting() == 0) return std::nullopt;
+    return waiting_[answered_].key;
+  }
 
   /// Reads the header of the next response. After an error, close the connection.
   result<response_frame> match(bytes_view frame) {

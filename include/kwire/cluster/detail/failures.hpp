@@ -31,6 +31,21 @@ inline client_error no_common_version(std::int32_t broker, api_range wanted) {
           local_error::no_common_version};
 }
 
+inline client_error wrong_cluster(std::string_view found, std::string_view ours) {
+  std::string cause = "Metadata came from cluster ";
+  cause.append(found).append(", but this client belongs to cluster ").append(ours);
+  return {error_code::inconsistent_cluster_id, std::move(cause), local_error::wrong_cluster};
+}
+
+/// Whether a connection has failed in a way that waiting will not mend, as for a wrong password.
+/// Our own brokers may come back while an address leads elsewhere, so that is no refusal.
+inline bool is_refusal(const client_error& reason) noexcept {
+  const bool may_pass = reason.local() == local_error::wrong_cluster ||
+                        reason.local() == local_error::bad_argument ||
+                        reason.code() == error_code::rebootstrap_required;
+  return !is_retriable(reason.code()) && !may_pass;
+}
+
 /// The text of a nullable string in any form, with none for null.
 template <class Text>
 std::string_view text_of(const Text& text) noexcept {

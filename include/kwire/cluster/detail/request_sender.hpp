@@ -4,6 +4,7 @@
 #include <atomic>
 #include <concepts>
 #include <cstddef>
+#include <memory>
 
 #include <kwire/protocol/detail/sender_id.hpp>
 
@@ -14,6 +15,7 @@ class request_sender {
   friend class response_routing;
 
   std::size_t serial_ = 0;
+  std::shared_ptr<const void> lifetime_;
 };
 
 class response_routing {
@@ -35,6 +37,18 @@ class response_routing {
     const sender_id own = id_of(part);
     // A part that was never enrolled has its requests sent by the program.
     return sender == sent_by_hand ? own.serial == 0 : sender == own;
+  }
+
+  /// Expires when a part of the library is destroyed. It is empty for a user's own part.
+  template <class Part>
+  static std::weak_ptr<const void> lifetime_of([[maybe_unused]] Part& part) {
+    if constexpr (std::derived_from<Part, request_sender>) {
+      request_sender& base = part;
+      if (!base.lifetime_) base.lifetime_ = std::make_shared<char>();
+      return base.lifetime_;
+    } else {
+      return {};
+    }
   }
 
  private:

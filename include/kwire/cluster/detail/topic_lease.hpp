@@ -4,7 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <string>
 #include <string_view>
+#include <utility>
 
 #include <kwire/cluster/detail/failures.hpp>
 #include <kwire/cluster/metadata_cache.hpp>
@@ -19,6 +22,8 @@ class topic_lease {
   const topic_info& operator*() const noexcept { return *topic_; }
   const topic_info* operator->() const noexcept { return topic_.get(); }
 
+  [[nodiscard]] metadata_cache& cache() const noexcept { return *topic_.get_deleter().cache; }
+
   /// A partition that is not known has no leader.
   [[nodiscard]] const partition_info& partition(std::int32_t index) const noexcept {
     static const partition_info unknown;
@@ -29,6 +34,15 @@ class topic_lease {
   /// For a topic of which the cluster gave an error.
   [[nodiscard]] client_error failure() const {
     return request_failed(api_key::metadata, topic_->error_code, "topic " + topic_->name);
+  }
+
+  /// For a topic that no broker has described yet. It is retriable unless the client is refused.
+  [[nodiscard]] client_error delay() const {
+    const std::optional<client_error>& obstacle = cache().last_failure();
+    if (obstacle && is_refusal(*obstacle)) return *obstacle;
+    std::string cause = "no broker has described topic " + topic_->name + " yet";
+    if (obstacle) cause += "; at the last attempt, " + obstacle->message();
+    return {error_code::leader_not_available, std::move(cause), local_error::no_metadata};
   }
 
  private:

@@ -99,6 +99,7 @@ class partition_queue {
     next.state = stage::in_flight;
     next.attempt_id = ++context_->attempts_made;
     ++in_flight_;
+    connection_failure_.reset();
     retry_at_ = at_once;  // A new leader may have cut the backoff short.
     sent_to_ = leader();
     sent_at_epoch_ = topic_.partition(partition_).leader_epoch;
@@ -133,6 +134,12 @@ class partition_queue {
   void fail_all(const client_error& failure) {
     for (std::size_t index = 0; index < batches_.size(); ++index) give_up(index, failure);
     settle();
+  }
+
+  /// The reason is kept for the error at `delivery_timeout_ms`, unless waiting is of no use.
+  void on_connection_failure(const client_error& reason) {
+    if (is_refusal(reason)) return fail_all(reason);
+    if (!batches_.empty()) connection_failure_ = reason;
   }
 
   /// Call it before the queue is forgotten, as its successor will count from 0 again.
@@ -222,6 +229,10 @@ class partition_queue {
       give_up(index, *outcome.error);
       return;
     }
+    topic_.cache().notify({.type = event_type::retrying,
+                           .broker = sent_to_,
+                           .error = &*outcome.error,
+                           .partitions = {&failed.result.batch.destination, 1}});
     failed.retry.fail(context_->waits, now);
     retry_at_ = failed.retry.allowed_at();
   }
@@ -272,6 +283,8 @@ class partition_queue {
         "delivery_timeout_ms ran out for " + to_string(batch.result.batch.destination);
     if (batch.state == stage::in_flight) {
       cause += ", with no answer yet from broker " + std::to_string(sent_to_);
+    } else if (connection_failure_) {
+      cause += "; at the last attempt, " + connection_failure_->message();
     } else if (batch.result.error) {
       cause += "; at the last attempt, " + batch.result.error->message();
     } else if (leader() >= 0) {
@@ -356,6 +369,7 @@ class partition_queue {
   time_point trusted_until_ = at_once;
   uuid trusted_topic_;
 
+  std::optional<client_error> connection_failure_;  // Since a batch was last sent.
   std::int32_t sent_to_ = -1;
   std::int32_t sent_at_epoch_ = -1;
   time_point retry_at_ = at_once;

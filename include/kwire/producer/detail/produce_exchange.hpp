@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -26,6 +27,10 @@ class produce_exchange {
   explicit produce_exchange(time_point timeout_at) noexcept : timeout_at_(timeout_at) {}
 
   [[nodiscard]] time_point timeout_at() const noexcept { return timeout_at_; }
+
+  void extend_timeout(std::chrono::milliseconds more) noexcept {
+    timeout_at_ = later(timeout_at_, more);
+  }
 
   /// Takes the next batch of each queue, and fills `arrays`. The queues are in order of name.
   result<> start(std::span<partition_queue* const> queues, produce_arrays& arrays) {

@@ -1,0 +1,138 @@
+// The connections of a Kafka client, without the sockets.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <kwire/network/broker_counters.hpp>
+#include <kwire/network/client_part.hpp>
+#include <kwire/network/detail/network_state.hpp>
+#include <kwire/network/network_action.hpp>
+#include <kwire/network/settings.hpp>
+
+namespace KWIRE_NAMESPACE {
+
+/// Decides which connections exist, what travels on each, and which part gets each answer. On each
+/// turn of the event loop: take the parts' results, perform each `next_action` until there is none,
+/// and sleep until a socket has news or `next_deadline` has come.
+///
+/// Parts' callbacks run inside its calls. They may use the parts, `attach` and `detach`, but must
+/// not call `next_action` or an `on_` call. A call about a closed connection is ignored.
+class network_client {
+ public:
+  /// Settings that cannot work show in `fatal_error`, and every part is told.
+  explicit network_client(network_settings settings) : state_(std::move(settings)) {}
+
+  /// What is known of the cluster, for the parts to borrow. It lives as long as this client.
+  [[nodiscard]] metadata_cache& metadata() & noexcept { return state_.cache(); }
+  /// What is known of the cluster. It lives as long as this client.
+  [[nodiscard]] const metadata_cache& metadata() const& noexcept { return state_.cache(); }
+
+  /// Carries this part's requests from now on. One that sends Fetch or JoinGroup gets connections
+  /// of its own. A part of the library is detached when it is destroyed; detach your own first.
+  template <client_part Part>
+  void attach(Part& part) {
+    detail::precondition(state_.find_part(&part) == nullptr, "a part was attached twice");
+    const auto may_be_held = [](const api_range& api) { return detail::may_be_held(api.key); };
+    state_.attach(std::make_shared<detail::attachment<Part>>(part),
+                  std::ranges::any_of(Part::apis, may_be_held));
+  }
+
+  /// Stops calling the part. It gets no answer to what it has in flight.
+  template <client_part Part>
+  void detach(const Part& part) {
+    if (detail::attached_part* found = state_.find_part(&part)) found->is_detached = true;
+  }
+
+  /// Lets time pass, for the attached parts too, and gives the next thing to do with a socket.
+  [[nodiscard]] std::optional<network_action> next_action(time_point now) {
+    return state_.next_action(now);
+  }
+
+  /// When to take another turn, if no socket has news before. It covers the attached parts, and is
+  /// in the past while one has results or errors to be taken. Take a turn after using a part, too.
+  [[nodiscard]] time_point next_deadline() const { return state_.next_deadline(); }
+
+  /// Says that the socket is connected, and that any TLS handshake is done.
+  void on_connected(connection_id connection, time_point now) {
+    if (detail::broker_link* link = state_.table().find(connection)) link->open->on_connected(now);
+    state_.request_turn();
+  }
+
+  /// Says that all the bytes of the last `write` action are written.
+  void on_written(connection_id connection, time_point now) {
+    if (detail::broker_link* link = state_.table().find(connection)) state_.on_written(*link, now);
+  }
+
+  /// Copies bytes that have arrived, cut anywhere, and gives each whole response to its part.
+  void on_bytes(connection_id connection, any_bytes bytes, time_point now) {
+    detail::broker_link* link = state_.table().find(connection);
+    if (link == nullptr) return;
+    link->open->input().feed(bytes);
+    state_.on_input(*link, bytes.size(), now);
+  }
+
+  /// Room for at least `size` bytes, to receive into without a copy; then call `on_received`.
+  /// It lasts until that call or `on_bytes`. It is empty if the connection is closed.
+  [[nodiscard]] std::span<char> prepare_input(connection_id connection,
+                                              std::size_t size = std::size_t{64} << 10) {
+    detail::broker_link* link = state_.table().find(connection);
+    return link == nullptr ? std::span<char>() : link->open->input().prepare(size);
+  }
+
+  /// Says that `size` bytes are in the room from `prepare_input`, and gives each whole response to
+  /// its part.
+  void on_received(connection_id connection, std::size_t size, time_point now) {
+    detail::broker_link* link = state_.table().find(connection);
+    if (link == nullptr) return;
+    link->open->input().commit(size);
+    state_.on_input(*link, size, now);
+  }
+
+  /// Says that the connection is lost or could not be made, and that its socket is closed. `why`
+  /// is for people, such as the system's text for the error.
+  void on_closed(connection_id connection, time_point now,
+                 std::string_view why = "the connection was closed") {
+    on_closed(connection, now,
+              client_error(error_code::network_exception, std::string(why),
+                           local_error::connection_failed));
+  }
+
+  /// Says that the connection has failed with this error, and that its socket is closed. Unless the
+  /// code `is_retriable`, as for a certificate that is not trusted, the parts stop waiting for it.
+  void on_closed(connection_id connection, time_point now, const client_error& reason) {
+    detail::broker_link* link = state_.table().find(connection);
+    if (link != nullptr) state_.fail(*link, link->open->explain_loss(reason), now, false);
+  }
+
+  /// Whether a request has yet to be written. With acks=0, wait for this to end before exiting.
+  [[nodiscard]] bool has_unwritten_bytes() const {
+    return std::ranges::any_of(state_.table().links(), [](const auto& each) {
+      return each.second.is_ready() && each.second.open->has_unwritten_bytes();
+    });
+  }
+
+  /// By broker id, which is negative for a bootstrap server. The map lives as long as this client.
+  [[nodiscard]] const std::map<std::int32_t, broker_counters>& counters() const& noexcept {
+    return state_.counters();
+  }
+
+  /// Why this client can do nothing, if so. Only bad settings do that: it tries again after all
+  /// else, and `metadata().last_failure()` says what is in the way.
+  [[nodiscard]] const std::optional<client_error>& fatal_error() const noexcept {
+    return state_.fatal_error();
+  }
+
+ private:
+  detail::network_state state_;
+};
+
+}  // namespace KWIRE_NAMESPACE
