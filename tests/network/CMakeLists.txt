@@ -1,1 +1,1 @@
-kwire_add_test(network SOURCES connections_test.cpp sasl_stage_test.cpp)
+kwire_add_test(network SOURCES connections_test.cpp routing_test.cpp sasl_stage_test.cpp)

@@ -114,6 +114,9 @@ class metadata_cache : public detail::request_sender {
     return cluster_id_;
   }
 
+  /// The broker that takes requests for the controller, or -1 if none is known.
+  [[nodiscard]] std::int32_t controller_id() const noexcept { return controller_id_; }
+
   /// Why the last attempt to get metadata failed, until one succeeds. It is also set by each
   /// connection whose loss comes with a reason.
   [[nodiscard]] const std::optional<client_error>& last_failure() const noexcept {
@@ -216,6 +219,7 @@ class metadata_cache : public detail::request_sender {
       on_broker_hint({each.node_id, std::string(each.host), each.port, owned(each.rack)});
     }
     if (!detail::text_of(response.cluster_id).empty()) cluster_id_ = owned(response.cluster_id);
+    controller_id_ = response.controller_id;
     ++revision_;
     bool has_news = false;
     for (const auto& topic : response.topics) {
@@ -411,6 +415,7 @@ class metadata_cache : public detail::request_sender {
   std::vector<broker_info> brokers_;
   std::map<std::string, followed_topic, std::less<>> topics_;
   std::optional<std::string> cluster_id_;
+  std::int32_t controller_id_ = -1;
   std::optional<client_error> last_failure_;
   std::set<std::int32_t> strangers_;  // Those whose connection leads to another cluster.
   std::uint64_t revision_ = 0;

@@ -10,12 +10,15 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 #include <kwire/network/broker_counters.hpp>
 #include <kwire/network/client_part.hpp>
 #include <kwire/network/detail/network_state.hpp>
+#include <kwire/network/detail/split_call.hpp>
 #include <kwire/network/network_action.hpp>
+#include <kwire/network/request_target.hpp>
 #include <kwire/network/settings.hpp>
 
 namespace KWIRE_NAMESPACE {
@@ -24,8 +27,9 @@ namespace KWIRE_NAMESPACE {
 /// turn of the event loop: take the parts' results, perform each `next_action` until there is none,
 /// and sleep until a socket has news or `next_deadline` has come.
 ///
-/// Parts' callbacks run inside its calls. They may use the parts, `attach` and `detach`, but must
-/// not call `next_action` or an `on_` call. A call about a closed connection is ignored.
+/// Parts' callbacks run inside its calls. They may use the parts, `request`, `cancel`, `attach`
+/// and `detach`, but must not call `next_action` or an `on_` call. A call about a closed connection
+/// is ignored.
 class network_client {
  public:
   /// Settings that cannot work show in `fatal_error`, and every part is told.
@@ -51,6 +55,40 @@ class network_client {
   void detach(const Part& part) {
     if (detail::attached_part* found = state_.find_part(&part)) found->is_detached = true;
   }
+
+  /// Sends any request to the broker that `target` stands for. `on_done` is called once, from a
+  /// later call, with a `result` of the response or of the reason why there is none. The response
+  /// may still hold error codes: see `first_error`.
+  ///
+  /// It is sent again while that is safe: if it has not left, if it only reads, or if the broker
+  /// says that it is the wrong one. If the client is destroyed first, `on_done` is not called.
+  template <request_message Request>
+  request_id request(request_target target, Request message,
+                     std::type_identity_t<detail::response_callback<Request>> on_done,
+                     const request_options& options = {}) {
+    static_assert(std::same_as<Request, owning_of<Request>>,
+                  "the request is kept for later, so it must own its values: use to_owning");
+    return router().submit(std::make_shared<detail::typed_call<Request>>(
+        std::move(target), std::move(message), std::move(on_done), options));
+  }
+
+  /// Sends each leader its share of a request. `on_done` is called once, with a response that has
+  /// an entry for each partition, in order of topic and number. One that has no leader, or gets no
+  /// answer in time, has an error code there.
+  template <request_message Request>
+  request_id request(to_leaders_t /*target*/, Request message,
+                     std::type_identity_t<detail::response_callback<Request>> on_done,
+                     const request_options& options = {}) {
+    static_assert(std::same_as<Request, owning_of<Request>>,
+                  "the request is kept for later, so it must own its values: use to_owning");
+    static_assert(detail::can_split_by_leader(key_of<Request>),
+                  "this request does not go to the leaders of its partitions");
+    return router().submit(std::make_shared<detail::split_call<Request>>(
+        std::move(message), std::move(on_done), options));
+  }
+
+  /// Ends a request now, with `local_error::cancelled`. False if it has had its outcome already.
+  bool cancel(request_id id) { return router_ && router_->cancel(id); }
 
   /// Lets time pass, for the attached parts too, and gives the next thing to do with a socket.
   [[nodiscard]] std::optional<network_action> next_action(time_point now) {
@@ -132,7 +170,16 @@ class network_client {
   }
 
  private:
+  detail::request_router& router() {
+    if (!router_) {
+      router_ = std::make_shared<detail::request_router>(state_);
+      state_.attach(router_, true);
+    }
+    return *router_;
+  }
+
   detail::network_state state_;
+  std::shared_ptr<detail::request_router> router_;
 };
 
 }  // namespace KWIRE_NAMESPACE
