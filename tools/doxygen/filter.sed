@@ -6,10 +6,7 @@
 1i /// \\file
 /^#pragma once/ d
 
-# Users never spell the inline namespace.
-s/kwire::inline v[0-9]+/kwire/
-
 # After the namespace come only specialisations of std's templates, which Doxygen cannot place.
-\@^\}  // namespace (kwire|KWIRE_NAMESPACE)@,/^namespace / {
+\@^\}  // namespace KWIRE_NAMESPACE@,/^namespace / {
   /^(\}  \/\/ )?namespace |^#/! s/.*//
 }
