@@ -31,7 +31,9 @@ class Tiered(CommandTest):
         return objects(self.kwire("dump", "--json", path))
 
     def test_the_saved_samples_are_what_kafkas_serde_writes(self):
-        self.assertEqual(java("samples"), (HERE.parents[1] / "state/remote_log_metadata.txt").read_text().split())
+        self.assertEqual(
+            java("samples"), (HERE.parents[1] / "state/remote_log_metadata.txt").read_text().split()
+        )
 
     def test_metadata_is_read_as_kafkas_serde_reads_it(self):
         lines = self.dump(DATA / "__remote_log_metadata-0")

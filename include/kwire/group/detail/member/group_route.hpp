@@ -61,7 +61,7 @@ class group_route {
   }
 
   std::optional<exchange> in_flight;
-  retry_timer retry;
+  member_retry retry;
 
  private:
   metadata_cache* cache_;

@@ -254,8 +254,8 @@ class offset_exchange {
   member_state* state_;
   asked_topics asked_;        // Of the last request.
   partition_set committing_;  // In the last OffsetCommit.
-  retry_timer commit_retry_;
-  retry_timer fetch_retry_;
+  member_retry commit_retry_;
+  member_retry fetch_retry_;
   stall_timer fetch_stall_{state_->settings.default_api_timeout_ms};
 };
 

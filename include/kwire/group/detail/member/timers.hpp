@@ -10,9 +10,9 @@
 namespace KWIRE_NAMESPACE::detail {
 
 /// Counts failures in a row, and says when the next try is allowed.
-class retry_timer {
+class member_retry {
  public:
-  explicit retry_timer(const member_settings& settings)
+  explicit member_retry(const member_settings& settings)
       : backoff_(settings.retry_backoff_ms, settings.retry_backoff_max_ms, settings.seed) {}
 
   void fail(time_point now) { allowed_at_ = backoff_.after(++failures_, now); }
@@ -69,7 +69,7 @@ class rebalance_pacer {
  private:
   static constexpr std::int64_t usual_rounds = 5;
 
-  retry_timer retry_;
+  member_retry retry_;
   stall_timer stall_;
   std::int64_t rounds_ = 0;
 };
