@@ -54,6 +54,7 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& usage) {
     return app.exit(usage) == 0 ? 0 : 2;
   }
+  client::raise_descriptor_limit();  // So that fewer files have to be closed and opened again.
   return copy_topic(network, options, stall_timeout) ? 0 : 1;
 }
 

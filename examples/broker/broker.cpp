@@ -123,14 +123,14 @@ void node::handle(session& client, kwire::bytes_view bytes) {
   };
   using namespace kwire;
   const bool is_for_groups = !versions_of(group_coordinator::apis, header.key).empty();
-  storage_.codecs().begin_request();
+  storage_.begin_request();
   const auto handled =
       is_for_groups ? group_coordinator::dispatch(*request, route)
                     : dispatch<produce_request_view, fetch_request_view, list_offsets_request_view,
                                offset_for_leader_epoch_request_view, metadata_request_view,
                                create_topics_request_view, find_coordinator_request_view,
                                init_producer_id_request_view>(*request, route);
-  storage_.codecs().end_request();
+  storage_.end_request();
   if (!handled) client.status = handled.error();
 }
 

@@ -148,6 +148,11 @@ partition* storage::find(std::string_view name, std::int32_t index) {
   return &found->partitions[static_cast<std::size_t>(index)];
 }
 
+void storage::begin_request() {
+  codecs_.begin_request();
+  has_failed_to_create_ = false;
+}
+
 error_code storage::check_new(std::string_view name, std::int32_t partitions) const {
   if (!kwire::check_topic_name(name)) return error_code::invalid_topic_exception;
   if (topics_.contains(name)) return error_code::topic_already_exists;
@@ -159,10 +164,12 @@ error_code storage::check_new(std::string_view name, std::int32_t partitions) co
 
 error_code storage::create(std::string_view name, std::int32_t partitions) {
   if (const error_code code = check_new(name, partitions); code != error_code::none) return code;
+  if (has_failed_to_create_) return error_code::kafka_storage_error;
+  if (const auto vacant = check_no_folders(name); !vacant) return report(vacant.error());
   std::vector<std::string> made;
-  kwire::file_result<> done = check_no_folders(name);
-  if (done) done = open_topic(name, partitions, made);
+  const kwire::file_result<> done = open_topic(name, partitions, made);
   if (done) return error_code::none;
+  has_failed_to_create_ = true;
   std::error_code ignored;
   for (; !made.empty(); made.pop_back()) fs::remove_all(made.back(), ignored);
   return report(done.error());

@@ -67,6 +67,11 @@ class storage {
   [[nodiscard]] partition* find(std::string_view name, std::int32_t index);
   [[nodiscard]] metered_codecs& codecs() { return codecs_; }
 
+  /// Between these, work is rationed: the codecs are metered, and no topic is made once one has
+  /// failed.
+  void begin_request();
+  void end_request() { codecs_.end_request(); }
+
   [[nodiscard]] kwire::error_code check_new(std::string_view name, std::int32_t partitions) const;
   /// It refuses a topic that has a folder already, and after a failure removes only what it made.
   kwire::error_code create(std::string_view name, std::int32_t partitions);
@@ -92,6 +97,7 @@ class storage {
   std::map<kwire::uuid, topic*> topics_by_id_;
   std::set<std::string> metric_names_;
   std::int64_t partition_count_ = 0;
+  bool has_failed_to_create_ = false;
   std::int64_t next_producer_id_ = 0;
   std::int64_t reserved_producer_ids_end_ = 0;
 };

@@ -15,10 +15,14 @@ add_backup_test(backup_truncation full WithLostTail)
 add_backup_test(backup_cluster full WithCluster)
 add_backup_test(backup_unclean_election full WithUncleanElection)
 
-if(TARGET kwire-broker)
-  add_test(NAME backup_kwire_broker COMMAND python3 -B -m unittest kwire_broker_test
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")  # Where kwire-broker is built.
+  set(unittest python3 -B -m unittest)
+  add_test(NAME backup_kwire_broker COMMAND ${unittest} kwire_broker_test.FromKwireBroker
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  add_test(NAME backup_many_partitions COMMAND ${unittest} kwire_broker_test.ManyPartitions
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(backup_many_partitions PROPERTIES LABELS full)
   set(programs KWIRE_BACKUP=$<TARGET_FILE:kwire-backup> KWIRE_BROKER=$<TARGET_FILE:kwire-broker>)
-  set_tests_properties(backup_kwire_broker PROPERTIES ENVIRONMENT
+  set_tests_properties(backup_kwire_broker backup_many_partitions PROPERTIES ENVIRONMENT
     "${programs};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support/clients:${PROJECT_SOURCE_DIR}/tests/examples/broker")
 endif()

@@ -3,6 +3,7 @@
 import shutil
 
 from backup_test import BackupTest, joined
+from clients import output
 from harness import Broker, Connection, batch
 
 SIZE = len(batch(b"old"))
@@ -83,3 +84,18 @@ class FromKwireBroker(BackupTest):
         for _ in range(2):
             self.assertEqual(self.back_up("t"), ["t-0: from offset 0 up to 10"])
         self.assertEqual(joined(self.copy / "t-0"), joined(self.broker.folder / "t-0"))
+
+
+class ManyPartitions(BackupTest):
+    def test_many_more_partitions_than_descriptors(self):
+        count, one = 2540, batch(b"value")
+        broker = Broker(self, f"--max-partitions={count + 1}").start()
+        self.source = broker.address
+        client = Connection(self, broker.port)
+        self.assertEqual(client.create("t", count), 0)
+        for end in (1, 2):
+            client.produce_many("t", [(n, one) for n in range(count)])
+            lines = output("prlimit", "--nofile=1024", *self.command("t"))
+            self.assertEqual(lines, [f"t-{n}: from offset 0 up to {end}" for n in range(count)])
+        for name in (f"t-{n}" for n in range(count)):
+            self.assertEqual(joined(self.copy / name), joined(broker.folder / name))

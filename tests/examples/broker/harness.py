@@ -44,6 +44,9 @@ class Broker:
             )
         with self.process.stdout as output:
             line = output.readline()
+        if not line:
+            self.process.wait(PATIENCE)
+            self.process = None
         assert line.startswith("listening on 127.0.0.1:"), self.log.read_text()
         self.address = line.split()[-1]
         self.port = int(self.address.split(":")[1])
@@ -193,6 +196,9 @@ class Connection:
         reply = Reply(self.read(Reply(self.read(4)).number("i")))
         assert reply.number("i") == self.awaited.pop(0), "a response is out of order"
         return reply
+
+    def wait_for_reply(self):
+        self.socket.recv(1, socket.MSG_PEEK)
 
     def is_closed(self):
         try:

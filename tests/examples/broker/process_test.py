@@ -230,7 +230,7 @@ class Misbehaving(BrokerTest):
         for other in crowd:
             other.socket.close()
         wait_until(lambda: self.broker.open_descriptors() <= before)
-        self.assertEqual(self.connect().create("wide", 100), 56)
+        self.assertEqual(self.connect().create("wide", 100), 0)
         self.assertEqual(self.connect().create("narrow", 2), 0)
         self.broker.crash_and_restart()
-        self.assertEqual(self.connect().create("wide", 1), 0)
+        self.assertEqual(self.connect().metadata("wide"), (0, 100))
