@@ -42,6 +42,19 @@ TEST_CASE_FIXTURE(wired_client, "a record goes from a bootstrap server to its of
   CHECK(network->counters().at(1).bytes_sent > 61);
 }
 
+TEST_CASE("a client starts by connecting to one of its bootstrap servers") {
+  kwire::network_client network({.bootstrap_servers = "a:9092,b:9092"});
+  kwire::producer producer(network.metadata());
+  network.attach(producer);
+
+  const time_point now = time_point{} + 1h;
+  const network_action first = network.next_action(now).value();
+  CHECK(first.what == network_action::kind::connect);
+  CHECK_FALSE(network.next_action(now));
+  REQUIRE(network.next_deadline() == now + 1s);
+  CHECK(network.next_action(now + 1s).value().host == (first.host == "a" ? "b" : "a"));
+}
+
 TEST_CASE_FIXTURE(wired_client, "known brokers come before the bootstrap address") {
   start();
   produce();

@@ -58,7 +58,7 @@ void answer(kwire::client_connection& connection, std::span<const kwire::api_ran
 }
 
 TEST_CASE("clients: a record goes from a bootstrap server to its offset") {
-  std::vector<kwire::api_range> apis{{kwire::api_key::api_versions, 0, 4}};
+  std::vector<kwire::api_range> apis{{kwire::api_key::api_versions, 0, 3}};
   std::ranges::copy(kwire::metadata_cache::apis, std::back_inserter(apis));
   std::ranges::copy(kwire::producer::apis, std::back_inserter(apis));
   std::map<std::int32_t, kwire::client_connection> connections;

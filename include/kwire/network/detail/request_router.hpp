@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/messages/constants.hpp>
 #include <kwire/messages/find_coordinator.hpp>
 #include <kwire/network/detail/leader_table.hpp>
 #include <kwire/network/detail/network_state.hpp>
@@ -290,9 +291,10 @@ class request_router final : public attached_part, public call_owner {
       coordinators_[{call->target.role, call->target.name}] = answer->node_id;
       send_to(answer->node_id, call);
     };
-    const find_coordinator_request asked{
-        .key = target.name,
-        .key_type = target.role == kind::group_coordinator ? std::int8_t{0} : std::int8_t{1}};
+    const find_coordinator_request asked{.key = target.name,
+                                         .key_type = target.role == kind::group_coordinator
+                                                         ? coordinator_type::group
+                                                         : coordinator_type::transaction};
     submit_step(*call, std::make_shared<typed_call<find_coordinator_request>>(
                            to_any_broker, asked, on_done, request_options{.versions = {0, 3}}));
   }
