@@ -2,43 +2,69 @@
 # package both include this file, so libraries are looked for where kwire is used, not where it
 # was installed. A target whose library is missing is left out; kwire::kwire needs none of them.
 
-# Defines kwire::NAME. It links the first of TARGETS that the project already has, or else the
-# library that it finds by HEADER and LIBRARIES. One that is all headers has no LIBRARIES.
-function(kwire_add_adapter name)
+# Adds to the caller's `libraries` the first of TARGETS that the project already has. Or else it
+# finds the library by HEADER and LIBRARIES, and adds to `folders` too. One that is all headers has
+# no LIBRARIES. If it finds nothing, it says so in the caller's `absence`.
+function(kwire_find_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER" "LIBRARIES;TARGETS")
+  foreach(target IN LISTS arg_TARGETS)
+    if(TARGET ${target})
+      set(libraries ${libraries} ${target} PARENT_SCOPE)
+      return()
+    endif()
+  endforeach()
+
+  string(TOUPPER KWIRE_${name} prefix)
+  find_path(${prefix}_INCLUDE_DIR ${arg_HEADER} NO_CACHE)
+  if(arg_LIBRARIES)
+    find_library(${prefix}_LIBRARY NAMES ${arg_LIBRARIES} NO_CACHE)
+  endif()
+  if(NOT ${prefix}_INCLUDE_DIR OR (arg_LIBRARIES AND NOT ${prefix}_LIBRARY))
+    set(absence "${arg_HEADER} or its library was not found" PARENT_SCOPE)
+    return()
+  endif()
+  set(libraries ${libraries} ${${prefix}_LIBRARY} PARENT_SCOPE)
+  set(folders ${folders} ${${prefix}_INCLUDE_DIR} PARENT_SCOPE)
+endfunction()
+
+# What kwire::asio links besides Asio. CMake's own modules for these would fill the user's cache.
+macro(kwire_find_asio_needs)
+  kwire_find_library(ssl HEADER openssl/ssl.h LIBRARIES ssl libssl TARGETS OpenSSL::SSL)
+  if(NOT TARGET kwire::sasl)
+    set(absence "it needs kwire::sasl, and so OpenSSL")
+  endif()
+  list(APPEND libraries kwire::sasl)
+  if(TARGET Threads::Threads)
+    list(APPEND libraries Threads::Threads)
+  elseif(NOT WIN32)
+    list(APPEND libraries -pthread)
+  endif()
+endmacro()
+
+# Defines kwire::NAME. The other arguments are those of kwire_find_library.
+function(kwire_add_adapter name)
   set(kwire_components ${kwire_components} ${name} PARENT_SCOPE)
   # The vcpkg port narrows the adapters to its chosen features.
   if(TARGET kwire::${name} OR (DEFINED kwire_features AND NOT name IN_LIST kwire_features))
     return()
   endif()
 
-  set(library "")
-  set(folder "")
-  foreach(target IN LISTS arg_TARGETS)
-    if(NOT library AND TARGET ${target})
-      set(library ${target})
-    endif()
-  endforeach()
-
-  if(NOT library)
-    string(TOUPPER KWIRE_${name} prefix)
-    find_path(${prefix}_INCLUDE_DIR ${arg_HEADER} NO_CACHE)
-    if(arg_LIBRARIES)
-      find_library(${prefix}_LIBRARY NAMES ${arg_LIBRARIES} NO_CACHE)
-    endif()
-    if(NOT ${prefix}_INCLUDE_DIR OR (arg_LIBRARIES AND NOT ${prefix}_LIBRARY))
-      set(reason "${arg_HEADER} or its library was not found")
-      message(VERBOSE "kwire::${name} is left out: ${reason}")
-      set(kwire_${name}_absence "${reason}" PARENT_SCOPE)
-      return()
-    endif()
-    set(library "${${prefix}_LIBRARY}")
-    set(folder "${${prefix}_INCLUDE_DIR}")
+  set(libraries "")
+  set(folders "")
+  set(absence "")
+  kwire_find_library(${name} ${ARGN})
+  if(name MATCHES "^asio$")
+    kwire_find_asio_needs()
+  endif()
+  if(absence)
+    message(VERBOSE "kwire::${name} is left out: ${absence}")
+    set(kwire_${name}_absence "${absence}" PARENT_SCOPE)
+    return()
   endif()
 
   add_library(kwire::${name} INTERFACE IMPORTED ${kwire_adapter_scope})
-  target_include_directories(kwire::${name} INTERFACE ${folder})
-  target_link_libraries(kwire::${name} INTERFACE kwire::kwire ${library})
+  target_include_directories(kwire::${name} INTERFACE ${folders})
+  target_link_libraries(kwire::${name} INTERFACE kwire::kwire ${libraries})
 endfunction()
 
 set(kwire_components codecs)
@@ -59,6 +85,8 @@ kwire_add_adapter(lz4 HEADER lz4hc.h LIBRARIES lz4 TARGETS lz4::lz4 LZ4::lz4)
 kwire_add_adapter(zstd HEADER zstd.h LIBRARIES zstd zstd_static
   TARGETS zstd::libzstd zstd::libzstd_shared zstd::libzstd_static)
 kwire_add_adapter(json HEADER nlohmann/json.hpp TARGETS nlohmann_json::nlohmann_json)
+kwire_add_adapter(sasl HEADER openssl/evp.h LIBRARIES crypto libcrypto TARGETS OpenSSL::Crypto)
+kwire_add_adapter(asio HEADER asio.hpp TARGETS asio::asio)
 
 if(TARGET kwire::gzip AND TARGET kwire::snappy AND TARGET kwire::lz4 AND TARGET kwire::zstd
    AND NOT TARGET kwire::codecs)
