@@ -22,6 +22,9 @@ struct sasl_step {
 
   kind next = kind::done;  ///< What follows.
   std::string token = {};  ///< Any bytes.
+  /// Such as the password. The broker's words are left out of an error if they echo it. Left
+  /// empty, it is the whole token.
+  std::string secret = {};
 };
 
 /// One authentication. It is first called with no bytes, and then with each answer of the broker.

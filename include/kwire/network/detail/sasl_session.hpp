@@ -13,6 +13,7 @@
 #include <kwire/cluster/time.hpp>
 #include <kwire/messages/sasl_authenticate.hpp>
 #include <kwire/messages/sasl_handshake.hpp>
+#include <kwire/network/detail/sasl_secrets.hpp>
 #include <kwire/network/sasl_mechanism.hpp>
 #include <kwire/protocol/client_connection.hpp>
 
@@ -62,6 +63,7 @@ class sasl_session {
     from_broker_.reset();
     if (step->next == sasl_step::kind::done) {
       exchange_ = {};
+      secrets_ = {};
       return {};
     }
     if (++tokens_sent_ > most_tokens) {
@@ -69,6 +71,8 @@ class sasl_session {
                           "the SASL exchange does not come to an end", local_error::authentication);
     }
     token_sent_at_ = now;
+    secrets_.add(step->secret.empty() ? step->token : step->secret);
+    secrets_.add_as_base64(step->token);
     return send_token(step->token, connection);
   }
 
@@ -128,7 +132,7 @@ class sasl_session {
     if (!answer) return bad_exchange(api_key::sasl_authenticate, answer.error());
     if (answer->error_code != error_code::none) {
       return request_failed(api_key::sasl_authenticate, answer->error_code, name_,
-                            text_of(answer->error_message));
+                            secrets_.quote(text_of(answer->error_message)));
     }
     lifetime_ = std::chrono::milliseconds(answer->session_lifetime_ms);
     from_broker_.emplace(answer->auth_bytes);
@@ -137,6 +141,7 @@ class sasl_session {
 
   std::string name_;
   sasl_exchange exchange_;
+  sasl_secrets secrets_;
   std::optional<std::string> from_broker_;  // What the mechanism has yet to act on.
   std::chrono::milliseconds lifetime_{0};
   time_point token_sent_at_ = at_once;
