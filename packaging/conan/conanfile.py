@@ -17,7 +17,12 @@ LIBRARIES = {
     "lz4": "lz4/[>=1.9.4 <2]",
     "zstd": "zstd/[>=1.5.4 <2]",
     "json": "nlohmann_json/[>=3.11.2 <4]",
+    "sasl": "openssl/[>=3.0 <4]",
+    "asio": "asio/[>=1.22.1 <2]",
 }
+
+# What a component links, where that is not the whole of its library. Asio brings threads.
+LINKED = {"sasl": ["openssl::crypto"], "asio": ["asio::asio", "openssl::ssl", "sasl"]}
 
 
 class Kwire(ConanFile):  # type: ignore[misc]
@@ -36,7 +41,10 @@ class Kwire(ConanFile):  # type: ignore[misc]
         return Path(self.recipe_folder).parents[1]
 
     def _components(self) -> list[str]:
-        return [name for name in LIBRARIES if getattr(self.options, f"with_{name}")]
+        chosen = {name for name in LIBRARIES if getattr(self.options, f"with_{name}")}
+        if "asio" in chosen:
+            chosen.add("sasl")
+        return [name for name in LIBRARIES if name in chosen]
 
     def set_version(self) -> None:
         header = (self._checkout() / "include/kwire/core/config.hpp").read_text()
@@ -64,7 +72,7 @@ class Kwire(ConanFile):  # type: ignore[misc]
         needs = {}
         for component in self._components():
             library = LIBRARIES[component].partition("/")[0]
-            needs[component] = [f"{library}::{library}"]
+            needs[component] = LINKED.get(component, [f"{library}::{library}"])
         if all(codec in needs for codec in CODECS):
             needs["codecs"] = list(CODECS)
 

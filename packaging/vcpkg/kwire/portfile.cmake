@@ -15,6 +15,8 @@ set(package_of_snappy Snappy CONFIG)
 set(package_of_lz4 lz4 CONFIG)
 set(package_of_zstd zstd CONFIG)
 set(package_of_json nlohmann_json CONFIG)
+set(package_of_sasl OpenSSL)
+set(package_of_asio asio CONFIG)
 
 list(REMOVE_ITEM FEATURES core)
 set(script "set(kwire_features \"${FEATURES}\")\n")

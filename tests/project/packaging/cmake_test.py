@@ -101,7 +101,7 @@ class Ways(OutsideProject):
 
     def use_find_package(self, prefix):
         options = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DVERSION={VERSION}"]
-        self.build_and_run(*options, components=["codecs", "libdeflate", "json"])
+        self.build_and_run(*options, components=["codecs", "libdeflate", "json", "sasl", "asio"])
 
         said = self.configure("-DVERSION=1000", succeeds=False)
         self.assertIn(f"kwire-config.cmake, version: {VERSION}", said)
@@ -114,6 +114,8 @@ class Ways(OutsideProject):
         for component in ("zstd", "codecs"):
             said = self.configure(components=[component], succeeds=False)
             self.assertIn("kwire::zstd is missing: zstd.h or its library was not found.", said)
+        said = self.configure(components=["asio"], succeeds=False)
+        self.assertIn("kwire::asio is missing: it needs kwire::sasl, and so OpenSSL.", said)
 
     def use_pkg_config(self, prefix):
         self.environment["PKG_CONFIG_PATH"] = str(prefix / "share/pkgconfig")

@@ -26,6 +26,8 @@ def printed(*components):
     lines = [f"kwire {VERSION}", "message of 15 bytes: billing"]
     lines += [f"batch with codec {codec}: two coffees" for codec in codecs]
     lines += ["json: ads"] if "json" in components else []
+    lines += ["sasl: n,,n=alice"] if "sasl" in components else []
+    lines += ["asio: threads and TLS"] if "asio" in components else []
     return "\n".join(lines) + "\n"
 
 

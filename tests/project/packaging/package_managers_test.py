@@ -10,7 +10,7 @@ from pathlib import Path
 
 from outside import HERE, ROOT, VERSION, OutsideProject, printed
 
-FEATURES = ("gzip", "libdeflate", "snappy", "lz4", "zstd", "json")
+FEATURES = ("gzip", "libdeflate", "snappy", "lz4", "zstd", "json", "sasl", "asio")
 
 
 class Conan(OutsideProject):
@@ -26,8 +26,8 @@ class Conan(OutsideProject):
         command += [f"--options=kwire/*:with_{feature}=True" for feature in features]
         return self.call(*command, succeeds=succeeds)
 
-    def stand_in(self, name, pkg_config_name):
-        version = self.call("pkg-config", "--modversion", pkg_config_name).strip()
+    def stand_in(self, name, pkg_config_name=None, version=None):
+        version = version or self.call("pkg-config", "--modversion", pkg_config_name).strip()
         recipe = HERE / "system_library"
         self.call("conan", "create", recipe, "--no-remote", "--name", name, "--version", version)
 
@@ -44,8 +44,10 @@ class Conan(OutsideProject):
         self.assertIn(printed("zstd"), self.create("zstd"))
 
         self.stand_in("lz4", "liblz4")
-        for name in ("zlib", "libdeflate", "snappy", "nlohmann_json"):
+        for name in ("zlib", "libdeflate", "snappy", "nlohmann_json", "openssl"):
             self.stand_in(name, name)
+        self.stand_in("asio", version="1.22.1")  # Debian's has no pkg-config file.
+        self.assertIn(printed("sasl", "asio"), self.create("asio"))
         self.assertIn(printed("codecs", *FEATURES), self.create(*FEATURES))
 
 
@@ -54,7 +56,8 @@ class Vcpkg(OutsideProject):
         super().setUp()
         self.environment |= {"VCPKG_DISABLE_METRICS": "1", "VCPKG_FORCE_SYSTEM_BINARIES": "1"}
         self.triplet = "arm64-linux" if platform.machine() == "aarch64" else "x64-linux"
-        for name in ("zlib", "libdeflate", "snappy", "lz4", "zstd", "nlohmann-json"):
+        codecs = ("zlib", "libdeflate", "snappy", "lz4", "zstd")
+        for name in (*codecs, "nlohmann-json", "openssl", "asio"):
             port = self.folder / "system" / name
             port.mkdir(parents=True)
             (port / "vcpkg.json").write_text(json.dumps({"name": name, "version": "1"}))

@@ -17,6 +17,15 @@
 #ifdef WITH_JSON
 #include <kwire/json/from_json.hpp>
 #endif
+#ifdef WITH_SASL
+#include <kwire/sasl/scram.hpp>
+#endif
+#ifdef WITH_ASIO
+#include <thread>
+
+#include <asio/version.hpp>
+#include <openssl/ssl.h>
+#endif
 
 namespace {
 
@@ -66,5 +75,14 @@ int main() {
 #ifdef WITH_JSON
   const auto request = kwire::from_json<kwire::heartbeat_request>(R"({"groupId":"ads"})", version);
   std::printf("json: %s\n", request.value().group_id.c_str());
+#endif
+#ifdef WITH_SASL
+  const kwire::sasl_exchange exchange = kwire::scram_sha_256("alice", "a password").start({});
+  std::printf("sasl: %.10s\n", exchange({}).value().token.c_str());
+#endif
+#ifdef WITH_ASIO
+  std::thread([] {
+    if (ASIO_VERSION > 0 && TLS_client_method() != nullptr) std::puts("asio: threads and TLS");
+  }).join();
 #endif
 }
