@@ -26,7 +26,7 @@ list(TRANSFORM command_parts PREPEND ${PROJECT_SOURCE_DIR}/tools/cli/)
 add_library(kwire_fuzz_targets OBJECT target.cpp batches.cpp bodies.cpp ${targets} ${command_parts})
 target_include_directories(kwire_fuzz_targets PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/tools/cli)
 target_link_libraries(kwire_fuzz_targets PUBLIC
-  kwire_program kwire::codecs kwire::libdeflate kwire::json)
+  kwire_program kwire::codecs kwire::libdeflate kwire::json kwire::sasl)
 if(KWIRE_FUZZ_ALL_MESSAGES)
   target_compile_definitions(kwire_fuzz_targets PRIVATE KWIRE_FUZZ_ALL_MESSAGES)
 endif()
