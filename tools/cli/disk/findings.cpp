@@ -10,7 +10,7 @@ namespace kwire::cli {
 
 namespace {
 
-std::string_view name_of(effect outcome) {
+std::string_view effect_name(effect outcome) {
   return outcome == effect::does_not_start ? "doesNotStart" : "servesLess";
 }
 
@@ -57,7 +57,7 @@ void findings::add(const finding& found) {
   line item(screen_.out, true, type);
   item.text("path", found.path);
   if (found.position) item.number("position", static_cast<std::int64_t>(*found.position));
-  if (found.outcome != effect::none) item.text("effect", name_of(found.outcome));
+  if (found.outcome != effect::none) item.text("effect", effect_name(found.outcome));
   item.text("message", found.message()).end();
 }
 
@@ -81,7 +81,7 @@ void findings::mismatch(finding found, bool may_explain) {
 
 void findings::print_summary() {
   std::string_view verdict = screen_.status() == fine ? "sound" : "damaged";
-  if (worst_ != effect::none) verdict = name_of(worst_);
+  if (worst_ != effect::none) verdict = effect_name(worst_);
   line(screen_.out, options_.as_json, "checked")
       .number("files", files_)
       .number("batches", batches_)
