@@ -75,7 +75,7 @@ class group_coordinator {
     // Ids must not repeat after a restart, or a new member could pass for a loaded one.
     context_.random =
         detail::seeded_random(context_.random.next() ^ static_cast<std::uint64_t>(timestamp));
-    set_clocks(timestamp, now);
+    context_.clock.set(timestamp, now);
     next_expiry_ = detail::later(now, context_.settings.offsets_retention_check_interval_ms);
     for (const std::string& id : group_ids()) {
       update(id, now, [&](group& loaded) {
@@ -206,23 +206,22 @@ class group_coordinator {
 
   /// A response that is ready, with the token of its caller.
   [[nodiscard]] std::optional<coordinator_response> next_response() {
-    return take_first(context_.responses);
+    return detail::take_first(context_.responses);
   }
 
   /// Append them in this order, and report each to `on_stored`.
-  [[nodiscard]] std::optional<coordinator_write> next_write() {
-    return take_first(context_.writes);
-  }
+  [[nodiscard]] std::optional<coordinator_write> next_write() { return context_.writes.next(); }
 
   /// `outcome` is what a produce with acks=all would have got. Reports may come in any order.
   void on_stored(std::uint64_t write_id, error_code outcome, time_point now) {
-    auto write = context_.unstored.extract(write_id);
-    detail::precondition(!write.empty(), "a write was reported that is not under way");
-    auto* const commit = std::get_if<detail::unstored_commit>(&write.mapped().then);
-    const auto* const takeover = std::get_if<detail::unstored_takeover>(&write.mapped().then);
-    const auto* const tombstones = std::get_if<detail::unstored_removal>(&write.mapped().then);
-    const error_code code = detail::code_after_failed_write(outcome, commit != nullptr);
-    update(write.mapped().group_id, now, [&](group& named) {
+    detail::unstored_write write = context_.writes.finish(write_id);
+    auto* const commit = std::get_if<detail::unstored_commit>(&write.then);
+    const auto* const takeover = std::get_if<detail::unstored_takeover>(&write.then);
+    const auto* const tombstones = std::get_if<detail::unstored_removal>(&write.then);
+    const error_code code = detail::code_after_failed_write(
+        outcome, commit != nullptr ? error_code::invalid_commit_offset_size
+                                   : error_code::unknown_server_error);
+    update(write.group_id, now, [&](group& named) {
       named.unstored_writes.erase(write_id);
       if (tombstones != nullptr) removal(named).finish_removal(*tombstones, write_id, code);
       if (commit != nullptr) offsets(named).finish_commit(std::move(*commit), write_id, code);
@@ -239,7 +238,7 @@ class group_coordinator {
   /// Acts on the timeouts that have passed, and forgets old offsets. `timestamp` is as for `start`.
   void advance(std::int64_t timestamp, time_point now) {
     require_start();
-    set_clocks(timestamp, now);
+    context_.clock.set(timestamp, now);
     while (!timetable_.empty() && timetable_.begin()->first <= now) {
       const std::string id = timetable_.begin()->second;
       update(id, now, [&](group& due) { membership(due).run_timeouts(); });
@@ -267,11 +266,6 @@ class group_coordinator {
 
   void require_start() const noexcept {
     detail::precondition(!loader_, "a coordinator was used before its start");
-  }
-
-  void set_clocks(std::int64_t timestamp, time_point now) noexcept {
-    context_.clock_reading = timestamp;
-    context_.clock_read_at = now;
   }
 
   /// Every change to a group goes through here, so that its consequences follow.
@@ -308,14 +302,6 @@ class group_coordinator {
     if (!id.empty()) return false;
     context_.respond(caller.token, Response{.error_code = error_code::invalid_group_id});
     return true;
-  }
-
-  template <class Item>
-  static std::optional<Item> take_first(std::deque<Item>& queue) {
-    if (queue.empty()) return std::nullopt;
-    Item first = std::move(queue.front());
-    queue.pop_front();
-    return first;
   }
 
   /// In a filter, neither case nor surrounding space matters.

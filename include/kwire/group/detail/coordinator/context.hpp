@@ -16,6 +16,7 @@
 #include <vector>
 
 #include <kwire/cluster/detail/seeded_random.hpp>
+#include <kwire/cluster/detail/write_queue.hpp>
 #include <kwire/core/limits.hpp>
 #include <kwire/group/detail/coordinator/records.hpp>
 
@@ -59,25 +60,6 @@ struct unstored_write {
   sequel then;
 };
 
-/// The code for a client whose request could not be stored.
-constexpr error_code code_after_failed_write(error_code cause, bool is_commit) noexcept {
-  switch (cause) {
-    case error_code::unknown_topic_or_partition:
-    case error_code::not_enough_replicas:
-    case error_code::not_enough_replicas_after_append:
-    case error_code::request_timed_out:
-      return error_code::coordinator_not_available;
-    case error_code::not_leader_or_follower:
-    case error_code::kafka_storage_error:
-      return error_code::not_coordinator;
-    case error_code::message_too_large:
-    case error_code::record_list_too_large:
-      return is_commit ? error_code::invalid_commit_offset_size : error_code::unknown_server_error;
-    default:
-      return cause;
-  }
-}
-
 struct coordinator_context {
   explicit coordinator_context(coordinator_settings chosen)
       : settings(std::move(chosen)), random(settings.seed) {}
@@ -85,18 +67,12 @@ struct coordinator_context {
   coordinator_settings settings;
   seeded_random random;
   time_point now = {};
-  time_point clock_read_at = {};  ///< When the wall clock last showed `clock_reading`.
-  std::int64_t clock_reading = 0;
+  wall_clock clock;
 
   std::deque<coordinator_response> responses;
-  std::deque<coordinator_write> writes;
-  std::map<std::uint64_t, unstored_write> unstored;
-  std::uint64_t last_write_id = 0;
+  write_queue<coordinator_write, unstored_write> writes;
 
-  [[nodiscard]] std::int64_t timestamp() const noexcept {
-    const auto elapsed = std::chrono::floor<std::chrono::milliseconds>(now - clock_read_at);
-    return clock_reading + elapsed.count();
-  }
+  [[nodiscard]] std::int64_t timestamp() const noexcept { return clock.at(now); }
 
   template <class Response>
   void respond(std::uint64_t token, Response response) {
@@ -108,9 +84,8 @@ struct coordinator_context {
   }
 
   void write(coordinated_group& group, group_batch batch, unstored_write::sequel then = {}) {
-    writes.push_back({++last_write_id, group.id, std::move(batch).finish()});
-    unstored.emplace(last_write_id, unstored_write{group.id, std::move(then)});
-    group.unstored_writes.insert(last_write_id);
+    group.unstored_writes.insert(writes.push(
+        {.group_id = group.id, .batch = std::move(batch).finish()}, {group.id, std::move(then)}));
   }
 
   void answer_if_stored(awaited_deletion& deletion) {

@@ -362,7 +362,7 @@ class membership_rules {
       if (found != group_.members.end()) found->second.assignment = given.assignment;
     }
     if (!store({})) return finish_assignment(error_code::unknown_server_error);
-    group_.assignment_write = context_.last_write_id;
+    group_.assignment_write = context_.writes.last_id();
   }
 
   /// False if the group is too large for a batch.

@@ -78,7 +78,7 @@ class removal_rules {
 
   /// Null if that write is no commit.
   [[nodiscard]] unstored_commit* commit_of(std::uint64_t write_id) const {
-    return std::get_if<unstored_commit>(&context_.unstored.find(write_id)->second.then);
+    return std::get_if<unstored_commit>(&context_.writes.waiter_of(write_id).then);
   }
 
   /// What a tombstone would delete: each partition's last offset in the log, even if its write has
