@@ -14,6 +14,17 @@ function(kwire_add_test name)
   add_test(NAME ${name} COMMAND ${name}_test)
 endfunction()
 
+add_library(kwire_test_steps OBJECT EXCLUDE_FROM_ALL support/steps.cpp)
+target_link_libraries(kwire_test_steps PUBLIC kwire_test_main)
+
+# The same for a test that counts steps. It is a program of its own, so that the linker keeps the
+# copies of inline functions that count.
+function(kwire_add_growth_test name)
+  kwire_add_test(${name} ${ARGN})
+  target_link_libraries(${name}_test PRIVATE kwire_test_steps)
+  target_compile_options(${name}_test PRIVATE -fsanitize-coverage=trace-pc)
+endfunction()
+
 set(KWIRE_TEST_FOLDERS "*" CACHE STRING "The folders of tests/ to build; all by default")
 
 # A name stands for a folder with those in it, or for a folder of that name inside another.

@@ -11,3 +11,5 @@ kwire_add_test(producer
     simulation_test.cpp
     ../support/allocations.cpp
   LIBRARIES kwire::lz4 ${RDKAFKA_LIBRARY})
+
+kwire_add_growth_test(producer_growth SOURCES growth_test.cpp)

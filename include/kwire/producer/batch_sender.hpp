@@ -56,26 +56,22 @@ class batch_sender : public detail::request_sender {
     const auto count = static_cast<std::size_t>(batch.records.record_count());
     detail::precondition(count > 0 && count == batch.tokens.size(),
                          "a batch needs records, and a token for each");
-    detail::partition_queue& queue =
-        queues_.try_emplace(batch.destination, context_, *cache_, batch.destination).first->second;
+    detail::partition_queue& queue = queues_.find_or_add(batch.destination);
     queue.add(std::move(batch));
     if (queue.leader() < 0) cache_->request_refresh();
     if (fatal_error_) queue.fail_all(*fatal_error_);
+    queues_.refile(queue);
     reviewed_at_.reset();
   }
 
   /// How many batches of this partition have no result yet.
   [[nodiscard]] std::size_t backlog(const topic_partition& name) const {
-    const auto found = queues_.find(name);
-    return found == queues_.end() ? 0 : found->second.size();
+    const detail::partition_queue* queue = queues_.find(name);
+    return queue == nullptr ? 0 : queue->size();
   }
 
   /// Whether there should be a connection to this broker.
-  [[nodiscard]] bool wants(std::int32_t broker) const {
-    return std::ranges::any_of(queues_, [&](const auto& each) {
-      return each.second.size() > 0 && each.second.leader() == broker;
-    });
-  }
+  [[nodiscard]] bool wants(std::int32_t broker) const { return queues_.is_busy(broker); }
 
   /// Whether this broker has passed `request_timeout_ms`. If so, close the connection.
   [[nodiscard]] bool is_overdue(std::int32_t broker, time_point now) const {
@@ -105,11 +101,9 @@ class batch_sender : public detail::request_sender {
     }
     broker_state& state = brokers_[broker];
     state.client_throttles = version->value >= 6;
-    if (settings.acks == 0) {
-      exchange.finish({}, now);
-    } else {
-      state.exchanges.push_back(std::move(exchange));
-    }
+    if (settings.acks == 0) exchange.finish({}, now);
+    exchange.refile_in(queues_);
+    if (settings.acks != 0) state.exchanges.push_back(std::move(exchange));
     const auto timeout = static_cast<std::int32_t>(settings.request_timeout_ms.count());
     return outgoing<produce_request_view>{
         broker,
@@ -131,6 +125,7 @@ class batch_sender : public detail::request_sender {
                                  local_error::bad_response),
                       now);
     }
+    exchange.refile_in(queues_);
     state.exchanges.pop_front();
     if (fatal_error_) abort(*fatal_error_);
   }
@@ -149,7 +144,10 @@ class batch_sender : public detail::request_sender {
     if (found == brokers_.end()) return;
     const auto outcome = unanswered(broker, " did not answer Produce before its connection closed",
                                     local_error::connection_failed);
-    for (detail::produce_exchange& each : found->second.exchanges) each.finish(outcome, now);
+    for (detail::produce_exchange& each : found->second.exchanges) {
+      each.finish(outcome, now);
+      each.refile_in(queues_);
+    }
     found->second.exchanges.clear();
     if (!found->second.pause.holds(now)) brokers_.erase(found);
     cache_->request_refresh();
@@ -159,9 +157,9 @@ class batch_sender : public detail::request_sender {
   /// batches that wait for this broker; a bootstrap server's fails those that have no leader.
   void on_disconnect(std::int32_t broker, time_point now, const client_error& reason) {
     on_disconnect(broker, now);
-    for (auto& [name, queue] : queues_) {
-      if (queue.leader() == (std::max)(broker, -1)) queue.on_connection_failure(reason);
-    }
+    queues_.change_busy((std::max)(broker, -1), [&](detail::partition_queue& queue) {
+      queue.on_connection_failure(reason);
+    });
   }
 
   /// Lets time pass: batches whose time is up get their results.
@@ -179,14 +177,10 @@ class batch_sender : public detail::request_sender {
   /// A batch that waits only for a connection or a response sets no deadline but its timeout.
   [[nodiscard]] time_point next_deadline() const {
     if (!context_.results.empty() || !reviewed_at_) return detail::at_once;
-    time_point first = never;
+    time_point first = queues_.next_deadline(*reviewed_at_);
     const auto consider = [&](time_point deadline) {
       if (deadline > *reviewed_at_) first = (std::min)(first, deadline);
     };
-    for (const auto& [name, queue] : queues_) {
-      first = (std::min)(first, queue.expires_at());
-      if (queue.size() > 0) consider(queue.retry_at());
-    }
     for (const auto& [broker, state] : brokers_) {
       consider(state.pause.until());
       consider(state.timeout_at());
@@ -198,7 +192,7 @@ class batch_sender : public detail::request_sender {
   /// Fails every batch that has no result, now and from now on.
   void abort(client_error reason) {
     if (!fatal_error_) fatal_error_ = std::move(reason);
-    for (auto& [name, queue] : queues_) queue.fail_all(*fatal_error_);
+    queues_.fail_all(*fatal_error_);
   }
 
   /// Why this sender can do no more, if so.
@@ -228,18 +222,14 @@ class batch_sender : public detail::request_sender {
   /// Whether a batch that is added now could go in the next request to its leader. If not, it may
   /// as well stay open and grow.
   [[nodiscard]] bool awaits_batch(const topic_partition& name, time_point now) const {
-    const partition_info* partition = cache_->find_partition(name.topic, name.partition);
-    if (partition == nullptr || !may_produce(partition->leader, now)) return false;
-    const auto found = queues_.find(name);
-    return found == queues_.end() || found->second.awaits_batch(now);
+    const detail::partition_queue* queue = queues_.find(name);
+    return queue == nullptr || queue->awaits_batch(now);
   }
 
   /// Whether a batch is ready to go to this broker now.
-  [[nodiscard]] bool has_ready_batch(std::int32_t broker, time_point now) const {
-    if (!may_produce(broker, now)) return false;
-    return std::ranges::any_of(queues_, [&](const auto& each) {
-      return each.second.leader() == broker && each.second.peek(now) != nullptr;
-    });
+  [[nodiscard]] bool has_ready_batch(std::int32_t broker, time_point now) {
+    queues_.collect_ready(broker, now, chosen_);
+    return !chosen_.empty();
   }
 
   static detail::attempt_outcome unanswered(std::int32_t broker, const char* how, local_error why) {
@@ -286,14 +276,9 @@ class batch_sender : public detail::request_sender {
 
   /// One batch of each partition that is ready; the oldest, if a request cannot hold them all.
   void choose_queues(std::int32_t broker, time_point now) {
-    chosen_.clear();
+    queues_.collect_ready(broker, now, chosen_);
     std::size_t total = 0;
-    for (auto& [name, queue] : queues_) {
-      const pending_batch* batch = queue.leader() == broker ? queue.peek(now) : nullptr;
-      if (batch == nullptr) continue;
-      chosen_.push_back(&queue);
-      total += batch->records.size();
-    }
+    for (const detail::partition_queue* queue : chosen_) total += queue->peek(now)->records.size();
     if (total <= context_.settings.max_request_size) return;
 
     using candidate = const detail::partition_queue*;
@@ -318,35 +303,15 @@ class batch_sender : public detail::request_sender {
     return range;
   }
 
-  /// Acts on the time and on what the cache has learnt.
   void review(time_point now) {
     reviewed_at_ = now;
-    for (auto next = queues_.begin(); next != queues_.end();) {
-      const auto each = next++;
-      detail::partition_queue& queue = each->second;
-      if (queue.is_idle() && now >= queue.expires_at()) {
-        queue.retire_epoch();
-        queues_.erase(each);
-      } else if (queue.size() > 0) {
-        queue.expire(now);
-        if (queue.leader() < 0) look_for_leader(queue);
-      }
-    }
-  }
-
-  void look_for_leader(detail::partition_queue& queue) {
-    const detail::topic_lease& topic = queue.topic();
-    if (topic->error_code == error_code::none || is_retriable(topic->error_code)) {
-      cache_->request_refresh();
-    } else {
-      queue.fail_all(topic.failure());
-    }
+    queues_.review(now);
   }
 
   metadata_cache* cache_;
   detail::sending_context context_;
   std::optional<client_error> fatal_error_;
-  std::map<topic_partition, detail::partition_queue> queues_;
+  detail::queue_table queues_{context_, *cache_};
   std::map<std::int32_t, broker_state> brokers_;
   std::optional<time_point> reviewed_at_ = detail::at_once;  // Empty if batches have come since.
 

@@ -15,6 +15,8 @@
 
 namespace KWIRE_NAMESPACE {
 
+class producer;
+
 /// In place of a partition: leaves the choice to whoever comes next, and last to the sticky one.
 inline constexpr std::int32_t any_partition = -1;
 
@@ -88,23 +90,8 @@ class sticky_partitioner {
     detail::precondition(!partitions.empty(), "a topic has at least one partition");
     detail::precondition(backlogs.empty() || backlogs.size() == partitions.size(),
                          "there must be one backlog for each partition, or none");
-    const std::size_t longest = backlogs.empty() ? 0 : (std::ranges::max)(backlogs);
-    const auto weight = [&](std::size_t index) -> std::uint64_t {
-      if (partitions[index].leader < 0) return 0;
-      return backlogs.empty() ? 1 : longest - backlogs[index] + 1;
-    };
-    std::uint64_t total = 0;
-    for (std::size_t index = 0; index < partitions.size(); ++index) total += weight(index);
-
-    std::size_t chosen = 0;
-    if (total == 0) {
-      chosen = random_.below(partitions.size());
-    } else {
-      std::uint64_t left = random_.below(total);
-      while (left >= weight(chosen)) left -= weight(chosen++);
-    }
-    bytes_ = 0;
-    return current_ = static_cast<std::int32_t>(chosen);
+    const auto backlog = [&](std::size_t index) { return backlogs.empty() ? 0 : backlogs[index]; };
+    return choose_among(partitions, partitions.size(), backlog);
   }
 
   /// Says how much the current partition's batch has grown.
@@ -119,6 +106,40 @@ class sticky_partitioner {
   }
 
  private:
+  friend producer;
+
+  /// Looks at `count` neighbours from a random start, and at all only if none of those has a
+  /// leader.
+  template <class Backlog>
+  std::int32_t choose_among(std::span<const partition_info> partitions, std::size_t count,
+                            const Backlog& backlog) {
+    const std::size_t size = partitions.size();
+    count = (std::min)(count, size);
+    const std::size_t start = count == size ? 0 : random_.below(size);
+    const auto index_at = [&](std::size_t step) { return (start + step) % size; };
+
+    std::size_t longest = 0;
+    for (std::size_t step = 0; step < count; ++step) {
+      longest = (std::max)(longest, backlog(index_at(step)));
+    }
+    const auto weight = [&](std::size_t step) -> std::uint64_t {
+      return partitions[index_at(step)].leader < 0 ? 0 : longest - backlog(index_at(step)) + 1;
+    };
+    std::uint64_t total = 0;
+    for (std::size_t step = 0; step < count; ++step) total += weight(step);
+    if (total == 0 && count < size) return choose_among(partitions, size, backlog);
+
+    std::size_t chosen = 0;
+    if (total == 0) {
+      chosen = random_.below(size);
+    } else {
+      std::uint64_t left = random_.below(total);
+      while (left >= weight(chosen)) left -= weight(chosen++);
+    }
+    bytes_ = 0;
+    return current_ = static_cast<std::int32_t>(index_at(chosen));
+  }
+
   std::size_t batch_size_;
   detail::seeded_random random_;
   std::size_t bytes_ = 0;

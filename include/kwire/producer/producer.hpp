@@ -73,7 +73,7 @@ class producer : public detail::request_sender {
   /// Ends the linger of every record that has been accepted. They are done when `pending()` is 0.
   void flush() noexcept {
     accumulator_.flush();
-    turn_at_.reset();
+    has_news_ = true;
   }
 
   /// How many accepted records have not had their result taken.
@@ -100,8 +100,10 @@ class producer : public detail::request_sender {
   /// Whether there should be a connection to this broker.
   [[nodiscard]] bool wants(std::int32_t broker) const {
     if (broker < 0) return false;
-    const auto is_for_it = [&](const open_batch& open) { return leader_of(open.batch) == broker; };
-    return sender_.wants(broker) || std::ranges::any_of(accumulator_.open_batches(), is_for_it);
+    if (sender_.wants(broker)) return true;
+    if (filed_at_ == cache_->revision()) return accumulator_.any_for(broker, never, is_any);
+    return accumulator_.any_open(
+        [&](const pending_batch& each) { return leader_of(each) == broker; });
   }
 
   /// Whether this broker has passed `request_timeout_ms`. If so, close the connection.
@@ -114,17 +116,16 @@ class producer : public detail::request_sender {
   [[nodiscard]] std::optional<request> next_request(std::int32_t broker,
                                                     const negotiated_versions& versions,
                                                     time_point now) {
-    const auto could_go = [&](const open_batch& open) {
-      return leader_of(open.batch) == broker && sender_.awaits_batch(open.batch.destination, now);
-    };
-    const auto must_go = [&](const open_batch& open) {
-      return now >= open.due_at && could_go(open);
-    };
-    // Once a request has to go anyway, batches that still linger ride along.
-    if (std::ranges::any_of(accumulator_.open_batches(), must_go) ||
-        sender_.has_ready_batch(broker, now)) {
-      accumulator_.close_if(could_go);
-      drain_accumulator();
+    if (sender_.may_produce(broker, now)) {
+      follow_metadata();
+      const auto could_go = [&](const pending_batch& batch) {
+        return sender_.awaits_batch(batch.destination, now);
+      };
+      // Once a request has to go anyway, batches that still linger ride along.
+      if (accumulator_.any_for(broker, now, could_go) || sender_.has_ready_batch(broker, now)) {
+        accumulator_.close_for(broker, could_go);
+        drain_accumulator();
+      }
     }
     return sender_.next_request(broker, versions, now);
   }
@@ -144,21 +145,18 @@ class producer : public detail::request_sender {
   /// Says that the connection is lost, and why. A refusal, such as for a wrong password, fails the
   /// records that wait for this broker; a bootstrap server's fails those that have no leader.
   void on_disconnect(std::int32_t broker, time_point now, const client_error& reason) {
-    const std::int32_t leader = (std::max)(broker, -1);
-    accumulator_.close_if([&](const open_batch& open) { return leader_of(open.batch) == leader; });
+    follow_metadata();
+    accumulator_.close_for((std::max)(broker, -1), is_any);
     drain_accumulator();
     sender_.on_disconnect(broker, now, reason);
   }
 
   /// A record that waits only for a connection or a response sets no deadline but its timeout.
   [[nodiscard]] time_point next_deadline() const {
-    const auto& open = accumulator_.open_batches();
-    if (!turn_at_ || (fatal_error() && !open.empty())) return detail::at_once;
-    time_point first = sender_.next_deadline();
-    if (!open.empty()) first = (std::min)(first, expiry_of(open.front().batch));
-    const auto lingers = [&](const open_batch& each) { return each.due_at > *turn_at_; };
-    const auto next = std::ranges::find_if(open, lingers);
-    return next == open.end() ? first : (std::min)(first, next->due_at);
+    const open_batch* oldest = accumulator_.oldest();
+    if (has_news_ || (fatal_error() && oldest != nullptr)) return detail::at_once;
+    return (std::min)({sender_.next_deadline(), accumulator_.lingers_until(),
+                       oldest == nullptr ? never : expiry_of(oldest->batch)});
   }
 
   /// Fails every record that has no result, and refuses all that follow. Then take the results.
@@ -188,11 +186,29 @@ class producer : public detail::request_sender {
     time_point last_used = {};
   };
 
+  /// A sticky partition is chosen among this many, so that the choice costs the same in any topic.
+  static constexpr std::size_t sticky_candidates = 16;
+
+  static bool is_any(const pending_batch& /*batch*/) noexcept { return true; }
+
   void advance(time_point now) {
-    accumulator_.close_if([&](const open_batch& open) { return is_stranded(open.batch, now); });
-    drain_accumulator();
     forget_idle_topics(now);
-    turn_at_ = now;
+    follow_metadata();
+    // A batch that cannot be sent goes to the sender, to fail there.
+    while (const open_batch* oldest = accumulator_.oldest()) {
+      if (!fatal_error() && now < expiry_of(oldest->batch)) break;
+      accumulator_.close_oldest();
+    }
+    drain_accumulator();
+    accumulator_.end_lingering(now);
+    has_news_ = false;
+  }
+
+  /// A batch whose partition is no longer known goes to the sender, which looks for it.
+  void follow_metadata() {
+    if (std::exchange(filed_at_, cache_->revision()) == filed_at_) return;
+    accumulator_.refile([this](const pending_batch& batch) { return leader_of(batch); });
+    drain_accumulator();
   }
 
   topic_state& follow(std::string_view name) {
@@ -231,34 +247,28 @@ class producer : public detail::request_sender {
       return no_such_partition(topic.lease->name, partition);
     }
     record.partition = partition;
-    const bool had_lingering = has_lingering_batch();
-    const auto grown = accumulator_.append(record, now);
+    const bool had_lingering = accumulator_.has_lingering_batch();
+    const auto grown =
+        accumulator_.append_for(topic.lease.partition(partition).leader, record, now);
     drain_accumulator();
     // A caller who retries on a full buffer must not keep the event loop awake.
-    if (grown || had_lingering) turn_at_.reset();
+    if (grown || had_lingering) has_news_ = true;
     if (!grown) return grown.error();
     if (is_sticky) topic.sticky.on_append(*grown);
     ++pending_;
     return {};
   }
 
-  [[nodiscard]] bool has_lingering_batch() const noexcept {
-    const auto& open = accumulator_.open_batches();
-    return !open.empty() && open.back().due_at != detail::at_once;
-  }
-
   std::int32_t sticky_partition(topic_state& topic, std::size_t record_size) {
     topic.sticky.on_batch_end(record_size);
     if (topic.has(topic.sticky.current())) return topic.sticky.current();
     drain_accumulator();
-    backlogs_.clear();
-    if (settings_.partitioner_adaptive_partitioning_enable) {
-      for (topic_partition name{topic.lease->name}; name.partition < topic.size();
-           ++name.partition) {
-        backlogs_.push_back(sender_.backlog(name));
-      }
-    }
-    return topic.sticky.choose(topic.lease->partitions, backlogs_);
+    topic_partition name{topic.lease->name};
+    const auto backlog = [&](std::size_t index) -> std::size_t {
+      name.partition = static_cast<std::int32_t>(index);
+      return settings_.partitioner_adaptive_partitioning_enable ? sender_.backlog(name) : 0;
+    };
+    return topic.sticky.choose_among(topic.lease->partitions, sticky_candidates, backlog);
   }
 
   void drain_accumulator() {
@@ -267,29 +277,35 @@ class producer : public detail::request_sender {
     }
   }
 
-  [[nodiscard]] std::int32_t leader_of(const pending_batch& batch) const {
+  /// Nothing for a partition that is not known, and -1 for one that has no leader.
+  [[nodiscard]] std::optional<std::int32_t> leader_of(const pending_batch& batch) const {
     const auto& [topic, index] = batch.destination;
     const partition_info* partition = cache_->find_partition(topic, index);
-    return partition == nullptr ? -1 : partition->leader;
+    if (partition == nullptr) return std::nullopt;
+    return partition->leader;
   }
 
   [[nodiscard]] time_point expiry_of(const pending_batch& batch) const noexcept {
     return detail::later(batch.created_at, settings_.delivery_timeout_ms);
   }
 
-  /// Whether an open batch has to go to the sender though it cannot be sent: to fail there, or
-  /// to have its partition looked for.
-  [[nodiscard]] bool is_stranded(const pending_batch& batch, time_point now) const {
-    const auto& [topic, index] = batch.destination;
-    return fatal_error() || now >= expiry_of(batch) ||
-           cache_->find_partition(topic, index) == nullptr;
-  }
-
   void forget_idle_topics(time_point now) {
-    const auto is_idle = [&](const auto& each) {
-      return now > detail::later(each.second.last_used, settings_.metadata_max_idle_ms);
-    };
-    if (std::erase_if(topics_, is_idle) > 0) last_topic_ = nullptr;
+    if (now < forget_at_) return;
+    forget_at_ = detail::later(now, settings_.metadata_max_idle_ms);
+    for (auto next = topics_.begin(); next != topics_.end();) {
+      const time_point idle_at =
+          detail::later(next->second.last_used, settings_.metadata_max_idle_ms);
+      if (now > idle_at) {
+        next = topics_.erase(next);
+        last_topic_ = nullptr;
+        filed_at_.reset();
+      } else {
+        forget_at_ = (std::min)(forget_at_, idle_at);
+        ++next;
+      }
+    }
+    // Many topics that fall idle one after another must not cost a pass each.
+    forget_at_ = (std::max)(forget_at_, detail::later(now, settings_.metadata_max_idle_ms / 8));
   }
 
   metadata_cache* cache_;
@@ -300,9 +316,10 @@ class producer : public detail::request_sender {
 
   std::map<std::string, topic_state, std::less<>> topics_;
   topic_state* last_topic_ = nullptr;
-  std::vector<std::size_t> backlogs_;
   std::size_t pending_ = 0;
-  std::optional<time_point> turn_at_ = detail::at_once;  // Empty if there has been news since.
+  std::optional<std::uint64_t> filed_at_;  // The cache's revision that open batches are filed by.
+  time_point forget_at_ = detail::at_once;
+  bool has_news_ = false;  // Since the last turn.
 };
 
 }  // namespace KWIRE_NAMESPACE

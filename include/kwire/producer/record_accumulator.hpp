@@ -46,43 +46,26 @@ class record_accumulator {
   /// Copies a record, and says by how many bytes its batch grew. If the buffer is full, the code is
   /// THROTTLING_QUOTA_EXCEEDED and every batch falls due; try again after a `recycle`.
   result<std::size_t, client_error> append(const producer_record& record, time_point now) {
-    detail::precondition(record.partition >= 0, "the accumulator needs a record's partition");
-    if (const std::size_t grown = append_if_open(record, record.partition)) return grown;
-
-    const std::uint64_t bound = batch_header_size + detail::size_bound(record);
-    if (bound > largest_batch_ || bound > detail::entry_layout::max_size) return too_large(bound);
-    const std::size_t reserved = (std::max)(static_cast<std::size_t>(bound), batch_size_);
-    if (reserved > memory_ - used_) {
-      flush();
-      return client_error(error_code::throttling_quota_exceeded,
-                          "records that have no result yet fill buffer_memory",
-                          local_error::buffer_full);
-    }
-
-    const auto opened = open(record, reserved, now);
-    opened->batch.records.append(to_record_view(record));
-    opened->batch.tokens.push_back(record.token);
-    const std::size_t size = opened->batch.records.size();
-    if (reserved > batch_size_) close(opened);
-    return size;
+    return append_for(-1, record, now);
   }
 
   /// The batch that filled first, or else the oldest if it has lingered long enough. Its memory
   /// counts until it is given to `recycle`.
   [[nodiscard]] std::optional<pending_batch> next_batch(time_point now) {
-    if (closed_.empty() && !open_.empty() && now >= open_.front().due_at) close(open_.begin());
+    if (closed_.empty() && oldest() != nullptr && now >= oldest()->due_at) close_oldest();
     return next_closed();
   }
 
   /// When `next_batch` will have one.
   [[nodiscard]] time_point next_deadline() const noexcept {
     if (!closed_.empty()) return detail::at_once;
-    return open_.empty() ? never : open_.front().due_at;
+    return oldest() == nullptr ? never : oldest()->due_at;
   }
 
   /// Makes every open batch due.
   void flush() noexcept {
-    for (open_batch& each : open_) each.due_at = detail::at_once;
+    for (open_batch& each : lingering_) each.due_at = detail::at_once;
+    end_lingering(detail::at_once);
   }
 
   /// Takes back a batch that has its result, and frees its share of `buffer_memory`.
@@ -105,7 +88,9 @@ class record_accumulator {
 
   struct open_batch {
     pending_batch batch;
-    time_point due_at;  ///< When it has lingered long enough.
+    time_point due_at;                              ///< When it has lingered long enough.
+    std::pair<std::int32_t, std::uint64_t> filing;  ///< Its leader, and its place in order of age.
+    bool is_lingering = true;
   };
 
   using place = std::list<open_batch>::iterator;
@@ -115,6 +100,30 @@ class record_accumulator {
     byte_buffer bytes;
     std::vector<std::uint64_t> tokens;
   };
+
+  /// Like `append`, and files a batch that it opens under `leader`.
+  result<std::size_t, client_error> append_for(std::int32_t leader, const producer_record& record,
+                                               time_point now) {
+    detail::precondition(record.partition >= 0, "the accumulator needs a record's partition");
+    if (const std::size_t grown = append_if_open(record, record.partition)) return grown;
+
+    const std::uint64_t bound = batch_header_size + detail::size_bound(record);
+    if (bound > largest_batch_ || bound > detail::entry_layout::max_size) return too_large(bound);
+    const std::size_t reserved = (std::max)(static_cast<std::size_t>(bound), batch_size_);
+    if (reserved > memory_ - used_) {
+      flush();
+      return client_error(error_code::throttling_quota_exceeded,
+                          "records that have no result yet fill buffer_memory",
+                          local_error::buffer_full);
+    }
+
+    const auto opened = open(record, leader, reserved, now);
+    opened->batch.records.append(to_record_view(record));
+    opened->batch.tokens.push_back(record.token);
+    const std::size_t size = opened->batch.records.size();
+    if (reserved > batch_size_) close(opened);
+    return size;
+  }
 
   /// Like `append` to `partition`, but returns 0 rather than open a batch.
   std::size_t append_if_open(const producer_record& record, std::int32_t partition) {
@@ -130,15 +139,73 @@ class record_accumulator {
     return batch.records.size() - before;
   }
 
-  /// Oldest first.
-  [[nodiscard]] const std::list<open_batch>& open_batches() const noexcept { return open_; }
+  /// Null if no batch is open.
+  [[nodiscard]] const open_batch* oldest() const noexcept {
+    if (!due_.empty()) return &due_.front();
+    return lingering_.empty() ? nullptr : &lingering_.front();
+  }
 
-  /// Closes each `open_batch` for which the predicate is true.
+  void close_oldest() { close(due_.empty() ? lingering_.begin() : due_.begin()); }
+
+  /// Sets apart the batches that are due, so that `lingers_until` need not pass over them.
+  void end_lingering(time_point now) noexcept {
+    while (!lingering_.empty() && now >= lingering_.front().due_at) {
+      lingering_.front().is_lingering = false;
+      due_.splice(due_.end(), lingering_, lingering_.begin());
+    }
+  }
+
+  [[nodiscard]] bool has_lingering_batch() const noexcept { return !lingering_.empty(); }
+
+  [[nodiscard]] time_point lingers_until() const noexcept {
+    return lingering_.empty() ? never : lingering_.front().due_at;
+  }
+
+  /// Whether the predicate is true of any open batch that is filed under `leader`, and is due by
+  /// `due_by`.
   template <class Predicate>
-  void close_if(Predicate&& should_close) {
-    for (auto next = open_.begin(); next != open_.end();) {
-      const auto each = next++;
-      if (should_close(std::as_const(*each))) close(each);
+  [[nodiscard]] bool any_for(std::int32_t leader, time_point due_by, const Predicate& holds) const {
+    for (auto next = open_by_leader_.lower_bound({leader, 0}); next != open_by_leader_.end();
+         ++next) {
+      if (next->first.first != leader || next->second->due_at > due_by) break;
+      if (holds(next->second->batch)) return true;
+    }
+    return false;
+  }
+
+  /// Whether the predicate is true of any open batch at all.
+  template <class Predicate>
+  [[nodiscard]] bool any_open(const Predicate& holds) const {
+    return std::ranges::any_of(open_by_leader_,
+                               [&](const auto& each) { return holds(each.second->batch); });
+  }
+
+  /// Closes those of the batches filed under `leader` for which the predicate is true.
+  template <class Predicate>
+  void close_for(std::int32_t leader, const Predicate& should_close) {
+    auto next = open_by_leader_.lower_bound({leader, 0});
+    while (next != open_by_leader_.end() && next->first.first == leader) {
+      const auto each = (next++)->second;
+      if (should_close(std::as_const(each->batch))) close(each);
+    }
+  }
+
+  /// Files every open batch under the leader that `find_leader` gives, or closes it if that gives
+  /// nothing.
+  template <class FindLeader>
+  void refile(const FindLeader& find_leader) {
+    for (std::list<open_batch>* batches : {&due_, &lingering_}) {
+      for (auto next = batches->begin(); next != batches->end();) {
+        const auto each = next++;
+        const std::optional<std::int32_t> leader = find_leader(std::as_const(each->batch));
+        if (!leader) {
+          close(each);
+        } else if (*leader != each->filing.first) {
+          open_by_leader_.erase(each->filing);
+          each->filing.first = *leader;
+          open_by_leader_.emplace(each->filing, each);
+        }
+      }
     }
   }
 
@@ -167,7 +234,8 @@ class record_accumulator {
             local_error::too_large};
   }
 
-  place open(const producer_record& record, std::size_t reserved, time_point now) {
+  place open(const producer_record& record, std::int32_t leader, std::size_t reserved,
+             time_point now) {
     spare room;
     if (reserved == batch_size_ && !spares_.empty()) {
       room = std::move(spares_.back());
@@ -178,18 +246,22 @@ class record_accumulator {
     while (spares_.size() * batch_size_ > memory_ - used_) spares_.pop_back();
     room.bytes.reserve(reserved);
 
-    open_.push_back({.batch = {.destination = {std::string(record.topic), record.partition},
-                               .records = batch_builder(std::move(room.bytes)),
-                               .tokens = std::move(room.tokens),
-                               .created_at = now,
-                               .reserved = reserved},
-                     .due_at = detail::later(now, linger_)});
-    return open_by_name_[name_of(open_.back().batch)] = std::prev(open_.end());
+    lingering_.push_back({.batch = {.destination = {std::string(record.topic), record.partition},
+                                    .records = batch_builder(std::move(room.bytes)),
+                                    .tokens = std::move(room.tokens),
+                                    .created_at = now,
+                                    .reserved = reserved},
+                          .due_at = detail::later(now, linger_),
+                          .filing = {leader, ++batches_opened_}});
+    const auto opened = std::prev(lingering_.end());
+    open_by_leader_.emplace(opened->filing, opened);
+    return open_by_name_[name_of(opened->batch)] = opened;
   }
 
   void close(place batch) {
     open_by_name_.erase(name_of(batch->batch));
-    closed_.splice(closed_.end(), open_, batch);
+    open_by_leader_.erase(batch->filing);
+    closed_.splice(closed_.end(), batch->is_lingering ? lingering_ : due_, batch);
   }
 
   std::size_t memory_;
@@ -197,9 +269,12 @@ class record_accumulator {
   std::size_t batch_size_;
   std::chrono::milliseconds linger_;
   std::size_t used_ = 0;
-  std::list<open_batch> open_;
+  std::uint64_t batches_opened_ = 0;
+  std::list<open_batch> due_;  // The open batches are these and then the next, oldest first.
+  std::list<open_batch> lingering_;
   std::list<open_batch> closed_;
   std::map<name, place> open_by_name_;
+  std::map<std::pair<std::int32_t, std::uint64_t>, place> open_by_leader_;
   std::vector<spare> spares_;
 };
 

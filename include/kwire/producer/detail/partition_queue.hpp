@@ -46,6 +46,14 @@ struct attempt_outcome {
   std::map<std::size_t, client_error> record_errors = {};
 };
 
+/// Where a `queue_table` has filed a queue.
+struct queue_filing {
+  std::uint64_t serial = 0;  ///< Orders queues that have the same deadline.
+  std::optional<std::int32_t> leader = {};
+  time_point expires_at = never;
+  time_point retry_at = never;
+};
+
 class partition_queue {
  public:
   struct attempt {
@@ -62,6 +70,8 @@ class partition_queue {
   [[nodiscard]] std::size_t size() const noexcept { return batches_.size(); }
   [[nodiscard]] bool is_idle() const noexcept { return batches_.empty() && in_flight_ == 0; }
   [[nodiscard]] time_point retry_at() const noexcept { return retry_at_; }
+
+  [[nodiscard]] bool has_waiting_batch() const noexcept { return first_waiting() < size(); }
 
   /// When the oldest batch runs out of time; when the queue has been idle too long, if it is idle.
   [[nodiscard]] time_point expires_at() const noexcept {
@@ -147,6 +157,8 @@ class partition_queue {
     if (producer_.id >= 0 && producer_ == context_->producer_id.current())
       context_->producer_id.bump_epoch();
   }
+
+  queue_filing filing;
 
  private:
   enum class stage : std::uint8_t {

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include <kwire/messages/produce.hpp>
-#include <kwire/producer/detail/partition_queue.hpp>
+#include <kwire/producer/detail/queue_table.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
 
@@ -46,11 +46,14 @@ class produce_exchange {
       if (arrays.topics.empty() || arrays.topics.back().name != topic->name) {
         arrays.topics.push_back({.name = topic->name, .topic_id = topic->id});
         topic_start = arrays.partitions.size();
+        topics_.push_back({topic->id, topic_start, 0});
       }
       arrays.partitions.push_back({.index = queue->partition(), .records = sent->bytes});
       arrays.topics.back().partition_data = std::span(arrays.partitions).subspan(topic_start);
-      parts_.push_back({queue, sent->id, topic->id});
+      parts_.push_back({queue, sent->id});
+      ++topics_.back().count;
     }
+    std::ranges::sort(topics_, {}, &topic_parts::id);
     return {};
   }
 
@@ -96,22 +99,37 @@ class produce_exchange {
     }
   }
 
+  /// Call it after the queues have changed.
+  void refile_in(queue_table& table) const {
+    for (const part& each : parts_) table.refile(*each.queue);
+  }
+
  private:
   struct part {
     partition_queue* queue;
     std::uint64_t attempt_id;
-    uuid topic_id;  // As it was sent: the topic may have been created anew since.
     bool is_answered = false;
+  };
+
+  /// The parts of one topic, which are side by side.
+  struct topic_parts {
+    uuid id;  // As it was sent: the topic may have been created anew since.
+    std::size_t first;
+    std::size_t count;
   };
 
   /// From v13 a response has ids in place of names.
   std::span<part> parts_of(std::string_view name, uuid id) {
-    const auto matches = [&](const part& each) {
-      if (name.empty()) return !id.is_zero() && each.topic_id == id;
-      return each.queue->topic()->name == name;
-    };
-    const auto first = std::ranges::find_if(parts_, matches);
-    return {first, std::find_if_not(first, parts_.end(), matches)};
+    if (!name.empty()) {
+      const auto topic_of = [](const part& each) {
+        return std::string_view(each.queue->topic()->name);
+      };
+      const auto found = std::ranges::equal_range(parts_, name, {}, topic_of);
+      return {found.begin(), found.end()};
+    }
+    const auto found = std::ranges::lower_bound(topics_, id, {}, &topic_parts::id);
+    if (id.is_zero() || found == topics_.end() || found->id != id) return {};
+    return std::span(parts_).subspan(found->first, found->count);
   }
 
   template <class Form>
@@ -137,6 +155,7 @@ class produce_exchange {
   }
 
   std::vector<part> parts_;
+  std::vector<topic_parts> topics_;  // In order of id.
   time_point timeout_at_;
 };
 
