@@ -12,6 +12,7 @@
 #include <kwire/core/output.hpp>
 #include <kwire/core/result.hpp>
 #include <kwire/core/uuid.hpp>
+#include <kwire/log/detail/java_properties.hpp>
 #include <kwire/log/detail/text.hpp>
 #include <kwire/schema/json_writer.hpp>
 
@@ -41,40 +42,13 @@ struct meta_properties_file {
 
 namespace detail {
 
-/// Joins the lines that a backslash continues. Java reads each byte as a Latin-1 character.
-inline std::string logical_line(std::string_view line, line_reader& lines) {
-  std::string joined;
-  while (true) {
-    const std::size_t backslashes = line.size() - (line.find_last_not_of('\\') + 1);
-    for (const char byte : line.substr(0, line.size() - backslashes % 2)) {
-      append_utf8(joined, static_cast<unsigned char>(byte));
-    }
-    if (backslashes % 2 == 0) return joined;
-    line = trim_front(lines.next_line().value_or(""));
-  }
-}
-
-inline std::optional<java_property> parse_property(std::string_view line) {
-  const auto is_separator = [](char symbol) { return symbol == '=' || symbol == ':'; };
-  std::size_t size = 0;
-  while (size < line.size() && !is_separator(line[size]) && !is_blank(line[size])) {
-    size += line[size] == '\\' && size + 1 < line.size() ? 2U : 1U;
-  }
-  std::string_view rest = trim_front(line.substr(size));
-  if (!rest.empty() && is_separator(rest.front())) rest = trim_front(rest.substr(1));
-  auto name = unescape(line.substr(0, size), "tnrf");
-  auto value = unescape(rest, "tnrf");
-  if (!name || !value) return std::nullopt;
-  return java_property{std::move(*name), std::move(*value)};
-}
-
 /// Which of the two ids counts depends on the version, and that may come later in the file.
 struct meta_properties_reader {
   meta_properties_file file{.version = 0};
   result<std::optional<std::int32_t>> broker_id{std::in_place};
   result<std::optional<std::int32_t>> node_id{std::in_place};
 
-  result<> take(const java_property& property, const line_reader& lines) {
+  result<> take(const parsed_property& property, const line_reader& lines) {
     const auto& [name, value] = property;
     const std::optional<std::int32_t> number = parse_integer<std::int32_t>(trim(value));
     result<std::optional<std::int32_t>> checked = number;
@@ -103,31 +77,6 @@ inline result<> check_meta_properties(const meta_properties_file& file) {
   }
   if (file.cluster_id && file.node_id) return {};
   return error(errc::bad_value, "version 1 needs it").in(file.node_id ? "cluster.id" : "node.id");
-}
-
-inline void append_escaped_unit(std::string& text, std::uint32_t unit) {
-  text += "\\u";
-  for (int shift = 12; shift >= 0; shift -= 4) text += "0123456789ABCDEF"[(unit >> shift) % 16];
-}
-
-/// `plain` is UTF-8.
-inline void append_property_text(std::string& text, std::string_view plain, bool is_name) {
-  for (std::size_t at = 0; at < plain.size();) {
-    const auto [code, size, is_valid] = first_character(plain.substr(at));
-    const std::size_t special = std::string_view("\t\n\r\f=:#!\\").find(plain[at]);
-    if (special != std::string_view::npos) {
-      text += {'\\', "tnrf=:#!\\"[special]};
-    } else if (needs_surrogates(code)) {
-      append_escaped_unit(text, high_surrogate(code));
-      append_escaped_unit(text, low_surrogate(code));
-    } else if (code < 0x20 || code > 0x7e) {
-      append_escaped_unit(text, code);
-    } else {
-      if (code == ' ' && (is_name || at == 0)) text += '\\';
-      text += plain[at];
-    }
-    at += size;
-  }
 }
 
 /// A null value removes the property.
@@ -164,16 +113,15 @@ inline result<meta_properties_file> read_meta_properties(any_bytes text) {
   detail::meta_properties_reader reader;
   meta_properties_file& file = reader.file;
   detail::line_reader lines(text);
-  while (const std::optional<std::string_view> whole = lines.next_line()) {
-    const std::string_view line = detail::trim_front(*whole);
-    if (line.starts_with('#') || line.starts_with('!')) {
-      file.comments.emplace_back(line.substr(1));
-    } else if (!line.empty()) {
-      auto property = detail::parse_property(detail::logical_line(line, lines));
-      if (!property) return lines.fault("line {}: a \\u escape is malformed");
-      if (const result<> taken = reader.take(*property, lines); !taken) return taken.error();
-      file.lines.push_back(std::move(*property));
+  while (auto line = detail::next_logical_line(lines, detail::trailing_blanks::kept)) {
+    if (line->is_comment) {
+      file.comments.push_back(std::move(line->text));
+      continue;
     }
+    auto property = detail::parse_property(detail::latin1_to_utf8(line->text));
+    if (!property) return lines.fault("line {}: a \\u escape is malformed");
+    if (const result<> taken = reader.take(*property, lines); !taken) return taken.error();
+    file.lines.push_back({std::move(property->name), std::move(property->value)});
   }
   const auto& node_id = file.version == 0 ? reader.broker_id : reader.node_id;
   if (!node_id) return node_id.error();
@@ -197,10 +145,7 @@ result<std::size_t> write_meta_properties(Out&& out, const meta_properties_file&
   }
   for (const auto& [name, value] : detail::properties_of(file)) {
     if (!is_utf8(name) || !is_utf8(value)) return error(errc::bad_value, "a property is not UTF-8");
-    detail::append_property_text(text, name, true);
-    text += '=';
-    detail::append_property_text(text, value, false);
-    text += '\n';
+    detail::append_property(text, name, value);
   }
   return detail::write_bytes(out, text);
 }

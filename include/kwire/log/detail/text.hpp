@@ -96,6 +96,9 @@ class line_reader {
     return std::nullopt;
   }
 
+  /// Of the line last read, from 1.
+  [[nodiscard]] constexpr std::size_t line_number() const noexcept { return number_; }
+
   /// An error in the line last read. The first `{}` of `cause` is the number of that line.
   [[nodiscard]] constexpr error fault(static_text cause, std::int64_t number = 0,
                                       errc code = errc::bad_syntax) const noexcept {
@@ -106,7 +109,7 @@ class line_reader {
   std::string_view text_;
   std::size_t next_;
   std::size_t start_ = 0;
-  std::int64_t number_ = 0;
+  std::size_t number_ = 0;
 };
 
 /// Removes `\uXXXX` from the front of `text`.

@@ -11,9 +11,10 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/log/detail/java_properties.hpp>
 #include <kwire/log/detail/text.hpp>
-#include <kwire/log/meta_properties.hpp>
 #include <kwire/network/detail/properties/property_names.hpp>
+#include <kwire/schema/json_writer.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
 
@@ -58,19 +59,12 @@ class property_list {
       return fail(0, "the properties are UTF-16, or are not text; save them as UTF-8");
     }
     if (is_utf8(text)) return add_lines(text);
-    // Java reads and writes Latin-1.
     if (text.starts_with(utf8_byte_order_mark)) text.remove_prefix(utf8_byte_order_mark.size());
-    std::string recoded;
-    for (const char byte : text) append_utf8(recoded, static_cast<unsigned char>(byte));
-    add_lines(recoded);
+    add_lines(latin1_to_utf8(text));
   }
 
  private:
   static constexpr std::size_t largest_file = std::size_t{4} << 20;
-
-  static bool is_continued(std::string_view line) noexcept {
-    return (line.size() - (line.find_last_not_of('\\') + 1)) % 2 == 1;
-  }
 
   /// A line of base64 has `=` at its end alone, and no dot. A password may stand in quotes.
   static bool looks_like_pair(std::string_view line) noexcept {
@@ -82,35 +76,19 @@ class property_list {
 
   void add_lines(std::string_view text) {
     line_reader lines(text);
-    std::size_t number = 0;
-    const auto next_line = [&] {
-      ++number;
-      return lines.next_line();
-    };
-    while (std::optional<std::string_view> whole = next_line()) {
-      std::string_view line = trim(*whole);
-      if (line.empty() || line.starts_with('#') || line.starts_with('!')) continue;
-
-      client_property property{.name = {}, .value = {}, .line = number};
-      std::string joined;
-      while (is_continued(line)) {
-        if (!whole->ends_with('\\')) property.has_loose_backslash = true;
-        joined += line.substr(0, line.size() - 1);
-        whole = next_line();
-        line = trim(whole.value_or(""));
-      }
-      joined += line;
-      if (!joined.empty()) add_line(joined, std::move(property));
+    while (const auto line = next_logical_line(lines, trailing_blanks::dropped)) {
+      if (!line->is_comment && !line->text.empty()) add_line(*line);
     }
   }
 
-  void add_line(std::string_view line, client_property property) {
-    std::optional<java_property> parsed = parse_property(line);
-    if (!parsed) return fail(property.line, "a \\u escape is malformed; write a backslash as \\\\");
-    property.name = std::move(parsed->name);
-    property.value = std::move(parsed->value);
-    property.is_pair = looks_like_pair(line);
-    add(std::move(property));
+  void add_line(const logical_line& line) {
+    std::optional<parsed_property> parsed = parse_property(line.text);
+    if (!parsed) return fail(line.number, "a \\u escape is malformed; write a backslash as \\\\");
+    add({.name = std::move(parsed->name),
+         .value = std::move(parsed->value),
+         .line = line.number,
+         .is_pair = looks_like_pair(line.text),
+         .has_loose_backslash = line.has_loose_backslash});
   }
 
   void add(client_property property) {
