@@ -2,6 +2,7 @@
 #include <fstream>
 
 #include <kwire/record/control.hpp>
+#include <kwire/state/group_replayer.hpp>
 
 #include "rig.hpp"
 
@@ -32,6 +33,17 @@ struct history {
     group.restart();
     ++step;
   }
+
+  [[nodiscard]] std::int64_t replayed(std::int32_t partition) const {
+    group_replayer replayer;
+    for (const batch_view& batch : batch_reader(group.log)) ok(replayer.add(batch));
+    for (const group_image& image : replayer.groups()) {
+      for (const offset_image& each : image.offsets) {
+        if (each.partition == partition) return each.offset;
+      }
+    }
+    return -1;
+  }
 };
 
 TEST_CASE("a loaded log gives the offsets that Kafka gives") {
@@ -49,6 +61,8 @@ TEST_CASE("a loaded log gives the offsets that Kafka gives") {
     if (action != "start") current->act(action, producer, partition);
     CHECK(current->group.committed("t", 0) == offsets[0]);
     CHECK(current->group.committed("t", 1) == offsets[1]);
+    CHECK(current->replayed(0) == offsets[0]);
+    CHECK(current->replayed(1) == offsets[1]);
   }
   CHECK(lines == 840);
 }
