@@ -1,5 +1,6 @@
 kwire_add_test(replication
-  SOURCES changes_test.cpp kafka_agrees_test.cpp rules_test.cpp simulation_test.cpp)
+  SOURCES changes_test.cpp kafka_agrees_test.cpp replica_choice_test.cpp rules_test.cpp
+  simulation_test.cpp)
 
 # To renew the cases, write this command's output to cases.txt.
 add_test(NAME replication_live

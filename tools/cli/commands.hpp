@@ -56,6 +56,34 @@ struct dump_options {
 };
 void run_dump(const dump_options& options, console& screen);
 
+/// What the commands that replay a cluster's logs have in common.
+struct state_options {
+  std::vector<std::string> paths;
+  bool as_json = false;
+  limits bounds;
+};
+
+struct metadata_options : state_options {
+  std::vector<std::string> types;  ///< Empty for all.
+  bool shows_secrets = false;
+};
+void run_metadata(const metadata_options& options, console& screen);
+
+struct groups_options : state_options {
+  std::vector<std::string> groups;  ///< Empty for all.
+  bool lists = false;
+  bool shows_members = false;
+  bool shows_pending = false;
+  bool shows_shares = false;
+};
+void run_groups(const groups_options& options, console& screen);
+
+struct transactions_options : state_options {
+  bool lists = false;
+  bool shows_only_hanging = false;
+};
+void run_transactions(const transactions_options& options, console& screen);
+
 struct verify_options {
   std::vector<std::string> paths;
   bool as_json = false;

@@ -153,6 +153,48 @@ void add_dump(CLI::App& app, action& chosen) {
   zcat 00000000000000000000.log.gz | kwire dump -)");
 }
 
+void add_state_options(CLI::App& command, state_options& options) {
+  command.add_option("PATH", options.paths, "Log directories of one cluster, or partitions")
+      ->required();
+  command.add_flag("--json", options.as_json, "Print JSON lines");
+  add_disk_limits(command, options.bounds);
+}
+
+void add_metadata(CLI::App& app, action& chosen) {
+  CLI::App& command = *app.add_subcommand("metadata", "Show the brokers, topics, configs and ACLs");
+  auto& options = run_with_options(command, chosen, run_metadata);
+  add_state_options(command, options);
+  command.add_option("--type", options.types, "Only this type, such as topic; may be repeated")
+      ->allow_extra_args(false);
+  command.add_flag("--show-secrets", options.shows_secrets, "Show passwords and credentials");
+  command.footer(
+      "Examples:\n  kwire metadata data-1 data-2 data-3\n  kwire metadata --type acl data");
+}
+
+void add_groups(CLI::App& app, action& chosen) {
+  CLI::App& command = *app.add_subcommand("groups", "Show committed offsets, lag and members");
+  auto& options = run_with_options(command, chosen, run_groups);
+  add_state_options(command, options);
+  command.add_option("--group", options.groups, "Only this group; may be repeated")
+      ->allow_extra_args(false);
+  auto* list = command.add_flag("--list", options.lists, "The groups, with their types and states");
+  auto* members = command.add_flag("--members", options.shows_members, "Their members");
+  auto* pending =
+      command.add_flag("--pending", options.shows_pending, "Offsets in open transactions");
+  command.add_flag("--share", options.shows_shares, "The start offsets of share groups")
+      ->excludes(list, members->excludes(list), pending->excludes(list, members));
+  command.footer("Examples:\n  kwire groups data-1 data-2 data-3\n  kwire groups --members data");
+}
+
+void add_transactions(CLI::App& app, action& chosen) {
+  CLI::App& command = *app.add_subcommand("transactions", "Find open and hanging transactions");
+  auto& options = run_with_options(command, chosen, run_transactions);
+  add_state_options(command, options);
+  command.add_flag("--hanging", options.shows_only_hanging, "Only those that hang, or may")
+      ->excludes(command.add_flag("--list", options.lists, "The state of each transactional id"));
+  command.footer("Examples:\n  kwire transactions data-1 data-2 data-3");
+}
+
 void add_verify(CLI::App& app, action& chosen) {
   CLI::App& command = *app.add_subcommand("verify", "Check a broker's files, and change nothing");
   auto& options = run_with_options(command, chosen, verify_to_the_end);
@@ -269,6 +311,9 @@ Exit status: 0 fine, 1 the data is bad or unreadable, 2 wrong usage.)");
   add_decode(app, chosen);
   add_encode(app, chosen);
   add_dump(app, chosen);
+  add_metadata(app, chosen);
+  add_groups(app, chosen);
+  add_transactions(app, chosen);
   add_verify(app, chosen);
   add_repair(app, chosen);
   add_describe(app, chosen);

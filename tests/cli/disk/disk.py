@@ -69,6 +69,16 @@ def batch(base_offset, pairs, timestamp=1_700_000_000_000):
     return struct.pack(">qiibI", base_offset, len(checked) + 9, 0, 2, crc32c(checked)) + checked
 
 
+def string(text):
+    return struct.pack(">h", len(text)) + text
+
+
+def commit(group, offset, topic=b"codecs", partition=0):
+    """The key and the value of a committed offset."""
+    key = struct.pack(">h", 1) + string(group) + string(topic) + struct.pack(">i", partition)
+    return key, struct.pack(">hqi", 3, offset, -1) + string(b"") + struct.pack(">q", 1000)
+
+
 def copy_with_less_padding(source, target):
     """The indexes of the metadata log are megabytes of zeros, which take long to check."""
     with Path(source).open("rb") as file:

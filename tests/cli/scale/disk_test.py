@@ -1,4 +1,4 @@
-"""From 100 MiB to 1 GiB, dump, verify and repair take flat memory. Times are only printed."""
+"""From 100 MiB to 1 GiB, the commands take flat memory. Times are only printed."""
 
 import os
 import struct
@@ -6,7 +6,7 @@ import subprocess
 import unittest
 
 from command import KWIRE
-from disk import DiskTest, batch, segment
+from disk import DiskTest, batch, commit, segment
 
 RECORDS_PER_BATCH = 100
 
@@ -18,6 +18,18 @@ def write_log(path, size):
     with path.open("wb") as log:
         for number in range(size // (len(rest) + 8)):
             log.write(struct.pack(">q", number * RECORDS_PER_BATCH) + rest)
+
+
+def write_offsets(path, size):
+    """1,000 groups commit ten partitions each, again and again."""
+    commits = (
+        [commit(b"group-of-consumers-%04d" % group, 7, b"orders", index) for index in range(10)]
+        for group in range(1000)
+    )
+    rests = [batch(0, pairs)[8:] for pairs in commits]
+    with path.open("wb") as log:
+        for number in range(size // (len(rests[0]) + 8)):
+            log.write(struct.pack(">q", number * 10) + rests[number * 7 % len(rests)])
 
 
 class Scale(DiskTest):
@@ -40,6 +52,17 @@ class Scale(DiskTest):
         for command, (seconds, memory) in large.items():
             print(f"{command}: {small[command]} then {seconds, memory}")
             self.assertLess(memory, small[command][1] + (16 << 10))
+
+    def offset_costs(self, size):
+        partition = self.folder / f"offsets-{size}" / "__consumer_offsets-0"
+        partition.mkdir(parents=True)
+        write_offsets(partition / segment(0), size)
+        return {command: self.cost(command, partition) for command in ("groups", "dump")}
+
+    def test_groups_on_ten_times_the_offsets(self):
+        small, large = self.offset_costs(100 << 20), self.offset_costs(1 << 30)
+        print(f"offsets: {small} then {large}")
+        self.assertLess(large["groups"][1], small["groups"][1] + (16 << 10))
 
 
 if __name__ == "__main__":

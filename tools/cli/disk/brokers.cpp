@@ -9,7 +9,6 @@
 #include <kwire/io/stored_file.hpp>
 #include <kwire/log/checkpoints.hpp>
 #include <kwire/log/meta_properties.hpp>
-#include <kwire/log/quorum_state.hpp>
 
 namespace kwire::cli {
 
@@ -26,62 +25,15 @@ void add_offsets(const folder& top, file_kind kind, const limits& bounds, partit
   }
 }
 
-/// A file that cannot be read counts as empty here; `check_text_file` reports it.
-void read_own_files(log_directory& directory, const limits& bounds) {
-  const folder& top = *directory.top;
-  directory.is_running = is_held_by_broker(top.path.string()).value_or(false);
-  directory.stopped_cleanly = top.has({file_kind::clean_shutdown});
-  const bool has_checkpoints = top.has({file_kind::recovery_point_checkpoint}) &&
-                               top.has({file_kind::high_watermark_checkpoint});
-  const bool was_run_on =
-      directory.stopped_cleanly || top.has({file_kind::lock}) || directory.metadata_log != nullptr;
-  directory.is_kafkas = top.has({file_kind::meta_properties}) || (has_checkpoints && was_run_on);
-
-  add_offsets(top, file_kind::recovery_point_checkpoint, bounds, directory.reached);
-  add_offsets(top, file_kind::high_watermark_checkpoint, bounds, directory.reached);
-  add_offsets(top, file_kind::log_start_checkpoint, bounds, directory.starts);
-  add_offsets(top, file_kind::cleaner_checkpoint, bounds, directory.cleaned);
-
-  const auto text = read_stored_file(top.path_of({file_kind::meta_properties}), bounds);
-  if (!text) return;
-  if (const auto properties = read_meta_properties(*text)) {
-    directory.cluster_id = properties->cluster_id;
-    directory.node_id = properties->node_id;
-    directory.directory_id = properties->directory_id;
-  }
-}
-
-/// Each once, however often it was named. Those with a metadata log come first.
-std::vector<log_directory> find_log_directories(const std::vector<folder>& folders,
-                                                const limits& bounds) {
-  std::vector<log_directory> directories;
-  std::set<std::filesystem::path> seen;
-  log_directory next;
-  for (const folder& place : folders) {
-    if (place.is_in_log_directory && !place.is_metadata_log()) next.partitions.push_back(&place);
-    if (place.is_in_log_directory && place.is_metadata_log()) next.metadata_log = &place;
-    if (!place.is_log_directory()) continue;
-    log_directory directory = std::exchange(next, {});
-    std::error_code unknown;
-    if (!seen.insert(std::filesystem::canonical(place.path, unknown)).second) continue;
-    directory.top = &place;
-    read_own_files(directory, bounds);
-    const auto slot = directory.metadata_log == nullptr
-                          ? directories.end()
-                          : std::ranges::find(directories, nullptr, &log_directory::metadata_log);
-    directories.insert(slot, std::move(directory));
-  }
-  return directories;
-}
-
 std::string properties_of(const log_directory& directory) {
   return directory.top->path_of({file_kind::meta_properties});
 }
 
 std::optional<std::int32_t> registered_owner(const metadata_image& metadata,
                                              const log_directory& directory) {
-  for (const auto& [node, ids] : metadata.brokers) {
-    if (directory.directory_id && std::ranges::count(ids, *directory.directory_id) != 0) {
+  for (const auto& [node, registration] : metadata.brokers) {
+    if (directory.directory_id &&
+        std::ranges::count(registration.log_dirs, *directory.directory_id) != 0) {
       return node;
     }
   }
@@ -198,10 +150,11 @@ class broker_finder {
 
   void load(broker& owner, const log_directory& directory) {
     const folder& log = *directory.metadata_log;
-    file_result<metadata_image> metadata = replay_metadata(log, bounds_);
-    if (!metadata) return report_unreplayed(directory, metadata.error());
+    replayed_metadata replay = replay_metadata(log, snapshots_of(log).front(), bounds_);
+    if (!replay.faults.empty()) return report_unreplayed(directory, replay.faults.first.front());
+    const metadata_image& metadata = replay.image;
 
-    if (const auto registered = registered_owner(*metadata, directory)) {
+    if (const auto registered = registered_owner(metadata, directory)) {
       if (directory.node_id && registered != directory.node_id) {
         stop(properties_of(directory),
              "it has the node id " + std::to_string(*directory.node_id) +
@@ -210,21 +163,19 @@ class broker_finder {
       }
       owner.node_id = *registered;
     }
-    check_voter(*metadata, directory);
-    if (metadata->brokers.contains(owner.node_id)) {
-      owner.metadata = std::move(*metadata);
+    check_voter(metadata, directory);
+    if (metadata.brokers.contains(owner.node_id)) {
+      owner.metadata = std::move(replay.image);
+      owner.removed_topics = std::move(replay.removed_topics);
     } else if (directory.node_id && !directory.partitions.empty()) {
-      report_unknown_broker(owner.node_id, *metadata, log);
+      report_unknown_broker(owner.node_id, metadata, log);
     }
   }
 
   /// A node fetches the metadata that it lacks, unless it is the only voter.
   void report_unknown_broker(std::int32_t node, const metadata_image& metadata, const folder& log) {
-    bool is_alone = metadata.voters.size() == 1 && metadata.voters.contains(node);
-    if (const auto text = read_stored_file(log.path_of({file_kind::quorum_state}), bounds_)) {
-      const auto state = read_quorum_state(*text);
-      is_alone = is_alone || (state && state->current_voters == std::vector{node});
-    }
+    const bool is_alone = (metadata.voters.size() == 1 && metadata.voters.contains(node)) ||
+                          read_static_voters(log, bounds_) == std::vector{node};
     const std::string cause = "it does not know broker " + std::to_string(node);
     if (is_alone) {
       found_.push_back({severity::fault, effect::serves_less, log.path.string(),
@@ -239,15 +190,14 @@ class broker_finder {
   /// A dynamic quorum knows a voter by the id of its directory too.
   void check_voter(const metadata_image& metadata, const log_directory& directory) {
     const auto voter = metadata.voters.find(directory.node_id.value_or(-1));
-    if (voter == metadata.voters.end() || voter->second.is_zero() ||
-        voter->second == directory.directory_id) {
-      return;
-    }
+    if (voter == metadata.voters.end()) return;
+    const uuid& known_id = voter->second.voter_directory_id;
+    if (known_id.is_zero() || known_id == directory.directory_id) return;
     const bool is_alone = metadata.voters.size() == 1;
     found_.push_back({is_alone ? severity::fault : severity::note,
                       is_alone ? effect::does_not_start : effect::none, properties_of(directory),
                       "the quorum knows this voter by another directory id",
-                      "set directory.id=" + to_string(voter->second)});
+                      "set directory.id=" + to_string(known_id)});
   }
 
   void report_unreplayed(const log_directory& directory, const file_error& problem) {
@@ -279,6 +229,54 @@ partition_key key_of(const folder& partition) {
 
 std::string name_of(const partition_key& key) {
   return to_string(directory_name{key.first, key.second});
+}
+
+void read_own_files(log_directory& directory, const limits& bounds) {
+  const folder& top = *directory.top;
+  directory.is_running = is_held_by_broker(top.path.string()).value_or(false);
+  directory.stopped_cleanly = top.has({file_kind::clean_shutdown});
+  const bool has_checkpoints = top.has({file_kind::recovery_point_checkpoint}) &&
+                               top.has({file_kind::high_watermark_checkpoint});
+  const bool was_run_on =
+      directory.stopped_cleanly || top.has({file_kind::lock}) || directory.metadata_log != nullptr;
+  directory.is_kafkas = top.has({file_kind::meta_properties}) || (has_checkpoints && was_run_on);
+
+  add_offsets(top, file_kind::recovery_point_checkpoint, bounds, directory.reached);
+  add_offsets(top, file_kind::high_watermark_checkpoint, bounds, directory.reached);
+  add_offsets(top, file_kind::high_watermark_checkpoint, bounds, directory.high_watermarks);
+  add_offsets(top, file_kind::log_start_checkpoint, bounds, directory.starts);
+  add_offsets(top, file_kind::cleaner_checkpoint, bounds, directory.cleaned);
+
+  const auto text = read_stored_file(top.path_of({file_kind::meta_properties}), bounds);
+  if (!text) return;
+  if (const auto properties = read_meta_properties(*text)) {
+    directory.cluster_id = properties->cluster_id;
+    directory.node_id = properties->node_id;
+    directory.directory_id = properties->directory_id;
+  }
+}
+
+/// Each once, however often it was named. Those with a metadata log come first.
+std::vector<log_directory> find_log_directories(const std::vector<folder>& folders,
+                                                const limits& bounds) {
+  std::vector<log_directory> directories;
+  std::set<std::filesystem::path> seen;
+  log_directory next;
+  for (const folder& place : folders) {
+    if (place.is_in_log_directory && !place.is_metadata_log()) next.partitions.push_back(&place);
+    if (place.is_in_log_directory && place.is_metadata_log()) next.metadata_log = &place;
+    if (!place.is_log_directory()) continue;
+    log_directory directory = std::exchange(next, {});
+    std::error_code unknown;
+    if (!seen.insert(std::filesystem::canonical(place.path, unknown)).second) continue;
+    directory.top = &place;
+    read_own_files(directory, bounds);
+    const auto slot = directory.metadata_log == nullptr
+                          ? directories.end()
+                          : std::ranges::find(directories, nullptr, &log_directory::metadata_log);
+    directories.insert(slot, std::move(directory));
+  }
+  return directories;
 }
 
 std::vector<broker> find_brokers(const std::vector<folder>& folders, const limits& bounds,

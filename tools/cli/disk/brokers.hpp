@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -13,7 +14,7 @@
 
 #include "disk/findings.hpp"
 #include "disk/folders.hpp"
-#include "disk/metadata_image.hpp"
+#include "disk/metadata_log.hpp"
 
 namespace kwire::cli {
 
@@ -40,14 +41,20 @@ struct log_directory {
 
   // From the checkpoints.
   partition_offsets reached;  ///< The greater of the recovery point and the high watermark.
+  partition_offsets high_watermarks;
   partition_offsets starts;
   partition_offsets cleaned;
 };
 
+/// Fills in what the files of `top` say. One that cannot be read counts as empty here;
+/// `check_text_file` reports it.
+void read_own_files(log_directory& directory, const limits& bounds);
+
 struct broker {
   std::vector<log_directory> directories;  ///< The one with the metadata log comes first.
   std::int32_t node_id = -1;
-  std::optional<metadata_image> metadata;  ///< Only if it is whole, and knows this broker.
+  std::optional<metadata_image> metadata;   ///< Only if it is whole, and knows this broker.
+  std::unordered_set<uuid> removed_topics;  ///< Since the snapshot that `metadata` starts from.
 };
 
 /// A directory that is not Kafka's is a broker by itself. Adds to `found` what is wrong with the

@@ -1,9 +1,8 @@
 // Spells the values of a line.
 #include "disk/line.hpp"
 
-#include <chrono>
-
 #include "common/long_strings.hpp"
+#include "disk/times.hpp"
 
 namespace kwire::cli {
 
@@ -14,11 +13,6 @@ void write_quoted(output& out, const nullable<bytes_view>& value) {
   out.buffer().append("\"");
   write_printable(out, *value);
   out.write("\"");
-}
-
-/// Writes backwards from `last`, over zeros.
-void put_digits(char* last, std::int64_t number) {
-  for (; number != 0; number /= 10) *last-- = static_cast<char>('0' + number % 10);
 }
 
 }  // namespace
@@ -52,23 +46,8 @@ line& line::word(std::string_view name) {
 }
 
 line& line::time(std::string_view name, std::int64_t milliseconds) {
-  namespace chrono = std::chrono;
-  constexpr std::int64_t year_10000 = 253'402'300'800'000;
-  if (milliseconds < 0 || milliseconds >= year_10000) return number(name, milliseconds);
-  const chrono::sys_time<chrono::milliseconds> moment{chrono::milliseconds(milliseconds)};
-  const auto day = chrono::floor<chrono::days>(moment);
-  const chrono::year_month_day date(day);
-  const chrono::hh_mm_ss clock(moment - day);
-  char text[] = "0000-00-00T00:00:00.000Z";
-  put_digits(text + 3, static_cast<int>(date.year()));
-  put_digits(text + 6, static_cast<unsigned>(date.month()));
-  put_digits(text + 9, static_cast<unsigned>(date.day()));
-  put_digits(text + 12, clock.hours().count());
-  put_digits(text + 15, clock.minutes().count());
-  put_digits(text + 18, clock.seconds().count());
-  put_digits(text + 22, clock.subseconds().count());
   label(name);
-  out_.buffer().append({text, sizeof text - 1});
+  append_time(out_.buffer(), milliseconds);
   return *this;
 }
 

@@ -11,6 +11,19 @@ namespace kwire::cli {
 
 namespace {
 
+bool is_compacted(const metadata_image& metadata, const std::string& topic, std::int32_t node) {
+  const auto policy =
+      find_topic_config(metadata, topic, "cleanup.policy", node, "log.cleanup.policy");
+  return policy && policy->find("compact") != std::string::npos;
+}
+
+bool is_tiered(const metadata_image& metadata, const std::string& topic) {
+  // The controller has checked that it is `true` or `false`, in any case and with any blanks.
+  const auto value =
+      metadata.find_config({config_resource_type::topic, topic}, "remote.storage.enable");
+  return value && value->find_first_of("tT") != std::string::npos;
+}
+
 constexpr const char* restore = "restore the segments, or copy the partition from another replica";
 
 std::string range_of(std::int64_t first, std::int64_t end) {
@@ -105,10 +118,10 @@ partition_context context_of(const folder& partition, const log_directory& direc
   context.stopped_cleanly = directory.stopped_cleanly;
   if (directory.starts.contains(key)) context.start_offset = directory.starts.at(key);
   if (directory.cleaned.contains(key)) context.cleaned_offset = directory.cleaned.at(key);
-  if (owner.metadata && owner.metadata->assigned_id(key.first, key.second, owner.node_id)) {
+  if (owner.metadata && find_assigned_id(*owner.metadata, key.first, key.second, owner.node_id)) {
     context.is_in_metadata = true;
-    context.is_compacted = owner.metadata->is_compacted(key.first, owner.node_id);
-    context.is_tiered = owner.metadata->is_tiered(key.first);
+    context.is_compacted = is_compacted(*owner.metadata, key.first, owner.node_id);
+    context.is_tiered = is_tiered(*owner.metadata, key.first);
   } else if (directory.is_kafkas) {
     // Kafka checkpoints a start below the first segment only for a tiered partition.
     context.is_tiered = context.start_offset.has_value();

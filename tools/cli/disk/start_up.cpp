@@ -60,7 +60,7 @@ class broker_check {
 
   [[nodiscard]] std::optional<uuid> assigned_id(const partition_key& key) const {
     if (!owner_.metadata) return std::nullopt;
-    return owner_.metadata->assigned_id(key.first, key.second, owner_.node_id);
+    return find_assigned_id(*owner_.metadata, key.first, key.second, owner_.node_id);
   }
 
   /// A broker finishes the move of a future partition that the metadata places in its directory.
@@ -71,7 +71,7 @@ class broker_check {
     const partition_key key = key_of(partition);
     const std::optional<uuid> id = assigned_id(key);
     if (!owner_.metadata || !id || !directory.directory_id) return false;
-    const partition_image* image = owner_.metadata->replica(*id, key.second, owner_.node_id);
+    const partition_record* image = find_replica(*owner_.metadata, *id, key.second, owner_.node_id);
     return std::ranges::count(image->directories, *directory.directory_id) != 0;
   }
 
@@ -86,7 +86,7 @@ class broker_check {
     const partition_key key = key_of(partition);
     if (owner_.metadata && assigned_id(key) != id) {
       report_other_id(partition, directory, *owner_.metadata, *id);
-      if (owner_.metadata->replica(*id, key.second, owner_.node_id) == nullptr) return;
+      if (find_replica(*owner_.metadata, *id, key.second, owner_.node_id) == nullptr) return;
     }
     const auto [other, is_first] = loaded_.try_emplace({key, partition.state()}, &partition);
     if (is_first) return;
@@ -127,13 +127,13 @@ class broker_check {
     const std::optional<uuid> expected = assigned_id(key);
     const auto topic = metadata.topics.find(id);
     const bool is_known = topic != metadata.topics.end();
-    const bool is_stray = metadata.replica(id, key.second, owner_.node_id) == nullptr;
+    const bool is_stray = find_replica(metadata, id, key.second, owner_.node_id) == nullptr;
     finding found{severity::fault, effect::serves_less,
                   partition.path_of({file_kind::partition_metadata}),
                   is_known ? "it has the id of the topic " + topic->second.name
                            : "no topic has its id, " + to_string(id),
                   "move the folder out of the log directory"};
-    bool hides_records = holds_records(partition) && !metadata.removed_topics.contains(id);
+    bool hides_records = holds_records(partition) && !owner_.removed_topics.contains(id);
     if (expected) {
       found.remedy = "if these are records of " + key.first + ", set topic_id to " +
                      to_string(*expected) + "; if not, " + found.remedy;
@@ -159,13 +159,14 @@ class broker_check {
   /// The controller elects no replica whose directory its broker has not registered.
   void check_directory_id(const log_directory& directory) {
     if (!owner_.metadata) return;
-    const std::vector<uuid>& registered = owner_.metadata->brokers.at(owner_.node_id);
+    const std::vector<uuid>& registered = owner_.metadata->brokers.at(owner_.node_id).log_dirs;
     if (std::ranges::count(registered, directory.directory_id.value_or(uuid{})) != 0) return;
     for (const folder* partition : directory.partitions) {
       const partition_key key = key_of(*partition);
       const std::optional<uuid> id = assigned_id(key);
       if (!id || !directory.reached.contains(key)) continue;
-      const partition_image* image = owner_.metadata->replica(*id, key.second, owner_.node_id);
+      const partition_record* image =
+          find_replica(*owner_.metadata, *id, key.second, owner_.node_id);
       if (image->directories.size() != 1) continue;  // Another replica can lead meanwhile.
       const uuid known = image->directories.front();
       const bool is_given = std::ranges::any_of(
@@ -208,9 +209,12 @@ class broker_check {
 };
 
 void check_bootstrap(const stored_file& source, const limits& bounds, std::vector<finding>& found) {
-  const file_result<> sound = check_snapshot(source, bounds);
-  if (sound || sound.error().code() == errc::limit_exceeded) return;
-  found.push_back(finding_of(sound.error(), effect::does_not_start,
+  const fault_list faults = replay_metadata({}, &source, bounds).faults;
+  if (faults.empty()) return;
+  // A later Kafka may well know a record that kwire does not.
+  const errc cause = faults.first.front().code();
+  if (cause == errc::limit_exceeded || cause == errc::unsupported_version) return;
+  found.push_back(finding_of(faults.first.front(), effect::does_not_start,
                              "copy it from another node; a cluster that has run needs none"));
 }
 

@@ -52,6 +52,11 @@ std::optional<std::int64_t> parse_milliseconds(const std::string& text) {
   return number;
 }
 
+/// Writes backwards from `last`, over zeros.
+void put_digits(char* last, std::int64_t number) {
+  for (; number != 0; number /= 10) *last-- = static_cast<char>('0' + number % 10);
+}
+
 }  // namespace
 
 std::int64_t parse_time(const std::string& text) {
@@ -76,6 +81,27 @@ std::optional<std::string> doubt_about_unit(const std::string& text) {
   char month[32] = {};
   std::strftime(month, sizeof month, "%B %Y", gmtime_r(&seconds, &parts));
   return text + " is in " + month + "; the unit is milliseconds, not seconds";
+}
+
+void append_time(byte_buffer& out, std::int64_t milliseconds) {
+  namespace chrono = std::chrono;
+  constexpr std::int64_t year_10000 = 253'402'300'800'000;
+  if (milliseconds < 0 || milliseconds >= year_10000) {
+    return out.append(std::to_string(milliseconds));
+  }
+  const chrono::sys_time<chrono::milliseconds> moment{chrono::milliseconds(milliseconds)};
+  const auto day = chrono::floor<chrono::days>(moment);
+  const chrono::year_month_day date(day);
+  const chrono::hh_mm_ss clock(moment - day);
+  char text[] = "0000-00-00T00:00:00.000Z";
+  put_digits(text + 3, static_cast<int>(date.year()));
+  put_digits(text + 6, static_cast<unsigned>(date.month()));
+  put_digits(text + 9, static_cast<unsigned>(date.day()));
+  put_digits(text + 12, clock.hours().count());
+  put_digits(text + 15, clock.minutes().count());
+  put_digits(text + 18, clock.seconds().count());
+  put_digits(text + 22, clock.subseconds().count());
+  out.append({text, sizeof text - 1});
 }
 
 }  // namespace kwire::cli
