@@ -10,8 +10,7 @@
 #include <string_view>
 #include <variant>
 
-#include <kwire/core/byte_buffer.hpp>
-#include <kwire/core/bytes.hpp>
+#include <kwire/cluster/coordinator_io.hpp>
 #include <kwire/core/uuid.hpp>
 #include <kwire/messages/delete_groups.hpp>
 #include <kwire/messages/describe_groups.hpp>
@@ -51,14 +50,6 @@ struct coordinator_settings {
   std::uint64_t seed = 0;
 };
 
-/// Who sent a request. Nothing in it is borrowed beyond the call.
-struct coordinator_caller {
-  std::uint64_t token = 0;  ///< Any number; it comes back with the response.
-  api_version version = {};
-  bytes_view client_id = {};
-  bytes_view client_host = {};
-};
-
 /// Valid at the version of its request. `message` gains alternatives, at the end, when the
 /// coordinator learns an API: visit it with a generic lambda.
 struct coordinator_response {
@@ -67,13 +58,6 @@ struct coordinator_response {
                offset_commit_response, offset_fetch_response, describe_groups_response,
                list_groups_response, delete_groups_response>
       message = {};
-};
-
-/// One record batch for the group's `coordinator_partition` of `__consumer_offsets`.
-struct coordinator_write {
-  std::uint64_t id = 0;  ///< For `on_stored`.
-  std::string group_id = {};
-  byte_buffer batch = {};
 };
 
 }  // namespace KWIRE_NAMESPACE
