@@ -32,24 +32,28 @@ namespace KWIRE_NAMESPACE {
 /// later.
 class group_coordinator {
  public:
-  /// What it answers, for the broker to advertise. Later releases may add to it.
+  /// What it answers for any broker, which should advertise it. Later releases may add to it.
   static constexpr api_range apis[] = {
       {api_key::offset_commit, 0, 10},  {api_key::offset_fetch, 0, 10},
       {api_key::join_group, 0, 9},      {api_key::heartbeat, 0, 4},
       {api_key::leave_group, 0, 5},     {api_key::sync_group, 0, 5},
       {api_key::describe_groups, 0, 6}, {api_key::list_groups, 0, 5},
-      {api_key::delete_groups, 0, 2},
+      {api_key::delete_groups, 0, 2},   {api_key::offset_delete, 0, 0},
   };
 
-  /// `kwire::dispatch` over the view of each request in `apis`, so that a broker need not list
-  /// them. `handle(header, request)` should be generic, and call `on_request`.
+  /// What a broker advertises too if it sets `coordinator_settings::has_transactions`.
+  static constexpr api_range transaction_apis[] = {{api_key::txn_offset_commit, 0, 6}};
+
+  /// `kwire::dispatch` over the view of each request that it can answer, so that a broker need not
+  /// list them. `handle(header, request)` should be generic, and call `on_request`.
   template <class Handler>
   static auto dispatch(const request_frame& frame, Handler&& handle) {
     return kwire::dispatch<
         offset_commit_request_view, offset_fetch_request_view, join_group_request_view,
         heartbeat_request_view, leave_group_request_view, sync_group_request_view,
-        describe_groups_request_view, list_groups_request_view, delete_groups_request_view>(
-        frame, std::forward<Handler>(handle));
+        describe_groups_request_view, list_groups_request_view, delete_groups_request_view,
+        offset_delete_request_view, txn_offset_commit_request_view>(frame,
+                                                                    std::forward<Handler>(handle));
   }
 
   explicit group_coordinator(coordinator_settings settings = {}) : context_(std::move(settings)) {}
@@ -60,8 +64,8 @@ class group_coordinator {
   group_coordinator& operator=(group_coordinator&&) = default;
   ~group_coordinator() = default;
 
-  /// Takes each partition's batches in order. It passes over the records of other group protocols,
-  /// and the offsets of a transaction that has not committed.
+  /// Takes each partition's batches in order. It passes over the records of other group protocols.
+  /// The offsets of a transaction that has no marker stay pending.
   result<> load(const batch_view& batch, codec_ref codecs = {}, const limits& bounds = {}) {
     detail::precondition(loader_.has_value(), "a coordinator was loaded after its start");
     return loader_->load(groups_, batch, codecs, bounds);
@@ -71,6 +75,7 @@ class group_coordinator {
   /// at `now`, in milliseconds since 1970. From here on, `find_topic` must know every topic.
   void start(std::int64_t timestamp, time_point now) {
     detail::precondition(loader_.has_value(), "a coordinator was started twice");
+    context_.transactions = loader_->take_open_transactions();
     loader_.reset();
     // Ids must not repeat after a restart, or a new member could pass for a loaded one.
     context_.random =
@@ -132,20 +137,36 @@ class group_coordinator {
     update(request.group_id, now, [&](group& named) { offsets(named).commit(caller, request); });
   }
 
+  /// Takes a TxnOffsetCommit, once the broker has checked that the group's partition is in the
+  /// producer's transaction. The write is a transactional batch whose sequence number means
+  /// nothing. The response waits for `on_stored`, and the offsets for `on_transaction_ended`.
+  void on_request(const coordinator_caller& caller, const txn_offset_commit_request_view& request,
+                  time_point now) {
+    update(request.group_id, now, [&](group& named) { offsets(named).commit(caller, request); });
+  }
+
+  /// Takes an OffsetDelete. The response waits for `on_stored` of the tombstones.
+  void on_request(const coordinator_caller& caller, const offset_delete_request_view& request,
+                  time_point now) {
+    update(request.group_id, now,
+           [&](group& named) { removal(named).delete_offsets(caller.token, request); });
+  }
+
   /// A group that is named twice gets one answer, to both entries.
   void on_request(const coordinator_caller& caller, const offset_fetch_request_view& request,
                   time_point /*now*/) {
     require_start();
     offset_fetch_response response;
     if (caller.version < api_version{8}) {
-      fetcher(request.group_id, caller).fetch(request.topics, response.topics);
+      fetcher(request.group_id, caller, request.require_stable)
+          .fetch(request.topics, response.topics);
     }
     std::map<std::string_view, std::size_t> places;
     std::vector<detail::offset_fetcher> fetchers;
     for (const auto asked : request.groups) {
       const auto [place, is_new] = places.try_emplace(asked.group_id, fetchers.size());
       if (is_new) {
-        fetchers.push_back(fetcher(asked.group_id, caller));
+        fetchers.push_back(fetcher(asked.group_id, caller, request.require_stable));
         response.groups.push_back({.group_id = std::string(asked.group_id)});
       }
       fetchers[place->second].fetch(asked.topics, response.groups[place->second].topics);
@@ -204,6 +225,19 @@ class group_coordinator {
     }
   }
 
+  /// Call it when a transaction's marker is stored in this coordinator's partition, as safely as
+  /// acks=all would make it. The offsets that the producer has sent so far then count, or are
+  /// dropped. A producer that has none pending is passed over, so a marker may come twice.
+  void on_transaction_ended(std::int64_t producer_id, bool is_commit, time_point now) {
+    require_start();
+    const auto transaction = context_.transactions.extract(producer_id);
+    if (transaction.empty()) return;
+    for (const auto& entry : transaction.mapped()) {
+      update(entry.first, now,
+             [&](group& named) { named.end_transaction(producer_id, entry.second, is_commit); });
+    }
+  }
+
   /// A response that is ready, with the token of its caller.
   [[nodiscard]] std::optional<coordinator_response> next_response() {
     return detail::take_first(context_.responses);
@@ -232,16 +266,17 @@ class group_coordinator {
 
   /// When to call `advance`.
   [[nodiscard]] time_point next_deadline() const noexcept {
-    return timetable_.empty() ? next_expiry_ : (std::min)(next_expiry_, timetable_.begin()->first);
+    return (std::min)(next_expiry_, timetable_.first());
   }
 
   /// Acts on the timeouts that have passed, and forgets old offsets. `timestamp` is as for `start`.
   void advance(std::int64_t timestamp, time_point now) {
     require_start();
     context_.clock.set(timestamp, now);
-    while (!timetable_.empty() && timetable_.begin()->first <= now) {
-      const std::string id = timetable_.begin()->second;
-      update(id, now, [&](group& due) { membership(due).run_timeouts(); });
+    for (auto ids = timetable_.due(now); !ids.empty(); ids = timetable_.due(now)) {
+      for (const std::string& id : ids) {
+        update(id, now, [&](group& due) { membership(due).run_timeouts(); });
+      }
     }
     if (now < next_expiry_) return;
     next_expiry_ = detail::later(now, context_.settings.offsets_retention_check_interval_ms);
@@ -258,10 +293,11 @@ class group_coordinator {
   detail::removal_rules removal(group& named) noexcept { return {context_, named}; }
 
   [[nodiscard]] detail::offset_fetcher fetcher(std::string_view id,
-                                               const coordinator_caller& caller) const {
+                                               const coordinator_caller& caller,
+                                               bool requires_stable) const {
     const auto found = groups_.find(id);
     const bool exists = found != groups_.end() && found->second.exists();
-    return {context_, exists ? &found->second : nullptr, caller.version};
+    return {context_, exists ? &found->second : nullptr, caller.version, requires_stable};
   }
 
   void require_start() const noexcept {
@@ -280,11 +316,7 @@ class group_coordinator {
 
   void settle(group& changed) {
     membership(changed).complete_join_if_ready();
-    if (const time_point deadline = changed.next_deadline(); deadline != changed.scheduled) {
-      timetable_.erase({changed.scheduled, changed.id});
-      changed.scheduled = deadline;
-      if (deadline != never) timetable_.emplace(deadline, changed.id);
-    }
+    timetable_.move(changed.id, changed.scheduled, changed.next_deadline());
     if (changed.is_joined()) changed.is_tombstoned = false;
     if (changed.exists() || changed.has_offsets() || !changed.unstored_writes.empty()) return;
     groups_.erase(groups_.find(changed.id));
@@ -351,7 +383,7 @@ class group_coordinator {
 
   detail::coordinator_context context_;
   detail::coordinated_groups groups_;
-  std::set<std::pair<time_point, std::string>> timetable_;
+  detail::timetable timetable_;
   time_point next_expiry_ = never;
   std::optional<detail::group_loader> loader_{std::in_place};  ///< Until the start.
 };

@@ -19,8 +19,10 @@
 #include <kwire/messages/leave_group.hpp>
 #include <kwire/messages/list_groups.hpp>
 #include <kwire/messages/offset_commit.hpp>
+#include <kwire/messages/offset_delete.hpp>
 #include <kwire/messages/offset_fetch.hpp>
 #include <kwire/messages/sync_group.hpp>
+#include <kwire/messages/txn_offset_commit.hpp>
 
 namespace KWIRE_NAMESPACE {
 
@@ -48,6 +50,9 @@ struct coordinator_settings {
   std::function<std::optional<known_topic>(std::string_view name, uuid id)> find_topic = {};
   /// Member ids are drawn from this and from the time of the start.
   std::uint64_t seed = 0;
+  /// Promises that `on_transaction_ended` is called for every marker. Without it, TxnOffsetCommit
+  /// gets UNSUPPORTED_VERSION, and a transaction that was loaded open holds up no fetch.
+  bool has_transactions = false;
 };
 
 /// Valid at the version of its request. `message` gains alternatives, at the end, when the
@@ -56,7 +61,8 @@ struct coordinator_response {
   std::uint64_t token = 0;
   std::variant<join_group_response, sync_group_response, heartbeat_response, leave_group_response,
                offset_commit_response, offset_fetch_response, describe_groups_response,
-               list_groups_response, delete_groups_response>
+               list_groups_response, delete_groups_response, offset_delete_response,
+               txn_offset_commit_response>
       message = {};
 };
 

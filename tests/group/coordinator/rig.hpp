@@ -241,6 +241,34 @@ struct rig {
     drain();
   }
 
+  /// Gives the code of the whole request if there is one, and else that of the partition.
+  error_code delete_offset(bytes_view topic = "t") {
+    const offset_delete_request_partition_view partitions[] = {{}};
+    const offset_delete_request_topic_view topics[] = {{.name = topic, .partitions = partitions}};
+    const auto token = send(offset_delete_request_view{.group_id = "g", .topics = topics}, 0);
+    const auto response = answer<offset_delete_response>(token);
+    if (response.error_code != error_code::none) return response.error_code;
+    return response.topics.at(0).partitions.at(0).error_code;
+  }
+
+  std::uint64_t send_txn_commit(std::int64_t producer, std::int64_t offset,
+                                const joiner& who = {}) {
+    const txn_offset_commit_request_partition_view partitions[] = {{.committed_offset = offset}};
+    const txn_offset_commit_request_topic_view topics[] = {{.name = "t", .partitions = partitions}};
+    return send(txn_offset_commit_request_view{.group_id = "g",
+                                               .producer_id = producer,
+                                               .producer_epoch = 3,
+                                               .generation_id_or_member_epoch = who.generation,
+                                               .member_id = who.id,
+                                               .group_instance_id = who.instance,
+                                               .topics = topics},
+                5);
+  }
+
+  error_code txn_outcome(std::uint64_t token) {
+    return answer<txn_offset_commit_response>(token).topics.at(0).partitions.at(0).error_code;
+  }
+
   std::uint64_t send_delete() {
     const bytes_view names[] = {"g"};
     return send(delete_groups_request_view{.groups_names = names}, 2);

@@ -23,6 +23,7 @@
 namespace KWIRE_NAMESPACE::detail {
 
 inline constexpr api_version offsets_by_topic_id{10};
+inline constexpr api_version txn_offsets_by_topic_id{6};
 
 /// A static member has come back, and takes over from its former self without a rebalance.
 struct unstored_takeover {
@@ -34,14 +35,16 @@ struct unstored_takeover {
 
 struct unstored_commit {
   std::uint64_t token = 0;
-  offset_commit_response response = {};
+  std::variant<offset_commit_response, txn_offset_commit_response> response = {};
   std::map<topic_partition, offset_commit_value> offsets = {};
+  batch_options producer = {};  ///< Names one only in a transaction.
 };
 
-/// A DeleteGroups, which is answered when the last of its tombstones has been reported.
+/// A DeleteGroups or an OffsetDelete, which is answered when the last of its tombstones has been
+/// reported.
 struct awaited_deletion {
   std::uint64_t token = 0;
-  delete_groups_response response = {};
+  std::variant<delete_groups_response, offset_delete_response> response = {};
   std::size_t unstored_writes = 0;
 };
 
@@ -50,7 +53,7 @@ struct unstored_removal {
   std::vector<topic_partition> partitions = {};
   std::optional<std::int32_t> last_generation = {};  ///< Set if the group's own is among them.
   std::shared_ptr<awaited_deletion> deletion = {};
-  std::size_t result_index = 0;  ///< In the response to that deletion.
+  std::size_t result_index = 0;  ///< In the response to a DeleteGroups.
 };
 
 /// What waits for a write to be stored.
@@ -71,6 +74,7 @@ struct coordinator_context {
 
   std::deque<coordinator_response> responses;
   write_queue<coordinator_write, unstored_write> writes;
+  open_transactions transactions;
 
   [[nodiscard]] std::int64_t timestamp() const noexcept { return clock.at(now); }
 
@@ -79,8 +83,10 @@ struct coordinator_context {
     responses.push_back({token, std::move(response)});
   }
 
-  [[nodiscard]] group_batch batch_for(const coordinated_group& group) const {
-    return {group, timestamp(), (std::min)(settings.message_max_bytes, limits().max_frame_size)};
+  [[nodiscard]] group_batch batch_for(const coordinated_group& group,
+                                      const batch_options& options = {}) const {
+    return {group, timestamp(), (std::min)(settings.message_max_bytes, limits().max_frame_size),
+            options};
   }
 
   void write(coordinated_group& group, group_batch batch, unstored_write::sequel then = {}) {
@@ -89,7 +95,9 @@ struct coordinator_context {
   }
 
   void answer_if_stored(awaited_deletion& deletion) {
-    if (deletion.unstored_writes == 0) respond(deletion.token, std::move(deletion.response));
+    if (deletion.unstored_writes != 0) return;
+    std::visit([&](auto& response) { respond(deletion.token, std::move(response)); },
+               deletion.response);
   }
 
   /// The prefix, a dash, and what looks like a UUID.
@@ -108,12 +116,12 @@ struct coordinator_context {
     return known_topic{.name = std::string(name), .partition_count = INT32_MAX};
   }
 
-  /// For a topic of OffsetCommit or OffsetFetch.
+  /// For a topic of a request that commits or fetches offsets.
   template <class Topic>
   [[nodiscard]] std::optional<known_topic> find_asked_topic(const Topic& topic,
-                                                            api_version version) const {
+                                                            bool is_by_id) const {
     if constexpr (requires { topic.topic_id; }) {
-      if (version >= offsets_by_topic_id) {
+      if (is_by_id) {
         return topic.topic_id.is_zero() ? std::nullopt : find_topic({}, topic.topic_id);
       }
     }

@@ -18,8 +18,11 @@ class offset_fetcher {
  public:
   /// `group` is null if there is none.
   offset_fetcher(const coordinator_context& context, const coordinated_group* group,
-                 api_version version) noexcept
-      : context_(context), group_(group), version_(version) {}
+                 api_version version, bool requires_stable) noexcept
+      : context_(context),
+        group_(group),
+        version_(version),
+        requires_stable_(requires_stable && context.settings.has_transactions) {}
 
   /// For either layout of OffsetFetch.
   template <class Asked, class Topic>
@@ -29,13 +32,13 @@ class offset_fetcher {
       Topic& answer = answers.emplace_back();
       answer.name = topic.name;
       if constexpr (requires { topic.topic_id; }) answer.topic_id = topic.topic_id;
-      const std::optional<known_topic> known = context_.find_asked_topic(topic, version_);
+      const std::optional<known_topic> known = context_.find_asked_topic(topic, is_by_id());
       topic_partition name{known && is_by_id() ? known->name : answer.name};
       for (const std::int32_t index : topic.partition_indexes) {
         name.partition = index;
         const offset_commit_value* offset = find_offset(name, known);
         if (offset != nullptr && !given_.insert(offset).second) continue;
-        add_answer(answer, index, offset);
+        add_answer(answer, name, offset);
         if (!known && is_by_id())
           answer.partitions.back().error_code = error_code::unknown_topic_id;
       }
@@ -70,15 +73,20 @@ class offset_fetcher {
           if (is_by_id()) answer.topic_id = known->id;
         }
       }
-      add_answer(answers.back(), name.partition, &offset.value);
+      add_answer(answers.back(), name, &offset.value);
     }
   }
 
   template <class Topic>
-  static void add_answer(Topic& topic, std::int32_t index, const offset_commit_value* offset) {
+  void add_answer(Topic& topic, const topic_partition& name,
+                  const offset_commit_value* offset) const {
     auto& answer = topic.partitions.emplace_back();
-    answer.partition_index = index;
+    answer.partition_index = name.partition;
     answer.committed_offset = -1;
+    if (requires_stable_ && group_ != nullptr && group_->pending_offsets.contains(name)) {
+      answer.error_code = error_code::unstable_offset_commit;
+      return;
+    }
     if (offset == nullptr) return;
     answer.committed_offset = offset->offset;
     answer.committed_leader_epoch = offset->leader_epoch;
@@ -88,6 +96,7 @@ class offset_fetcher {
   const coordinator_context& context_;
   const coordinated_group* group_;
   api_version version_;
+  bool requires_stable_;
   std::set<const offset_commit_value*> given_;
   bool has_given_all_ = false;
 };

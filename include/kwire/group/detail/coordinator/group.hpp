@@ -11,11 +11,13 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <kwire/cluster/time.hpp>
 #include <kwire/cluster/topic_partition.hpp>
 #include <kwire/group/coordinator_types.hpp>
+#include <kwire/group/detail/coordinator/timetable.hpp>
 #include <kwire/state/consumer_offsets.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -43,7 +45,9 @@ struct request_ticket {
   api_version version = {};
 };
 
+/// After a change to what it waits for or owes, or to its session, the group must `recount` it.
 struct coordinated_member {
+  std::string id = {};
   std::optional<std::string> instance_id = {};
   std::string client_id = {};
   std::string client_host = {};
@@ -54,6 +58,9 @@ struct coordinated_member {
   time_point session_end = never;
   bool is_new = false;  ///< It has been in no generation yet.
   bool owes_sync = false;
+  time_point scheduled = never;  ///< Its place in the group's timetable.
+  bool is_counted_joined = false;
+  bool is_counted_owing = false;
 
   /// A member cannot send heartbeats while it waits for a response.
   [[nodiscard]] time_point expiry() const noexcept {
@@ -70,8 +77,22 @@ struct coordinated_member {
 
 struct stored_offset {
   offset_commit_value value = {};
-  std::uint64_t order = 0;  ///< Of two commits, the later in the log has the greater.
+  /// Of two commits, the later in the log has the greater: a write's id, or below zero if loaded.
+  std::int64_t order = 0;
 };
+
+constexpr std::int64_t order_of(std::uint64_t write_id) noexcept {
+  return static_cast<std::int64_t>(write_id);
+}
+
+/// An offset whose transaction has not ended.
+struct pending_offset {
+  std::int64_t producer_id = -1;
+  stored_offset offset = {};
+};
+
+/// By producer id: the groups and partitions for which it has written offsets.
+using open_transactions = std::map<std::int64_t, std::map<std::string, std::set<topic_partition>>>;
 
 /// A topic's name can pass to another topic. Without both ids, the name is all there is to go by.
 constexpr bool may_be_same_topic(uuid one, uuid other) noexcept {
@@ -82,6 +103,10 @@ constexpr bool may_be_same_topic(uuid one, uuid other) noexcept {
 inline bool is_offset_in(const std::optional<known_topic>& topic,
                          const offset_commit_value& offset) noexcept {
   return topic && may_be_same_topic(topic->id, offset.topic_id);
+}
+
+inline bool has_partition(const std::optional<known_topic>& topic, std::int32_t index) noexcept {
+  return topic && index >= 0 && index < topic->partition_count;
 }
 
 /// The wait for more members that a group begins with.
@@ -102,8 +127,7 @@ struct coordinated_group {
   map_by_name<std::string> instances = {};    ///< The member id of each static member.
   map_by_name<time_point> promised_ids = {};  ///< Sent with MEMBER_ID_REQUIRED; until when.
   std::map<topic_partition, stored_offset> offsets = {};
-  /// Loaded offsets whose transactions have not ended, by producer id.
-  std::map<topic_partition, std::map<std::int64_t, stored_offset>> pending_offsets = {};
+  std::map<topic_partition, std::vector<pending_offset>> pending_offsets = {};
   bool was_loaded = false;  ///< From a record of its own, and not only from offsets.
   /// The log ended with its tombstone. Offsets that had none are hidden until it is used again.
   bool is_tombstoned = false;
@@ -113,6 +137,48 @@ struct coordinated_group {
   std::uint64_t assignment_write = 0;  ///< The write that will make the group stable.
   std::set<std::uint64_t> unstored_writes = {};
   time_point scheduled = never;  ///< Its place in the coordinator's timetable.
+
+  // Sums over the members, so that no request has to look at all of them.
+  timetable sessions = {};
+  timetable promises = {};
+  map_by_name<std::size_t> protocol_offers = {};
+  std::size_t joined_count = 0;
+  std::size_t owing_count = 0;
+
+  void recount(coordinated_member& member) {
+    const auto tally = [](std::size_t& count, bool& was_counted, bool counts) {
+      if (std::exchange(was_counted, counts)) --count;
+      if (counts) ++count;
+    };
+    tally(joined_count, member.is_counted_joined, member.join_ticket.has_value());
+    tally(owing_count, member.is_counted_owing, member.owes_sync);
+    sessions.move(member.id, member.scheduled, member.expiry());
+  }
+
+  /// Gives the terms that it had.
+  join_terms set_terms(coordinated_member& member, join_terms terms) {
+    for (const auto& offered : terms.protocols) ++protocol_offers[offered.name];
+    for (const auto& offered : member.terms.protocols) {
+      if (--protocol_offers[offered.name] == 0) protocol_offers.erase(offered.name);
+    }
+    return std::exchange(member.terms, std::move(terms));
+  }
+
+  void promise(const std::string& member_id, time_point until) {
+    promises.move(member_id, promised_ids.try_emplace(member_id, never).first->second, until);
+  }
+
+  /// False if the id was not promised.
+  bool end_promise(const std::string& member_id) {
+    auto promised = promised_ids.extract(member_id);
+    if (!promised.empty()) promises.move(member_id, promised.mapped(), never);
+    return !promised.empty();
+  }
+
+  void end_promises() {
+    promised_ids.clear();
+    promises = {};
+  }
 
   [[nodiscard]] bool is_joined() const noexcept {
     return phase != group_phase::empty || !promised_ids.empty();
@@ -130,10 +196,7 @@ struct coordinated_group {
   }
 
   [[nodiscard]] time_point next_deadline() const noexcept {
-    time_point first = phase_end;
-    for (const auto& entry : members) first = (std::min)(first, entry.second.expiry());
-    for (const auto& entry : promised_ids) first = (std::min)(first, entry.second);
-    return first;
+    return (std::min)({phase_end, sessions.first(), promises.first()});
   }
 
   [[nodiscard]] std::chrono::milliseconds rebalance_timeout() const noexcept {
@@ -142,12 +205,6 @@ struct coordinated_group {
       longest = (std::max)(longest, entry.second.terms.rebalance_timeout);
     }
     return longest;
-  }
-
-  [[nodiscard]] std::size_t joined_count() const noexcept {
-    std::size_t count = 0;
-    for (const auto& entry : members) count += entry.second.join_ticket ? 1U : 0U;
-    return count;
   }
 
   [[nodiscard]] std::optional<std::string> holder_of(std::string_view instance_id) const {
@@ -174,36 +231,27 @@ struct coordinated_group {
                                                              : code;
   }
 
-  /// The protocols that every member offers.
-  [[nodiscard]] std::set<std::string_view> common_protocols() const {
-    std::optional<std::set<std::string_view>> common;
-    for (const auto& entry : members) {
-      std::set<std::string_view> kept;
-      for (const auto& offered : entry.second.terms.protocols) {
-        if (!common || common->contains(offered.name)) kept.insert(offered.name);
-      }
-      common = std::move(kept);
-    }
-    return common.value_or(std::set<std::string_view>());
+  /// Whether every member offers the protocol.
+  [[nodiscard]] bool is_common(std::string_view name) const {
+    const auto found = protocol_offers.find(name);
+    return found != protocol_offers.end() && found->second == members.size();
   }
 
   [[nodiscard]] bool supports(const join_group_request_view& request) const {
     if (members.empty()) return !request.protocol_type.empty() && !request.protocols.empty();
     if (request.protocol_type != protocol_type) return false;
-    const std::set<std::string_view> common = common_protocols();
     for (const auto offered : request.protocols) {
-      if (common.contains(offered.name)) return true;
+      if (is_common(offered.name)) return true;
     }
     return false;
   }
 
   /// Each member votes for the first common protocol on its list. The leader's list breaks a tie.
   [[nodiscard]] std::string choose_protocol() const {
-    const std::set<std::string_view> common = common_protocols();
     std::map<std::string_view, std::size_t> votes;
     for (const auto& entry : members) {
       for (const auto& offered : entry.second.terms.protocols) {
-        if (!common.contains(offered.name)) continue;
+        if (!is_common(offered.name)) continue;
         ++votes[offered.name];
         break;
       }
@@ -219,15 +267,42 @@ struct coordinated_group {
   }
 
   void keep_offset(const topic_partition& partition, const stored_offset& offset) {
-    stored_offset& kept = offsets[partition];
-    if (offset.order >= kept.order) kept = offset;
+    stored_offset& kept = offsets.try_emplace(partition, offset).first->second;
+    if (offset.order > kept.order) kept = offset;
   }
 
-  /// What a tombstone does: no transaction can bring the offset back.
-  void drop_offset(const topic_partition& partition, std::uint64_t order) {
-    pending_offsets.erase(partition);
+  /// What a tombstone does: no transaction from before it can bring the offset back.
+  void drop_offset(const topic_partition& partition, std::int64_t order) {
+    drop_pending(partition, [&](const pending_offset& one) { return one.offset.order < order; });
     const auto found = offsets.find(partition);
     if (found != offsets.end() && found->second.order < order) offsets.erase(found);
+  }
+
+  template <class Test>
+  void drop_pending(const topic_partition& partition, const Test& test) {
+    const auto found = pending_offsets.find(partition);
+    if (found == pending_offsets.end()) return;
+    std::erase_if(found->second, test);
+    if (found->second.empty()) pending_offsets.erase(found);
+  }
+
+  /// Of a transaction's offsets for one partition, only the last that is stored matters.
+  void drop_pending_before(const topic_partition& partition, std::int64_t producer_id,
+                           std::int64_t order) {
+    drop_pending(partition, [&](const pending_offset& one) {
+      return one.producer_id == producer_id && one.offset.order < order;
+    });
+  }
+
+  void end_transaction(std::int64_t producer_id, const std::set<topic_partition>& partitions,
+                       bool is_commit) {
+    for (const topic_partition& partition : partitions) {
+      drop_pending(partition, [&](const pending_offset& one) {
+        if (one.producer_id != producer_id) return false;
+        if (is_commit) keep_offset(partition, one.offset);
+        return true;
+      });
+    }
   }
 };
 

@@ -3,8 +3,6 @@
 
 #include <chrono>
 #include <cstdint>
-#include <map>
-#include <set>
 #include <string>
 #include <utility>
 
@@ -29,6 +27,8 @@ class group_loader {
     return walked ? outcome : walked;
   }
 
+  [[nodiscard]] open_transactions take_open_transactions() { return std::move(in_transaction_); }
+
  private:
   result<> end_transaction(coordinated_groups& groups, const batch_view& batch, codec_ref codecs,
                            const limits& bounds) {
@@ -37,13 +37,9 @@ class group_loader {
     if (!marker->has_value()) return {};
     const auto transaction = in_transaction_.extract(batch.producer_id());
     if (transaction.empty()) return {};
-    for (const auto& [group_id, partition] : transaction.mapped()) {
-      coordinated_group& group = find_or_add(groups, group_id);
-      const auto pending = group.pending_offsets.find(partition);
-      if (pending == group.pending_offsets.end()) continue;
-      const auto offset = pending->second.extract(batch.producer_id());
-      if (pending->second.empty()) group.pending_offsets.erase(pending);
-      if (!offset.empty() && (*marker)->is_commit) group.keep_offset(partition, offset.mapped());
+    for (const auto& [group_id, partitions] : transaction.mapped()) {
+      find_or_add(groups, group_id)
+          .end_transaction(batch.producer_id(), partitions, (*marker)->is_commit);
     }
     return {};
   }
@@ -84,8 +80,9 @@ class group_loader {
     const stored_offset offset{to_owning(*value), ++order_};
     group.is_tombstoned = false;
     if (batch.is_transactional()) {
-      group.pending_offsets[partition][batch.producer_id()] = offset;
-      in_transaction_[batch.producer_id()].emplace(group.id, partition);
+      group.drop_pending_before(partition, batch.producer_id(), order_);
+      group.pending_offsets[partition].push_back({batch.producer_id(), offset});
+      in_transaction_[batch.producer_id()][group.id].insert(partition);
     } else {
       group.keep_offset(partition, offset);
     }
@@ -128,15 +125,16 @@ class group_loader {
     group.protocol = value.protocol.value_or("");
     for (const auto& member : value.members) {
       const bool has_own_timeout = member.rebalance_timeout != -1;
-      group.members[member.member_id] = {
-          .instance_id = member.group_instance_id,
-          .client_id = member.client_id,
-          .client_host = member.client_host,
-          .terms = {{{.name = *group.protocol, .metadata = member.subscription}},
-                    milliseconds(member.session_timeout),
-                    milliseconds(has_own_timeout ? member.rebalance_timeout
-                                                 : member.session_timeout)},
-          .assignment = member.assignment};
+      coordinated_member& loaded = group.members[member.member_id];
+      loaded.id = member.member_id;
+      loaded.instance_id = member.group_instance_id;
+      loaded.client_id = member.client_id;
+      loaded.client_host = member.client_host;
+      loaded.assignment = member.assignment;
+      group.set_terms(loaded, {{{.name = *group.protocol, .metadata = member.subscription}},
+                               milliseconds(member.session_timeout),
+                               milliseconds(has_own_timeout ? member.rebalance_timeout
+                                                            : member.session_timeout)});
     }
     for (const auto& [member_id, member] : group.members) {
       if (member.instance_id) group.instances.emplace(*member.instance_id, member_id);
@@ -145,9 +143,8 @@ class group_loader {
     if (!group.members.contains(group.leader)) group.leader = group.members.begin()->first;
   }
 
-  /// By producer id: the groups and partitions for which it has written offsets.
-  std::map<std::int64_t, std::set<std::pair<std::string, topic_partition>>> in_transaction_;
-  std::uint64_t order_ = 0;
+  open_transactions in_transaction_;
+  std::int64_t order_ = INT64_MIN;
   byte_buffer scratch_;
 };
 

@@ -35,7 +35,7 @@ class membership_rules {
       return refuse_join(ticket_of(caller), error_code::inconsistent_group_protocol, member_id);
     }
     if (member_id.empty()) return join_without_id(caller, request);
-    if (!request.group_instance_id && group_.promised_ids.erase(member_id) > 0) {
+    if (!request.group_instance_id && group_.end_promise(member_id)) {
       return add(member_id, caller, request);
     }
     const error_code code = group_.check_member(member_id, request.group_instance_id);
@@ -51,7 +51,8 @@ class membership_rules {
     answer_sync(member, error_code::rebalance_in_progress);
     member.sync_token = token;
     member.owes_sync = false;
-    if (members_where(&coordinated_member::owes_sync).empty()) group_.phase_end = never;
+    group_.recount(member);
+    if (group_.owing_count == 0) group_.phase_end = never;
     if (group_.phase == group_phase::stable) return answer_sync(member, error_code::none);
     if (request.member_id == group_.leader) store_assignments(request);
   }
@@ -67,7 +68,7 @@ class membership_rules {
   /// An administrator may name a static member by its instance alone.
   error_code leave(std::string member_id, nullable<bytes_view> instance_id) {
     if (member_id.empty() && instance_id) member_id = group_.holder_of(*instance_id).value_or("");
-    if (group_.promised_ids.erase(member_id) > 0) return error_code::none;
+    if (group_.end_promise(member_id)) return error_code::none;
     const error_code code = group_.check_member(member_id, instance_id);
     if (code != error_code::none) return code;
     remove(member_id);
@@ -82,8 +83,8 @@ class membership_rules {
 
   void run_timeouts() {
     const time_point now = context_.now;
-    std::erase_if(group_.promised_ids, [&](const auto& entry) { return entry.second <= now; });
-    evict(members_where([&](const coordinated_member& member) { return member.expiry() <= now; }));
+    for (const std::string& member_id : group_.promises.due(now)) group_.end_promise(member_id);
+    evict(group_.sessions.due(now));
     if (group_.phase_end > now) return;
     group_.phase_end = never;
     if (!is_preparing()) return evict(members_where(&coordinated_member::owes_sync));
@@ -92,7 +93,7 @@ class membership_rules {
 
   void complete_join_if_ready() {
     if (!is_preparing() || group_.delay || !group_.promised_ids.empty()) return;
-    if (group_.joined_count() == group_.members.size()) complete_join();
+    if (group_.joined_count == group_.members.size()) complete_join();
   }
 
   void finish_assignment(error_code outcome) {
@@ -110,9 +111,9 @@ class membership_rules {
     if (outcome != error_code::none) {
       refuse_waiting(member, outcome);
       rename(takeover.new_id, takeover.old_id);
-      member.terms = takeover.old_terms;
+      group_.set_terms(member, takeover.old_terms);
       // The others may have come to rely on a protocol that only its new self offered.
-      if (!group_.common_protocols().contains(*group_.protocol)) evict({takeover.old_id});
+      if (!group_.is_common(*group_.protocol)) evict({takeover.old_id});
       return;
     }
     join_group_response response = generation_for(takeover.new_id);
@@ -183,7 +184,7 @@ class membership_rules {
     const bool is_member = found != group_.members.end();
     const std::size_t most = context_.settings.group_max_size;
     if (!is_preparing()) return is_member || group_.members.size() < most;
-    return (is_member && found->second.join_ticket) || group_.joined_count() < most;
+    return (is_member && found->second.join_ticket) || group_.joined_count < most;
   }
 
   [[nodiscard]] error_code check_sync(const sync_group_request_view& request) const {
@@ -214,7 +215,7 @@ class membership_rules {
       return old_id ? take_over(*old_id, new_id, caller, request) : add(new_id, caller, request);
     }
     if (caller.version < api_version{4}) return add(new_id, caller, request);
-    group_.promised_ids[new_id] = later(context_.now, milliseconds(request.session_timeout_ms));
+    group_.promise(new_id, later(context_.now, milliseconds(request.session_timeout_ms)));
     refuse_join(ticket_of(caller), error_code::member_id_required, new_id);
   }
 
@@ -226,12 +227,14 @@ class membership_rules {
     }
     if (group_.delay && group_.generation == 0) group_.delay->has_newcomer = true;
     coordinated_member& member = group_.members[member_id];
-    member = {.client_id = std::string(caller.client_id),
+    member = {.id = member_id,
+              .client_id = std::string(caller.client_id),
               .client_host = std::string(caller.client_host),
-              .terms = terms_of(caller, request),
               .join_ticket = ticket_of(caller),
               .session_end = later(context_.now, new_member_timeout),
               .is_new = true};
+    group_.set_terms(member, terms_of(caller, request));
+    group_.recount(member);
     if (request.group_instance_id) {
       group_.instances[member.instance_id.emplace(*request.group_instance_id)] = member_id;
     }
@@ -249,8 +252,9 @@ class membership_rules {
       return context_.respond(caller.token, generation_for(member_id));
     }
     refuse_waiting(member, error_code::rebalance_in_progress, member_id);
-    member.terms = std::move(terms);
+    group_.set_terms(member, std::move(terms));
     member.join_ticket = ticket_of(caller);
+    group_.recount(member);
     prepare_rebalance();
   }
 
@@ -260,10 +264,10 @@ class membership_rules {
     refuse_waiting(member, error_code::fenced_instance_id, old_id);
     rename(old_id, new_id);
     const unstored_takeover takeover{old_id, new_id,
-                                     std::exchange(member.terms, terms_of(caller, request)),
+                                     group_.set_terms(member, terms_of(caller, request)),
                                      caller.version >= api_version{9}};
-    renew_session(member);
     member.join_ticket = ticket_of(caller);
+    renew_session(member);
     // While the leader is assigning, it knows only the old id.
     if (group_.phase != group_phase::stable || group_.protocol != group_.choose_protocol()) {
       return prepare_rebalance();
@@ -273,18 +277,26 @@ class membership_rules {
 
   void rename(const std::string& from, const std::string& to) {
     auto node = group_.members.extract(from);
-    node.key() = to;
-    if (const auto& instance_id = node.mapped().instance_id) group_.instances[*instance_id] = to;
+    coordinated_member& member = node.mapped();
+    group_.sessions.move(from, member.scheduled, never);
+    node.key() = member.id = to;
+    group_.recount(member);
+    if (member.instance_id) group_.instances[*member.instance_id] = to;
     group_.members.insert(std::move(node));
     if (group_.leader == from) group_.leader = to;
   }
 
   void remove(const std::string& member_id) {
-    group_.promised_ids.erase(member_id);
+    group_.end_promise(member_id);
     const auto found = group_.members.find(member_id);
     if (found == group_.members.end()) return;
-    refuse_waiting(found->second, error_code::unknown_member_id);
-    if (found->second.instance_id) group_.instances.erase(*found->second.instance_id);
+    coordinated_member& member = found->second;
+    refuse_waiting(member, error_code::unknown_member_id);
+    member.owes_sync = false;
+    member.session_end = never;
+    group_.recount(member);
+    group_.set_terms(member, {});
+    if (member.instance_id) group_.instances.erase(*member.instance_id);
     group_.members.erase(found);
     if (group_.leader != member_id) return;
     group_.leader = group_.members.empty() ? "" : group_.members.begin()->first;
@@ -306,6 +318,7 @@ class membership_rules {
     for (auto& entry : group_.members) {
       answer_sync(entry.second, error_code::rebalance_in_progress);
       entry.second.owes_sync = false;
+      group_.recount(entry.second);
     }
     milliseconds wait = group_.rebalance_timeout();
     const milliseconds delay = context_.settings.group_initial_rebalance_delay_ms;
@@ -352,6 +365,7 @@ class membership_rules {
       answer_join(member, generation_for(member_id));
       member.is_new = false;
       member.owes_sync = true;
+      group_.recount(member);
     }
   }
 
@@ -388,8 +402,9 @@ class membership_rules {
     return response;
   }
 
-  void renew_session(coordinated_member& member) const noexcept {
+  void renew_session(coordinated_member& member) {
     member.session_end = later(context_.now, member.terms.session_timeout);
+    group_.recount(member);
   }
 
   void answer_join(coordinated_member& member, join_group_response response) {
@@ -421,6 +436,7 @@ class membership_rules {
     if (!member.join_ticket) return;
     refuse_join(*std::exchange(member.join_ticket, std::nullopt), code, id);
     if (!member.is_new) renew_session(member);
+    group_.recount(member);
   }
 
   coordinator_context& context_;

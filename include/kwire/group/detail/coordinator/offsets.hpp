@@ -8,7 +8,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include <kwire/group/detail/coordinator/context.hpp>
@@ -37,53 +39,43 @@ class offset_rules {
   offset_rules(coordinator_context& context, coordinated_group& group) noexcept
       : context_(context), group_(group) {}
 
-  /// Of a partition that is named twice, the last entry counts, and only that is written.
   void commit(const coordinator_caller& caller, const offset_commit_request_view& request) {
-    const error_code verdict = admit(request, caller.version);
-    unstored_commit commit{.token = caller.token};
-    std::vector<accepted_offset> accepted;
-    map_by_name<std::map<std::int32_t, std::size_t>> places;  // In `accepted`.
-    for (const auto topic : request.topics) {
-      const std::optional<known_topic> known = context_.find_asked_topic(topic, caller.version);
-      auto& [name, place_of] = *places.try_emplace(known ? known->name : "").first;
-      auto& answers = commit.response.topics.emplace_back();
-      answers = {.name = std::string(topic.name), .topic_id = topic.topic_id};
-      for (const auto partition : topic.partitions) {
-        const std::int32_t index = partition.partition_index;
-        const error_code code = check(partition, known, caller.version, verdict);
-        answers.partitions.push_back({.partition_index = index, .error_code = code});
-        if (code != error_code::none) continue;
-        const auto [place, is_new] = place_of.try_emplace(index, accepted.size());
-        if (is_new) accepted.push_back({name, index});
-        accepted[place->second].value = value_of(request, partition, known->id);
-      }
-    }
-    if (accepted.empty()) return finish_commit(std::move(commit), 0, verdict);
-    store(std::move(commit), std::move(accepted));
+    commit_as<offset_commit_response>({.token = caller.token}, request,
+                                      admit(request, caller.version),
+                                      caller.version >= offsets_by_topic_id);
+  }
+
+  void commit(const coordinator_caller& caller, const txn_offset_commit_request_view& request) {
+    const batch_options producer{.producer_id = request.producer_id,
+                                 .producer_epoch = request.producer_epoch,
+                                 .base_sequence = 0,
+                                 .is_transactional = true};
+    commit_as<txn_offset_commit_response>({.token = caller.token, .producer = producer}, request,
+                                          admit(request, caller.version),
+                                          caller.version >= txn_offsets_by_topic_id);
   }
 
   void finish_commit(unstored_commit commit, std::uint64_t write_id, error_code outcome) {
-    if (outcome == error_code::none) {
-      for (const auto& [name, value] : commit.offsets) {
-        group_.keep_offset(name, {value, write_id});
-        group_.pending_offsets.erase(name);
-        group_.is_tombstoned = false;
+    const std::int64_t order = order_of(write_id);
+    for (const auto& [name, value] : commit.offsets) {
+      if (outcome != error_code::none) {
+        group_.drop_pending(name, [&](const auto& one) { return one.offset.order == order; });
+        continue;
+      }
+      group_.is_tombstoned = false;
+      if (commit.producer.is_transactional) {
+        group_.drop_pending_before(name, commit.producer.producer_id, order);
+      } else {
+        group_.keep_offset(name, {value, order});
       }
     }
-    for (auto& topic : commit.response.topics) {
-      for (auto& partition : topic.partitions) {
-        if (partition.error_code == error_code::none) partition.error_code = outcome;
-      }
-    }
-    context_.respond(commit.token, std::move(commit.response));
+    answer(commit, outcome);
   }
 
   /// A record without a topic id is taken to be about the topic that has its name at the start.
   void start_after_load() {
     topic_finder find_topic(context_);
     for (auto& [name, offset] : group_.offsets) {
-      drop_overtaken_transactions(name, offset.order);
-      offset.order = 0;
       if (!offset.value.topic_id.is_zero()) continue;
       if (const auto& topic = find_topic(name.topic)) offset.value.topic_id = topic->id;
     }
@@ -96,48 +88,107 @@ class offset_rules {
     offset_commit_value value = {};
   };
 
+  /// Of a partition that is named twice, the last entry counts, and only that is written.
+  template <class Response, class Request>
+  void commit_as(unstored_commit commit, const Request& request, error_code verdict,
+                 bool is_by_id) {
+    auto& response = commit.response.emplace<Response>();
+    std::vector<accepted_offset> accepted;
+    map_by_name<std::map<std::int32_t, std::size_t>> places;  // In `accepted`.
+    for (const auto topic : request.topics) {
+      const std::optional<known_topic> known = context_.find_asked_topic(topic, is_by_id);
+      auto& [name, place_of] = *places.try_emplace(known ? known->name : "").first;
+      auto& answers = response.topics.emplace_back();
+      answers = {.name = std::string(topic.name), .topic_id = topic.topic_id};
+      for (const auto partition : topic.partitions) {
+        const std::int32_t index = partition.partition_index;
+        const error_code code = check(partition, known, is_by_id, verdict);
+        answers.partitions.push_back({.partition_index = index, .error_code = code});
+        if (code != error_code::none) continue;
+        const auto [place, is_new] = place_of.try_emplace(index, accepted.size());
+        if (is_new) accepted.push_back({name, index});
+        accepted[place->second].value = value_of(request, partition, known->id);
+      }
+    }
+    if (accepted.empty()) return answer(commit, verdict);
+    store(std::move(commit), std::move(accepted));
+  }
+
+  void answer(unstored_commit& commit, error_code outcome) {
+    const auto send = [&](auto& response) {
+      for (auto& topic : response.topics) {
+        for (auto& partition : topic.partitions) {
+          if (partition.error_code == error_code::none) partition.error_code = outcome;
+        }
+      }
+      context_.respond(commit.token, std::move(response));
+    };
+    std::visit(send, commit.response);
+  }
+
   void store(unstored_commit commit, std::vector<accepted_offset> accepted) {
-    group_batch batch = context_.batch_for(group_);
+    group_batch batch = context_.batch_for(group_, commit.producer);
     for (accepted_offset& offset : accepted) {
       topic_partition name{std::string(offset.topic), offset.index};
       if (!batch.add_offset(name, &offset.value)) {
-        return finish_commit(std::move(commit), 0, error_code::invalid_commit_offset_size);
+        return answer(commit, error_code::invalid_commit_offset_size);
       }
       commit.offsets.emplace(std::move(name), std::move(offset.value));
     }
+    if (commit.producer.is_transactional) hold_pending(commit, context_.writes.last_id() + 1);
     context_.write(group_, std::move(batch), std::move(commit));
   }
 
-  void drop_overtaken_transactions(const topic_partition& name, std::uint64_t order) {
-    const auto pending = group_.pending_offsets.find(name);
-    if (pending == group_.pending_offsets.end()) return;
-    std::erase_if(pending->second, [&](const auto& entry) { return entry.second.order < order; });
-    if (pending->second.empty()) group_.pending_offsets.erase(pending);
+  /// Before the write is reported, since its transaction's marker may be reported first.
+  void hold_pending(const unstored_commit& commit, std::uint64_t write_id) {
+    const std::int64_t producer_id = commit.producer.producer_id;
+    for (const auto& [name, value] : commit.offsets) {
+      group_.pending_offsets[name].push_back({producer_id, {value, order_of(write_id)}});
+      context_.transactions[producer_id][group_.id].insert(name);
+    }
   }
 
   /// A commit counts as a heartbeat. Anybody may commit for a group that has no members.
   error_code admit(const offset_commit_request_view& request, api_version version) {
     const std::int32_t generation = request.generation_id_or_member_epoch;
     if (group_.phase == group_phase::empty && generation < 0) return error_code::none;
-    if (!group_.exists()) {
-      const bool knows_the_code = version >= api_version{9};
-      return knows_the_code ? error_code::group_id_not_found : error_code::illegal_generation;
-    }
+    if (!group_.exists()) return unknown_group(version >= api_version{9});
     const error_code code =
         group_.check_generation(request.member_id, request.group_instance_id, generation);
     if (code != error_code::none) return code;
     if (group_.phase == group_phase::completing_rebalance) return error_code::rebalance_in_progress;
     coordinated_member& member = group_.members.find(request.member_id)->second;
     member.session_end = later(context_.now, member.terms.session_timeout);
+    group_.recount(member);
     return error_code::none;
   }
 
-  [[nodiscard]] error_code check(const offset_commit_request_partition_view& partition,
-                                 const std::optional<known_topic>& topic, api_version version,
+  /// A producer need not say for which member it commits, and a rebalance does not stop it.
+  [[nodiscard]] error_code admit(const txn_offset_commit_request_view& request,
+                                 api_version version) const {
+    if (!context_.settings.has_transactions) return error_code::unsupported_version;
+    if (group_.id.empty()) return error_code::invalid_group_id;
+    if (request.producer_id < 0) return error_code::invalid_producer_id_mapping;
+    if (request.producer_epoch < 0) return error_code::invalid_producer_epoch;
+    const std::int32_t generation = request.generation_id_or_member_epoch;
+    const bool names_nobody = request.member_id.empty() && !request.group_instance_id;
+    if (generation < 0 && (names_nobody || group_.phase == group_phase::empty)) {
+      return error_code::none;
+    }
+    if (!group_.exists()) return unknown_group(version >= txn_offsets_by_topic_id);
+    return group_.check_generation(request.member_id, request.group_instance_id, generation);
+  }
+
+  static constexpr error_code unknown_group(bool knows_the_code) noexcept {
+    return knows_the_code ? error_code::group_id_not_found : error_code::illegal_generation;
+  }
+
+  template <class Partition>
+  [[nodiscard]] error_code check(const Partition& partition,
+                                 const std::optional<known_topic>& topic, bool is_by_id,
                                  error_code verdict) const {
-    if (!topic && version >= offsets_by_topic_id) return error_code::unknown_topic_id;
-    const std::int32_t index = partition.partition_index;
-    if (!topic || index < 0 || index >= topic->partition_count) {
+    if (!topic && is_by_id) return error_code::unknown_topic_id;
+    if (!has_partition(topic, partition.partition_index)) {
       return error_code::unknown_topic_or_partition;
     }
     if (verdict != error_code::none) return verdict;
@@ -146,19 +197,21 @@ class offset_rules {
     return fits ? error_code::none : error_code::offset_metadata_too_large;
   }
 
-  [[nodiscard]] offset_commit_value value_of(const offset_commit_request_view& request,
-                                             const offset_commit_request_partition_view& partition,
+  template <class Request, class Partition>
+  [[nodiscard]] offset_commit_value value_of(const Request& request, const Partition& partition,
                                              uuid topic_id) const {
     const std::int64_t now = context_.timestamp();
-    offset_commit_value value{
-        .offset = partition.committed_offset,
-        .leader_epoch = partition.committed_leader_epoch,
-        .metadata = std::string(partition.committed_metadata.value_or({})),
-        .commit_timestamp = partition.commit_timestamp == -1 ? now : partition.commit_timestamp,
-        .topic_id = topic_id};
-    if (const std::int64_t retention = request.retention_time_ms; retention != -1) {
-      const bool overflows = retention > 0 && now > INT64_MAX - retention;
-      value.expire_timestamp = overflows ? INT64_MAX : now + (retention > 0 ? retention : 0);
+    offset_commit_value value{.offset = partition.committed_offset,
+                              .leader_epoch = partition.committed_leader_epoch,
+                              .metadata = std::string(partition.committed_metadata.value_or({})),
+                              .commit_timestamp = now,
+                              .topic_id = topic_id};
+    if constexpr (std::is_same_v<Request, offset_commit_request_view>) {
+      if (partition.commit_timestamp != -1) value.commit_timestamp = partition.commit_timestamp;
+      if (const std::int64_t retention = request.retention_time_ms; retention != -1) {
+        const bool overflows = retention > 0 && now > INT64_MAX - retention;
+        value.expire_timestamp = overflows ? INT64_MAX : now + (retention > 0 ? retention : 0);
+      }
     }
     return value;
   }

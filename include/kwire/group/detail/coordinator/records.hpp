@@ -14,8 +14,12 @@ namespace KWIRE_NAMESPACE::detail {
 /// One batch about one group. `add` gives false, and adds nothing, if the record does not fit.
 class group_batch {
  public:
-  group_batch(const coordinated_group& group, std::int64_t timestamp, std::size_t max_size)
-      : group_(&group), timestamp_(timestamp), max_size_(max_size) {}
+  group_batch(const coordinated_group& group, std::int64_t timestamp, std::size_t max_size,
+              const batch_options& options)
+      : group_(&group),
+        timestamp_(timestamp),
+        max_size_(max_size),
+        builder_(byte_buffer(), options) {}
 
   [[nodiscard]] bool empty() const noexcept { return builder_.empty(); }
 

@@ -1,7 +1,6 @@
 // The rules by which offsets and groups go: with age, with their topic, or on request.
 #pragma once
 
-#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <map>
@@ -29,12 +28,16 @@ class removal_rules {
   /// retention time. The group goes too, if nothing else is left of it.
   void expire() {
     const bool is_quiet = group_.unstored_writes.empty();
-    const auto subscribed = is_quiet ? subscribed_topics() : std::nullopt;
+    const bool is_settled =
+        group_.phase == group_phase::empty || group_.phase == group_phase::stable;
+    const auto subscribed = is_quiet && is_settled ? subscribed_topics() : std::nullopt;
     const offset_list offsets = last_written();
     topic_finder find_topic(context_);
     unstored_removal removal;
     for (const auto& [name, offset] : offsets) {
-      const bool is_unused = subscribed && !subscribed->contains(name.topic);
+      const bool is_awaited =
+          context_.settings.has_transactions && group_.pending_offsets.contains(name);
+      const bool is_unused = subscribed && !subscribed->contains(name.topic) && !is_awaited;
       if ((is_unused && is_old(*offset)) || !is_offset_in(find_topic(name.topic), *offset)) {
         removal.partitions.push_back(name);
       }
@@ -53,28 +56,67 @@ class removal_rules {
 
   /// Adds the group's result to the response.
   void delete_group(const std::shared_ptr<awaited_deletion>& deletion) {
-    auto& results = deletion->response.results;
+    auto& results = std::get_if<delete_groups_response>(&deletion->response)->results;
     error_code code = group_.exists() ? error_code::none : error_code::group_id_not_found;
     if (group_.phase != group_phase::empty) code = error_code::non_empty_group;
     results.push_back({.group_id = group_.id, .error_code = code});
     if (code != error_code::none) return;
-    group_.promised_ids.clear();
+    group_.end_promises();
     unstored_removal removal{.deletion = deletion, .result_index = results.size() - 1};
     for (const auto& entry : last_written()) removal.partitions.push_back(entry.first);
     write_tombstones(removal, true);
   }
 
+  void delete_offsets(std::uint64_t token, const offset_delete_request_view& request) {
+    if (const error_code code = check_offset_delete(); code != error_code::none) {
+      return context_.respond(token, offset_delete_response{.error_code = code});
+    }
+    const auto subscribed = subscribed_topics();
+    offset_list offsets = last_written();
+    unstored_removal removal{.deletion = std::make_shared<awaited_deletion>()};
+    removal.deletion->token = token;
+    auto& response = removal.deletion->response.emplace<offset_delete_response>();
+    for (const auto topic : request.topics) {
+      const std::optional<known_topic> known = context_.find_topic(topic.name, {});
+      const bool is_in_use = !subscribed || subscribed->contains(topic.name);
+      auto& answers = response.topics.emplace_back();
+      answers.name = topic.name;
+      topic_partition name{answers.name};
+      for (const auto partition : topic.partitions) {
+        name.partition = partition.partition_index;
+        error_code code = is_in_use ? error_code::group_subscribed_to_topic : error_code::none;
+        if (!has_partition(known, name.partition)) code = error_code::unknown_topic_or_partition;
+        answers.partitions.push_back({.partition_index = name.partition, .error_code = code});
+        if (code == error_code::none && offsets.erase(name) > 0) removal.partitions.push_back(name);
+      }
+    }
+    write_tombstones(removal, false);
+    context_.answer_if_stored(*removal.deletion);
+  }
+
   void finish_removal(const unstored_removal& removal, std::uint64_t write_id, error_code outcome) {
     if (outcome == error_code::none) apply(removal, write_id);
     if (!removal.deletion) return;
-    auto& result = removal.deletion->response.results[removal.result_index];
-    if (result.error_code == error_code::none) result.error_code = outcome;
+    if (auto* const groups = std::get_if<delete_groups_response>(&removal.deletion->response)) {
+      auto& result = groups->results[removal.result_index];
+      if (result.error_code == error_code::none) result.error_code = outcome;
+    } else if (outcome != error_code::none) {
+      removal.deletion->response = offset_delete_response{.error_code = outcome};
+    }
     --removal.deletion->unstored_writes;
     context_.answer_if_stored(*removal.deletion);
   }
 
  private:
   using offset_list = std::map<topic_partition, const offset_commit_value*>;
+
+  [[nodiscard]] error_code check_offset_delete() const noexcept {
+    if (group_.id.empty()) return error_code::invalid_group_id;
+    if (!group_.exists()) return error_code::group_id_not_found;
+    const bool is_readable =
+        group_.phase == group_phase::empty || group_.protocol_type == "consumer";
+    return is_readable ? error_code::none : error_code::non_empty_group;
+  }
 
   /// Null if that write is no commit.
   [[nodiscard]] unstored_commit* commit_of(std::uint64_t write_id) const {
@@ -92,18 +134,23 @@ class removal_rules {
       }
     };
     offset_list last;
-    for_each(group_.offsets, [&](const auto& name, const auto& kept) { last[name] = &kept.value; });
-    for_each(group_.pending_offsets, [&](const auto& name, const auto& by_producer) {
-      const auto latest = std::ranges::max_element(
-          by_producer, {}, [](const auto& entry) { return entry.second.order; });
-      last[name] = &latest->second.value;
+    std::map<topic_partition, std::int64_t> orders;
+    const auto offer = [&](const auto& name, const offset_commit_value& value, std::int64_t order) {
+      std::int64_t& latest = orders.try_emplace(name, order).first->second;
+      if (order < latest) return;
+      latest = order;
+      last[name] = &value;
+    };
+    for_each(group_.offsets,
+             [&](const auto& name, const auto& kept) { offer(name, kept.value, kept.order); });
+    for_each(group_.pending_offsets, [&](const auto& name, const auto& all) {
+      for (const pending_offset& one : all) offer(name, one.offset.value, one.offset.order);
     });
     for (const std::uint64_t write_id : group_.unstored_writes) {
       const unstored_commit* commit = commit_of(write_id);
       if (commit == nullptr) continue;
       for_each(commit->offsets, [&](const auto& name, const auto& value) {
-        const auto kept = group_.offsets.find(name);
-        if (kept == group_.offsets.end() || kept->second.order < write_id) last[name] = &value;
+        offer(name, value, order_of(write_id));
       });
     }
     return last;
@@ -113,7 +160,7 @@ class removal_rules {
   [[nodiscard]] std::optional<std::set<std::string_view>> subscribed_topics() const {
     std::set<std::string_view> topics;
     if (group_.phase == group_phase::empty) return topics;
-    if (group_.phase != group_phase::stable || group_.protocol_type != "consumer") return {};
+    if (group_.protocol_type != "consumer") return {};
     for (const auto& entry : group_.members) {
       const bytes_view metadata = entry.second.metadata_for(group_.protocol);
       if (metadata.size() < sizeof(std::int16_t)) return {};
@@ -166,7 +213,8 @@ class removal_rules {
   }
 
   void apply(const unstored_removal& removal, std::uint64_t write_id) {
-    for (const topic_partition& name : removal.partitions) group_.drop_offset(name, write_id);
+    for (const topic_partition& name : removal.partitions)
+      group_.drop_offset(name, order_of(write_id));
     // A commit from before the tombstones may be reported after them.
     for (const std::uint64_t earlier : group_.unstored_writes) {
       if (earlier > write_id) break;
