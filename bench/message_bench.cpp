@@ -50,6 +50,13 @@ void decode_fresh(benchmark::State& state) {
 }
 
 template <class Work>
+void decode_in_one_pass(benchmark::State& state) {
+  time_decoding<Work>(state, [](bytes_view bytes, api_version version) {
+    return Work::read_in_one_pass(bytes, version);
+  });
+}
+
+template <class Work>
 void decode_reused(benchmark::State& state) {
   typename Work::message message;
   time_decoding<Work>(state, [&](bytes_view bytes, api_version version) {
@@ -99,6 +106,7 @@ void add_message_rows() {
   const auto add = [](const char* row, auto* time) {
     benchmark::RegisterBenchmark((std::string(Work::name) + row).c_str(), time);
   };
+  add("-decode/kwire-scan", decode_in_one_pass<Work>);
   add("-decode/kwire-view", decode_fresh<Work, view_form>);
   add("-decode/kwire-reused", decode_reused<Work>);
   add("-decode/kwire-arena", decode_in_arena<Work>);

@@ -8,6 +8,7 @@
 #include <kwire/messages/metadata.hpp>
 #include <kwire/messages/produce.hpp>
 #include <kwire/record/batch_builder.hpp>
+#include <kwire/schema/scan.hpp>
 
 namespace kwire::bench {
 
@@ -88,6 +89,30 @@ struct metadata_work {
     }
     return sum.total;
   }
+
+  static std::uint64_t read_in_one_pass(bytes_view bytes, api_version at_version) {
+    checksum sum;
+    const auto outcome = scan<message>(
+        bytes, at_version,
+        [&](const metadata_response_broker_view& broker) {
+          sum.add(broker.node_id, broker.host, broker.port, broker.rack);
+        },
+        [&](const metadata_response_partition_view& partition) {
+          sum.add(partition.error_code, partition.partition_index, partition.leader_id,
+                  partition.leader_epoch);
+          for (const std::int32_t node : partition.replica_nodes) sum.add(node);
+          for (const std::int32_t node : partition.isr_nodes) sum.add(node);
+          for (const std::int32_t node : partition.offline_replicas) sum.add(node);
+        },
+        [&](const metadata_response_topic_view& topic) {
+          sum.add(topic.error_code, topic.name, topic.topic_id, topic.is_internal,
+                  topic.topic_authorized_operations);
+        },
+        [&](const metadata_response_view& response) {
+          sum.add(response.throttle_time_ms, response.cluster_id, response.controller_id);
+        });
+    return outcome ? sum.total : 0;
+  }
 };
 
 /// Topics of 10 partitions.
@@ -137,6 +162,28 @@ struct fetch_work {
     }
     return sum.total;
   }
+
+  static std::uint64_t read_in_one_pass(bytes_view bytes, api_version at_version) {
+    checksum sum;
+    const auto outcome = scan<message>(
+        bytes, at_version,
+        [&](const fetch_request_partition_view& partition) {
+          sum.add(partition.partition, partition.current_leader_epoch, partition.fetch_offset,
+                  partition.last_fetched_epoch, partition.log_start_offset,
+                  partition.partition_max_bytes);
+        },
+        [&](const fetch_request_topic_view& topic) { sum.add(topic.topic_id); },
+        [&](const fetch_request_forgotten_topic_view& topic) {
+          sum.add(topic.topic_id);
+          for (const std::int32_t partition : topic.partitions) sum.add(partition);
+        },
+        [&](const fetch_request_view& request) {
+          sum.add(request.max_wait_ms, request.min_bytes, request.max_bytes,
+                  request.isolation_level, request.session_id, request.session_epoch,
+                  request.rack_id);
+        });
+    return outcome ? sum.total : 0;
+  }
 };
 
 /// One batch of one record for each partition. The batch is not opened.
@@ -168,6 +215,20 @@ struct produce_work {
         sum.add(partition.index, partition.records);
     }
     return sum.total;
+  }
+
+  static std::uint64_t read_in_one_pass(bytes_view bytes, api_version at_version) {
+    checksum sum;
+    const auto outcome = scan<message>(
+        bytes, at_version,
+        [&](const produce_request_partition_view& partition) {
+          sum.add(partition.index, partition.records);
+        },
+        [&](const produce_request_topic_view& topic) { sum.add(topic.name); },
+        [&](const produce_request_view& request) {
+          sum.add(request.transactional_id, request.acks, request.timeout_ms);
+        });
+    return outcome ? sum.total : 0;
   }
 };
 

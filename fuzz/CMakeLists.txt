@@ -24,7 +24,8 @@ if(targets MATCHES "large/capture.cpp")
 endif()
 list(TRANSFORM command_parts PREPEND ${PROJECT_SOURCE_DIR}/tools/cli/)
 add_library(kwire_fuzz_targets OBJECT target.cpp batches.cpp bodies.cpp ${targets} ${command_parts})
-target_include_directories(kwire_fuzz_targets PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/tools/cli)
+target_include_directories(kwire_fuzz_targets PUBLIC .
+  PRIVATE ${PROJECT_SOURCE_DIR}/tools/cli ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(kwire_fuzz_targets PUBLIC
   kwire_program kwire::codecs kwire::libdeflate kwire::json kwire::sasl)
 if(KWIRE_FUZZ_ALL_MESSAGES)

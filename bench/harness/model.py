@@ -55,6 +55,6 @@ def best_times(samples: list[Sample]) -> dict[str, dict[str, float]]:
     for row in times.values():
         for built_by in ("", SECOND):
             if f"kwire-view{built_by}" in row:
-                forms = (row[f"kwire-{form}{built_by}"] for form in ("view", "reused"))
+                forms = (row[f"kwire-{form}{built_by}"] for form in ("scan", "view", "reused"))
                 row[f"kwire{built_by}"] = min(forms)
     return times

@@ -5,7 +5,7 @@ import math
 from .model import CRC_WORK, SECOND, TARGETS
 
 Times = dict[str, dict[str, float]]
-FORMS = ("kwire-view", "kwire-reused", "kwire-arena", "kwire-fresh")
+FORMS = ("kwire-scan", "kwire-view", "kwire-reused", "kwire-arena", "kwire-fresh")
 
 
 def duration(ns: float) -> str:
@@ -54,7 +54,7 @@ def form_table(times: Times) -> str:
         for work, row in times.items()
         if FORMS[0] in row
     ]
-    return table(["Work", "View", "Reused", "Arena", "Fresh"], rows)
+    return table(["Work", "Scan", "View", "Reused", "Arena", "Fresh"], rows)
 
 
 def build_table(times: Times, sizes: dict[str, int]) -> str:

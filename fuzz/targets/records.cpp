@@ -5,6 +5,7 @@
 #include <kwire/record/patch.hpp>
 #include <kwire/record/record_reader.hpp>
 #include <kwire/record/rewrite.hpp>
+#include <kwire/record/unchecked.hpp>
 
 #include "batches.hpp"
 
@@ -84,6 +85,21 @@ void check_patching(const batch_view& batch, const std::vector<record_view>& rec
     require_records(bytes, records, has_same_payload);
 }
 
+void check_cutting(const batch_view& batch, const std::vector<record_view>& records,
+                   std::uint8_t choices) {
+  for (const std::size_t size : {batch.size(), batch.size() - 1, batch.size() * choices / 256}) {
+    const std::vector<char> start(batch.bytes().data(), batch.bytes().data() + size);
+    std::size_t count = 0;
+    const auto compare = [&](const record_view& record) {
+      require(count < records.size() && record == records[count++], "a cut changes no record");
+    };
+    const scan_end end = must(for_each_unchecked_record(start, compare), "a cut is no fault");
+    require((end == scan_end::cut) == (size < batch.size()), "the outcome tells of a cut");
+    require(size + 1 < batch.size() || count + batch.size() - size >= records.size(),
+            "each whole record is visited");
+  }
+}
+
 void check_one_batch(const batch_view& batch, std::uint8_t choices) {
   byte_buffer scratch;
   std::vector<record_view> records;
@@ -98,6 +114,7 @@ void check_one_batch(const batch_view& batch, std::uint8_t choices) {
   require(std::equal(range->begin(), range->end(), records.begin(), records.end()),
           "both readers give the same records");
   accepted(read_transaction_marker(batch, copier), batch.bytes());
+  if (!batch.is_compressed()) check_cutting(batch, records, choices);
   check_rewriting(batch, records, choices);
   check_patching(batch, records, choices);
 }
@@ -126,6 +143,7 @@ void check_records(bytes_view input) {
     require(batches.position() + batches.partial_tail().size() == input.size(),
             "every byte is in a batch or in the tail");
   }
+  accepted(for_each_unchecked_record(input, [](const record_view& /*record*/) {}), input);
   check_consuming(input, choices / 16);
 }
 

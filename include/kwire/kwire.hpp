@@ -19,9 +19,12 @@
 #include <kwire/protocol/encode_frames.hpp>
 #include <kwire/protocol/error_response.hpp>
 #include <kwire/protocol/frame_reader.hpp>
+#include <kwire/protocol/recognise.hpp>
 #include <kwire/record/accept.hpp>
 #include <kwire/record/record_reader.hpp>
 #include <kwire/record/rewrite.hpp>
+#include <kwire/record/unchecked.hpp>
+#include <kwire/schema/scan.hpp>
 #include <kwire/schema/to_json.hpp>
 #include <kwire/state/consumer_protocol.hpp>
 #include <kwire/state/internal_topics.hpp>

@@ -99,6 +99,31 @@ TEST_SUITE("damage") {
     }
   }
 
+  TEST_CASE("a scan agrees with decode, and on each prefix delivers only what the whole gives") {
+    std::mt19937 random(1);
+    int prefixes = 0;
+    for (const auto& [release, kafka, ours] : pairings()) {
+      if (ours.trace == nullptr) continue;
+      for (const kafka_case& sample : kafka.cases) {
+        INFO(sample.where);
+        const scan_check check(ours.trace, sample.bytes, sample.version);
+        CHECK(check.find_difference_from_decode() == "");
+        for (std::size_t size = 0; size < sample.bytes.size(); ++size, ++prefixes) {
+          const std::string fault = check.find_fault_in_prefix(size);
+          if (!fault.empty()) FAIL("cut to ", size, " bytes: ", fault);
+        }
+        for (int round = 0; round < 6 && !sample.bytes.empty(); ++round) {
+          const exact_copy mutant(mutated(sample.bytes, random));
+          INFO("mutated to ", to_hex(mutant.bytes()));
+          const scan_check damaged(ours.trace, mutant.bytes(), sample.version);
+          CHECK(damaged.find_difference_from_decode() == "");
+          CHECK(damaged.find_fault_in_prefix(random() % (mutant.bytes().size() + 1)) == "");
+        }
+      }
+    }
+    CHECK(prefixes > 1000);
+  }
+
   TEST_CASE("the forms agree on mutated bytes") {
     constexpr int mutations_per_case = 6;
     std::mt19937 random(1);

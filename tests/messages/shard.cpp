@@ -96,6 +96,12 @@ constexpr bool has_every_form(api_key key) {
   return KWIRE_EVERY_FORM;
 }
 
+/// Records, tagged structs and arrays, a nullable struct, and arrays of numbers and strings.
+template <class Message>
+constexpr bool is_scanned = KWIRE_EVERY_FORM || std::is_same_v<Message, fetch_response> ||
+                            std::is_same_v<Message, consumer_group_heartbeat_request> ||
+                            std::is_same_v<Message, consumer_group_heartbeat_response>;
+
 template <class Message, bool EveryForm>
 void add_message() {
   using owning = erased<Message>;
@@ -116,6 +122,7 @@ void add_message() {
     added.forms[0].digest = owning::digest;
     added.forms[1].equals_owning = view::equals_owning;
   }
+  if constexpr (is_scanned<Message>) added.trace = trace_of<Message>;
   add_subject(added);
 }
 

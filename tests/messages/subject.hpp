@@ -9,6 +9,8 @@
 
 #include <kwire/schema/codec.hpp>
 
+#include "support/scan_check.hpp"
+
 namespace kwire::test {
 
 class digester;
@@ -36,6 +38,7 @@ struct subject {
   void (*fill)(void* owning, filler&) = nullptr;
   void (*to_view)(const void* owning, void* view) = nullptr;
   void (*to_owning)(const void* view, void* owning) = nullptr;
+  scan_check::tracer trace = nullptr;  ///< Only a share of the subjects is scanned.
 
   [[nodiscard]] const form_functions& owning() const { return forms[0]; }
   [[nodiscard]] const form_functions& view() const { return forms[1]; }

@@ -23,6 +23,16 @@
 #define KWIRE_INLINE inline
 #endif
 
+// KWIRE_FLATTEN inlines the calls in a function: under Clang only its own, and under GCC those at
+// every depth. GCC ignores it on a function that is itself forced inline.
+#if defined(__clang__) && defined(__OPTIMIZE__)
+#define KWIRE_FLATTEN [[gnu::flatten, gnu::always_inline]]
+#elif defined(__GNUC__) && defined(__OPTIMIZE__)
+#define KWIRE_FLATTEN [[gnu::flatten]]
+#else
+#define KWIRE_FLATTEN
+#endif
+
 // KWIRE_COLD is for what runs only after a failure. GCC is not told that it is cold: version 12
 // then takes whole loops that merely follow such a call for cold too, and compiles them for size.
 #if defined(__clang__)

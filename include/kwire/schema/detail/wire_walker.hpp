@@ -28,6 +28,9 @@ struct wire_listener {
   /// A number or uuid as it stands on the wire, or the contents of a string, bytes or records.
   constexpr void value(const field_info& /*field*/, bytes_view /*bytes*/) {}
   constexpr void unknown_tag(std::uint32_t /*tag*/, bytes_view /*data*/) {}
+  /// The start of a value of `size` bytes, in which the input ends.
+  constexpr void cut_value(const field_info& /*field*/, bytes_view /*start*/,
+                           std::size_t /*size*/) {}
 };
 
 /// Each `walk_` function returns false after a fault, which `failure()` then describes.
@@ -47,6 +50,14 @@ class wire_walker {
     stop_reason_ = &reason;
   }
   void stop_at(std::size_t position, const error&& temporary_that_would_dangle) = delete;
+
+  /// The message has `count` more bytes than the input, so lengths and counts may reach into those.
+  constexpr void expect_missing(std::size_t count) noexcept { missing_ = count; }
+
+  /// After a failure: whether all was sound up to the bytes that are missing.
+  [[nodiscard]] constexpr bool met_cut() const noexcept {
+    return missing_ > 0 && failure().code() == errc::truncated;
+  }
 
   constexpr bool walk_struct(const struct_info& info) {
     listener_.begin_struct(info);
@@ -98,6 +109,9 @@ class wire_walker {
 
   constexpr unnamed_input input() noexcept { return {in_}; }
 
+  /// Of the whole message.
+  [[nodiscard]] constexpr std::size_t left() const noexcept { return in_.left() + missing_; }
+
   constexpr bool walk_field(const field_info& field) {
     listener_.begin_field(field);
     const bool may_be_null = field.nullable_versions.contains(version_);
@@ -135,6 +149,7 @@ class wire_walker {
       if (is_string && size > max_string_size) return fail(string_too_long(length).at(start));
       if (!check_length(start, size)) return false;
     }
+    if (size > in_.left()) listener_.cut_value(field, in_.rest(), size);
     const bytes_view bytes = in_.take(size, nullptr);
     if (in_.failed()) return false;
     listener_.value(field, bytes);
@@ -152,7 +167,9 @@ class wire_walker {
     const std::size_t size = in_.varint<std::uint32_t>(nullptr);
     if (in_.failed() || !check_length(size_start, size)) return blame(name);
     if (known == nullptr) {
-      listener_.unknown_tag(tag, in_.take(size, nullptr));
+      const bytes_view data = in_.take(size, nullptr);
+      if (in_.failed()) return blame(name);
+      listener_.unknown_tag(tag, data);
       return true;
     }
     if (!known->versions.contains(version_)) {
@@ -175,13 +192,13 @@ class wire_walker {
   }
 
   constexpr bool check_count(std::size_t start, std::size_t count) {
-    if (count <= in_.left()) return check_stop(start);
-    return fail(start, errc::bad_count, "count {} exceeds the {} bytes left", count, in_.left());
+    if (count <= left()) return check_stop(start);
+    return fail(start, errc::bad_count, "count {} exceeds the {} bytes left", count, left());
   }
 
   constexpr bool check_length(std::size_t start, std::size_t size) {
-    if (size <= in_.left()) return check_stop(start);
-    return fail(start, errc::bad_length, "length {} exceeds the {} bytes left", size, in_.left());
+    if (size <= left()) return check_stop(start);
+    return fail(start, errc::bad_length, "length {} exceeds the {} bytes left", size, left());
   }
 
   constexpr bool check_stop(std::size_t start) {
@@ -221,6 +238,7 @@ class wire_walker {
   api_version version_;
   bool flexible_;
   Listener& listener_;
+  std::size_t missing_ = 0;
   std::size_t stop_position_ = SIZE_MAX;
   const error* stop_reason_ = nullptr;
 };
