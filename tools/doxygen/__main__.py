@@ -13,10 +13,7 @@ from .undocumented import undocumented
 OUTPUT = ROOT / "build" / "reference"
 
 # Below include/kwire. A missing comment here is listed by --undocumented, and is no failure.
-INCOMPLETE = (
-    *("cluster/", "consumer/", "group/", "io/", "log/", "producer/", "replication/", "state/"),
-    *("protocol/client_connection.hpp", "protocol/frame.hpp", "protocol/request_tracker.hpp"),
-)
+INCOMPLETE = ("consumer/", "group/", "producer/")
 
 
 def main() -> int:

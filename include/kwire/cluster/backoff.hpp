@@ -14,6 +14,7 @@ namespace KWIRE_NAMESPACE {
 /// passes `longest`. If `longest` is no more than `first`, every wait is exactly `longest`.
 class backoff {
  public:
+  /// `first` is the wait after one failure. Equal seeds give equal waits.
   constexpr backoff(std::chrono::milliseconds first, std::chrono::milliseconds longest,
                     std::uint64_t seed) noexcept
       : first_(bounded(first)), longest_(bounded(longest)), random_(seed) {}

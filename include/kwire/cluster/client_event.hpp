@@ -12,7 +12,8 @@
 
 namespace KWIRE_NAMESPACE {
 
-/// Each says which members of a `client_event` it sets. Later releases may add values.
+/// What a client can report. Each says which members of a `client_event` it sets. Later releases
+/// may add values.
 enum class event_type : std::uint8_t {
   connected,          ///< A connection is ready for requests: `broker`, `address`.
   connection_failed,  ///< One is lost, or could not be made: `broker`, `address`, `error`.
@@ -26,7 +27,8 @@ enum class event_type : std::uint8_t {
   lost,               ///< This member lost `partitions` without warning.
 };
 
-/// It borrows, and is valid during the call that it is passed to. It holds no secret.
+/// One thing that a client did. It borrows, and is valid during the call that it is passed to. It
+/// holds no secret.
 struct client_event {
   event_type type = event_type::connected;           ///< What happened.
   std::int32_t broker = -1;                          ///< Negative for none or a bootstrap server.
@@ -36,7 +38,8 @@ struct client_event {
   std::span<const topic_partition> partitions = {};  ///< Those that the event is about.
 };
 
-/// It is called from inside the client's own calls, so it must not call the client.
+/// Sees a client's events. It is called from inside the client's own calls, so it must not call the
+/// client.
 using client_observer = std::function<void(const client_event&)>;
 
 }  // namespace KWIRE_NAMESPACE

@@ -29,7 +29,7 @@
 
 namespace KWIRE_NAMESPACE {
 
-/// With the names and defaults of the Java client.
+/// When to ask for metadata, with the names and defaults of the Java client.
 struct metadata_settings {
   std::chrono::milliseconds metadata_max_age_ms{300'000};
   std::chrono::milliseconds retry_backoff_ms{100};
@@ -39,16 +39,18 @@ struct metadata_settings {
   client_observer observer = {};  ///< Sees the events of every part that borrows the cache.
 };
 
-/// The parts of a client borrow one of these, which must outlive them, and may share it. Any broker
-/// can answer its requests; until it knows one, ask a bootstrap server, under a negative id of your
-/// choice. It has no timeout: close a connection that does not answer.
+/// What a client knows of the cluster. The parts of a client borrow one of these, which must
+/// outlive them, and may share it. Any broker can answer its requests; until it knows one, ask a
+/// bootstrap server, under a negative id of your choice. It has no timeout: close a connection that
+/// does not answer.
 class metadata_cache : public detail::request_sender {
  public:
   static constexpr api_range apis[] = {{api_key::metadata, {0, 13}}};
 
-  /// It may gain alternatives: see `outgoing`.
+  /// What `next_request` gives. It may gain alternatives: see `outgoing`.
   using request = std::variant<outgoing<metadata_request>>;
 
+  /// Starts with no brokers and no topics.
   explicit metadata_cache(const metadata_settings& settings = {})
       : settings_(settings),
         backoff_(settings.retry_backoff_ms, settings.retry_backoff_max_ms, settings.seed) {}
@@ -77,13 +79,15 @@ class metadata_cache : public detail::request_sender {
     if (--found->second.users == 0) topics_.erase(found);
   }
 
-  /// Null for a topic that has not been added. It is valid as long as `add_topic`'s reference.
+  /// A topic by its name, or null if it has not been added. It is valid until its last
+  /// `remove_topic`.
   [[nodiscard]] const topic_info* find_topic(std::string_view name) const {
     const auto found = topics_.find(name);
     return found == topics_.end() ? nullptr : &found->second.info;
   }
 
-  /// The same by id, once a broker has told it.
+  /// A topic by its id, or null until a broker has told that. It is valid until its last
+  /// `remove_topic`.
   [[nodiscard]] const topic_info* find_topic(uuid id) const {
     if (id.is_zero()) return nullptr;
     for (const auto& [name, topic] : topics_) {
@@ -92,7 +96,7 @@ class metadata_cache : public detail::request_sender {
     return nullptr;
   }
 
-  /// Null if it is not known. This and the two below are valid until the cache next changes.
+  /// A partition, or null if it is not known. It is valid until the cache next changes.
   [[nodiscard]] const partition_info* find_partition(std::string_view topic,
                                                      std::int32_t partition) const {
     const topic_info* found = find_topic(topic);
@@ -100,16 +104,18 @@ class metadata_cache : public detail::request_sender {
     return &found->partitions[static_cast<std::size_t>(partition)];
   }
 
+  /// A broker, or null if it is not known. It is valid until the cache next changes.
   [[nodiscard]] const broker_info* find_broker(std::int32_t id) const {
     const auto found = std::ranges::lower_bound(brokers_, id, {}, &broker_info::id);
     return found != brokers_.end() && found->id == id ? &*found : nullptr;
   }
 
-  /// In order of id. Empty at first, and after a broker says REBOOTSTRAP_REQUIRED.
+  /// The brokers in order of id, valid until the cache next changes. Empty at first, and after a
+  /// broker says REBOOTSTRAP_REQUIRED.
   [[nodiscard]] std::span<const broker_info> brokers() const noexcept { return brokers_; }
 
-  /// Empty until a broker has told it. It never changes then: another cluster's answer is ignored,
-  /// and shows in `last_failure`.
+  /// The cluster's id, empty until a broker has told it. It never changes then: another cluster's
+  /// answer is ignored, and shows in `last_failure`. It lives as long as the cache.
   [[nodiscard]] const std::optional<std::string>& cluster_id() const noexcept {
     return cluster_id_;
   }
@@ -197,7 +203,8 @@ class metadata_cache : public detail::request_sender {
     return next;
   }
 
-  /// An answer that is not awaited from this broker is ignored.
+  /// Takes a Metadata response, and copies what it keeps. One that is not awaited from this broker
+  /// is ignored. One that cannot be used shows in `last_failure`, and is asked for again.
   template <class Form>
   void on_response(std::int32_t broker, const basic_metadata_response<Form>& response,
                    time_point now) {

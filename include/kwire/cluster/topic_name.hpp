@@ -8,7 +8,8 @@
 
 namespace KWIRE_NAMESPACE {
 
-/// A name has 1 to 249 of `a-z A-Z 0-9 . _ -`, and is neither `.` nor `..`.
+/// Fails, and says why, unless the name has 1 to 249 of `a-z A-Z 0-9 . _ -`, and is neither `.` nor
+/// `..`.
 constexpr result<> check_topic_name(std::string_view name) noexcept {
   if (name.empty() || name.size() > 249) {
     return error(errc::bad_length, "a topic's name has 1 to 249 characters, but this has {}",

@@ -11,7 +11,7 @@
 
 namespace KWIRE_NAMESPACE {
 
-/// It can be the key of an ordered or an unordered container.
+/// The name of one partition. It can be the key of an ordered or an unordered container.
 struct topic_partition {
   std::string topic = {};
   std::int32_t partition = 0;
@@ -25,6 +25,7 @@ struct topic_partition {
   return name.topic + '-' + std::to_string(name.partition);
 }
 
+/// Prints the name as Kafka writes it: `orders-3`.
 template <detail::text_stream Stream>
 Stream& operator<<(Stream& stream, const topic_partition& name) {
   return detail::print_to(stream, to_string(name));

@@ -26,7 +26,7 @@ struct check_segment_options {
 /// What `check_segment` found.
 struct segment_report {
   segment_summary segment{};      ///< Of the batches before the log's first fault.
-  std::uint64_t batch_count = 0;  ///< Of the same.
+  std::uint64_t batch_count = 0;  ///< How many batches come before that fault.
   /// The log's first fault or, if it has none, the first of each index. A missing index is not one.
   std::vector<file_error> faults{};
 };
@@ -59,7 +59,9 @@ inline file_result<> check_batches(const file& log, std::uint64_t indexed_size,
 
 }  // namespace detail
 
-/// Fails if a file cannot be read. What is wrong with the bytes is in the report.
+/// Checks every batch of the `.log` file at `log_path`, and its indexes against them. It changes
+/// nothing. Fails if a file cannot be read, or if the path is not named like a segment. What is
+/// wrong with the bytes is in the report.
 inline file_result<segment_report> check_segment(const std::string& log_path,
                                                  const check_segment_options& options = {}) {
   const std::optional<file_name> name = parse_file_name(detail::name_of(log_path));

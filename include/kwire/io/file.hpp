@@ -37,12 +37,13 @@ auto uninterrupted(const Call& call) {
 struct file_info {
   std::uint64_t size = 0;          ///< In bytes.
   std::int64_t modified_time = 0;  ///< Milliseconds since 1970.
-  std::uint64_t inode =
-      0;  ///< Another file may get the number once this one is removed and closed.
+  /// Another file may get the number once this one is removed and closed.
+  std::uint64_t inode = 0;
 };
 
-/// Owns a descriptor. It has no position, so threads may read through one at the same time.
-/// Closing reports nothing: `sync` is what tells whether the writes arrived.
+/// Owns a descriptor. It has no position, so threads may read through one at the same time. What
+/// the system refuses is errc::io_failure, with its `errno` in `error_number()`. Closing reports
+/// nothing: `sync` is what tells whether the writes arrived.
 class file {
  public:
   file() = default;
@@ -57,7 +58,8 @@ class file {
     if (is_open()) ::close(descriptor_);
   }
 
-  /// `flags` are those of open(2). O_CLOEXEC is added, and a new file has mode 0666 less the umask.
+  /// Opens a file or a directory with the `flags` of open(2), and fails as that does. O_CLOEXEC is
+  /// added, and a new file has mode 0666 less the umask.
   static file_result<file> open(std::string path, int flags = O_RDONLY) {
     file opened;
     // O_NONBLOCK means nothing to a file, but keeps a named pipe from hanging the call.
@@ -70,14 +72,15 @@ class file {
     return opened;
   }
 
-  /// False for one that was made empty, or moved from.
+  /// Whether it holds a descriptor: false for one that was made empty, or moved from.
   [[nodiscard]] bool is_open() const noexcept { return descriptor_ >= 0; }
-  /// It stays this object's to close.
+  /// The descriptor, or -1. It stays this object's to close.
   [[nodiscard]] int descriptor() const noexcept { return descriptor_; }
-  /// As it was given to `open`.
+  /// The path that was given to `open`. It lasts until this object is moved or dropped.
   [[nodiscard]] const std::string& path() const noexcept { return path_; }
 
-  /// Fails for a pipe or a device, whose size of 0 would pass for that of an empty file.
+  /// The file's size, time and inode. Fails for a pipe or a device, whose size of 0 would pass for
+  /// that of an empty file.
   file_result<file_info> info() const {
     struct stat facts{};
     if (::fstat(descriptor_, &facts) != 0) return detail::system_failure("cannot examine", path_);
@@ -94,7 +97,8 @@ class file {
                      facts.st_ino};
   }
 
-  /// Returns how many bytes it read: fewer than `out` holds only at the end of the file.
+  /// Fills `out` from byte `position`, and returns how many bytes it read: fewer than `out` holds
+  /// only at the end of the file. Fails as pread(2) does.
   file_result<std::size_t> read_at(std::uint64_t position, std::span<char> out) const {
     std::size_t done = 0;
     while (done < out.size()) {
@@ -108,7 +112,8 @@ class file {
     return done;
   }
 
-  /// After an error, some of the bytes may have been written.
+  /// Writes all of `bytes` from byte `position`. Fails as pwrite(2) does, and some of them may then
+  /// have been written.
   file_result<> write_at(std::uint64_t position, any_bytes bytes) const {
     for (std::size_t done = 0; done < bytes.size();) {
       const auto count = detail::uninterrupted([&] {
@@ -121,7 +126,7 @@ class file {
     return {};
   }
 
-  /// Cuts the file, or extends it with zeros.
+  /// Cuts the file, or extends it with zeros. Fails as ftruncate(2) does.
   file_result<> resize(std::uint64_t size) const {
     if (detail::uninterrupted([&] { return ::ftruncate(descriptor_, to_off_t(size)); }) == 0) {
       return {};
@@ -199,7 +204,8 @@ file_result<> for_each_piece(const file& source, std::uint64_t from, std::uint64
 
 }  // namespace detail
 
-/// All of a file. One above `max_frame_size` is refused.
+/// Reads all of a file. Fails if the system does, or with errc::limit_exceeded if the file is
+/// larger than `max_frame_size`.
 inline file_result<byte_buffer> read_file(const std::string& path, const limits& bounds = {}) {
   const file_result<file> source = file::open(path);
   if (!source) return source.error();
@@ -219,8 +225,9 @@ inline file_result<byte_buffer> read_file(const std::string& path, const limits&
   return bytes;
 }
 
-/// Durably, and in one step: a crash leaves the old contents or the new. It writes `path` with
-/// `.tmp` added first, as Kafka does, so only one writer at a time may replace a file.
+/// Gives a file new contents, durably and in one step: a crash or an error leaves the old contents
+/// or the new. It writes `path` with `.tmp` added first, as Kafka does, so only one writer at a
+/// time may replace a file.
 inline file_result<> replace_file(const std::string& path, any_bytes bytes) {
   const std::string temporary = path + ".tmp";
   auto created = file::open(temporary, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);

@@ -40,20 +40,23 @@ KWIRE_COLD inline const char* keep_for_ever(const std::string& text, std::size_t
 /// the batches that were given. Copied into an `error` or a `result<>`, it keeps its `message()`.
 class file_error : public error {
  public:
+  /// Places `failure` in a file. `number` is the system's `errno`, or 0 for none.
   file_error(const error& failure, std::string file_path, int number = 0)
       : error(failure), path_(std::move(file_path)), error_number_(number) {}
 
-  /// The file or directory at fault.
+  /// The file or directory at fault. It lives as long as this error.
   [[nodiscard]] const std::string& path() const noexcept { return path_; }
 
   /// The `errno` of an errc::io_failure; otherwise 0.
   [[nodiscard]] int error_number() const noexcept { return error_number_; }
 
-  /// Such as `orders-0/00000000000000000000.log: cannot write, at byte 512: File too large`.
+  /// The path, the cause and the system's reason, such as
+  /// `orders-0/00000000000000000000.log: cannot write, at byte 512: File too large`.
   [[nodiscard]] KWIRE_COLD std::string message() const {
     return path_ + ": " + error::message() + reason();
   }
 
+  /// Prints `message()`.
   template <detail::text_stream Stream>
   friend Stream& operator<<(Stream& stream, const file_error& failure) {
     return detail::print_to(stream, failure.message());

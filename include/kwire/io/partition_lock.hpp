@@ -60,7 +60,8 @@ inline std::string log_directory_of(const std::string& partition_directory) {
   return beside_link;
 }
 
-/// Whether a broker is running on this log directory. It takes no lock and changes nothing.
+/// Whether a broker is running on this log directory. It takes no lock and changes nothing. Fails
+/// if `.lock` is there but cannot be opened or tested.
 inline file_result<bool> is_held_by_broker(const std::string& log_directory) {
   const auto lock_file = detail::open_if_present(detail::path_of(log_directory, {file_kind::lock}));
   if (!lock_file) return lock_file.error();
@@ -79,7 +80,8 @@ class partition_lock {
   /// Holds nothing. Assign it to a lock to release that.
   partition_lock() = default;
 
-  /// Does not wait: if the lock is held, the `error_number()` is EWOULDBLOCK.
+  /// Locks a partition's directory, which must exist. It does not wait: if a writer or a broker
+  /// holds the lock, it fails with the `error_number()` EWOULDBLOCK.
   static file_result<partition_lock> acquire(const std::string& partition_directory) {
     partition_lock lock;
     lock.claim_ = std::make_unique<detail::writer_claim>();

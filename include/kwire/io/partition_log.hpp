@@ -37,7 +37,8 @@ struct log_slice {
 
   [[nodiscard]] bool empty() const noexcept { return range.size == 0; }
 
-  /// Adds the batches to the end of `out`; an error adds nothing.
+  /// Adds the batches to the end of `out`. Fails, and adds nothing, if the file cannot be read, or
+  /// with the `error_number()` ESTALE if it has been truncated since.
   file_result<> copy_to(byte_buffer& out) const {
     if (empty()) return {};
     const std::size_t start = out.size();
@@ -74,7 +75,7 @@ class partition_log {
   partition_log(const partition_log&) = delete;
   partition_log& operator=(const partition_log&) = delete;
 
-  /// As it was given to `open`.
+  /// The path that was given to `open`. It lasts until the partition is moved or dropped.
   [[nodiscard]] const std::string& directory() const noexcept { return log_.directory; }
   /// The first offset that may be read from the local files.
   [[nodiscard]] std::int64_t start_offset() const noexcept { return log_.start_offset; }
@@ -83,26 +84,29 @@ class partition_log {
   [[nodiscard]] std::int64_t log_start_offset() const noexcept {
     return (std::min)(log_.tiered_start.value_or(INT64_MAX), start_offset());
   }
-  /// After the last batch.
+  /// The offset after the last batch, which the next record gets.
   [[nodiscard]] std::int64_t end_offset() const noexcept { return log_.end_offset(); }
-  /// Oldest first; there is always one.
+  /// A summary of each segment, oldest first; there is always one. The span lasts until the
+  /// partition is changed, refreshed, moved or dropped.
   [[nodiscard]] std::span<const segment_summary> segments() const& noexcept {
     return log_.segments;
   }
   void segments() const&& = delete;
-  /// Where each leader's records start.
+  /// Where each leader's records start. It lasts until the partition is changed, refreshed, moved
+  /// or dropped.
   [[nodiscard]] const leader_epoch_cache& leader_epochs() const noexcept { return log_.epochs; }
 
-  /// -1 if no record has a timestamp.
+  /// The greatest timestamp in the local segments, or -1 if no record has one.
   [[nodiscard]] std::int64_t max_timestamp() const noexcept {
     std::int64_t greatest = -1;
     for (const auto& segment : segments()) greatest = (std::max)(greatest, segment.max_timestamp);
     return greatest;
   }
 
-  /// Batches of one segment, from the one that holds `offset` or else the next. An empty slice
-  /// means that there is nothing to read. An offset outside the log is errc::bad_value.
-  /// If slices already keep too many other files open, the `error_number()` is EMFILE.
+  /// Finds batches of one segment, from the one that holds `offset` or else the next. An empty
+  /// slice means that there is nothing to read. Fails with errc::bad_value for an offset outside
+  /// the log, and if a file cannot be read. If slices already keep too many other files open, the
+  /// `error_number()` is EMFILE.
   file_result<log_slice> read(std::int64_t offset, const log_read_options& options = {}) const {
     if (offset < start_offset() || offset > end_offset()) return out_of_range(offset);
     for (std::size_t slot = log_.slot_of(offset); slot < log_.segments.size(); ++slot) {
@@ -125,7 +129,9 @@ class partition_log {
     return log_slice{.next_offset = (std::max)(offset, reached)};
   }
 
-  /// The first record whose timestamp is `timestamp` or later, as ListOffsets finds it.
+  /// The first record whose timestamp is `timestamp` or later, as ListOffsets finds it, or nothing
+  /// if there is none. Fails if a file cannot be read, or a batch is damaged or needs a missing
+  /// codec.
   file_result<std::optional<timestamped_offset>> find_by_time(std::int64_t timestamp) const {
     std::optional<timestamped_offset> found;
     byte_buffer scratch;
@@ -155,7 +161,8 @@ class partition_log {
     return found;
   }
 
-  /// Those that overlap the offsets from `from` up to `to`, for a read_committed fetch.
+  /// The aborted transactions that overlap the offsets from `from` up to `to`, for a read_committed
+  /// fetch. Fails if a `.txnindex` cannot be read or is damaged.
   file_result<std::vector<transaction_index_entry>> aborted_transactions(std::int64_t from,
                                                                          std::int64_t to) const {
     return detail::collect_aborted(log_, from, to);

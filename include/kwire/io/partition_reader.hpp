@@ -16,7 +16,8 @@ namespace KWIRE_NAMESPACE {
 /// replaced since then fails with the `error_number()` ESTALE: refresh, and try again.
 class partition_reader : public partition_log {
  public:
-  /// Reads the ends of each segment, and no more while its indexes are there.
+  /// Opens a partition's directory, and takes no lock. It reads the ends of each segment, and no
+  /// more while its indexes are there. Fails if a file cannot be read, or a checkpoint is damaged.
   static file_result<partition_reader> open(std::string directory,
                                             const partition_options& options = {}) {
     partition_reader reader;
@@ -26,7 +27,7 @@ class partition_reader : public partition_log {
     return reader;
   }
 
-  /// Takes in what has changed on disk. After an error the reader is as it was.
+  /// Takes in what has changed on disk. It fails as `open` does, and the reader is then as it was.
   file_result<> refresh() {
     constexpr int max_attempts = 20;
     file_result<> loaded = load();
@@ -39,11 +40,12 @@ class partition_reader : public partition_log {
   }
 
   /// Why the bytes after `end_offset()` are not a batch, if there are any. Beside a live broker,
-  /// that is usually a batch that it has not finished writing.
+  /// that is usually a batch that it has not finished writing. It lasts until the next `refresh`.
   [[nodiscard]] const file_result<>& tail_status() const noexcept { return tail_; }
 
-  /// Reads the last snapshot and the batches after it. Its `first_unstable_offset()` is as far as
-  /// a read_committed reader may go.
+  /// The producers as of the end of the log, from the last snapshot and the batches after it. Their
+  /// `first_unstable_offset()` is as far as a read_committed reader may go. Fails if those batches
+  /// cannot be read.
   file_result<producer_state> load_producers() const {
     return detail::load_producers(log_, end_offset());
   }

@@ -29,8 +29,10 @@ namespace KWIRE_NAMESPACE {
 /// whole log, and `status()` tells whether this writer can go on.
 class partition_writer : public partition_log {
  public:
-  /// Makes the directory if there is none, locks it, and recovers it. In a broker's directory,
-  /// run as the broker's user: it has to be able to write the files that this makes.
+  /// Makes the directory if there is none, locks it, and recovers it. Fails if it is locked, if it
+  /// has another `topic_id`, if recovery would remove more than `may_cut` allows or lose the epochs
+  /// of remote segments, and if the system does. In a broker's directory, run as the broker's user:
+  /// it has to be able to write the files that this makes.
   static file_result<partition_writer> open(std::string directory,
                                             const partition_options& options = {}) {
     partition_writer writer;
@@ -40,16 +42,18 @@ class partition_writer : public partition_log {
     return writer;
   }
 
-  /// What `open` did.
+  /// What `open` did to recover the log. It lasts until the writer is moved or dropped.
   [[nodiscard]] const recovery_plan& recovery() const noexcept { return recovery_; }
-  /// As of the end of the log. Check a batch's sequence against it before appending.
+  /// The producers as of the end of the log. Check a batch's sequence against them before
+  /// appending. The reference follows each change, until the writer is moved or dropped.
   [[nodiscard]] const producer_state& producers() const noexcept { return producers_; }
 
   /// The error that every change now fails with, if any: after `close`, a failed sync, or a change
   /// that stopped half-way. Drop the writer, and open the directory again.
   [[nodiscard]] const file_result<>& status() const noexcept { return status_; }
 
-  /// It follows the end offset until `set_high_watermark` is first called.
+  /// The offset below which records are committed. It follows the end offset until
+  /// `set_high_watermark` is first called.
   [[nodiscard]] std::int64_t high_watermark() const noexcept {
     return std::clamp(high_watermark_, start_offset(), end_offset());
   }
@@ -60,14 +64,16 @@ class partition_writer : public partition_log {
     return std::clamp(unstable, start_offset(), high_watermark());
   }
 
-  /// Retention and compaction stay below it.
+  /// Says which records are committed; retention and compaction stay below `offset`. One outside
+  /// the log counts as its nearer end.
   void set_high_watermark(std::int64_t offset) {
     high_watermark_ = std::clamp(offset, start_offset(), end_offset());
     producers_.set_high_watermark(high_watermark_);
   }
 
   /// Adds whole batches with the offsets and leader epochs that they have, and returns the first
-  /// offset. Offsets must rise, but may leave gaps. It adds all of them or none.
+  /// offset. Offsets must rise, but may leave gaps. Fails, and adds none of them, if a batch is
+  /// damaged, out of order or over a limit, or if a write fails.
   file_result<std::int64_t> append(any_bytes batches) {
     if (!status_) return status_.error();
     if (batches.empty()) return end_offset();
@@ -78,7 +84,8 @@ class partition_writer : public partition_log {
     return survey->first_offset;
   }
 
-  /// Like `append`, but numbers the batches from the end offset and gives them `leader_epoch`.
+  /// Adds whole batches, numbered from the end offset and with `leader_epoch`, and returns the
+  /// first offset. It fails as `append` does.
   file_result<std::int64_t> append_as_leader(any_bytes batches, std::int32_t leader_epoch) {
     numbered_.clear();
     numbered_.append(batches);
@@ -88,6 +95,7 @@ class partition_writer : public partition_log {
   }
 
   /// Notes that an epoch starts at the end offset, as a new leader does before its first append.
+  /// Fails, and notes nothing, if `leader-epoch-checkpoint` cannot be written.
   file_result<> begin_epoch(std::int32_t leader_epoch) {
     if (auto ready = begin_change(); !ready) return ready;
     leader_epoch_cache epochs = log_.epochs;
@@ -98,18 +106,21 @@ class partition_writer : public partition_log {
     return {};
   }
 
-  /// Makes the appends so far survive a power cut.
+  /// Makes the appends so far survive a power cut. If the sync fails, the writer stops: see
+  /// `status()`.
   file_result<> flush() { return status_ ? check_active(active_.sync_log()) : status_; }
 
-  /// Starts a new segment, unless the last one is empty.
+  /// Starts a new segment, unless the last one is empty. After an error, `status()` says whether
+  /// the writer can go on.
   file_result<> roll() {
     if (auto ready = begin_change(); !ready) return ready;
     return roll_to(end_offset());
   }
 
   /// Removes every batch that reaches `offset`, so the log may then end below it. An offset below
-  /// the first segment empties the log, which goes on from there. It keeps the epochs of
-  /// what may be in tiered storage below that.
+  /// the first segment empties the log, which goes on from there. It keeps the epochs of what may
+  /// be in tiered storage below that. A negative offset is errc::bad_value. After any other error,
+  /// see `status()`.
   file_result<> truncate(std::int64_t offset) {
     if (offset < segments().front().base_offset) {
       return restart(offset, /*keeps_remote=*/offset > log_start_offset());
@@ -124,11 +135,13 @@ class partition_writer : public partition_log {
   }
 
   /// Removes everything, and goes on from `offset`. That goes for tiered storage too: the epochs
-  /// are cleared, so a broker deletes the remote segments.
+  /// are cleared, so a broker deletes the remote segments. A negative offset is errc::bad_value.
+  /// After any other error, see `status()`.
   file_result<> restart_at(std::int64_t offset) { return restart(offset, /*keeps_remote=*/false); }
 
   /// Raises the start offset, as DeleteRecords does, and removes the segments below it. To keep a
-  /// start inside a segment or in tiered storage, write it to `log-start-offset-checkpoint`.
+  /// start inside a segment or in tiered storage, write it to `log-start-offset-checkpoint`. An
+  /// offset past the high watermark is errc::bad_value.
   file_result<> delete_before(std::int64_t offset) {
     if (offset > high_watermark()) {
       return refusal(
@@ -141,6 +154,7 @@ class partition_writer : public partition_log {
   }
 
   /// Removes the segments that the configuration no longer keeps at `now`, and returns how many.
+  /// `now` is in milliseconds since 1970. After an error some may be gone: see `status()`.
   file_result<std::size_t> apply_retention(std::int64_t now) {
     if (!status_) return status_.error();
     const std::size_t count = count_expired_segments(segments(), settings(), marks(), now);
@@ -158,7 +172,9 @@ class partition_writer : public partition_log {
   /// Forgets the producers that have been silent for `producer_id_expiration_ms`.
   void expire_producers(std::int64_t now) { producers_.expire(now, settings()); }
 
-  /// One round over the closed segments. Returns the next round's `first_dirty_offset`.
+  /// Runs one round of compaction over the closed segments, and returns the next round's
+  /// `first_dirty_offset`. Fails if a batch is damaged or needs a missing codec, or if the system
+  /// does; the segments that it has finished stay compacted.
   file_result<std::int64_t> compact(std::int64_t now, compaction_options options = {}) {
     // A marker that is not yet durable must not decide what is deleted.
     file_result<> done = begin_change();
@@ -176,7 +192,8 @@ class partition_writer : public partition_log {
   }
 
   /// Seals and flushes the log, so that the next `open` need not scan it, and releases the lock.
-  /// Dropping a writer without this is safe, but flushes nothing.
+  /// Dropping a writer without this is safe, but flushes nothing. It fails if `status()` does or a
+  /// write does, and releases the lock even then.
   file_result<> close() {
     file_result<> done = status_;
     if (done) done = seal_active();

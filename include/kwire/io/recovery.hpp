@@ -10,8 +10,9 @@
 
 namespace KWIRE_NAMESPACE {
 
-/// What `partition_writer::open` would do with these options if it may cut any damage.
-/// It changes nothing and takes no lock.
+/// What `partition_writer::open` would do with these options if it may cut any damage. It changes
+/// nothing and takes no lock. Fails if a file cannot be read, or if the epochs of remote segments
+/// would be lost.
 inline file_result<recovery_plan> plan_recovery(std::string directory,
                                                 const partition_options& options = {}) {
   using detail::partition_recovery;

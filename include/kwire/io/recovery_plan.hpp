@@ -21,7 +21,7 @@ struct log_cut {
 
 /// From `plan_recovery`, or `partition_writer::recovery`. The lists hold paths.
 struct recovery_plan {
-  std::int64_t end_offset = 0;   ///< Afterwards.
+  std::int64_t end_offset = 0;   ///< Of the log once it is recovered.
   std::optional<log_cut> cut{};  ///< Nothing if no batch is bad.
   /// Logs that are read whole, to rebuild their indexes and to drop their preallocated zeros.
   std::vector<std::string> reindexed{};

@@ -23,9 +23,12 @@ struct segment_scanner_options {
   kwire::limits limits{};  ///< `max_frame_size` bounds one batch.
 };
 
-/// Borrows the file. It checks no CRC: call `check_crc`, or read the records.
+/// Walks the batches of a `.log` file or a KRaft snapshot, in flat memory. It checks no CRC: call
+/// `check_crc`, or read the records.
 class segment_scanner {
  public:
+  /// Borrows `log`, which must outlive the scanner. If its size cannot be found, `status()` says
+  /// so.
   explicit segment_scanner(const file& log, const segment_scanner_options& options = {})
       : log_(&log), options_(options), position_(options.position), buffered_from_(position_) {
     if (options_.end_position != UINT64_MAX) return;
@@ -35,7 +38,8 @@ class segment_scanner {
   }
   explicit segment_scanner(const file&& log, const segment_scanner_options& options = {}) = delete;
 
-  /// Nothing at the end, or at bad bytes: ask `status()`. The batch lasts until the next call.
+  /// The next batch, which lasts until the next call. Nothing at the end, or at bad bytes: ask
+  /// `status()`.
   [[nodiscard]] std::optional<batch_view> next() {
     result<batch_view> batch = read_batch(buffered());
     if (!batch || batch->size() > options_.limits.max_frame_size) {
@@ -46,14 +50,15 @@ class segment_scanner {
     return *batch;
   }
 
-  /// Like `next`, but does not read the records of a large batch.
+  /// The header of the next batch, without reading the records of a large one. It lasts until the
+  /// next call. Nothing at the end, or at bad bytes: ask `status()`.
   [[nodiscard]] std::optional<batch_header_view> next_header() {
     const std::optional<batch_header_view> header = load_header();
     if (header) step_over(*header);
     return header;
   }
 
-  /// One pass, by `next`.
+  /// For one pass in a range-for, which calls `next`. Ask `status()` afterwards.
   [[nodiscard]] auto begin() { return detail::batch_iterator<segment_scanner>(*this); }
   [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
 

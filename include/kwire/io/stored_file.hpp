@@ -67,9 +67,9 @@ inline std::size_t most_index_bytes(const std::string& path, file_name name, con
 
 }  // namespace detail
 
-/// Like `read_file`, but goes past `max_frame_size` for what a writer can leave under that name:
-/// a producer snapshot whose CRC is right, an index that is no larger than its log, and an index
-/// or a checkpoint within the default limit.
+/// Like `read_file`, but goes past `max_frame_size` for what a writer can leave under that name: a
+/// producer snapshot whose CRC is right, an index that is no larger than its log, and an index or a
+/// checkpoint within the default limit. It fails as `read_file` does.
 inline file_result<byte_buffer> read_stored_file(const std::string& path,
                                                  const limits& bounds = {}) {
   file_result<byte_buffer> bytes = read_file(path, bounds);

@@ -87,19 +87,23 @@ inline std::string checkpoint_heading(std::size_t count) {
 
 }  // namespace detail
 
-/// The entries in the order of the file, which is not checked. An empty file has none.
+/// Reads `leader-epoch-checkpoint`: its entries in the order of the file, which is not checked. An
+/// empty file has none. A bad line, a wrong count or an unknown version is an error that names the
+/// line.
 inline result<std::vector<leader_epoch_entry>> read_leader_epoch_checkpoint(any_bytes text) {
   return detail::read_checkpoint<leader_epoch_entry>(text,
                                                      "line {}: expected an epoch and an offset");
 }
 
-/// The entries in the order of the file. An empty file has none.
+/// Reads any `*-offset-checkpoint`: its entries in the order of the file. An empty file has none. A
+/// bad line, a wrong count or an unknown version is an error that names the line.
 inline result<std::vector<offset_checkpoint_entry>> read_offset_checkpoint(any_bytes text) {
   return detail::read_checkpoint<offset_checkpoint_entry>(
       text, "line {}: expected a topic, a partition and an offset");
 }
 
-/// Returns the size of the file.
+/// Writes `leader-epoch-checkpoint` to `out`, and returns its size. Fails only if `out` has no
+/// room.
 template <byte_output Out>
 result<std::size_t> write_leader_epoch_checkpoint(Out&& out,
                                                   std::span<const leader_epoch_entry> entries) {
@@ -111,7 +115,8 @@ result<std::size_t> write_leader_epoch_checkpoint(Out&& out,
   return detail::write_bytes(out, text);
 }
 
-/// Returns the size of the file. A topic must be one word.
+/// Writes any `*-offset-checkpoint` to `out`, and returns its size. Fails if a topic is not one
+/// word, or if `out` has no room.
 template <byte_output Out>
 result<std::size_t> write_offset_checkpoint(Out&& out,
                                             std::span<const offset_checkpoint_entry> entries) {

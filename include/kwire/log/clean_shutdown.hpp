@@ -21,7 +21,8 @@ struct clean_shutdown_file {
                                    const clean_shutdown_file&) = default;
 };
 
-/// Brokers before 3.7 leave an empty file, which reads as the defaults.
+/// Reads `.kafka_cleanshutdown`. Brokers before 3.7 leave an empty file, which reads as the
+/// defaults. Fails if the text is not such a JSON object.
 inline result<clean_shutdown_file> read_clean_shutdown(any_bytes text) {
   clean_shutdown_file file;
   if (!detail::line_reader(text).next_filled_line()) return file;
@@ -39,7 +40,7 @@ inline result<clean_shutdown_file> read_clean_shutdown(any_bytes text) {
   return file;
 }
 
-/// Returns the size of the file.
+/// Writes `.kafka_cleanshutdown` to `out`, and returns its size. Fails only if `out` has no room.
 template <byte_output Out>
 result<std::size_t> write_clean_shutdown(Out&& out, const clean_shutdown_file& file) {
   std::string text = R"({"version":)";

@@ -21,14 +21,17 @@ namespace KWIRE_NAMESPACE {
 /// It keeps whole keys, so that no collision of digests can ever delete a record.
 class compaction_keys {
  public:
+  /// Starts with no keys, at `options.first_dirty_offset`.
   explicit compaction_keys(const compaction_options& options)
       : options_(options), end_offset_(options.first_dirty_offset) {}
 
-  /// Before a segment's batches, with the aborted transactions that overlap it.
+  /// Call it before a segment's batches, with the aborted transactions that overlap it. It copies
+  /// them.
   void begin_segment(std::span<const transaction_index_entry> aborted) { walk_.expect(aborted); }
 
-  /// For each batch, from the start of the segment that holds `first_dirty_offset`.
-  /// Returns false once the memory is used up; the walk ends there.
+  /// Notes the keys of the next batch, from the start of the segment that holds
+  /// `first_dirty_offset`. Returns false once the memory is used up; the walk ends there. Fails if
+  /// the batch is damaged, or needs a missing codec.
   result<bool> add(const batch_view& batch, codec_ref codecs = {}, const limits& bounds = {}) {
     const auto verdict = walk_.judge(batch, codecs, bounds);
     if (!verdict) return verdict.error();
@@ -42,7 +45,7 @@ class compaction_keys {
     return has_room;
   }
 
-  /// After a segment's last batch, with the base offset of the next segment.
+  /// Call it after a segment's last batch, with the base offset of the next segment.
   void end_segment(std::int64_t next_base_offset) noexcept { reach(next_base_offset); }
 
   /// How far the keys are known: the next round's `first_dirty_offset`.
@@ -90,7 +93,8 @@ class compaction_keys {
 /// The second walk of a round, from the start of the log: writes what is left of each batch.
 class compactor {
  public:
-  /// Borrows `keys` and `producers`, so temporaries are refused. `segments` are all of the log's.
+  /// Borrows `keys` and `producers`, which must outlive it, so temporaries are refused. `segments`
+  /// are all of the log's, and are not kept.
   compactor(const compaction_keys& keys, const producer_state& producers,
             std::span<const segment_summary> segments, const log_settings& settings,
             const log_marks& marks, std::int64_t now) noexcept
@@ -110,7 +114,8 @@ class compactor {
   compactor(const compaction_keys&, const producer_state&&, std::span<const segment_summary>,
             const log_settings&, const log_marks&, std::int64_t) = delete;
 
-  /// Before a segment's batches, with the aborted transactions that overlap it.
+  /// Call it before a segment's batches, with the aborted transactions that overlap it. It copies
+  /// them.
   void begin_segment(const segment_summary& segment,
                      std::span<const transaction_index_entry> aborted) {
     walk_.expect(aborted);
@@ -118,8 +123,9 @@ class compactor {
         segment.modified_time >= 0 && segment.modified_time <= legacy_horizon_;
   }
 
-  /// Adds at most one batch to the end of `out`. Returns what to add to the new `.txnindex`.
-  /// Fails if the batch has to lose records, and would then be over a limit.
+  /// Adds what survives of `batch` to the end of `out`, as at most one batch. Returns what to add
+  /// to the new `.txnindex`. Fails if the batch is damaged or needs a missing codec, or if it has
+  /// to lose records and would then be over a limit.
   result<std::optional<transaction_index_entry>> add(byte_buffer& out, const batch_view& batch,
                                                      codec_ref codecs = {},
                                                      const limits& bounds = {}) {

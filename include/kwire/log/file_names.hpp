@@ -14,7 +14,7 @@
 
 namespace KWIRE_NAMESPACE {
 
-/// Later releases may add values.
+/// Which of Kafka's files a name stands for. Later releases may add values.
 enum class file_kind : std::uint8_t {
   // In a partition's directory, named by an offset.
   log,                ///< `.log`
@@ -169,7 +169,7 @@ inline void append_padded(std::string& text, std::int64_t number, std::size_t wi
 
 }  // namespace detail
 
-/// For a name without its directory. Nothing if Kafka would not write that name.
+/// Reads the name of a file, without its directory. Nothing if Kafka would not write that name.
 [[nodiscard]] constexpr std::optional<file_name> parse_file_name(std::string_view name) noexcept {
   const auto state = detail::take_suffix<file_state>(name, detail::file_state_suffixes);
   for (std::size_t i = 0; i < std::size(detail::file_kind_names); ++i) {
@@ -198,8 +198,9 @@ inline void append_padded(std::string& text, std::int64_t number, std::size_t wi
   return text;
 }
 
-/// For a name without its directory. Nothing if a broker would not give it to a cached index.
-/// `parse_file_name` knows none of these, since they are no part of a partition.
+/// Reads the name of a file in `remote-log-index-cache`, without its directory. Nothing if a broker
+/// would not give it to a cached index. `parse_file_name` knows none of these, since they are no
+/// part of a partition.
 [[nodiscard]] constexpr std::optional<remote_index_name> parse_remote_index_name(
     std::string_view name) noexcept {
   const auto state = detail::take_suffix<file_state>(name, detail::file_state_suffixes);
@@ -232,7 +233,7 @@ inline void append_padded(std::string& text, std::int64_t number, std::size_t wi
   return text;
 }
 
-/// For a name without its parent. Nothing if it is not a partition's.
+/// Reads the name of a directory, without its parent. Nothing if it is not a partition's.
 [[nodiscard]] inline std::optional<directory_name> parse_directory_name(std::string_view name) {
   directory_name found;
   found.state = detail::take_suffix<directory_state>(name, detail::directory_state_suffixes);
@@ -251,7 +252,8 @@ inline void append_padded(std::string& text, std::int64_t number, std::size_t wi
   return found;
 }
 
-/// Like Kafka, shortens the topic of a deleted or stray directory to fit 255 characters.
+/// The name as Kafka writes it. Like Kafka, it shortens the topic of a deleted or stray directory
+/// to fit 255 characters.
 [[nodiscard]] inline std::string to_string(const directory_name& name) {
   std::string tail = "-";
   detail::append_number(tail, name.partition);

@@ -172,9 +172,10 @@ class index_view {
   using format = detail::index_format<Entry>;
 
  public:
-  /// In bytes.
+  /// The size of one entry, in bytes.
   static constexpr std::size_t entry_size = format::size;
 
+  /// Gives each entry by value. It is valid as long as the bytes are.
   class iterator {
    public:
     using value_type = Entry;
@@ -205,7 +206,7 @@ class index_view {
 
   constexpr index_view() noexcept = default;
 
-  /// `base_offset` is the number in the file's name.
+  /// Borrows `bytes`, which must outlive the view. `base_offset` is the number in the file's name.
   constexpr index_view(bytes_view bytes, std::int64_t base_offset) noexcept
       : bytes_(bytes), base_offset_(base_offset) {
     const std::size_t slot_count = bytes.size() / entry_size;
@@ -221,6 +222,7 @@ class index_view {
     return {address_of(size_), base_offset_};
   }
 
+  /// The entry in `slot`, which must be below `size()`.
   [[nodiscard]] constexpr Entry operator[](std::size_t slot) const noexcept {
     detail::precondition(slot < size_, "an entry past the end of an index was read");
     return entry_at(slot);
@@ -248,7 +250,8 @@ class index_view {
     return entry_at(low);
   }
 
-  /// Whether the file is whole, in order and within its segment. It does not look at the log.
+  /// Fails, at the byte that is wrong, unless the file is whole, in order and within its segment.
+  /// It does not look at the log.
   constexpr result<> check() const noexcept {
     if (const std::size_t spare = bytes_.size() % entry_size; spare != 0) {
       return error(errc::truncated, "the last entry has {} of its {} bytes", spare, entry_size)
@@ -305,13 +308,15 @@ class index_view {
   std::size_t size_ = 0;
 };
 
-// The only three that there are.
+/// The entries of an `.index`, which lead from an offset to a byte of the log.
 using offset_index_view = index_view<offset_index_entry>;
+/// The entries of a `.timeindex`, which lead from a timestamp to an offset.
 using time_index_view = index_view<time_index_entry>;
+/// The entries of a `.txnindex`, which are the aborted transactions.
 using transaction_index_view = index_view<transaction_index_entry>;
 
 /// Writes an entry of any of the three indexes, and returns its size. `base_offset` is the number
-/// in the file's name; an entry out of its reach is an error.
+/// in the file's name. Fails if the entry cannot be in that segment, or if `out` has no room.
 template <byte_output Out, class Entry>
 constexpr result<std::size_t> write_index_entry(Out&& out, const Entry& entry,
                                                 std::int64_t base_offset) {

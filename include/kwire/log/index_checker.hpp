@@ -19,25 +19,27 @@ struct index_verdicts {
   result<> transaction_index{};
 };
 
-/// Asks whether the entries are true, not whether kwire would have chosen them: releases of Kafka
-/// differ in that, and so do a log that was reopened and one that was not.
+/// Checks a segment's indexes against its batches. It asks whether the entries are true, not
+/// whether kwire would have chosen them: releases of Kafka differ in that, and so do a log that was
+/// reopened and one that was not.
 class index_checker {
  public:
-  /// Borrows the bytes of the views. An index that does not exist is an empty view.
+  /// Borrows the bytes of the views, which must outlive it. An index that does not exist is an
+  /// empty view.
   index_checker(offset_index_view offsets, time_index_view times, transaction_index_view aborts)
       : offsets_(offsets),
         times_(times),
         aborts_(aborts),
         verdicts_{offsets.check(), times.check(), aborts.check()} {}
 
-  /// For each batch of the segment in turn.
+  /// Takes the next batch of the segment. What is wrong shows in `finish`.
   void add(const batch_view& batch) { take(batch, true); }
 
   /// In place of `add`, for a batch that a live broker may have written after the indexes were
   /// read, so that they need not list it.
   void add_unindexed(const batch_view& batch) { take(batch, false); }
 
-  /// After the last batch.
+  /// The first fault of each index, if any. Call it after the last batch.
   [[nodiscard]] index_verdicts finish() const {
     index_verdicts verdicts = verdicts_;
     if (verdicts.offset_index) verdicts.offset_index = check_reached();

@@ -18,14 +18,15 @@ namespace KWIRE_NAMESPACE {
 struct kraft_snapshot_preamble {
   snapshot_header_record header = {};
   std::optional<kraft_version_record> kraft_version{};  ///< From `kraft.version` 1 on.
-  std::optional<voters_record> voters{};                ///< The same.
+  std::optional<voters_record> voters{};                ///< From `kraft.version` 1 on.
 };
 
 /// Is shown each batch, and checks that they make a whole snapshot. The data is the values of
 /// the records in those that are not control batches.
 class kraft_snapshot_checker {
  public:
-  /// An error is placed in the batch. Only the records of control batches are read.
+  /// Takes the next batch. Fails, at a byte of that batch, if it is out of place or its control
+  /// records are bad. The records of other batches are not read.
   result<> add(const batch_view& batch, codec_ref codecs = {}, const limits& bounds = {}) {
     if (has_footer_) return misplaced("a batch follows the snapshot's footer");
     if (batch.base_offset() != next_offset_) {
@@ -45,13 +46,14 @@ class kraft_snapshot_checker {
     return has_header_ ? result<>() : misplaced("the snapshot does not start with a header");
   }
 
-  /// After the last batch.
+  /// Call it after the last batch. Fails with errc::truncated if there was no footer.
   result<> finish() const noexcept {
     if (has_footer_) return {};
     return error(errc::truncated, "the snapshot ends without a footer");
   }
 
-  /// As far as it has been seen.
+  /// The records that open the snapshot, as far as they have been seen. They live as long as this
+  /// checker.
   [[nodiscard]] const kraft_snapshot_preamble& preamble() const& noexcept { return preamble_; }
   void preamble() const&& = delete;
 
@@ -95,15 +97,16 @@ class kraft_snapshot_checker {
   bool has_footer_ = false;
 };
 
-/// Each call adds one batch to the end of `out`, or after an error nothing. `out` must stay where
-/// it is, and may be written away and cleared between calls.
+/// Writes a snapshot. Each call adds one batch to the end of `out`, or after an error nothing.
+/// `out` must stay where it is, and may be written away and cleared between calls.
 class kraft_snapshot_builder {
  public:
-  /// `epoch` is the one in the snapshot's name.
+  /// Borrows `out`, which must outlive the builder. `epoch` is the one in the snapshot's name.
   kraft_snapshot_builder(byte_buffer& out, std::int32_t epoch) noexcept
       : out_(&out), epoch_(epoch) {}
 
-  /// Adds the first batch. Call it once, before all else.
+  /// Adds the first batch. Call it once, before all else. Fails if a record of the preamble cannot
+  /// be encoded at its version.
   result<> begin(const kraft_snapshot_preamble& preamble, std::int64_t timestamp) {
     detail::precondition(next_offset_ == 0, "a snapshot was begun twice");
     byte_buffer values[3];
@@ -124,8 +127,9 @@ class kraft_snapshot_builder {
     return end_batch(batch);
   }
 
-  /// One or more metadata records, as `encode_versioned` writes them. Kafka reads no batch of
-  /// more than 8 MiB, and one over the default `limits::max_frame_size` is refused here.
+  /// Adds a batch of one or more metadata records, as `encode_versioned` writes them. Kafka reads
+  /// no batch of more than 8 MiB, and one over the default `limits::max_frame_size` is
+  /// errc::limit_exceeded.
   result<> append(std::span<const bytes_view> values, std::int64_t timestamp) {
     require_open();
     batch_builder batch = start_batch(false);
@@ -133,7 +137,7 @@ class kraft_snapshot_builder {
     return end_batch(batch);
   }
 
-  /// Adds the footer, which ends the snapshot.
+  /// Adds the footer, which ends the snapshot. Nothing may be added after it.
   result<> finish(std::int64_t timestamp) {
     require_open();
     byte_buffer value;

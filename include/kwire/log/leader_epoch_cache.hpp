@@ -20,34 +20,39 @@ struct leader_epoch_end {
   friend constexpr bool operator==(const leader_epoch_end&, const leader_epoch_end&) = default;
 };
 
-/// Epochs and offsets both rise from entry to entry. A call that may change the entries returns
-/// whether it did, and so whether `leader-epoch-checkpoint` has to be written again.
+/// Where each leader's records start in a log. Epochs and offsets both rise from entry to entry. A
+/// call that may change the entries returns whether it did, and so whether
+/// `leader-epoch-checkpoint` has to be written again.
 class leader_epoch_cache {
  public:
   leader_epoch_cache() = default;
 
-  /// From what `read_leader_epoch_checkpoint` gave.
+  /// Copies what `read_leader_epoch_checkpoint` gave. An entry drops the earlier ones that
+  /// contradict it.
   explicit leader_epoch_cache(std::span<const leader_epoch_entry> checkpoint) {
     for (const leader_epoch_entry& entry : checkpoint) assign(entry.epoch, entry.start_offset);
   }
 
-  /// For `write_leader_epoch_checkpoint`. They last until the cache changes.
+  /// The entries, oldest first, for `write_leader_epoch_checkpoint`. They last until the cache
+  /// changes.
   [[nodiscard]] std::span<const leader_epoch_entry> entries() const& noexcept { return entries_; }
   void entries() const&& = delete;
 
+  /// The newest epoch, or nothing if there is none.
   [[nodiscard]] std::optional<std::int32_t> latest_epoch() const noexcept {
     if (entries_.empty()) return std::nullopt;
     return entries_.back().epoch;
   }
 
-  /// The epoch in which `offset` was written.
+  /// The epoch in which `offset` was written, or nothing if it is before the first entry.
   [[nodiscard]] std::optional<std::int32_t> epoch_at(std::int64_t offset) const noexcept {
     const std::size_t count = count_up_to(offset);
     if (count == 0) return std::nullopt;
     return entries_[count - 1].epoch;
   }
 
-  /// The greatest epoch up to `epoch`, and the offset at which the next one starts.
+  /// The greatest epoch up to `epoch`, and the offset at which the next one starts. The latest ends
+  /// at `log_end_offset`. Both are -1 for -1, and for an epoch that is newer than any here.
   [[nodiscard]] leader_epoch_end end_of(std::int32_t epoch,
                                         std::int64_t log_end_offset) const noexcept {
     if (epoch == -1) return {};

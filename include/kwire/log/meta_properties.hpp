@@ -30,7 +30,7 @@ struct java_property {
 struct meta_properties_file {
   std::int32_t version = 1;                 ///< 0 under ZooKeeper, and 1 under KRaft.
   std::optional<std::string> cluster_id{};  ///< Version 1 needs it.
-  std::optional<std::int32_t> node_id{};    ///< The same. Version 0 calls it `broker.id`.
+  std::optional<std::int32_t> node_id{};    ///< Version 1 needs it. 0 calls it `broker.id`.
   std::optional<uuid> directory_id{};
   std::vector<std::string> comments = {};  ///< Without their `#`. Java puts the date in one.
   /// The lines as they were read. The writer follows their order, and keeps the values of those
@@ -107,7 +107,9 @@ inline std::vector<java_property> properties_of(const meta_properties_file& file
 
 }  // namespace detail
 
-/// Reads the whole syntax of Java's properties. A file that names no version has version 0.
+/// Reads `meta.properties`, in the whole syntax of Java's properties. A file that names no version
+/// has version 0. Fails for a malformed line or id, an unknown version, and version 1 without its
+/// cluster id or its node id.
 inline result<meta_properties_file> read_meta_properties(any_bytes text) {
   if (const auto readable = detail::refuse_utf16(text); !readable) return readable.error();
   detail::meta_properties_reader reader;
@@ -132,7 +134,8 @@ inline result<meta_properties_file> read_meta_properties(any_bytes text) {
   return std::move(file);
 }
 
-/// Returns the size of the file.
+/// Writes `meta.properties` to `out`, and returns its size. Fails for an unknown version, version 1
+/// without its ids, a comment of several lines, text that is not UTF-8, and an `out` with no room.
 template <byte_output Out>
 result<std::size_t> write_meta_properties(Out&& out, const meta_properties_file& file) {
   if (const result<> sound = detail::check_meta_properties(file); !sound) return sound.error();

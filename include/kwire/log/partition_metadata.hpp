@@ -33,7 +33,8 @@ constexpr std::string_view next_labelled(line_reader& lines, std::string_view la
 
 }  // namespace detail
 
-/// Like Kafka, takes any later version, and ignores the lines that it may add.
+/// Reads `partition.metadata`. Like Kafka, it takes any later version, and ignores the lines that
+/// it may add. A bad line or a zero id is an error that names the line.
 constexpr result<partition_metadata_file> read_partition_metadata(any_bytes text) noexcept {
   if (const auto readable = detail::refuse_utf16(text); !readable) return readable.error();
   detail::line_reader lines(text);
@@ -46,7 +47,8 @@ constexpr result<partition_metadata_file> read_partition_metadata(any_bytes text
   return partition_metadata_file{*version, *id};
 }
 
-/// Returns the size of the file.
+/// Writes `partition.metadata` to `out`, and returns its size. Fails for a negative version or a
+/// zero id, or if `out` has no room.
 template <byte_output Out>
 result<std::size_t> write_partition_metadata(Out&& out, const partition_metadata_file& metadata) {
   if (metadata.version < 0) return error(errc::bad_value, "cannot be negative").in("version");

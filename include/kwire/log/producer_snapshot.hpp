@@ -53,7 +53,8 @@ constexpr void for_each_snapshot_member(Entry& entry, Visitor visit) {
 
 }  // namespace detail
 
-/// Checks the CRC. The entries come in the order of the file, which Kafka does not sort.
+/// Reads a `.snapshot`: its entries in the order of the file, which Kafka does not sort. Fails if
+/// its version is unknown, or its size or its CRC is wrong.
 inline result<std::vector<producer_snapshot_entry>> read_producer_snapshot(any_bytes bytes) {
   detail::reader in(bytes);
   const auto version = in.fixed<std::int16_t>("version");
@@ -83,7 +84,8 @@ inline result<std::vector<producer_snapshot_entry>> read_producer_snapshot(any_b
   return entries;
 }
 
-/// Returns the size of the file.
+/// Writes a `.snapshot` to `out`, and returns its size. Fails if it would pass 2 GiB, which Kafka
+/// cannot load, or if `out` has no room.
 template <byte_output Out>
 constexpr result<std::size_t> write_producer_snapshot(
     Out&& out, std::span<const producer_snapshot_entry> entries) {

@@ -36,12 +36,14 @@ class producer_entry {
   /// How many batches are remembered, and so how many a producer may have in flight.
   static constexpr std::size_t max_batches = 5;
 
+  /// The producer epoch of its last batch or marker.
   [[nodiscard]] std::int16_t epoch() const noexcept { return epoch_; }
-  /// Of its last marker, or -1.
+  /// The coordinator epoch of its last marker, or -1.
   [[nodiscard]] std::int32_t coordinator_epoch() const noexcept { return coordinator_epoch_; }
-  /// Of its last batch or marker. It expires by this.
+  /// The timestamp of its last batch or marker. It expires by this.
   [[nodiscard]] std::int64_t last_timestamp() const noexcept { return last_timestamp_; }
-  /// Its last batches in this epoch, oldest first.
+  /// Its last batches in this epoch, oldest first. The span lasts until the `producer_state`
+  /// changes.
   [[nodiscard]] std::span<const producer_batch> batches() const& noexcept {
     return {batches_.data(), batch_count_};
   }

@@ -99,7 +99,8 @@ inline void write_quorum_voters(json_writer& json, const quorum_state_file& stat
 
 }  // namespace detail
 
-/// Like Kafka, demands every member of the file's version and skips those that it does not know.
+/// Reads `quorum-state`. Like Kafka, it skips the members that it does not know. Fails for bad
+/// JSON, an unknown version, or a missing member of the file's version.
 inline result<quorum_state_file> read_quorum_state(any_bytes text) {
   constexpr const char* keys[] = {"votedDirectoryId", "data_version", "leaderId",
                                   "leaderEpoch",      "votedId",      "clusterId",
@@ -123,7 +124,9 @@ inline result<quorum_state_file> read_quorum_state(any_bytes text) {
   return state;
 }
 
-/// Returns the size of the file.
+/// Writes `quorum-state` to `out`, and returns its size. Fails for an unknown version, a member
+/// that is set although its version lacks it, a cluster id that is not UTF-8, and an `out` with no
+/// room.
 template <byte_output Out>
 result<std::size_t> write_quorum_state(Out&& out, const quorum_state_file& state) {
   if (const result<> sound = detail::check_quorum_state(state); !sound) return sound.error();

@@ -82,7 +82,7 @@ class segment_indexer {
                                      const log_settings& settings = {}) noexcept
       : segment_(segment), settings_(settings) {}
 
-  /// With the batches and entries added so far.
+  /// The segment, with the batches and entries added so far. It lives as long as this indexer.
   [[nodiscard]] constexpr const segment_summary& segment() const& noexcept { return segment_; }
   void segment() const&& = delete;
 
@@ -99,7 +99,8 @@ class segment_indexer {
            age_ms > settings_.segment_ms || is_an_index_full();
   }
 
-  /// Fails, and changes nothing, if the batch's offsets or size have no place in this segment.
+  /// Takes the next batch, and returns the index entries to write for it. Fails, and changes
+  /// nothing, if the batch's offsets or size have no place in this segment.
   KWIRE_INLINE constexpr result<index_update> add(const batch_header_view& batch) noexcept {
     if (!can_hold(batch)) return misfit(batch);
     const auto position = static_cast<std::int32_t>(segment_.size);

@@ -11,7 +11,8 @@
 
 namespace KWIRE_NAMESPACE {
 
-/// Get one from `to_any_broker`, `to_controller` or the functions below them.
+/// The broker that a request goes to. Get one from `to_any_broker`, `to_controller`, `to_broker`,
+/// `to_leader`, `to_group_coordinator` or `to_transaction_coordinator`.
 struct request_target {
   /// The roles that a broker can be found by.
   enum class kind : std::uint8_t {

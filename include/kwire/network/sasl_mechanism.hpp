@@ -40,7 +40,7 @@ struct sasl_peer {
   std::function<void()> wake = {};
 };
 
-/// The default one has no name, and stands for no SASL at all.
+/// A way to authenticate. The default one has no name, and stands for no SASL at all.
 struct sasl_mechanism {
   std::string name = {};  ///< As the broker knows it, such as `PLAIN`.
   /// Called for each connection, and again for each re-authentication.

@@ -13,7 +13,8 @@
 
 namespace KWIRE_NAMESPACE {
 
-/// Each means what it does in the Java client, unless it says otherwise.
+/// The settings of a `network_client`. Each means what it does in the Java client, unless it says
+/// otherwise.
 struct network_settings {
   /// Such as `a:9092,[::1]:9092`. The port is 9092 where it is left out.
   std::string bootstrap_servers = {};

@@ -17,6 +17,7 @@
 
 namespace KWIRE_NAMESPACE {
 
+/// What a `client_connection` tells its broker of itself, and the limits on the responses.
 struct connection_settings {
   std::string client_id = "kwire";
   std::string client_software_name = "kwire";
@@ -40,7 +41,9 @@ class client_connection {
     status_ = ask_for_versions<Form>();
   }
 
+  /// Whether the versions have been agreed, so that requests may be sent.
   [[nodiscard]] bool ready() const noexcept { return negotiation_.done(); }
+  /// The versions that both sides speak, once `ready()`. They live as long as this connection.
   [[nodiscard]] const negotiated_versions& versions() const noexcept {
     return negotiation_.versions();
   }

@@ -12,6 +12,7 @@
 
 namespace KWIRE_NAMESPACE {
 
+/// The size of the length before each frame, in bytes.
 inline constexpr std::size_t frame_prefix_size = 4;
 
 namespace detail {

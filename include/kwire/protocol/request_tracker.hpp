@@ -48,12 +48,16 @@ inline constexpr api_key bare_sasl_token{-1};
 /// One for each connection, on which responses come in the order of their requests.
 class request_tracker {
  public:
+  /// Notes a request that has been sent, unless it gets no response, as Produce with acks=0 does.
+  /// `sender` is for `send_requests`; leave it out.
   template <request_message Request>
   void sent(const request_header& header, const Request& request, detail::sender_id sender = {}) {
     if (expects_response(request))
       waiting_.push_back({key_of<Request>, header.version, header.correlation_id, sender});
   }
 
+  /// Notes a request that has been passed on as a frame, unless it gets no response. It keeps none
+  /// of its bytes.
   void sent(const request_frame& request) {
     const request_header& header = request.header;
     if (expects_response(request))

@@ -84,9 +84,10 @@ inline std::int32_t unclean_leader(const partition_leadership& partition,
 
 }  // namespace detail
 
-/// Call it whenever a broker comes or goes, a setting changes, or `replicas` does. It takes the
-/// brokers that are gone out of the ISR, drops the eligible leaders if the minimum ISR has changed,
-/// and finds a leader if the partition needs one. Returns whether anything changed.
+/// Takes the brokers that are gone out of the ISR, drops the eligible leaders if the minimum ISR
+/// has changed, and finds a leader if the partition needs one; `leader` is -1 if none can lead.
+/// Returns whether anything changed. Call it whenever a broker comes or goes, a setting changes, or
+/// `replicas` does.
 inline bool elect_leader(partition_leadership& partition, const election_input& input,
                          const replication_settings& settings = {}) {
   const partition_leadership before = partition;

@@ -10,15 +10,17 @@
 
 namespace KWIRE_NAMESPACE {
 
-/// Append the batch only if `error_code` is none and there is no `duplicate`.
+/// What `check_producer` decides. Append the batch only if `error_code` is none and there is no
+/// `duplicate`.
 struct producer_verdict {
   kwire::error_code error_code = {};
   /// The batch is in the log already: answer with success and these offsets.
   std::optional<producer_batch> duplicate = std::nullopt;
 };
 
-/// For a data batch from a client. A producer that the partition does not know may start at any
-/// sequence, because its state may have expired.
+/// Checks the epoch and the sequence of a client's data batch, which may give
+/// INVALID_PRODUCER_EPOCH, OUT_OF_ORDER_SEQUENCE_NUMBER or INVALID_TXN_STATE. A producer that the
+/// partition does not know may start at any sequence, because its state may have expired.
 [[nodiscard]] inline producer_verdict check_producer(const producer_state& producers,
                                                      const batch_header_view& batch) {
   const producer_entry* producer =
@@ -44,7 +46,8 @@ struct producer_verdict {
   return {};
 }
 
-/// For a marker from a transaction coordinator: append it only if the code is none.
+/// Checks a marker from a transaction coordinator: append it only if the code is none. An old epoch
+/// gives INVALID_PRODUCER_EPOCH or TRANSACTION_COORDINATOR_FENCED.
 [[nodiscard]] inline error_code check_transaction_marker(const producer_state& producers,
                                                          const transaction_marker& marker) {
   const producer_entry* producer = producers.find(marker.producer_id);

@@ -12,7 +12,7 @@
 
 namespace KWIRE_NAMESPACE {
 
-/// With the names and defaults of Kafka's broker.
+/// The settings of replication, with the names and defaults of Kafka's broker.
 struct replication_settings {
   std::int32_t min_insync_replicas = 1;
   std::chrono::milliseconds replica_lag_time_max_ms{30000};

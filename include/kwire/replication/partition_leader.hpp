@@ -27,10 +27,11 @@ struct leader_start {
   std::int64_t high_watermark = 0;
 };
 
-/// One partition, for one leader epoch. When that ends, answer waiting producers with
-/// NOT_LEADER_OR_FOLLOWER, and drop this object.
+/// The leader's rules for one partition, for one leader epoch. When that ends, answer waiting
+/// producers with NOT_LEADER_OR_FOLLOWER, and drop this object.
 class partition_leader {
  public:
+  /// Takes the lead at `now`, with the controller's state and the leader's own log.
   partition_leader(partition_leadership partition, leader_start log,
                    const replication_settings& settings, time_point now)
       : partition_(std::move(partition)),
@@ -42,20 +43,22 @@ class partition_leader {
     advance(now);
   }
 
-  /// As the controller last told it.
+  /// The partition as the controller last told it. It lives as long as this object, and follows
+  /// `on_update`.
   [[nodiscard]] const partition_leadership& partition() const noexcept { return partition_; }
 
-  /// All of the ISR has the records below it. It never falls.
+  /// The offset below which all of the ISR has the records. It never falls.
   [[nodiscard]] std::int64_t high_watermark() const noexcept { return high_watermark_; }
 
-  /// Whether a produce with these `acks` may be appended.
+  /// None if a produce with these `acks` may be appended, and else INVALID_REQUIRED_ACKS or
+  /// NOT_ENOUGH_REPLICAS.
   [[nodiscard]] error_code check_produce(std::int16_t acks) const {
     if (acks < -1 || acks > 1) return error_code::invalid_required_acks;
     if (acks == -1 && !can_commit()) return error_code::not_enough_replicas;
     return error_code::none;
   }
 
-  /// Says where the leader's own log ends now.
+  /// Says where the leader's own log ends now. It must not have become shorter.
   void on_append(std::int64_t log_end_offset, time_point now) {
     detail::precondition(log_end_offset >= log_end_, "a leader's log became shorter");
     log_end_ = log_end_offset;
@@ -74,8 +77,8 @@ class partition_leader {
                : error_code::not_enough_replicas_after_append;
   }
 
-  /// For a follower's fetch in which `find_divergence` found nothing. Serve it only if the code is
-  /// none.
+  /// Takes a follower's fetch in which `find_divergence` found nothing. Serve it only if the code
+  /// is none, and not FENCED_LEADER_EPOCH, UNKNOWN_LEADER_EPOCH or OFFSET_OUT_OF_RANGE.
   [[nodiscard]] error_code on_fetch(std::int32_t replica, std::int32_t current_leader_epoch,
                                     std::int64_t fetch_offset, time_point now) {
     if (current_leader_epoch < partition_.leader_epoch) return error_code::fenced_leader_epoch;
@@ -115,7 +118,8 @@ class partition_leader {
     return proposal_;
   }
 
-  /// The controller's state, in answer to a proposal or not. Old news is ignored.
+  /// Takes the controller's state, in answer to a proposal or not. Old news is ignored. A new
+  /// leader epoch needs a new `partition_leader`.
   void on_update(const partition_leadership& partition, time_point now) {
     detail::precondition(partition.leader_epoch <= partition_.leader_epoch,
                          "a new leader epoch needs a new partition_leader");
@@ -135,9 +139,9 @@ class partition_leader {
     advance(now);
   }
 
-  /// The error that a proposal got. Returns whether to send it again. Only INELIGIBLE_REPLICA and
-  /// OPERATION_NOT_ATTEMPTED withdraw it; after any other it may have been applied, so it counts
-  /// until `on_update`.
+  /// Takes the error that a proposal got, and returns whether to send it again. Only
+  /// INELIGIBLE_REPLICA and OPERATION_NOT_ATTEMPTED withdraw it; after any other it may have been
+  /// applied, so it counts until `on_update`.
   [[nodiscard]] bool on_proposal_failed(error_code code, time_point now) {
     switch (code) {
       case error_code::ineligible_replica:

@@ -64,7 +64,8 @@ inline std::vector<std::int32_t> pick_replicas(std::span<const broker_info> ring
 
 /// The replicas of each partition, its preferred leader first. Leaders take turns, and a
 /// partition's replicas are on as many racks as they can be. Brokers with no rack count as one
-/// rack, and addresses play no part.
+/// rack, and addresses play no part. Fails with errc::bad_value if a broker is named twice, there
+/// are fewer brokers than replicas, or a count is out of range.
 inline result<std::vector<std::vector<std::int32_t>>> place_replicas(
     std::span<const broker_info> brokers, const placement_input& input) {
   std::set<std::int32_t> ids;

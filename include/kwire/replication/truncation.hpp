@@ -21,9 +21,10 @@ namespace KWIRE_NAMESPACE {
   return std::nullopt;
 }
 
-/// For the follower, given that answer: where to cut its log. Then it fetches again, and may be
-/// told to cut further, if it never had the leader's epoch. It fetches with its cache's
-/// `latest_epoch()`, and cuts even at the end of its log, to drop an epoch that has no records.
+/// Where a follower cuts its log, given the `diverging` epoch that its leader answered with. Then
+/// it fetches again, and may be told to cut further, if it never had the leader's epoch. It fetches
+/// with its cache's `latest_epoch()`, and cuts even at the end of its log, to drop an epoch that
+/// has no records.
 [[nodiscard]] inline std::int64_t truncation_offset(const leader_epoch_cache& own_epochs,
                                                     std::int64_t log_end_offset,
                                                     const leader_epoch_end& diverging) noexcept {

@@ -8,8 +8,9 @@
 
 namespace KWIRE_NAMESPACE {
 
-/// The `sticky` assignor's user data names no version, so this tries 1 and then 0. Like Kafka, it
-/// takes garbage for a member with no past. Write it with `encode`, as version 1.
+/// Decodes the `sticky` assignor's user data, which names no version, as 1 or else 0. It never
+/// fails: like Kafka, it takes garbage for a member with no past. A view borrows from `bytes`.
+/// Write it with `encode`, as version 1.
 template <detail::same_struct<sticky_user_data> Data = sticky_user_data>
 [[nodiscard]] constexpr Data decode_sticky_user_data(detail::input_for<Data> bytes,
                                                      const limits& bounds = {}) {

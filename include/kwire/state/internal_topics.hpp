@@ -23,7 +23,7 @@ struct internal_topic {
   std::span<const internal_record_schema> records = {};  ///< By type, with gaps.
 };
 
-/// Later releases may add to them.
+/// The internal topics that kwire knows. Later releases may add to them.
 inline constexpr internal_topic internal_topics[] = {
     {"__consumer_offsets", detail::consumer_offsets_records},
     {"__transaction_state", detail::transaction_state_records},
@@ -32,7 +32,7 @@ inline constexpr internal_topic internal_topics[] = {
     {"__remote_log_metadata", detail::remote_log_metadata_records},
 };
 
-/// Null for any other topic.
+/// The internal topic of this name, which lives for ever, or null for any other topic.
 [[nodiscard]] constexpr const internal_topic* find_internal_topic(std::string_view name) noexcept {
   for (const internal_topic& topic : internal_topics) {
     if (topic.name == name) return &topic;
@@ -50,7 +50,8 @@ struct internal_record {
   api_version version = {};         ///< Of the value. It may be later than the schema's.
 };
 
-/// For the key and value of a record that is not in a control batch.
+/// Takes apart the key and the value of a record that is not in a control batch, and borrows both.
+/// Fails if the type or the version before a body cannot be read.
 constexpr result<internal_record> read_internal_record(const internal_topic& topic,
                                                        const nullable<bytes_view>& key,
                                                        const nullable<bytes_view>& value) noexcept {

@@ -27,7 +27,8 @@ struct internal_record_schema {
   const struct_info* value = nullptr;
 };
 
-/// The type that a key names. It selects the value's schema too.
+/// The type that a key names. It selects the value's schema too. Fails if the key has under two
+/// bytes.
 constexpr result<std::int16_t> read_key_type(any_bytes key) noexcept {
   detail::reader in(key);
   const auto type = in.fixed<std::int16_t>("type");
@@ -35,7 +36,8 @@ constexpr result<std::int16_t> read_key_type(any_bytes key) noexcept {
   return type;
 }
 
-/// The type that a value in `__cluster_metadata` or `__remote_log_metadata` names.
+/// The type that a value in `__cluster_metadata` or `__remote_log_metadata` names. Fails if the
+/// value does not start with a metadata record's frame.
 constexpr result<std::int16_t> read_metadata_type(any_bytes value) noexcept {
   detail::reader in(value);
   const detail::metadata_frame frame = detail::read_metadata_frame(in);
@@ -43,7 +45,8 @@ constexpr result<std::int16_t> read_metadata_type(any_bytes value) noexcept {
   return frame.type;
 }
 
-/// Decodes what `encode_key` wrote. A key of another type is an error.
+/// Decodes what `encode_key` wrote. A view borrows from `bytes`. It fails as `decode` does, and for
+/// a key of another type.
 template <state_key Key>
 constexpr decoded<Key> decode_key(detail::input_for<Key> bytes, const limits& bounds = {}) {
   const result<std::int16_t> type = read_key_type(bytes);
@@ -54,7 +57,8 @@ constexpr decoded<Key> decode_key(detail::input_for<Key> bytes, const limits& bo
   return key;
 }
 
-/// Encodes the type and the key, and returns their size. `out` is treated as by `encode`.
+/// Encodes the type and the key, and returns their size. It fails, and treats `out`, as `encode`
+/// does.
 template <byte_output Out, state_key Key>
 constexpr result<std::size_t> encode_key(Out&& out, const Key& key) {
   detail::short_prefix prefix;
