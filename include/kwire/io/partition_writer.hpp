@@ -12,8 +12,8 @@
 #include <utility>
 #include <vector>
 
-#include <kwire/io/detail/append_survey.hpp>
 #include <kwire/io/detail/compaction_round.hpp>
+#include <kwire/io/detail/log_append_info.hpp>
 #include <kwire/io/detail/partition_recovery.hpp>
 #include <kwire/io/detail/partition_setup.hpp>
 #include <kwire/io/detail/truncation.hpp>
@@ -78,10 +78,10 @@ class partition_writer : public partition_log {
     if (!status_) return status_.error();
     if (batches.empty()) return end_offset();
     const bytes_view bytes(batches.data(), batches.size());
-    auto survey = detail::survey_append(bytes, end_offset(), log_.epochs, log_.options);
-    if (!survey) return refusal(survey.error());
-    if (const auto written = write(bytes, *survey); !written) return written.error();
-    return survey->first_offset;
+    auto info = detail::analyze_append(bytes, end_offset(), log_.epochs, log_.options);
+    if (!info) return refusal(info.error());
+    if (const auto written = write(bytes, *info); !written) return written.error();
+    return info->first_offset;
   }
 
   /// Adds whole batches, numbered from the end offset and with `leader_epoch`, and returns the
@@ -276,24 +276,24 @@ class partition_writer : public partition_log {
     return saved;
   }
 
-  file_result<> write(bytes_view batches, detail::append_survey& survey) {
+  file_result<> write(bytes_view batches, detail::log_append_info& info) {
     const std::int64_t now = wall_clock();
     file_result<> done = begin_change();
-    if (done && active_.indexer().must_roll(survey.totals, now - active_since_)) {
-      done = roll_to(survey.roll_offset);
+    if (done && active_.indexer().must_roll(info.totals, now - active_since_)) {
+      done = roll_to(info.roll_offset);
     }
-    if (done) done = survey.epochs ? save_epochs(*survey.epochs) : save_changed_epochs();
+    if (done) done = info.epochs ? save_epochs(*info.epochs) : save_changed_epochs();
     if (!done) return done;
     std::vector<transaction_index_entry> aborted;
-    if (survey.has_abort) {
+    if (info.has_abort) {
       aborted =
-          detail::foresee_aborts(batches, detail::open_transactions_of(producers_), log_.options);
+          detail::completed_aborts(batches, detail::open_transactions_of(producers_), log_.options);
     }
     if (done = check_active(active_.append(batches, aborted)); !done) return done;
 
     log_.segments.back() = active_.segment();
     log_.segments.back().modified_time = now;
-    if (survey.epochs) log_.epochs = std::move(*survey.epochs);
+    if (info.epochs) log_.epochs = std::move(*info.epochs);
     are_epochs_saved_ = true;
     for (const batch_view& batch : batch_reader(batches)) {
       producers_.add(batch, log_.options.codecs, log_.options.limits).value();

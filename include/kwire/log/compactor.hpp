@@ -11,7 +11,7 @@
 #include <string_view>
 
 #include <kwire/log/compaction.hpp>
-#include <kwire/log/detail/transaction_walk.hpp>
+#include <kwire/log/detail/cleaned_transactions.hpp>
 #include <kwire/log/producer_state.hpp>
 #include <kwire/record/rewrite.hpp>
 
@@ -27,16 +27,18 @@ class compaction_keys {
 
   /// Call it before a segment's batches, with the aborted transactions that overlap it. It copies
   /// them.
-  void begin_segment(std::span<const transaction_index_entry> aborted) { walk_.expect(aborted); }
+  void begin_segment(std::span<const transaction_index_entry> aborted) {
+    transactions_.add_aborted(aborted);
+  }
 
   /// Notes the keys of the next batch, from the start of the segment that holds
   /// `first_dirty_offset`. Returns false once the memory is used up; the walk ends there. Fails if
   /// the batch is damaged, or needs a missing codec.
   result<bool> add(const batch_view& batch, codec_ref codecs = {}, const limits& bounds = {}) {
-    const auto verdict = walk_.judge(batch, codecs, bounds);
+    const auto verdict = transactions_.on_batch_read(batch, codecs, bounds);
     if (!verdict) return verdict.error();
     bool has_room = true;
-    if (!batch.is_control() && !verdict->is_void) {
+    if (!batch.is_control() && !verdict->can_discard) {
       const auto note = [&](const record_view& record) { return has_room = note_key(record); };
       const result<> walked = batch.for_each_record(note, codecs, scratch_, bounds);
       if (!walked) return walked.error();
@@ -86,7 +88,7 @@ class compaction_keys {
   std::uint64_t memory_ = 0;
   // A tree, because producers choose the keys and could make those of a hash table collide.
   std::map<std::string, std::int64_t, std::less<>> last_offsets_;
-  detail::transaction_walk walk_;
+  detail::cleaned_transactions transactions_;
   byte_buffer scratch_;
 };
 
@@ -118,7 +120,7 @@ class compactor {
   /// them.
   void begin_segment(const segment_summary& segment,
                      std::span<const transaction_index_entry> aborted) {
-    walk_.expect(aborted);
+    transactions_.add_aborted(aborted);
     drops_legacy_tombstones_ =
         segment.modified_time >= 0 && segment.modified_time <= legacy_horizon_;
   }
@@ -129,17 +131,17 @@ class compactor {
   result<std::optional<transaction_index_entry>> add(byte_buffer& out, const batch_view& batch,
                                                      codec_ref codecs = {},
                                                      const limits& bounds = {}) {
-    const auto verdict = walk_.judge(batch, codecs, bounds);
+    const auto verdict = transactions_.on_batch_read(batch, codecs, bounds);
     if (!verdict) return verdict.error();
     // Like a tombstone, a marker stays for a while, for consumers that have read what it ends.
-    const bool drops_all = verdict->is_void && (!batch.is_control() || is_past_horizon(batch));
+    const bool drops_all = verdict->can_discard && (!batch.is_control() || is_past_horizon(batch));
     const auto keeps = [&](const record_view& record) {
       return !drops_all && (batch.is_control() || is_live(batch, record));
     };
 
     bool keeps_all = true;
     bool keeps_any = false;
-    bool needs_horizon = verdict->is_void && !drops_all;
+    bool needs_horizon = verdict->can_discard && !drops_all;
     const auto survey = [&](const record_view& record) {
       const bool is_kept = keeps(record);
       keeps_all = keeps_all && is_kept;
@@ -223,7 +225,7 @@ class compactor {
   // Magic 0 and 1 have no delete horizon, so their tombstones go by the age of their segment.
   std::int64_t legacy_horizon_ = 0;
   bool drops_legacy_tombstones_ = false;
-  detail::transaction_walk walk_;
+  detail::cleaned_transactions transactions_;
   byte_buffer scratch_;
 };
 

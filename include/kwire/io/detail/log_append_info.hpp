@@ -16,7 +16,7 @@
 
 namespace KWIRE_NAMESPACE::detail {
 
-struct append_survey {
+struct log_append_info {
   pending_append totals{};
   std::int64_t first_offset = 0;
   std::int64_t roll_offset = 0;  ///< The base offset of a new segment, if it takes one.
@@ -24,9 +24,9 @@ struct append_survey {
   std::optional<leader_epoch_cache> epochs{};  ///< If they change.
 };
 
-inline result<> survey_batch(const batch_view& batch, std::int64_t next_offset,
-                             const leader_epoch_cache& epochs, const partition_options& options,
-                             append_survey& survey) {
+inline result<> analyze_batch(const batch_view& batch, std::int64_t next_offset,
+                              const leader_epoch_cache& epochs, const partition_options& options,
+                              log_append_info& info) {
   if (batch.size() > options.limits.max_frame_size) {
     return error(errc::limit_exceeded,
                  "a batch of {} bytes is over the {} of limits::max_frame_size", batch.size(),
@@ -39,53 +39,53 @@ inline result<> survey_batch(const batch_view& batch, std::int64_t next_offset,
   if (marker->has_value() && (*marker)->offset != batch.last_offset()) {
     return error(errc::bad_value, "a marker must have its batch to itself");
   }
-  survey.has_abort = survey.has_abort || (marker->has_value() && !(*marker)->is_commit);
+  info.has_abort = info.has_abort || (marker->has_value() && !(*marker)->is_commit);
 
   const std::int32_t epoch = batch.partition_leader_epoch();
-  if (!survey.epochs && epoch >= 0 && epochs.latest_epoch() != epoch) survey.epochs = epochs;
+  if (!info.epochs && epoch >= 0 && epochs.latest_epoch() != epoch) info.epochs = epochs;
   // Kafka trusts no epochs in a log whose records have stopped carrying them.
-  if (batch.magic() < 2 && (survey.epochs || epochs.latest_epoch())) survey.epochs.emplace();
-  if (survey.epochs) survey.epochs->assign(epoch, batch.base_offset());
-  survey.totals.size += batch.size();
-  survey.totals.last_offset = batch.last_offset();
-  survey.totals.max_timestamp = (std::max)(survey.totals.max_timestamp, batch.max_timestamp());
+  if (batch.magic() < 2 && (info.epochs || epochs.latest_epoch())) info.epochs.emplace();
+  if (info.epochs) info.epochs->assign(epoch, batch.base_offset());
+  info.totals.size += batch.size();
+  info.totals.last_offset = batch.last_offset();
+  info.totals.max_timestamp = (std::max)(info.totals.max_timestamp, batch.max_timestamp());
   return {};
 }
 
 /// `batches` is not empty. An error is at a byte of it.
-inline result<append_survey> survey_append(bytes_view batches, std::int64_t end_offset,
-                                           const leader_epoch_cache& epochs,
-                                           const partition_options& options) {
-  append_survey survey;
+inline result<log_append_info> analyze_append(bytes_view batches, std::int64_t end_offset,
+                                              const leader_epoch_cache& epochs,
+                                              const partition_options& options) {
+  log_append_info info;
   bool hides_first_offset = false;
-  for (std::int64_t next_offset = end_offset; survey.totals.size < batches.size();) {
-    const auto position = static_cast<std::size_t>(survey.totals.size);
+  for (std::int64_t next_offset = end_offset; info.totals.size < batches.size();) {
+    const auto position = static_cast<std::size_t>(info.totals.size);
     const result<batch_view> batch = read_batch(batches.substr(position));
     if (!batch) return batch.error().shifted_by(position);
-    const result<> sound = survey_batch(*batch, next_offset, epochs, options, survey);
+    const result<> sound = analyze_batch(*batch, next_offset, epochs, options, info);
     if (!sound) return sound.error().at(position + sound.error().offset().value_or(0));
     if (position == 0) {
-      survey.first_offset = batch->base_offset();
+      info.first_offset = batch->base_offset();
       hides_first_offset = batch->magic() < 2;
     }
     next_offset = batch->next_offset();
   }
 
-  const std::int64_t last_offset = survey.totals.last_offset;
-  if (survey.totals.size > INT32_MAX || !fits_segment(last_offset, survey.first_offset)) {
+  const std::int64_t last_offset = info.totals.last_offset;
+  if (info.totals.size > INT32_MAX || !fits_segment(last_offset, info.first_offset)) {
     return error(errc::limit_exceeded, "one segment cannot hold {} bytes and {} offsets",
-                 survey.totals.size, last_offset - survey.first_offset + 1);
+                 info.totals.size, last_offset - info.first_offset + 1);
   }
-  survey.roll_offset =
-      hides_first_offset ? (std::max)(end_offset, last_offset - INT32_MAX) : survey.first_offset;
-  return survey;
+  info.roll_offset =
+      hides_first_offset ? (std::max)(end_offset, last_offset - INT32_MAX) : info.first_offset;
+  return info;
 }
 
 /// What checked batches will add to the `.txnindex`. As in Kafka, an abort that leaves nothing open
 /// is stable up to the next transaction of the same append, if that is another producer's.
-inline std::vector<transaction_index_entry> foresee_aborts(bytes_view batches,
-                                                           open_transactions open,
-                                                           const partition_options& options) {
+inline std::vector<transaction_index_entry> completed_aborts(bytes_view batches,
+                                                             open_transactions open,
+                                                             const partition_options& options) {
   std::vector<transaction_index_entry> aborted;
   std::size_t settled = 0;
   for (const batch_view& batch : batch_reader(batches)) {
