@@ -90,13 +90,13 @@ class producer_state {
     for (const producer_snapshot_entry& saved : snapshot) restore(saved);
   }
 
-  /// By producer id.
+  /// The producers, by id. The map lives as long as this state, and follows its changes.
   [[nodiscard]] const std::map<std::int64_t, producer_entry>& entries() const& noexcept {
     return producers_;
   }
   void entries() const&& = delete;
 
-  /// Null for a producer that is unknown, or has expired. It lasts until `expire` is called.
+  /// The producer with this id, or null if it is unknown or has expired. It lasts until `expire`.
   [[nodiscard]] const producer_entry* find(std::int64_t producer_id) const& {
     const auto found = producers_.find(producer_id);
     return found == producers_.end() ? nullptr : &found->second;
@@ -117,7 +117,7 @@ class producer_state {
     return open && *open < ended ? *open : ended;
   }
 
-  /// For the next batch of the log. Returns what to add to the `.txnindex`, after an abort.
+  /// Takes the next batch of the log. Returns what to add to the `.txnindex`, after an abort.
   /// Fails, and changes nothing, only for a control batch that cannot be read.
   result<std::optional<transaction_index_entry>> add(const batch_view& batch, codec_ref codecs = {},
                                                      const limits& bounds = {}) {
@@ -132,7 +132,8 @@ class producer_state {
     return add_marker(**marker);
   }
 
-  /// A transaction that has ended is kept, and stays unstable, until this passes its marker.
+  /// Says how far the log is replicated. A transaction that has ended stays unstable until `offset`
+  /// passes its marker.
   void set_high_watermark(std::int64_t offset) {
     std::erase_if(unreplicated_, [&](const auto& ended) { return ended.second < offset; });
   }
