@@ -74,13 +74,12 @@ class completion_rules {
         named_.unsent_markers.push_back(std::move(partition));
         return context_.retry_later(named_);
       case marker_fate::give_up:
-        named_.is_abandoned = true;
+        return;  // The partition stays, and so the transaction stays prepared.
     }
   }
 
   /// Sends whatever a prepared transaction lacks.
   void resume() {
-    if (named_.is_abandoned) return;
     for (topic_partition& partition : std::exchange(named_.unsent_markers, {})) {
       if (context_.partition_exists(partition.topic, partition.partition)) {
         send_marker(std::move(partition));

@@ -74,7 +74,6 @@ struct coordinated_transaction {
 
   std::optional<stored_transaction> completion = {};  ///< What follows the markers.
   std::vector<topic_partition> unsent_markers = {};
-  bool is_abandoned = false;  ///< A marker was refused for good.
 
   retry_timer retries = {};
   bool awaits_retry = false;
