@@ -106,7 +106,7 @@ TEST_CASE("a consumer group's state follows its epochs, in any order of its reco
 TEST_CASE("a streams group is not ready until its topology is checked") {
   offsets_log log;
   log.put(streams_group_current_member_assignment_key{"s", "m"},
-          streams_group_current_member_assignment_value{.active_tasks = {{"0", {2}}}});
+          streams_group_current_member_assignment_value{.state = 1, .active_tasks = {{"0", {2}}}});
   log.put(streams_group_topology_key{"s"}, streams_group_topology_value{.epoch = 4});
   CHECK(log.group().state == "NotReady");
   log.put(streams_group_metadata_key{"s"},
@@ -118,7 +118,8 @@ TEST_CASE("a streams group is not ready until its topology is checked") {
 
 TEST_CASE("a classic member's bytes may be anything") {
   offsets_log log;
-  const std::string held(log.encode_newest(consumer_protocol_assignment{{{"orders", {3}}}}).view());
+  const byte_buffer bytes = log.encode_newest(consumer_protocol_assignment{{{"orders", {3}}}});
+  const std::string held(bytes.view());
   log.put(group_metadata_key{"g"},
           group_metadata_value{.protocol_type = "consumer",
                                .members = {{.member_id = "a", .assignment = held},

@@ -51,7 +51,7 @@ def spelled(line, keys):
 
 
 class Incident(CommandTest):
-    def kill_after_incident(self, release, nodes):
+    def kill_after_incident(self, release, nodes, with_preview=False):
         """Returns the answers of the Admin API, and the directories."""
         cluster = self.folder / "cluster"
         password = secrets.token_hex(8)
@@ -61,6 +61,8 @@ class Incident(CommandTest):
             "listener.name.sasl_plaintext.plain.sasl.jaas.config=org.apache.kafka.common.security"
             f'.plain.PlainLoginModule required user_owner="{password}";',
         )
+        if with_preview:
+            settings += ("group.coordinator.rebalance.protocols=classic,consumer",)
         start = [KAFKA / "broker", "start", cluster, f"--release={release}", f"--nodes={nodes}"]
         start += ["--listener=SASL_PLAINTEXT", *(f"--set={line}" for line in settings)]
         stop = [KAFKA / "broker", "stop", cluster]
@@ -71,6 +73,8 @@ class Incident(CommandTest):
             if nodes == 3:
                 java += [*stop, "--node=3"]
             environment = os.environ | variables | {"OWNER_PASSWORD": password}
+            if with_preview:
+                environment["HAS_CONSUMER_PROTOCOL"] = "1"
             answers = objects(subprocess.check_output(java, env=environment))
         finally:
             subprocess.run([*stop, "--kill"], check=True)
@@ -106,6 +110,12 @@ class Incident(CommandTest):
     def test_one_broker_of_the_legacy_release(self):
         answers, directories = self.kill_after_incident("legacy", 1)
         self.assertEqual({answer["type"] for answer in answers}, EVERY_RELEASE)
+        self.assert_same(answers, directories)
+
+    def test_the_preview_of_the_consumer_protocol_which_has_another_coordinator(self):
+        answers, directories = self.kill_after_incident("legacy", 1, with_preview=True)
+        types = {answer["groupType"] for answer in answers if answer["type"] == "group"}
+        self.assertEqual(types, {"classic", "consumer"})
         self.assert_same(answers, directories)
 
 

@@ -78,7 +78,8 @@ class group_membership {
     replayed_member& member = find_or_add(id);
     clear_assignment(id);
     member.image.epoch = value.member_epoch;
-    member.is_stable = value.state == 0;
+    const int stable = type() == "streams" ? 1 : 0;  // Streams groups number their states from 1.
+    member.is_stable = value.state == stable;
     if constexpr (requires { value.active_tasks; }) {
       for (const auto tasks : value.active_tasks) {
         member.image.active_tasks[std::string(tasks.subtopology_id)] = sorted(tasks.partitions);

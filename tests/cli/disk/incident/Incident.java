@@ -207,9 +207,11 @@ final class Incident {
   private void joinGroups() throws Exception {
     join("classic", Map.of("group.instance.id", "first", "session.timeout.ms", 600_000));
     join("left", Map.of()).close();
+    if (isNewest || System.getenv("HAS_CONSUMER_PROTOCOL") != null) {
+      join("upgraded", Map.of()).close();
+      join("upgraded", Map.of("group.protocol", "consumer"));
+    }
     if (!isNewest) return;
-    join("upgraded", Map.of()).close();
-    join("upgraded", Map.of("group.protocol", "consumer"));
 
     configure(ConfigResource.Type.GROUP, "queue", "share.auto.offset.reset", "earliest");
     var sharer = new KafkaShareConsumer<String, String>(Main.settings(Map.of("group.id", "queue")));
