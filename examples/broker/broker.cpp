@@ -46,6 +46,7 @@ node::node(const options& chosen)
             {api_key::init_producer_id, 0, 4},
             {api_key::offset_for_leader_epoch, 2, 4}} {
   std::ranges::copy(kwire::group_coordinator::apis, std::back_inserter(apis_));
+  std::ranges::copy(kwire::group_coordinator::consumer_group_apis, std::back_inserter(apis_));
   for (const partition& one : storage_.find(offsets_topic)->partitions) load_groups(*one.writer);
   coordinator_.start(wall_clock(), steady_clock::now());
 }
@@ -122,7 +123,10 @@ void node::handle(session& client, kwire::bytes_view bytes) {
     }
   };
   using namespace kwire;
-  const bool is_for_groups = !versions_of(group_coordinator::apis, header.key).empty();
+  const bool is_for_groups =
+      !versions_of(group_coordinator::apis, header.key).empty() ||
+      !versions_of(group_coordinator::consumer_group_apis, header.key).empty();
+  const std::size_t topic_count = storage_.topics().size();
   storage_.begin_request();
   const auto handled =
       is_for_groups ? group_coordinator::dispatch(*request, route)
@@ -131,6 +135,7 @@ void node::handle(session& client, kwire::bytes_view bytes) {
                                create_topics_request_view, find_coordinator_request_view,
                                init_producer_id_request_view>(*request, route);
   storage_.end_request();
+  if (storage_.topics().size() != topic_count) coordinator_.on_topics_changed();
   if (!handled) client.status = handled.error();
 }
 

@@ -1,10 +1,9 @@
-// The broker's side of classic groups: who is in them, and which offsets they have committed.
+// The broker's side of groups: who is in them, and which offsets they have committed.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -17,7 +16,9 @@
 
 #include <kwire/cluster/time.hpp>
 #include <kwire/group/coordinator_types.hpp>
+#include <kwire/group/detail/coordinator/consumer_membership.hpp>
 #include <kwire/group/detail/coordinator/fetch.hpp>
+#include <kwire/group/detail/coordinator/listing.hpp>
 #include <kwire/group/detail/coordinator/loader.hpp>
 #include <kwire/group/detail/coordinator/membership.hpp>
 #include <kwire/group/detail/coordinator/offsets.hpp>
@@ -44,6 +45,10 @@ class group_coordinator {
   /// What a broker advertises too if it sets `coordinator_settings::has_transactions`.
   static constexpr api_range transaction_apis[] = {{api_key::txn_offset_commit, 0, 6}};
 
+  /// What a broker advertises too if its `find_topic` gives ids, and it calls `on_topics_changed`.
+  static constexpr api_range consumer_group_apis[] = {{api_key::consumer_group_heartbeat, 0, 1},
+                                                      {api_key::consumer_group_describe, 0, 1}};
+
   /// `kwire::dispatch` over the view of each request that it can answer, so that a broker need not
   /// list them. `handle(header, request)` should be generic, and call `on_request`.
   template <class Handler>
@@ -52,8 +57,9 @@ class group_coordinator {
         offset_commit_request_view, offset_fetch_request_view, join_group_request_view,
         heartbeat_request_view, leave_group_request_view, sync_group_request_view,
         describe_groups_request_view, list_groups_request_view, delete_groups_request_view,
-        offset_delete_request_view, txn_offset_commit_request_view>(frame,
-                                                                    std::forward<Handler>(handle));
+        offset_delete_request_view, txn_offset_commit_request_view,
+        consumer_group_heartbeat_request_view, consumer_group_describe_request_view>(
+        frame, std::forward<Handler>(handle));
   }
 
   explicit group_coordinator(coordinator_settings settings = {}) : context_(std::move(settings)) {}
@@ -64,8 +70,8 @@ class group_coordinator {
   group_coordinator& operator=(group_coordinator&&) = default;
   ~group_coordinator() = default;
 
-  /// Takes each partition's batches in order. It passes over the records of other group protocols.
-  /// The offsets of a transaction that has no marker stay pending.
+  /// Takes each partition's batches in order. It passes over the records of share and streams
+  /// groups. The offsets of a transaction that has no marker stay pending.
   result<> load(const batch_view& batch, codec_ref codecs = {}, const limits& bounds = {}) {
     detail::precondition(loader_.has_value(), "a coordinator was loaded after its start");
     return loader_->load(groups_, batch, codecs, bounds);
@@ -86,6 +92,7 @@ class group_coordinator {
       update(id, now, [&](group& loaded) {
         membership(loaded).start_after_load();
         offsets(loaded).start_after_load();
+        if (loaded.consumers) consumers(loaded).start_after_load();
       });
     }
   }
@@ -131,6 +138,24 @@ class group_coordinator {
     });
   }
 
+  /// Takes a ConsumerGroupHeartbeat. Unless it is refused, the response waits for `on_stored` of
+  /// every change to the group so far.
+  void on_request(const coordinator_caller& caller,
+                  const consumer_group_heartbeat_request_view& request, time_point now) {
+    update(request.group_id, now,
+           [&](group& named) { detail::answer_heartbeat(context_, named, caller, request); });
+  }
+
+  /// Takes a ConsumerGroupDescribe, and answers at once. A classic group is not found.
+  void on_request(const coordinator_caller& caller,
+                  const consumer_group_describe_request_view& request, time_point now) {
+    consumer_group_describe_response response;
+    for_each_once(request.group_ids, now, [&](group& named) {
+      response.groups.push_back(detail::describe_consumer_group(context_, named));
+    });
+    context_.respond(caller.token, std::move(response));
+  }
+
   /// The response waits for `on_stored`, and until then a fetch gives the offsets from before.
   void on_request(const coordinator_caller& caller, const offset_commit_request_view& request,
                   time_point now) {
@@ -169,7 +194,10 @@ class group_coordinator {
         fetchers.push_back(fetcher(asked.group_id, caller, request.require_stable));
         response.groups.push_back({.group_id = std::string(asked.group_id)});
       }
-      fetchers[place->second].fetch(asked.topics, response.groups[place->second].topics);
+      auto& answer = response.groups[place->second];
+      detail::offset_fetcher& serving = fetchers[place->second];
+      if (is_new) answer.error_code = serving.admit(asked.member_id, asked.member_epoch);
+      if (answer.error_code == error_code::none) serving.fetch(asked.topics, answer.topics);
     }
     context_.respond(caller.token, std::move(response));
   }
@@ -177,29 +205,16 @@ class group_coordinator {
   void on_request(const coordinator_caller& caller, const describe_groups_request_view& request,
                   time_point now) {
     describe_groups_response response;
-    std::set<std::string_view> answered;
-    for (const bytes_view id : request.groups) {
-      if (!answered.insert(id).second) continue;
-      update(id, now, [&](group& named) { response.groups.push_back(describe(named, caller)); });
-    }
+    for_each_once(request.groups, now, [&](group& named) {
+      response.groups.push_back(detail::describe_classic_group(named, caller.version));
+    });
     context_.respond(caller.token, std::move(response));
   }
 
   void on_request(const coordinator_caller& caller, const list_groups_request_view& request,
                   time_point /*now*/) {
     require_start();
-    list_groups_response response;
-    const std::set<std::string> states = words_of(request.states_filter);
-    const std::set<std::string> types = words_of(request.types_filter);
-    for (const auto& [id, listed] : groups_) {
-      const std::string_view state = detail::phase_name(listed.phase);
-      if (!listed.exists() || !passes(states, state) || !passes(types, "classic")) continue;
-      response.groups.push_back({.group_id = id,
-                                 .protocol_type = listed.protocol_type,
-                                 .group_state = std::string(state),
-                                 .group_type = "classic"});
-    }
-    context_.respond(caller.token, std::move(response));
+    context_.respond(caller.token, detail::list_groups(groups_, request));
   }
 
   /// The response waits for `on_stored` of the tombstones. A group whose write fails stays.
@@ -207,19 +222,21 @@ class group_coordinator {
                   time_point now) {
     const auto deletion = std::make_shared<detail::awaited_deletion>();
     deletion->token = caller.token;
-    std::set<std::string_view> answered;
-    for (const bytes_view id : request.groups_names) {
-      if (!answered.insert(id).second) continue;
-      update(id, now, [&](group& named) { removal(named).delete_group(deletion); });
-    }
+    for_each_once(request.groups_names, now,
+                  [&](group& named) { removal(named).delete_group(deletion); });
     context_.answer_if_stored(*deletion);
   }
+
+  /// Call it when a topic is made, deleted or given more partitions. It only takes note: each
+  /// `consumer` group asks `find_topic` and `match_topics` again at its next heartbeat.
+  void on_topics_changed() noexcept { ++context_.topics_version; }
 
   /// Writes tombstones for every group's offsets in a topic, but not for those in a later topic of
   /// the same name, unless `id` is zero. Without this call they go at the next check of retention,
   /// if `find_topic` shows that the topic is gone.
   void on_topic_deleted(std::string_view name, uuid id, time_point now) {
     require_start();
+    on_topics_changed();
     for (const std::string& group_id : group_ids()) {
       update(group_id, now, [&](group& each) { removal(each).delete_topic(name, id); });
     }
@@ -260,6 +277,8 @@ class group_coordinator {
       if (tombstones != nullptr) removal(named).finish_removal(*tombstones, write_id, code);
       if (commit != nullptr) offsets(named).finish_commit(std::move(*commit), write_id, code);
       if (takeover != nullptr) membership(named).finish_takeover(*takeover, code);
+      if (std::holds_alternative<detail::unstored_consumers>(write.then))
+        consumer_store(named).finish_write(code);
       if (write_id == named.assignment_write) membership(named).finish_assignment(code);
     });
   }
@@ -275,7 +294,10 @@ class group_coordinator {
     context_.clock.set(timestamp, now);
     for (auto ids = timetable_.due(now); !ids.empty(); ids = timetable_.due(now)) {
       for (const std::string& id : ids) {
-        update(id, now, [&](group& due) { membership(due).run_timeouts(); });
+        update(id, now, [&](group& due) {
+          membership(due).run_timeouts();
+          if (due.consumers) consumers(due).run_timeouts();
+        });
       }
     }
     if (now < next_expiry_) return;
@@ -289,6 +311,10 @@ class group_coordinator {
   using group = detail::coordinated_group;
 
   detail::membership_rules membership(group& named) noexcept { return {context_, named}; }
+  detail::consumer_membership_rules consumers(group& named) noexcept {
+    return {context_, *named.consumers};
+  }
+  detail::consumer_store_rules consumer_store(group& named) noexcept { return {context_, named}; }
   detail::offset_rules offsets(group& named) noexcept { return {context_, named}; }
   detail::removal_rules removal(group& named) noexcept { return {context_, named}; }
 
@@ -314,8 +340,18 @@ class group_coordinator {
     settle(named);
   }
 
+  /// A group that a request names twice is answered once.
+  template <class Change>
+  void for_each_once(const array_view<bytes_view>& ids, time_point now, const Change& change) {
+    std::set<std::string_view> answered;
+    for (const bytes_view id : ids) {
+      if (answered.insert(id).second) update(id, now, change);
+    }
+  }
+
   void settle(group& changed) {
     membership(changed).complete_join_if_ready();
+    if (changed.consumers) consumer_store(changed).write_if_due();
     timetable_.move(changed.id, changed.scheduled, changed.next_deadline());
     if (changed.is_joined()) changed.is_tombstoned = false;
     if (changed.exists() || changed.has_offsets() || !changed.unstored_writes.empty()) return;
@@ -334,51 +370,6 @@ class group_coordinator {
     if (!id.empty()) return false;
     context_.respond(caller.token, Response{.error_code = error_code::invalid_group_id});
     return true;
-  }
-
-  /// In a filter, neither case nor surrounding space matters.
-  static std::string plain_word(std::string_view text) {
-    const auto is_space = [](char letter) { return static_cast<unsigned char>(letter) <= ' '; };
-    while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-    while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-    std::string word(text);
-    for (char& letter : word) {
-      if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-    }
-    return word;
-  }
-
-  static std::set<std::string> words_of(const array_view<bytes_view>& filter) {
-    std::set<std::string> words;
-    for (const bytes_view text : filter) words.insert(plain_word(text));
-    return words;
-  }
-
-  static bool passes(const std::set<std::string>& filter, std::string_view word) {
-    return filter.empty() || filter.contains(plain_word(word));
-  }
-
-  static describe_groups_response_group describe(const group& named,
-                                                 const coordinator_caller& caller) {
-    describe_groups_response_group answer{.group_id = named.id, .group_state = "Dead"};
-    if (!named.exists()) {
-      if (caller.version >= api_version{6}) answer.error_code = error_code::group_id_not_found;
-      return answer;
-    }
-    const bool is_stable = named.phase == detail::group_phase::stable;
-    answer.group_state = detail::phase_name(named.phase);
-    answer.protocol_type = named.protocol_type;
-    if (is_stable) answer.protocol_data = *named.protocol;
-    for (const auto& [member_id, member] : named.members) {
-      answer.members.push_back({.member_id = member_id,
-                                .group_instance_id = member.instance_id,
-                                .client_id = member.client_id,
-                                .client_host = member.client_host});
-      if (!is_stable) continue;
-      answer.members.back().member_metadata = member.metadata_for(named.protocol);
-      answer.members.back().member_assignment = member.assignment;
-    }
-    return answer;
   }
 
   detail::coordinator_context context_;

@@ -9,9 +9,12 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include <kwire/cluster/coordinator_io.hpp>
 #include <kwire/core/uuid.hpp>
+#include <kwire/messages/consumer_group_describe.hpp>
+#include <kwire/messages/consumer_group_heartbeat.hpp>
 #include <kwire/messages/delete_groups.hpp>
 #include <kwire/messages/describe_groups.hpp>
 #include <kwire/messages/heartbeat.hpp>
@@ -53,6 +56,15 @@ struct coordinator_settings {
   /// Promises that `on_transaction_ended` is called for every marker. Without it, TxnOffsetCommit
   /// gets UNSUPPORTED_VERSION, and a transaction that was loaded open holds up no fetch.
   bool has_transactions = false;
+  std::chrono::milliseconds group_consumer_session_timeout_ms{45'000};
+  std::chrono::milliseconds group_consumer_heartbeat_interval_ms{5'000};
+  /// The least time between two runs of a `consumer` group's assignor.
+  std::chrono::milliseconds group_consumer_assignment_interval_ms{1'000};
+  std::size_t group_consumer_max_size = INT32_MAX;
+  /// Gives the topics whose whole names match a pattern in RE2's syntax, or nothing if the pattern
+  /// is not valid. Without it, a subscription by pattern gets INVALID_REGULAR_EXPRESSION.
+  std::function<std::optional<std::vector<std::string>>(std::string_view pattern)> match_topics =
+      {};
 };
 
 /// Valid at the version of its request. `message` gains alternatives, at the end, when the
@@ -62,7 +74,8 @@ struct coordinator_response {
   std::variant<join_group_response, sync_group_response, heartbeat_response, leave_group_response,
                offset_commit_response, offset_fetch_response, describe_groups_response,
                list_groups_response, delete_groups_response, offset_delete_response,
-               txn_offset_commit_response>
+               txn_offset_commit_response, consumer_group_heartbeat_response,
+               consumer_group_describe_response>
       message = {};
 };
 

@@ -21,7 +21,7 @@ add_broker_test(broker_descriptors "" limits_test.Descriptors)
 add_broker_test(broker_many_partitions full limits_test.ManyPartitions)
 add_broker_test(example_output "" output_test)
 add_broker_test(broker_kcat live clients_test.Kcat)
-add_broker_test(broker_java live clients_test.Java)
+add_broker_test(broker_java live "clients_test.Java;clients_test.JavaConsumerProtocol")
 add_broker_test(broker_franz_go full clients_test.FranzGo)
 foreach(release newest legacy)
   # Shows that what protocol_test expects is what Kafka does.

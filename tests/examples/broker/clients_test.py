@@ -87,6 +87,18 @@ class Java(unittest.TestCase):
         self.assertEqual(records(lines, "consumed"), records(lines, "produced"))
 
 
+class JavaConsumerProtocol(unittest.TestCase):
+    def test_a_group_changes_its_protocol_across_a_crash(self):
+        broker = Broker(self, "--partitions", "3").start()
+        classic = ["consume", "count=100"]
+        modern = [*classic, "protocol=consumer"]
+        lines = output(JAVA, broker.address, "t", "produce", "count=400", *classic, *modern)
+        broker.crash_and_restart()
+        lines += output(JAVA, broker.address, "t", *modern, *classic)
+        self.assertEqual(len(records(lines, "produced")), 400)
+        self.assertEqual(records(lines, "consumed"), records(lines, "produced"))
+
+
 class FranzGo(Java):
     client = FRANZ_GO
 

@@ -43,7 +43,7 @@ class Starting(BrokerTest):
 
     def test_it_advertises_only_what_it_answers(self):
         offered = self.start().versions()
-        self.assertEqual(set(offered), {0, 1, 2, 3, *range(8, 17), 18, 19, 22, 23, 42, 47})
+        self.assertEqual(set(offered), {0, 1, 2, 3, *range(8, 17), 18, 19, 22, 23, 42, 47, 68, 69})
         for key, version in [(24, 0), (1, offered[1][0] - 1), (1, offered[1][1] + 1)]:
             self.assertTrue(self.connect().send(key, version, bytes(64)).is_closed())
         reply = self.connect().send(18, 99, b"\0").reply()

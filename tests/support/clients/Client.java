@@ -105,6 +105,7 @@ public class Client {
         Map.of(
             "bootstrap.servers", bootstrap,
             "group.id", setting("group", topic),
+            "group.protocol", setting("protocol", "classic"),
             "isolation.level", setting("isolation", "read_committed"),
             "auto.offset.reset", "earliest",
             "enable.auto.commit", false,

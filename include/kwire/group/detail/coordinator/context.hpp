@@ -52,13 +52,18 @@ struct awaited_deletion {
 struct unstored_removal {
   std::vector<topic_partition> partitions = {};
   std::optional<std::int32_t> last_generation = {};  ///< Set if the group's own is among them.
+  std::optional<std::int32_t> last_epoch = {};       ///< The same, for a `consumer` group.
   std::shared_ptr<awaited_deletion> deletion = {};
   std::size_t result_index = 0;  ///< In the response to a DeleteGroups.
 };
 
+/// The batch that a `consumer` group has under way.
+struct unstored_consumers {};
+
 /// What waits for a write to be stored.
 struct unstored_write {
-  using sequel = std::variant<std::monostate, unstored_takeover, unstored_commit, unstored_removal>;
+  using sequel = std::variant<std::monostate, unstored_takeover, unstored_commit, unstored_removal,
+                              unstored_consumers>;
   std::string group_id;
   sequel then;
 };
@@ -75,6 +80,7 @@ struct coordinator_context {
   std::deque<coordinator_response> responses;
   write_queue<coordinator_write, unstored_write> writes;
   open_transactions transactions;
+  std::uint64_t topics_version = 1;  ///< Rises whenever the broker says that topics have changed.
 
   [[nodiscard]] std::int64_t timestamp() const noexcept { return clock.at(now); }
 
@@ -89,9 +95,9 @@ struct coordinator_context {
             options};
   }
 
-  void write(coordinated_group& group, group_batch batch, unstored_write::sequel then = {}) {
-    group.unstored_writes.insert(writes.push(
-        {.group_id = group.id, .batch = std::move(batch).finish()}, {group.id, std::move(then)}));
+  void write(coordinated_group& group, byte_buffer batch, unstored_write::sequel then = {}) {
+    group.unstored_writes.insert(writes.push({.group_id = group.id, .batch = std::move(batch)},
+                                             {group.id, std::move(then)}));
   }
 
   void answer_if_stored(awaited_deletion& deletion) {

@@ -24,6 +24,15 @@ class offset_fetcher {
         version_(version),
         requires_stable_(requires_stable && context.settings.has_transactions) {}
 
+  /// A member of a `consumer` group has to know its epoch. Anybody else need name no member.
+  [[nodiscard]] error_code admit(nullable<bytes_view> member_id, std::int32_t epoch) const {
+    if (group_ == nullptr || !group_->consumers || (!member_id && epoch < 0))
+      return error_code::none;
+    const auto found = group_->consumers->members.find(member_id.value_or({}));
+    if (found == group_->consumers->members.end()) return error_code::unknown_member_id;
+    return found->second.current.epoch == epoch ? error_code::none : error_code::stale_member_epoch;
+  }
+
   /// For either layout of OffsetFetch.
   template <class Asked, class Topic>
   void fetch(const nullable<Asked>& topics, std::vector<Topic>& answers) {

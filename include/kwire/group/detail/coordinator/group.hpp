@@ -5,8 +5,8 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -17,13 +17,11 @@
 #include <kwire/cluster/time.hpp>
 #include <kwire/cluster/topic_partition.hpp>
 #include <kwire/group/coordinator_types.hpp>
+#include <kwire/group/detail/coordinator/consumer_group.hpp>
 #include <kwire/group/detail/coordinator/timetable.hpp>
 #include <kwire/state/consumer_offsets.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
-
-template <class Value>
-using map_by_name = std::map<std::string, Value, std::less<>>;
 
 enum class group_phase : std::uint8_t { empty, preparing_rebalance, completing_rebalance, stable };
 
@@ -128,7 +126,7 @@ struct coordinated_group {
   map_by_name<time_point> promised_ids = {};  ///< Sent with MEMBER_ID_REQUIRED; until when.
   std::map<topic_partition, stored_offset> offsets = {};
   std::map<topic_partition, std::vector<pending_offset>> pending_offsets = {};
-  bool was_loaded = false;  ///< From a record of its own, and not only from offsets.
+  bool has_record = false;  ///< It has a record of its own, and not only offsets.
   /// The log ended with its tombstone. Offsets that had none are hidden until it is used again.
   bool is_tombstoned = false;
 
@@ -138,7 +136,10 @@ struct coordinated_group {
   std::set<std::uint64_t> unstored_writes = {};
   time_point scheduled = never;  ///< Its place in the coordinator's timetable.
 
-  // Sums over the members, so that no request has to look at all of them.
+  /// Set if its protocol is `consumer`. All that is about classic members is then blank.
+  std::unique_ptr<consumer_group> consumers = {};
+
+  // Sums over the classic members, so that no request has to look at all of them.
   timetable sessions = {};
   timetable promises = {};
   map_by_name<std::size_t> protocol_offers = {};
@@ -180,15 +181,27 @@ struct coordinated_group {
     promises = {};
   }
 
-  [[nodiscard]] bool is_joined() const noexcept {
-    return phase != group_phase::empty || !promised_ids.empty();
+  /// It must have no members.
+  void end_classic_group() {
+    generation = 0;
+    has_record = false;
+    protocol_type.clear();
+    phase_timestamp = -1;
   }
+
+  [[nodiscard]] bool is_empty() const noexcept {
+    return consumers ? consumers->members.empty() : phase == group_phase::empty;
+  }
+
+  [[nodiscard]] bool is_joined() const noexcept { return !is_empty() || !promised_ids.empty(); }
 
   [[nodiscard]] bool has_offsets() const noexcept {
     return !offsets.empty() || !pending_offsets.empty();
   }
 
-  [[nodiscard]] bool needs_tombstone() const noexcept { return generation != 0 || was_loaded; }
+  [[nodiscard]] bool needs_tombstone() const noexcept {
+    return generation != 0 || has_record || consumers != nullptr;
+  }
 
   /// Every request finds a group to work on. One that does not exist is then dropped again.
   [[nodiscard]] bool exists() const noexcept {
@@ -196,6 +209,7 @@ struct coordinated_group {
   }
 
   [[nodiscard]] time_point next_deadline() const noexcept {
+    if (consumers) return (std::min)(consumers->deadlines.first(), consumers->retry_at);
     return (std::min)({phase_end, sessions.first(), promises.first()});
   }
 

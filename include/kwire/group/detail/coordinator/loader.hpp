@@ -3,9 +3,13 @@
 
 #include <chrono>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
+#include <type_traits>
 #include <utility>
 
+#include <kwire/group/detail/coordinator/consumer_records.hpp>
 #include <kwire/group/detail/coordinator/group.hpp>
 #include <kwire/record/control.hpp>
 
@@ -19,11 +23,11 @@ class group_loader {
     if (const result<> crc = batch.check_crc(); !crc) return crc;
     if (batch.is_control()) return end_transaction(groups, batch, codecs, bounds);
     result<> outcome;
-    const auto replay = [&](const record_view& record) {
+    const auto take = [&](const record_view& record) {
       outcome = load_record(groups, batch, record, bounds);
       return outcome.has_value();
     };
-    const result<> walked = batch.for_each_record(replay, codecs, scratch_, bounds);
+    const result<> walked = batch.for_each_record(take, codecs, scratch_, bounds);
     return walked ? outcome : walked;
   }
 
@@ -54,13 +58,63 @@ class group_loader {
         *type == record_type_of<legacy_offset_commit_key>) {
       return load_offset(groups, batch, record, bounds);
     }
-    if (*type == record_type_of<consumer_group_metadata_key>) {
-      note_newer_group<consumer_group_metadata_key_view>(groups, record);
+    if (*type == record_type_of<streams_group_metadata_key>) note_streams_group(groups, record);
+    return load_consumer_record(*type, groups, record, bounds);
+  }
+
+  static result<> load_consumer_record(std::int16_t type, coordinated_groups& groups,
+                                       const record_view& record, const limits& bounds) {
+    switch (type) {
+      case record_type_of<consumer_group_metadata_key>:
+        return load_as<consumer_group_metadata_key, consumer_group_metadata_value>(groups, record,
+                                                                                   bounds);
+      case record_type_of<consumer_group_member_metadata_key>:
+        return load_as<consumer_group_member_metadata_key, consumer_group_member_metadata_value>(
+            groups, record, bounds);
+      case record_type_of<consumer_group_target_assignment_metadata_key>:
+        return load_as<consumer_group_target_assignment_metadata_key,
+                       consumer_group_target_assignment_metadata_value>(groups, record, bounds);
+      case record_type_of<consumer_group_target_assignment_member_key>:
+        return load_as<consumer_group_target_assignment_member_key,
+                       consumer_group_target_assignment_member_value>(groups, record, bounds);
+      case record_type_of<consumer_group_current_member_assignment_key>:
+        return load_as<consumer_group_current_member_assignment_key,
+                       consumer_group_current_member_assignment_value>(groups, record, bounds);
+      case record_type_of<consumer_group_regular_expression_key>:
+        return load_as<consumer_group_regular_expression_key,
+                       consumer_group_regular_expression_value>(groups, record, bounds);
+      default:
+        return {};
     }
-    if (*type == record_type_of<streams_group_metadata_key>) {
-      note_newer_group<streams_group_metadata_key_view>(groups, record);
+  }
+
+  template <class Key, class Value>
+  static result<> load_as(coordinated_groups& groups, const record_view& record,
+                          const limits& bounds) {
+    const auto key = decode_key<Key>(*record.key, bounds);
+    if (!key) return key.error().in("key");
+    coordinated_group& group = find_or_add(groups, key->group_id);
+    if (record.value) {
+      const auto value = decode_versioned<Value>(*record.value, bounds);
+      if (!value) return value.error().in("value");
+      if (!group.consumers) {
+        keep_only_offsets(group);
+        group.consumers = std::make_unique<consumer_group>();
+      }
+      replay(*group.consumers, *key, &*value);
+    } else if (group.consumers && std::is_same_v<Key, consumer_group_metadata_key>) {
+      keep_only_offsets(group);
+      group.is_tombstoned = true;
+    } else if (group.consumers) {
+      replay(*group.consumers, *key, nullptr);
     }
     return {};
+  }
+
+  static void keep_only_offsets(coordinated_group& group) {
+    group = {.id = std::move(group.id),
+             .offsets = std::move(group.offsets),
+             .pending_offsets = std::move(group.pending_offsets)};
   }
 
   result<> load_offset(coordinated_groups& groups, const batch_view& batch,
@@ -89,10 +143,9 @@ class group_loader {
     return {};
   }
 
-  /// A classic group that moves to a newer protocol gets a tombstone, but keeps its offsets.
-  template <class Key>
-  static void note_newer_group(coordinated_groups& groups, const record_view& record) {
-    const auto key = decode_key<Key>(*record.key);
+  /// A classic group that becomes a streams group gets a tombstone, but keeps its offsets.
+  static void note_streams_group(coordinated_groups& groups, const record_view& record) {
+    const auto key = decode_key<streams_group_metadata_key_view>(*record.key);
     if (key && record.value) find_or_add(groups, key->group_id).is_tombstoned = false;
   }
 
@@ -100,18 +153,17 @@ class group_loader {
                              const limits& bounds) {
     const auto key = decode_key<group_metadata_key_view>(*record.key, bounds);
     if (!key) return key.error().in("key");
-    coordinated_group loaded{.id = std::string(key->group)};
+    std::optional<group_metadata_value> stored;
     if (record.value) {
       const auto value = decode_versioned<group_metadata_value_view>(*record.value, bounds);
       if (!value) return value.error().in("value");
-      restore(loaded, to_owning(*value));
+      stored = to_owning(*value);
     }
     coordinated_group& group = find_or_add(groups, key->group);
-    loaded.offsets = std::move(group.offsets);
-    loaded.pending_offsets = std::move(group.pending_offsets);
-    loaded.was_loaded = record.value.has_value();
-    loaded.is_tombstoned = !record.value;
-    group = std::move(loaded);
+    keep_only_offsets(group);
+    if (stored) restore(group, *stored);
+    group.has_record = stored.has_value();
+    group.is_tombstoned = !stored;
     return {};
   }
 

@@ -34,6 +34,7 @@ class membership_rules {
     if (!group_.supports(request)) {
       return refuse_join(ticket_of(caller), error_code::inconsistent_group_protocol, member_id);
     }
+    if (group_.consumers) take_from_consumers();
     if (member_id.empty()) return join_without_id(caller, request);
     if (!request.group_instance_id && group_.end_promise(member_id)) {
       return add(member_id, caller, request);
@@ -172,7 +173,22 @@ class membership_rules {
       return error_code::invalid_session_timeout;
     }
     if (!request.member_id.empty() && !group_.exists()) return error_code::unknown_member_id;
-    return error_code::none;
+    if (!group_.consumers) return error_code::none;
+    if (!group_.is_empty()) return error_code::inconsistent_group_protocol;
+    if (!request.member_id.empty()) return error_code::unknown_member_id;
+    return group_.consumers->is_stored() ? error_code::none
+                                         : error_code::coordinator_load_in_progress;
+  }
+
+  /// Makes a classic group of an empty `consumer` group. The record keeps its offsets in sight.
+  void take_from_consumers() {
+    group_batch batch = context_.batch_for(group_);
+    for (const encoded_record& record : consumer_record_writer(group_.id).tombstones()) {
+      batch.add_encoded(record);
+    }
+    group_.consumers.reset();
+    group_.has_record = batch.add_group();
+    context_.write(group_, std::move(batch).finish());
   }
 
   /// During a rebalance only those who have joined count, so that a group can shrink to the limit.
@@ -383,7 +399,7 @@ class membership_rules {
   bool store(unstored_write::sequel then) {
     group_batch batch = context_.batch_for(group_);
     if (!batch.add_group()) return false;
-    context_.write(group_, std::move(batch), std::move(then));
+    context_.write(group_, std::move(batch).finish(), std::move(then));
     return true;
   }
 

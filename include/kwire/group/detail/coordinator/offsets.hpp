@@ -93,6 +93,7 @@ class offset_rules {
   void commit_as(unstored_commit commit, const Request& request, error_code verdict,
                  bool is_by_id) {
     auto& response = commit.response.emplace<Response>();
+    bool is_stale = false;
     std::vector<accepted_offset> accepted;
     map_by_name<std::map<std::int32_t, std::size_t>> places;  // In `accepted`.
     for (const auto topic : request.topics) {
@@ -105,12 +106,19 @@ class offset_rules {
         const error_code code = check(partition, known, is_by_id, verdict);
         answers.partitions.push_back({.partition_index = index, .error_code = code});
         if (code != error_code::none) continue;
+        is_stale = is_stale || !may_commit(request, {known->id, index});
         const auto [place, is_new] = place_of.try_emplace(index, accepted.size());
         if (is_new) accepted.push_back({name, index});
         accepted[place->second].value = value_of(request, partition, known->id);
       }
     }
     if (accepted.empty()) return answer(commit, verdict);
+    if (is_stale) {
+      // TxnOffsetCommit has the code from the version that has topic ids.
+      const bool knows_the_code = is_by_id || !commit.producer.is_transactional;
+      return answer(
+          commit, knows_the_code ? error_code::stale_member_epoch : error_code::illegal_generation);
+    }
     store(std::move(commit), std::move(accepted));
   }
 
@@ -136,7 +144,7 @@ class offset_rules {
       commit.offsets.emplace(std::move(name), std::move(offset.value));
     }
     if (commit.producer.is_transactional) hold_pending(commit, context_.writes.last_id() + 1);
-    context_.write(group_, std::move(batch), std::move(commit));
+    context_.write(group_, std::move(batch).finish(), std::move(commit));
   }
 
   /// Before the write is reported, since its transaction's marker may be reported first.
@@ -151,7 +159,12 @@ class offset_rules {
   /// A commit counts as a heartbeat. Anybody may commit for a group that has no members.
   error_code admit(const offset_commit_request_view& request, api_version version) {
     const std::int32_t generation = request.generation_id_or_member_epoch;
-    if (group_.phase == group_phase::empty && generation < 0) return error_code::none;
+    if (group_.is_empty() && generation < 0) return error_code::none;
+    if (group_.consumers) {
+      if (!group_.consumers->members.contains(request.member_id))
+        return error_code::unknown_member_id;
+      return version >= api_version{9} ? error_code::none : error_code::unsupported_version;
+    }
     if (!group_.exists()) return unknown_group(version >= api_version{9});
     const error_code code =
         group_.check_generation(request.member_id, request.group_instance_id, generation);
@@ -172,11 +185,29 @@ class offset_rules {
     if (request.producer_epoch < 0) return error_code::invalid_producer_epoch;
     const std::int32_t generation = request.generation_id_or_member_epoch;
     const bool names_nobody = request.member_id.empty() && !request.group_instance_id;
-    if (generation < 0 && (names_nobody || group_.phase == group_phase::empty)) {
+    if (generation < 0 && (names_nobody || group_.is_empty())) {
       return error_code::none;
     }
     if (!group_.exists()) return unknown_group(version >= txn_offsets_by_topic_id);
+    if (group_.consumers) {
+      const bool is_member = group_.consumers->members.contains(request.member_id);
+      return is_member ? error_code::none : error_code::unknown_member_id;
+    }
     return group_.check_generation(request.member_id, request.group_instance_id, generation);
+  }
+
+  /// A member of a `consumer` group may use an earlier epoch, for a partition that it has held
+  /// since.
+  template <class Request>
+  [[nodiscard]] bool may_commit(const Request& request, const partition_by_id& partition) const {
+    if (!group_.consumers) return true;
+    const auto found = group_.consumers->members.find(request.member_id);
+    if (found == group_.consumers->members.end()) return true;
+    const current_assignment& current = found->second.current;
+    const std::int32_t epoch = request.generation_id_or_member_epoch;
+    if (epoch >= current.epoch) return epoch == current.epoch;
+    const std::optional<std::int32_t> since = current.held_since(partition);
+    return since && *since <= epoch;
   }
 
   static constexpr error_code unknown_group(bool knows_the_code) noexcept {

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include <kwire/group/detail/coordinator/consumer_records.hpp>
 #include <kwire/group/detail/coordinator/group.hpp>
 #include <kwire/record/batch_builder.hpp>
 
@@ -58,6 +59,16 @@ class group_batch {
     byte_buffer bytes;
     return encode_versioned(bytes, value, api_version{3}) &&
            add(group_metadata_key_view{.group = group_->id}, bytes);
+  }
+
+  /// Any record fits a batch that is empty.
+  bool add_encoded(const encoded_record& record) {
+    nullable<bytes_view> value = null;
+    if (record.value) value = record.value->view();
+    return builder_
+        .try_append({.timestamp = timestamp_, .key = record.key, .value = value},
+                    empty() ? SIZE_MAX : max_size_)
+        .has_value();
   }
 
   /// It must not be empty.

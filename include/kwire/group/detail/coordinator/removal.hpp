@@ -27,7 +27,7 @@ class removal_rules {
   /// Offsets last while their topic does and the group has a use for them, and then for the
   /// retention time. The group goes too, if nothing else is left of it.
   void expire() {
-    const bool is_quiet = group_.unstored_writes.empty();
+    const bool is_quiet = group_.unstored_writes.empty() && has_stored_members();
     const bool is_settled =
         group_.phase == group_phase::empty || group_.phase == group_phase::stable;
     const auto subscribed = is_quiet && is_settled ? subscribed_topics() : std::nullopt;
@@ -58,7 +58,8 @@ class removal_rules {
   void delete_group(const std::shared_ptr<awaited_deletion>& deletion) {
     auto& results = std::get_if<delete_groups_response>(&deletion->response)->results;
     error_code code = group_.exists() ? error_code::none : error_code::group_id_not_found;
-    if (group_.phase != group_phase::empty) code = error_code::non_empty_group;
+    if (!has_stored_members()) code = error_code::coordinator_load_in_progress;
+    if (!group_.is_empty()) code = error_code::non_empty_group;
     results.push_back({.group_id = group_.id, .error_code = code});
     if (code != error_code::none) return;
     group_.end_promises();
@@ -110,6 +111,11 @@ class removal_rules {
  private:
   using offset_list = std::map<topic_partition, const offset_commit_value*>;
 
+  /// Kafka refuses a log in which a `consumer` group goes before its members.
+  [[nodiscard]] bool has_stored_members() const noexcept {
+    return !group_.consumers || group_.consumers->is_stored();
+  }
+
   [[nodiscard]] error_code check_offset_delete() const noexcept {
     if (group_.id.empty()) return error_code::invalid_group_id;
     if (!group_.exists()) return error_code::group_id_not_found;
@@ -159,6 +165,9 @@ class removal_rules {
   /// Nothing if that cannot be known. Every version of a subscription begins as version 0 does.
   [[nodiscard]] std::optional<std::set<std::string_view>> subscribed_topics() const {
     std::set<std::string_view> topics;
+    if (group_.consumers) {
+      for (const auto& entry : group_.consumers->topics) topics.insert(entry.first);
+    }
     if (group_.phase == group_phase::empty) return topics;
     if (group_.protocol_type != "consumer") return {};
     for (const auto& entry : group_.members) {
@@ -190,7 +199,7 @@ class removal_rules {
     const auto flush = [&] {
       if (batch.empty()) return;
       if (whole.deletion) ++whole.deletion->unstored_writes;
-      context_.write(group_, std::exchange(batch, context_.batch_for(group_)),
+      context_.write(group_, std::exchange(batch, context_.batch_for(group_)).finish(),
                      std::exchange(part, blank));
     };
     for (const topic_partition& partition : whole.partitions) {
@@ -200,12 +209,19 @@ class removal_rules {
       }
       part.partitions.push_back(partition);
     }
-    // Kafka makes a group of any offset that it loads, so that one needs a tombstone too.
-    if (ends_group && (group_.needs_tombstone() || !whole.partitions.empty())) {
+    if (ends_group && group_.consumers) {
+      for (const encoded_record& record : consumer_record_writer(group_.id).tombstones()) {
+        if (batch.add_encoded(record)) continue;
+        flush();
+        batch.add_encoded(record);
+      }
+      part.last_epoch = group_.consumers->epoch;
+    } else if (ends_group && (group_.needs_tombstone() || !whole.partitions.empty())) {
+      // Kafka makes a group of any offset that it loads, so that one needs a tombstone too.
       if (!batch.add_group_tombstone()) {
         flush();
         // A name that is too long for a key has no record either.
-        if (!batch.add_group_tombstone()) end_group();
+        if (!batch.add_group_tombstone()) group_.end_classic_group();
       }
       part.last_generation = group_.generation;
     }
@@ -223,14 +239,11 @@ class removal_rules {
       for (const topic_partition& name : removal.partitions) commit->offsets.erase(name);
     }
     const bool is_unchanged = removal.last_generation == group_.generation;
-    if (is_unchanged && group_.phase == group_phase::empty) end_group();
-  }
-
-  void end_group() {
-    group_.generation = 0;
-    group_.was_loaded = false;
-    group_.protocol_type.clear();
-    group_.phase_timestamp = -1;
+    if (is_unchanged && group_.phase == group_phase::empty) group_.end_classic_group();
+    if (group_.consumers && removal.last_epoch == group_.consumers->epoch && group_.is_empty() &&
+        has_stored_members()) {
+      group_.consumers.reset();
+    }
   }
 
   coordinator_context& context_;
