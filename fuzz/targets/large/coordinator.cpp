@@ -1,5 +1,6 @@
 // The group coordinator: clients that do anything, a log that may fail, and any log to load.
 #include <map>
+#include <set>
 
 #include <kwire/group/coordinator.hpp>
 #include <kwire/record/batch_reader.hpp>
@@ -19,12 +20,18 @@ std::optional<known_topic> find_coordinated_topic(std::string_view name, uuid id
   return known_topic{"t", coordinated_topic_id, 2};
 }
 
+std::optional<std::vector<std::string>> match_coordinated_topic(std::string_view pattern) {
+  if (pattern == "(") return std::nullopt;
+  return std::vector<std::string>{"t"};
+}
+
 class coordinator_run : public script {
  public:
   explicit coordinator_run(bytes_view input) : script(input), coordinator_(choose_settings()) {}
 
   /// Goes on after a bad batch, as a broker may.
   void start(bytes_view stored) {
+    is_own_log_ = stored.empty();
     copying_codec codec;
     for (const batch_view& batch : batch_reader(stored)) {
       is_log_sound &= accepted(coordinator_.load(batch, codec), batch.bytes());
@@ -37,9 +44,12 @@ class coordinator_run : public script {
       send_request();
       if (next() < 128) pass_time();
       if (is_rare() && is_rare()) coordinator_.on_topic_deleted(topic_name(), {}, now);
+      if (is_rare()) end_transaction();
+      if (is_rare() && is_rare()) coordinator_.on_topics_changed();
       drain();
       while (!unstored_.empty() && !is_rare()) report_write(is_rare() ? code() : error_code::none);
     }
+    if (is_own_log_) require_single_owners();
     // Nobody speaks any more. The longest rebalance timeout is 25 days.
     for (int round = 0; round < 8 && (!awaited_.empty() || !unstored_.empty()); ++round) {
       if (round > 0) now += std::chrono::days(25);
@@ -55,6 +65,22 @@ class coordinator_run : public script {
     coordinator_.on_request({.version = api_version{8}},
                             offset_fetch_request_view{.groups = groups}, now);
     return std::get<offset_fetch_response>(coordinator_.next_response()->message);
+  }
+
+  void require_single_owners() {
+    const bytes_view groups[] = {"g", "h"};
+    coordinator_.on_request({}, consumer_group_describe_request_view{.group_ids = groups}, now);
+    const auto response = coordinator_.next_response();
+    for (const auto& group : std::get<consumer_group_describe_response>(response->message).groups) {
+      std::set<std::int32_t> held;
+      for (const auto& member : group.members) {
+        for (const auto& topic : member.assignment.topic_partitions) {
+          for (const std::int32_t index : topic.partitions) {
+            require(held.insert(index).second, "no partition has two owners");
+          }
+        }
+      }
+    }
   }
 
   std::string log;
@@ -78,7 +104,11 @@ class coordinator_run : public script {
     if (is_rare()) settings.message_max_bytes = 60U + next();
     if (is_rare()) settings.offsets_retention_minutes = std::chrono::minutes(1);
     if (!is_rare()) settings.find_topic = find_coordinated_topic;
+    if (!is_rare()) settings.match_topics = match_coordinated_topic;
+    if (is_rare()) settings.group_consumer_max_size = next() % 3;
+    settings.has_transactions = !is_rare();
     settings.offset_metadata_max_bytes = 4;
+    favours_consumers_ = next() % 2 == 0;
     return settings;
   }
 
@@ -122,17 +152,25 @@ class coordinator_run : public script {
               "only the leader learns the members");
       *awaited.sender = {response.member_id, response.generation_id};
     }
+    if constexpr (std::is_same_v<Response, consumer_group_heartbeat_response>) {
+      *awaited.sender = {response.member_id.value_or(""), response.member_epoch};
+    }
   }
 
   /// Chooses the API, its version, and who asks.
   void send_request() {
     sender_ = &clients_[next() % std::size(clients_)];
-    const api_key key =
-        pick({api_key::join_group, api_key::join_group, api_key::join_group, api_key::sync_group,
-              api_key::sync_group, api_key::heartbeat, api_key::offset_commit,
-              api_key::offset_commit, api_key::offset_fetch, api_key::leave_group,
-              api_key::describe_groups, api_key::list_groups, api_key::delete_groups});
-    const int version_count = versions_of(group_coordinator::apis, key).max + 1;
+    api_key key = pick({api_key::join_group, api_key::join_group, api_key::join_group,
+                        api_key::sync_group, api_key::sync_group, api_key::heartbeat,
+                        api_key::offset_commit, api_key::offset_commit, api_key::offset_fetch,
+                        api_key::leave_group, api_key::describe_groups, api_key::list_groups,
+                        api_key::delete_groups, api_key::offset_delete, api_key::txn_offset_commit,
+                        api_key::consumer_group_heartbeat});
+    if (favours_consumers_ && next() < 160) key = api_key::consumer_group_heartbeat;
+    const int version_count =
+        1 + (std::max)({versions_of(group_coordinator::apis, key).max,
+                        versions_of(group_coordinator::transaction_apis, key).max,
+                        versions_of(group_coordinator::consumer_group_apis, key).max});
     version_ = api_version{static_cast<std::int16_t>(next() % version_count)};
     const bytes_view groups[] = {group_id(), group_id()};
     const bytes_view filter[] = {pick<bytes_view>({"stable", "Empty", "CLASSIC"})};
@@ -145,6 +183,12 @@ class coordinator_run : public script {
         return send(heartbeat_request_view{groups[0], generation(), member_id(), instance_id(3)});
       case api_key::offset_commit:
         return commit();
+      case api_key::txn_offset_commit:
+        return commit_in_transaction();
+      case api_key::offset_delete:
+        return delete_offset();
+      case api_key::consumer_group_heartbeat:
+        return beat();
       case api_key::offset_fetch:
         return fetch();
       case api_key::leave_group:
@@ -230,6 +274,50 @@ class coordinator_run : public script {
                                     topics});
   }
 
+  void commit_in_transaction() {
+    const txn_offset_commit_request_partition_view partitions[] = {{number(0), next()}};
+    const txn_offset_commit_request_topic_view topics[] = {
+        {since<bytes_view>(6, "", topic_name()), since(6, coordinated_topic_id), partitions}};
+    send(txn_offset_commit_request_view{"id", group_id(), number<std::int64_t>(next() % 2),
+                                        number<std::int16_t>(0), since(3, generation(), -1),
+                                        since(3, member_id()), instance_id(3), topics});
+  }
+
+  void end_transaction() {
+    drain();
+    const transaction_marker marker{.producer_id = next() % 2, .is_commit = !is_rare()};
+    byte_buffer bytes;
+    write_transaction_marker(bytes, marker).value();
+    log += bytes.view();
+    coordinator_.on_transaction_ended(marker.producer_id, marker.is_commit, now);
+  }
+
+  void delete_offset() {
+    const offset_delete_request_partition_view partitions[] = {{number(0)}, {number(1)}};
+    const offset_delete_request_topic_view topics[] = {{topic_name(), partitions}};
+    send(offset_delete_request_view{group_id(), topics});
+  }
+
+  void beat() {
+    const bytes_view names[] = {topic_name()};
+    const std::int32_t indexes[] = {next() % 2};
+    const consumer_group_heartbeat_request_topic_partition_view owned[] = {
+        {coordinated_topic_id, indexes}};
+    consumer_group_heartbeat_request_view request{
+        group_id(), member_id(), number((std::max)(sender_->generation, 0)), instance_id(0)};
+    const std::string new_id = std::to_string(next() % 4);
+    if (request.member_id.empty() && version_.value > 0) request.member_id = new_id;
+    if (is_rare()) request.member_epoch = pick({-1, -2});
+    const bool joins = request.member_epoch == 0;
+    if (joins || is_rare()) request.subscribed_topic_names = names;
+    if (joins || is_rare()) request.rebalance_timeout_ms = number(20'000);
+    if (joins || !is_rare())
+      request.topic_partitions = std::span(owned).first(joins ? 0U : next() % 2U);
+    if (is_rare()) request.subscribed_topic_regex = pick<bytes_view>({"", ".*", "t+", "("});
+    if (is_rare()) request.server_assignor = pick<bytes_view>({"range", "uniform", "other"});
+    send(request);
+  }
+
   void fetch() {
     const std::int32_t indexes[] = {number(0), number(1)};
     const bool wants_all = version_.value >= 2 && is_rare();
@@ -238,11 +326,14 @@ class coordinator_run : public script {
         {since<bytes_view>(10, "", topic_name()), topic_id(), indexes}};
     offset_fetch_request_group_view groups[] = {{.group_id = group_id(), .topics = topics}};
     offset_fetch_request_view request{.group_id = group_id(), .topics = old_topics};
+    request.require_stable = since(7, is_rare());
     if (wants_all) request.topics = null;
     if (wants_all) groups[0].topics = null;
     send(since(8, offset_fetch_request_view{.groups = groups}, request));
   }
 
+  bool favours_consumers_ = false;
+  bool is_own_log_ = false;
   group_coordinator coordinator_;
   client clients_[3];
   client* sender_ = nullptr;
@@ -258,6 +349,7 @@ void check_coordinator(bytes_view input) {
   first.play();
   coordinator_run successor(input);
   successor.start(first.log);
+  successor.require_single_owners();
   require(successor.is_log_sound, "a coordinator loads what another wrote");
   require(!first.is_log_sound || successor.all_offsets() == first.all_offsets(),
           "a successor has the same offsets");

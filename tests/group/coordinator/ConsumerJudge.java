@@ -118,7 +118,7 @@ public final class ConsumerJudge {
       String[] words = line.split(" ");
       switch (words[0]) {
         case "start" -> judge = new ConsumerJudge();
-        case "topic" -> judge.setTopic(words[1], Long.parseLong(words[2]), Integer.parseInt(words[3]));
+        case "topic" -> judge.setTopic(words[1], Long.valueOf(words[2]), Integer.valueOf(words[3]));
         case "record" -> judge.store(-1, SERDE.deserialize(bytes(words[1]), bytes(words[2])));
         default -> {
           String seen = hex(judge.describe(), 1);
@@ -300,7 +300,8 @@ public final class ConsumerJudge {
     if (joins || chance(12)) {
       var wanted = List.of(List.of("a"), List.of("b", "a"), List.of("a", "b"), List.of("b"),
           List.<String>of());
-      request.setSubscribedTopicNames(wanted.get(RANDOM.nextInt(wanted.size())));
+      // Kafka may take a member that joins with no topic to want what the others want.
+      request.setSubscribedTopicNames(wanted.get(RANDOM.nextInt(joins ? 4 : 5)));
       request.setRebalanceTimeoutMs(20_000).setServerAssignor("range");
       if (usesPatterns) request.setSubscribedTopicRegex(chance(70) ? ".*" : "");
     }
