@@ -79,7 +79,7 @@ struct coordinator_context {
 
   std::deque<coordinator_response> responses;
   write_queue<coordinator_write, unstored_write> writes;
-  open_transactions transactions;
+  offsets_in_transactions transactions;
   std::uint64_t topics_version = 1;  ///< Rises whenever the broker says that topics have changed.
 
   [[nodiscard]] std::int64_t timestamp() const noexcept { return clock.at(now); }

@@ -90,7 +90,8 @@ struct pending_offset {
 };
 
 /// By producer id: the groups and partitions for which it has written offsets.
-using open_transactions = std::map<std::int64_t, std::map<std::string, std::set<topic_partition>>>;
+using offsets_in_transactions =
+    std::map<std::int64_t, std::map<std::string, std::set<topic_partition>>>;
 
 /// A topic's name can pass to another topic. Without both ids, the name is all there is to go by.
 constexpr bool may_be_same_topic(uuid one, uuid other) noexcept {

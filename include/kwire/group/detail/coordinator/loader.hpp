@@ -31,7 +31,9 @@ class group_loader {
     return walked ? outcome : walked;
   }
 
-  [[nodiscard]] open_transactions take_open_transactions() { return std::move(in_transaction_); }
+  [[nodiscard]] offsets_in_transactions take_open_transactions() {
+    return std::move(in_transaction_);
+  }
 
  private:
   result<> end_transaction(coordinated_groups& groups, const batch_view& batch, codec_ref codecs,
@@ -195,7 +197,7 @@ class group_loader {
     if (!group.members.contains(group.leader)) group.leader = group.members.begin()->first;
   }
 
-  open_transactions in_transaction_;
+  offsets_in_transactions in_transaction_;
   std::int64_t order_ = INT64_MIN;
   byte_buffer scratch_;
 };
