@@ -80,7 +80,7 @@ struct consumer_rig : rig {
     answered.erase(token);
     if (response.error_code == error_code::none) who.epoch = response.member_epoch;
     if (response.assignment)
-      who.owned = detail::partitions_in(response.assignment->topic_partitions);
+      who.owned = detail::listed_partitions(response.assignment->topic_partitions);
     return response.error_code;
   }
 

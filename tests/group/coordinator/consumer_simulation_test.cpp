@@ -126,7 +126,7 @@ class consumer_simulation {
     for (client& each : clients_) each.awaited = 0;
     std::set<detail::partition_by_id> held;
     for (const auto& member : group_.describe_consumers().members) {
-      for (const auto& partition : detail::partitions_in(member.assignment.topic_partitions)) {
+      for (const auto& partition : detail::listed_partitions(member.assignment.topic_partitions)) {
         REQUIRE(held.insert(partition).second);
       }
     }

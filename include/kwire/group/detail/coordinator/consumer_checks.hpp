@@ -19,7 +19,7 @@ struct heartbeat_refusal {
 using heartbeat_verdict = std::optional<heartbeat_refusal>;
 
 /// False for null.
-inline bool is_blank(nullable<bytes_view> text) {
+inline bool is_only_space(nullable<bytes_view> text) {
   const auto is_space = [](char letter) { return static_cast<unsigned char>(letter) <= ' '; };
   return text && std::ranges::all_of(std::string_view(*text), is_space);
 }
@@ -29,10 +29,10 @@ inline std::string_view flaw_of(const consumer_group_heartbeat_request_view& req
                                 api_version version) {
   const std::int32_t epoch = request.member_epoch;
   const bool needs_member_id = version >= api_version{1} || epoch > 0 || epoch == leaving_epoch;
-  if (needs_member_id && is_blank(request.member_id)) return "member_id is empty";
-  if (is_blank(request.group_id)) return "group_id is empty";
-  if (is_blank(request.instance_id)) return "instance_id is empty";
-  if (is_blank(request.rack_id)) return "rack_id is empty";
+  if (needs_member_id && is_only_space(request.member_id)) return "member_id is empty";
+  if (is_only_space(request.group_id)) return "group_id is empty";
+  if (is_only_space(request.instance_id)) return "instance_id is empty";
+  if (is_only_space(request.rack_id)) return "rack_id is empty";
   if (request.group_id.size() > max_string_size || request.member_id.size() > max_string_size) {
     return "group_id or member_id is too long to store";
   }

@@ -38,7 +38,7 @@ using partition_epochs = std::map<partition_by_id, std::int32_t>;
 
 /// From a message's list of topics, each with a `topic_id` and its `partitions`.
 template <class Topics>
-partitions_by_id partitions_in(const Topics& topics) {
+partitions_by_id listed_partitions(const Topics& topics) {
   partitions_by_id all;
   for (const auto& topic : topics) {
     for (const std::int32_t index : topic.partitions) all.insert({topic.topic_id, index});

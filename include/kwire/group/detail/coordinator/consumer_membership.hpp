@@ -28,7 +28,7 @@ class consumer_membership_rules {
                               const consumer_group_heartbeat_request_view& request,
                               consumer_group_heartbeat_response& response) {
     heartbeat_plan plan{.member_id = std::string(request.member_id)};
-    if (request.topic_partitions) plan.owned = partitions_in(*request.topic_partitions);
+    if (request.topic_partitions) plan.owned = listed_partitions(*request.topic_partitions);
     if (const auto refusal = find_member(request, plan)) return refusal;
     if (request.member_epoch < 0) {
       leave(plan.member_id, request.member_epoch);

@@ -166,7 +166,7 @@ inline void replay(consumer_group& group,
 inline void replay(consumer_group& group, const consumer_group_target_assignment_member_key& key,
                    const consumer_group_target_assignment_member_value* value) {
   group.targets.erase(key.member_id);
-  if (value != nullptr) group.targets[key.member_id] = partitions_in(value->topic_partitions);
+  if (value != nullptr) group.targets[key.member_id] = listed_partitions(value->topic_partitions);
 }
 
 inline void replay(consumer_group& group, const consumer_group_current_member_assignment_key& key,
