@@ -24,5 +24,8 @@ if(UNIX)
   target_link_libraries(kwire-produce-and-fetch PRIVATE kwire_program)
 endif()
 
+add_executable(kwire-hello hello.cpp)
+target_link_libraries(kwire-hello PRIVATE kwire_program kwire::asio)
+
 add_executable(kwire-custom-codec custom_codec.cpp)
 target_link_libraries(kwire-custom-codec PRIVATE kwire_program kwire::snappy)

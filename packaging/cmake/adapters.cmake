@@ -65,6 +65,11 @@ function(kwire_add_adapter name)
   add_library(kwire::${name} INTERFACE IMPORTED ${kwire_adapter_scope})
   target_include_directories(kwire::${name} INTERFACE ${folders})
   target_link_libraries(kwire::${name} INTERFACE kwire::kwire ${libraries})
+  if(name MATCHES "^asio$")
+    # Debian 12's Asio does not see that Clang has coroutines. A later one sets the same values.
+    target_compile_definitions(kwire::asio INTERFACE
+      "$<$<CXX_COMPILER_ID:Clang,AppleClang>:ASIO_HAS_CO_AWAIT=1;ASIO_HAS_STD_COROUTINE=1>")
+  endif()
 endfunction()
 
 set(kwire_components codecs)

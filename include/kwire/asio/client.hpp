@@ -1,0 +1,293 @@
+// A whole Kafka client on Asio. Link `kwire::asio`.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <asio/any_io_executor.hpp>
+
+#include <kwire/asio/consumed_records.hpp>
+#include <kwire/asio/detail/initiation.hpp>
+#include <kwire/asio/stored_record.hpp>
+#include <kwire/cluster/first_error.hpp>
+#include <kwire/sasl/client_properties.hpp>
+
+namespace KWIRE_NAMESPACE {
+
+/// Produces, consumes and sends any request, on your executor and with no thread of its own.
+///
+/// A call that takes a completion token gives one `result<T, client_error>`, never inside the call
+/// itself. Without a token it gives something to `co_await`. Each can be cancelled through the
+/// token's slot, and then fails with `local_error::cancelled`.
+///
+/// The executor must run one handler at a time: where several threads run it, pass a strand. Any
+/// thread may make any call, except those that give a reference to a part. The observer, the result
+/// handler and the listener run under the client's lock, so they must not throw or wait.
+class asio_client {
+ public:
+  /// As for any I/O object of Asio's.
+  using executor_type = asio::any_io_executor;
+
+  /// Starts to connect, and keeps the executor busy until it is closed or destroyed. It borrows
+  /// `codecs`, reads the files of `settings.tls`, and draws each `seed` that is 0. Settings that
+  /// cannot work show in `fatal_error`, and fail the calls.
+  asio_client(const executor_type& executor, const client_settings& settings, codec_ref codecs = {})
+      : core_(
+            std::make_shared<detail::client_core>(executor, detail::with_seeds(settings), codecs)) {
+    core_->start();
+  }
+
+  /// Calls that are under way go on. `other` may only be destroyed or assigned to.
+  asio_client(asio_client&& other) noexcept = default;
+
+  /// Ends this client as its destructor would. `other` may only be destroyed or assigned to.
+  asio_client& operator=(asio_client&& other) noexcept {
+    asio_client taken(std::move(other));
+    core_.swap(taken.core_);
+    return *this;
+  }
+
+  /// Fails the calls that are under way, with `local_error::cancelled`. It sends and commits
+  /// nothing more, so `close` first. The executor's context must still exist.
+  ~asio_client() {
+    if (!core_) return;
+    const auto held = core_->lock();
+    core_->stop(detail::cancellation("the client was destroyed"));
+  }
+
+  /// The executor that it was made with.
+  [[nodiscard]] executor_type get_executor() const noexcept { return core_->executor(); }
+
+  /// Stores a record, and gives a `stored_record`. It waits up to `max_block_ms` for the topic's
+  /// metadata and for room, in the order of the calls. A `timestamp` of -1 becomes the present
+  /// time. The bytes are copied when the operation starts: in this call, or at its `co_await`.
+  template <detail::token_for<stored_record> Token = detail::default_token>
+  auto produce(const producer_record& record, Token&& token = {}) {
+    return detail::initiate_work<stored_record>(
+        core_, std::forward<Token>(token), [record](core& client, operation_id id) {
+          client.producing().send(id, record, detail::producing_half::ends_when::stored);
+        });
+  }
+
+  /// Copies a record into the producer's buffer, if that takes no waiting, and allocates nothing
+  /// for it. Its result goes to the result handler, and a failure to `flush` too. If this returns
+  /// false, give the record to `send`, which waits or says what is wrong.
+  [[nodiscard]] bool try_send(const producer_record& record) {
+    const auto held = core_->lock();
+    core_->wake();
+    return core_->takes_work() && core_->producing().try_send(record);
+  }
+
+  /// Waits as `produce` does, but succeeds as soon as the record is in the producer's buffer. Its
+  /// result then goes to the result handler, and a failure to `flush` too.
+  template <detail::token_for<void> Token = detail::default_token>
+  auto send(const producer_record& record, Token&& token = {}) {
+    return detail::initiate_work<void>(
+        core_, std::forward<Token>(token), [record](core& client, operation_id id) {
+          client.producing().send(id, record, detail::producing_half::ends_when::accepted);
+        });
+  }
+
+  /// `handler` is called on the executor with the result of each record that `try_send` or `send`
+  /// has taken, in order for each partition. It may call the client.
+  void set_result_handler(std::function<void(const record_result&)> handler) {
+    const auto held = core_->lock();
+    core_->producing().set_result_handler(std::move(handler));
+  }
+
+  /// Ends the linger, and waits until each record given so far has its result. It fails if one from
+  /// `try_send` or `send` has failed since the last flush, with the first such error.
+  template <detail::token_for<void> Token = detail::default_token>
+  auto flush(Token&& token = {}) {
+    return detail::initiate_work<void>(core_, std::forward<Token>(token),
+                                       [](core& client, operation_id id) { client.flush(id); });
+  }
+
+  /// Reads these topics, in place of any before: a share of them with a `group_id`, and every
+  /// partition without one. It fails for a bad name, and while partitions are assigned by hand.
+  result<void, client_error> subscribe(std::vector<std::string> topics) {
+    return change([&](auto& reading) { return reading.subscribe(std::move(topics)); });
+  }
+
+  /// Reads exactly these partitions, without joining a group. A new one that has no offset starts
+  /// at the group's committed offset, or else where `auto_offset_reset` says. It fails for a bad
+  /// name, and while there is a subscription.
+  result<void, client_error> assign(const std::vector<partition_offset>& starts) {
+    return change([&](auto& reading) { return reading.assign(starts); });
+  }
+
+  /// Tells `listener` of the group's rebalances, on the executor. It may call the client, and need
+  /// not steer the consumer. Its `positions`, if set, says what an automatic commit stores.
+  void set_rebalance_listener(rebalance_listener listener) {
+    const auto held = core_->lock();
+    core_->consuming().set_listener(std::move(listener));
+  }
+
+  /// Waits for records, and gives from one to `max_records` as `consumed_records`. Calling it says
+  /// that those given before are dealt with: only then are they committed automatically, or their
+  /// partitions revoked. One call may be under way at a time, and a cancelled one loses nothing.
+  /// After an error it may be called again, unless there is a `fatal_error`.
+  template <detail::token_for<consumed_records> Token = detail::default_token>
+  auto consume(std::size_t max_records, Token&& token = {}) {
+    return detail::initiate_work<consumed_records>(core_, std::forward<Token>(token),
+                                                   [max_records](core& client, operation_id id) {
+                                                     client.consuming().consume(id, max_records);
+                                                   });
+  }
+
+  /// Waits for records, and gives all that have been fetched. It is otherwise like the `consume`
+  /// that takes a count.
+  template <detail::token_for<consumed_records> Token = detail::default_token>
+  auto consume(Token&& token = {}) {
+    return consume(SIZE_MAX, std::forward<Token>(token));
+  }
+
+  /// Stores offsets in the group, each that of the next record to read. It fails without a
+  /// `group_id`, and for a partition that a subscribed client does not hold.
+  template <detail::token_for<void> Token = detail::default_token>
+  auto commit(std::vector<partition_offset> offsets, Token&& token = {}) {
+    return start_commit(std::move(offsets), std::forward<Token>(token));
+  }
+
+  /// Stores the `positions` in the group: all that `consume` has given counts as dealt with.
+  template <detail::token_for<void> Token = detail::default_token>
+  auto commit(Token&& token = {}) {
+    return start_commit(std::nullopt, std::forward<Token>(token));
+  }
+
+  /// The partitions that are being read, in order.
+  [[nodiscard]] std::vector<topic_partition> assignment() const {
+    const auto held = core_->lock();
+    const auto& names = core_->consuming().assignment();
+    return {names.begin(), names.end()};
+  }
+
+  /// For each partition whose place is known, the offset of the next record that `consume` gives.
+  [[nodiscard]] std::vector<partition_offset> positions() const {
+    const auto held = core_->lock();
+    return core_->consuming().positions();
+  }
+
+  /// Makes `consume` go on from this offset. False if the partition is not being read.
+  bool seek(const partition_offset& place) {
+    return steer([&](auto& reading) { return reading.seek(place); });
+  }
+
+  /// Makes `consume` go on from the first record at or after a time, in milliseconds since 1970,
+  /// or from `earliest_timestamp` or `latest_timestamp`. False if the partition is not being read.
+  bool seek_to_time(const topic_partition& name, std::int64_t timestamp) {
+    return steer([&](auto& reading) { return reading.seek_to_time(name, timestamp); });
+  }
+
+  /// Gives no more of a partition's records until `resume`. False if it is not being read.
+  bool pause(const topic_partition& name) {
+    return steer([&](auto& reading) { return reading.pause(name); });
+  }
+
+  /// Goes on after `pause`, or after an error has stopped a partition. False if it is not being
+  /// read.
+  bool resume(const topic_partition& name) {
+    return steer([&](auto& reading) { return reading.reader().resume(name); });
+  }
+
+  /// Sends any request to a `request_target` or `to_leaders`, and gives its response, which may
+  /// still hold error codes: see `first_error`. It is retried as by `network_client::request`.
+  template <class Target, request_message Request,
+            detail::token_for<response_to<Request>> Token = detail::default_token>
+  auto request(Target target, Request message, const request_options& options, Token&& token = {}) {
+    auto start = [target = std::move(target), message = std::move(message), options](
+                     core& client, operation_id id) mutable {
+      client.request(id, std::move(target), std::move(message), options);
+    };
+    return detail::initiate_work<response_to<Request>>(core_, std::forward<Token>(token),
+                                                       std::move(start));
+  }
+
+  /// Sends any request with the default `request_options`, and gives its response.
+  template <class Target, request_message Request,
+            detail::token_for<response_to<Request>> Token = detail::default_token>
+  auto request(Target target, Request message, Token&& token = {}) {
+    return request(std::move(target), std::move(message), request_options(),
+                   std::forward<Token>(token));
+  }
+
+  /// Flushes, commits if that is automatic, leaves the group and closes the connections. It gives
+  /// the first error on the way. Any `consume`, any request that is still under way at the end, and
+  /// all later work fail with `local_error::cancelled`. Cancelling it closes the client at once.
+  template <detail::token_for<void> Token = detail::default_token>
+  auto close(Token&& token = {}) {
+    return detail::initiate<void>(core_, std::forward<Token>(token),
+                                  [](core& client, operation_id id) { client.close(id); });
+  }
+
+  /// Why the client, its producer or its group member can do no more, if so.
+  [[nodiscard]] std::optional<client_error> fatal_error() const {
+    const auto held = core_->lock();
+    return core_->fatal_error();
+  }
+
+  /// For the metadata and the counters, and to attach a part of your own; `wake` after a change.
+  /// It lives as long as this client. Use it on the executor, while no other thread makes calls.
+  [[nodiscard]] network_client& network() const noexcept { return core_->network(); }
+
+  /// The producer, to look at. It may be used where and while `network()` may.
+  [[nodiscard]] const kwire::producer& producer() const noexcept {
+    return core_->producing().part();
+  }
+
+  /// The consumer, whose positions are ahead of `positions()` by what it has fetched. It may be
+  /// used where and while `network()` may.
+  [[nodiscard]] const kwire::consumer& consumer() const noexcept {
+    return core_->consuming().reader();
+  }
+
+  /// The group member, or null without a `group_id`. It may be used where and while `network()`
+  /// may.
+  [[nodiscard]] const consumer_group_member* member() const noexcept {
+    return core_->consuming().member();
+  }
+
+  /// Makes the client look for work soon, as it must after a part of your own has got some.
+  void wake() {
+    const auto held = core_->lock();
+    core_->wake();
+  }
+
+ private:
+  using core = detail::client_core;
+  using operation_id = detail::operation_id;
+
+  template <class Change>
+  bool steer(const Change& apply) {
+    const auto held = core_->lock();
+    core_->wake();
+    return apply(core_->consuming());
+  }
+
+  template <class Change>
+  result<void, client_error> change(const Change& apply) {
+    const auto held = core_->lock();
+    if (!core_->takes_work()) return core_->obstacle();
+    core_->wake();
+    return apply(core_->consuming());
+  }
+
+  template <class Token>
+  auto start_commit(std::optional<std::vector<partition_offset>> offsets, Token&& token) {
+    auto start = [offsets = std::move(offsets)](core& client, operation_id id) mutable {
+      if (!client.takes_commits()) return client.operations().fail(id, client.obstacle());
+      client.consuming().commit(id, offsets ? std::move(*offsets) : client.consuming().positions());
+    };
+    return detail::initiate<void>(core_, std::forward<Token>(token), std::move(start));
+  }
+
+  std::shared_ptr<core> core_;
+};
+
+}  // namespace KWIRE_NAMESPACE

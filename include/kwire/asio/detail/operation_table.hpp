@@ -1,0 +1,97 @@
+// The calls that await their outcome, whatever the types of their handlers.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <asio/any_io_executor.hpp>
+#include <asio/post.hpp>
+
+#include <kwire/cluster/client_error.hpp>
+#include <kwire/core/result.hpp>
+
+namespace KWIRE_NAMESPACE::detail {
+
+enum class operation_id : std::uint64_t {};
+
+class pending_operation {
+ public:
+  pending_operation() = default;
+  pending_operation(const pending_operation&) = delete;
+  pending_operation& operator=(const pending_operation&) = delete;
+  virtual ~pending_operation() = default;
+
+  virtual void set_error(const client_error& reason) = 0;
+
+  /// Gives the outcome to the handler, on the handler's own executor.
+  virtual void complete() = 0;
+};
+
+template <class Value>
+class operation_giving : public pending_operation {
+ public:
+  void set_error(const client_error& reason) final { outcome.emplace(reason); }
+
+  std::optional<result<Value, client_error>> outcome;
+};
+
+/// Each operation ends once: a later outcome for it is dropped. No handler runs inside these calls.
+class operation_table {
+ public:
+  explicit operation_table(asio::any_io_executor executor) : executor_(std::move(executor)) {}
+
+  operation_id add(std::unique_ptr<pending_operation> operation) {
+    const operation_id id{++added_};
+    pending_.emplace_hint(pending_.end(), id, std::move(operation));
+    return id;
+  }
+
+  [[nodiscard]] bool contains(operation_id id) const { return pending_.contains(id); }
+  [[nodiscard]] bool empty() const noexcept { return pending_.empty(); }
+
+  /// `Value` must be what the operation gives.
+  template <class Value>
+  void finish(operation_id id, result<Value, client_error> outcome) {
+    auto found = pending_.extract(id);
+    if (found.empty()) return;
+    static_cast<operation_giving<Value>&>(*found.mapped()).outcome.emplace(std::move(outcome));
+    post(std::move(found.mapped()));
+  }
+
+  void fail(operation_id id, const client_error& reason) {
+    auto found = pending_.extract(id);
+    if (found.empty()) return;
+    found.mapped()->set_error(reason);
+    post(std::move(found.mapped()));
+  }
+
+  void fail_all(const client_error& reason) {
+    while (!pending_.empty()) fail(pending_.begin()->first, reason);
+  }
+
+  /// Destroys the handlers without calling them. That may destroy the client too.
+  void abandon_all() { std::exchange(pending_, {}).clear(); }
+
+ private:
+  void post(std::unique_ptr<pending_operation> ended) {
+    asio::post(executor_, [operation = std::move(ended)] { operation->complete(); });
+  }
+
+  asio::any_io_executor executor_;
+  std::map<operation_id, std::unique_ptr<pending_operation>> pending_;
+  std::uint64_t added_ = 0;
+};
+
+inline client_error cancellation(std::string cause) {
+  return {error_code::request_timed_out, std::move(cause), local_error::cancelled};
+}
+
+inline client_error not_allowed_now(std::string cause) {
+  return {error_code::invalid_request, std::move(cause), local_error::wrong_state};
+}
+
+}  // namespace KWIRE_NAMESPACE::detail
