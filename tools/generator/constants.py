@@ -166,4 +166,4 @@ def header(values: dict[str, Values]) -> str:
         body += [f"}}  // namespace {family.name}", ""]
     body.append("// NOLINTEND(readability-identifier-naming)")
     summary = "Names for the numbers that some fields take. Each has the type of its field."
-    return cpp.header(summary, ["cstdint"], body)
+    return cpp.header(summary, ["cstdint", "kwire/core/config.hpp"], body)

@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#include <kwire/core/config.hpp>
+
 // clang-format off
 namespace KWIRE_NAMESPACE {
 
