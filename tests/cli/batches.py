@@ -1,42 +1,15 @@
-"""Writes batches, and the frames that carry them."""
+"""The command's tests take batches from here, and the frames that carry them."""
 
-import gzip
 import struct
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "support"))
 
 from command import frame, request
+from record_batches import batch, crc32c, sealed
 
-
-def crc32c(data):
-    crc = 0xFFFFFFFF
-    for byte in data:
-        crc ^= byte
-        for _ in range(8):
-            crc = (crc >> 1) ^ (0x82F63B78 * (crc & 1))
-    return crc ^ 0xFFFFFFFF
-
-
-def varint(number):
-    rest, encoded = (number << 1) ^ (number >> 63), b""
-    while rest >= 0x80:
-        encoded += bytes([rest & 0x7F | 0x80])
-        rest >>= 7
-    return encoded + bytes([rest])
-
-
-def sized(data):
-    return varint(-1) if data is None else varint(len(data)) + data
-
-
-def batch(base_offset, records, timestamp=1_700_000_000_000, compressed=False):
-    """Each record is a key and a value, and then the same two for each of its headers."""
-    contents = b""
-    for delta, (key, value, *headers) in enumerate(records):
-        fields = b"\0\0" + varint(delta) + sized(key) + sized(value) + varint(len(headers) // 2)
-        contents += sized(fields + b"".join(map(sized, headers)))
-    header = (compressed, len(records) - 1, timestamp, timestamp, -1, -1, -1, len(records))
-    checked = struct.pack(">hiqqqhii", *header)
-    checked += gzip.compress(contents) if compressed else contents
-    return struct.pack(">qiibI", base_offset, len(checked) + 9, 0, 2, crc32c(checked)) + checked
+__all__ = ["batch", "crc32c", "join_group", "produce", "sealed"]
 
 
 def produce(correlation_id, records=b"", acks=1):

@@ -4,7 +4,7 @@ import json
 import struct
 import unittest
 
-from batches import crc32c, join_group, produce
+from batches import join_group, produce, sealed
 from command import CommandTest, b64, frame, list_groups, outline, request, response
 
 # One record, k=v with the header h=null, at offset 5 and time 7.
@@ -12,8 +12,7 @@ RECORD = bytes.fromhex("16000000026b0276020268 01")
 
 
 def batch(records=RECORD):
-    checked = struct.pack(">hiqqqhii", 0, 0, 7, 7, -1, -1, -1, 1) + records
-    return struct.pack(">q", 5) + frame(struct.pack(">ibI", 0, 2, crc32c(checked)) + checked)
+    return sealed(records, 7, base_offset=5)
 
 
 class Decode(CommandTest):
@@ -165,6 +164,20 @@ class Encode(CommandTest):
         text = (json.dumps(line, indent=2, ensure_ascii=False) + "\r\n\r\n") * 2
         for encoding in ("utf-8", "utf-8-sig", "utf-16"):
             self.assertEqual(self.kwire("encode", stdin=text.encode(encoding)), expected)
+
+    def test_utf16_of_either_order_wherever_a_read_ends(self):
+        line = self.LINE | {"clientId": "\u20ac\U0001f600" * 4000}
+        expected = request(16, 0, 1, client=line["clientId"].encode()) * 9
+        text = "\ufeff" + json.dumps(line, ensure_ascii=False) * 9
+        for encoding in ("utf-16-le", "utf-16-be"):
+            self.assertEqual(self.kwire("encode", stdin=text.encode(encoding)), expected)
+
+    def test_half_a_character_of_utf16_follows_the_good_output(self):
+        good = (json.dumps(self.LINE) + "\n").encode("utf-16")
+        expected = self.kwire("encode", stdin=good)
+        for tail in (b"{", b"\x3d\xd8", b"\x3d\xd8{\0", b"\x00\xde{\0"):
+            self.assertEqual(self.kwire("encode", stdin=good + tail, status=1), expected)
+            self.assertIn("half a character", self.errors)
 
     def test_a_mistake_has_its_line_and_follows_the_good_output(self):
         for change, cause in [

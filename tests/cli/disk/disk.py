@@ -1,4 +1,4 @@
-"""The directories that real brokers wrote, copies of them to damage, and batches to add."""
+"""The directories that real brokers wrote, and copies of them to damage."""
 
 import os
 import shutil
@@ -35,38 +35,6 @@ def flip(path, position):
 
 def shorten(path, count):
     os.truncate(path, path.stat().st_size - count)
-
-
-def crc32c(data):
-    crc = 0xFFFFFFFF
-    for byte in data:
-        crc ^= byte
-        for _ in range(8):
-            crc = (crc >> 1) ^ (0x82F63B78 * (crc & 1))
-    return crc ^ 0xFFFFFFFF
-
-
-def varint(number):
-    rest, encoded = (number << 1) ^ (number >> 63), b""
-    while rest >= 0x80:
-        encoded += bytes([rest & 0x7F | 0x80])
-        rest >>= 7
-    return encoded + bytes([rest])
-
-
-def sized(data):
-    return varint(-1) if data is None else varint(len(data)) + data
-
-
-def batch(base_offset, pairs, timestamp=1_700_000_000_000):
-    """`pairs` are keys and values."""
-    records = b"".join(
-        sized(b"\0\0" + varint(delta) + sized(key) + sized(value) + b"\0")
-        for delta, (key, value) in enumerate(pairs)
-    )
-    header = (0, len(pairs) - 1, timestamp, timestamp, -1, -1, -1, len(pairs))
-    checked = struct.pack(">hiqqqhii", *header) + records
-    return struct.pack(">qiibI", base_offset, len(checked) + 9, 0, 2, crc32c(checked)) + checked
 
 
 def string(text):

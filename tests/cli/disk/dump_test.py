@@ -4,8 +4,9 @@ import os
 import subprocess
 import unittest
 
+from batches import batch
 from command import KWIRE, b64
-from disk import DIRECTORIES, RELEASES, DiskTest, batch, flip, last_log, segment, shorten
+from disk import DIRECTORIES, RELEASES, DiskTest, flip, last_log, segment, shorten
 from dump_log import as_kafka_prints, read_report
 
 STOPPED = DIRECTORIES / "newest" / "stopped"

@@ -10,8 +10,9 @@ import subprocess
 import unittest
 from pathlib import Path
 
+from batches import batch, crc32c
 from command import KWIRE
-from disk import RELEASES, DiskTest, batch, contents, crc32c, flip, last_log, segment, shorten
+from disk import RELEASES, DiskTest, contents, flip, last_log, segment, shorten
 
 
 class Repair(DiskTest):

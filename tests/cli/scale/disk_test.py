@@ -5,8 +5,9 @@ import struct
 import subprocess
 import unittest
 
+from batches import batch
 from command import KWIRE
-from disk import DiskTest, batch, commit, segment
+from disk import DiskTest, commit, segment
 
 RECORDS_PER_BATCH = 100
 

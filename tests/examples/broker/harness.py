@@ -7,12 +7,16 @@ import signal
 import socket
 import struct
 import subprocess
+import sys
 import tempfile
 import time
 import unittest
 from pathlib import Path
 
+sys.path.append(str(Path(__file__).resolve().parents[2] / "support"))
+
 from clients import PATIENCE, array, framed, request, string
+from record_batches import NO_PRODUCER, ZSTD, record, sealed, varint
 
 PROGRAM = os.environ["KWIRE_BROKER"]
 NULL = b"\xff\xff"
@@ -83,40 +87,17 @@ def pack(layout, *values):
     return struct.pack(">" + layout, *values)
 
 
-def varint(number):
-    number, out = number * 2 if number >= 0 else -number * 2 - 1, b""
-    while number > 127:
-        number, out = number >> 7, out + bytes([number & 127 | 128])
-    return out + bytes([number])
-
-
-def crc32c(data):
-    crc = 0xFFFFFFFF
-    for byte in data:
-        crc ^= byte
-        for _ in range(8):
-            crc = crc >> 1 ^ (0x82F63B78 if crc & 1 else 0)
-    return crc ^ 0xFFFFFFFF
-
-
 def zstd_frame(data):
     """One stored block, of under 256 bytes."""
     block_header = (len(data) << 3 | 1).to_bytes(3, "little")
     return b"\x28\xb5\x2f\xfd\x20" + bytes([len(data)]) + block_header + data
 
 
-def sealed(records, timestamp, producer, attributes):
-    rest = pack("hiqqqhii", attributes, 0, timestamp, timestamp, *producer, 1) + records
-    return pack("q", 0) + framed(pack("ibI", 0, 2, crc32c(rest)) + rest)
-
-
-def batch(value, timestamp=NOW, producer=(-1, -1, -1), *, is_zstd=False):
+def batch(value, timestamp=NOW, producer=NO_PRODUCER, *, is_zstd=False):
     """One record. `producer` is an id, an epoch and a sequence."""
-    record = b"\0\0\0" + varint(-1) + varint(len(value)) + value + b"\0"
-    records = varint(len(record)) + record
-    if is_zstd:
-        records = zstd_frame(records)
-    return sealed(records, timestamp, producer, 4 if is_zstd else 0)
+    plain = record(None, value)
+    codec, contents = (ZSTD, zstd_frame(plain)) if is_zstd else (0, plain)
+    return sealed(contents, timestamp, codec=codec, producer=producer)
 
 
 def batch_of_zeros(mebibytes):
@@ -126,7 +107,7 @@ def batch_of_zeros(mebibytes):
     head = varint(len(head) + size + 1) + head
     frame = b"\x28\xb5\x2f\xfd\x00\x38" + (len(head) << 3).to_bytes(3, "little") + head
     frame += b"\x02\x00\x10\x00" * (8 * mebibytes - 1) + b"\x03\x00\x10\x00"
-    return sealed(frame, NOW, (-1, -1, -1), 4)
+    return sealed(frame, NOW, codec=ZSTD)
 
 
 def stored(sent, offset, epoch=0):
