@@ -2,6 +2,7 @@
 #include "common/source.hpp"
 
 #include <cerrno>
+#include <cstdint>
 #include <cstring>
 #include <utility>
 
@@ -13,15 +14,6 @@
 namespace kwire::cli {
 
 namespace {
-
-void append_utf8(byte_buffer& out, char32_t code) {
-  const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  constexpr char32_t lead_marks[] = {0, 0xc0, 0xe0, 0xf0};
-  char bytes[4] = {};
-  for (int i = more; i > 0; --i, code >>= 6) bytes[i] = static_cast<char>(0x80 | (code & 0x3f));
-  bytes[0] = static_cast<char>(lead_marks[more] | code);
-  out.append({bytes, static_cast<std::size_t>(more) + 1});
-}
 
 /// For a read that failed. Whoever shares a pipe or a terminal may have made it non-blocking.
 bool can_read_again(int descriptor) {
@@ -75,42 +67,40 @@ text_source::text_source(source& file) : source(file.name()), file_(file) {
   if (start.starts_with("\xef\xbb\xbf")) {
     file_.consume(3);
   } else if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
-    encoding_ = start[0] == '\xff' ? encoding::utf16_little : encoding::utf16_big;
+    from_utf16_ = iconv_open("UTF-8", start[0] == '\xff' ? "UTF-16LE" : "UTF-16BE");
+    if (reinterpret_cast<std::intptr_t>(*from_utf16_) == -1) {
+      throw data_failure(name() + ": cannot convert UTF-16: " + std::strerror(errno));
+    }
     file_.consume(2);
   }
 }
 
-char32_t text_source::unit_at(std::string_view bytes, std::size_t index) const {
-  const std::size_t high = encoding_ == encoding::utf16_big ? index : index + 1;
-  const auto byte_at = [&](std::size_t i) -> char32_t {
-    return static_cast<unsigned char>(bytes[i]);
-  };
-  return byte_at(high) << 8 | byte_at(high ^ 1);
+text_source::~text_source() {
+  if (from_utf16_) iconv_close(*from_utf16_);
 }
 
 bool text_source::produce(byte_buffer& out) {
-  const std::string_view bytes = file_.peek(encoding_ == encoding::utf8 ? 1 : 4);
+  constexpr std::size_t surrogate_pair_size = 4;
+  const std::string_view bytes = file_.peek(from_utf16_ ? surrogate_pair_size : 1);
   if (bytes.empty()) return false;
-  if (encoding_ == encoding::utf8) {
+  if (!from_utf16_) {
     out.append(bytes);
     file_.consume(bytes.size());
     return true;
   }
 
-  std::size_t used = 0;
-  while (bytes.size() - used >= 2) {
-    char32_t code = unit_at(bytes, used);
-    if ((code & 0xf800) == 0xd800) {
-      const char32_t low = bytes.size() - used >= 4 ? unit_at(bytes, used + 2) : 0;
-      if (code >= 0xdc00 || (low & 0xfc00) != 0xdc00) break;
-      code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
-      used += 2;
-    }
-    append_utf8(out, code);
-    used += 2;
+  // iconv stops before a character that is bad or cut off, so the next call starts with that.
+  char* from = const_cast<char*>(bytes.data());  // It only reads them.
+  std::size_t left = bytes.size();
+  std::size_t room = 2 * bytes.size();
+  out.resize(out.size() + room);
+  char* to = out.data() + out.size() - room;
+  iconv(*from_utf16_, &from, &left, &to, &room);
+  out.resize(out.size() - room);
+  if (left == bytes.size()) {
+    throw data_failure(name() + ": starts as UTF-16, but has half a character");
   }
-  if (used == 0) throw data_failure(name() + ": starts as UTF-16, but has half a character");
-  file_.consume(used);
+  file_.consume(bytes.size() - left);
   return true;
 }
 

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+
+#include <iconv.h>
 
 #include <kwire/core/byte_buffer.hpp>
 
@@ -55,15 +58,13 @@ class file_source final : public source {
 class text_source final : public source {
  public:
   explicit text_source(source& file);
+  ~text_source() override;
 
  private:
-  enum class encoding { utf8, utf16_little, utf16_big };
-
   bool produce(byte_buffer& out) override;
-  [[nodiscard]] char32_t unit_at(std::string_view bytes, std::size_t index) const;
 
   source& file_;
-  encoding encoding_ = encoding::utf8;
+  std::optional<iconv_t> from_utf16_;
 };
 
 }  // namespace kwire::cli

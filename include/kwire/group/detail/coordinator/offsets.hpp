@@ -1,7 +1,6 @@
 // The rules by which a group's offsets are committed.
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -13,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include <kwire/core/detail/unicode.hpp>
 #include <kwire/group/detail/coordinator/context.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -20,15 +20,10 @@ namespace KWIRE_NAMESPACE::detail {
 /// The length of UTF-8 text as a Java string, by which Kafka measures an offset's metadata.
 constexpr std::size_t utf16_length(std::string_view text) noexcept {
   std::size_t length = 0;
-  int continuations_due = 0;
-  for (const char letter : text) {
-    const int leading_ones = std::countl_one(static_cast<unsigned char>(letter));
-    if (leading_ones == 1 && continuations_due > 0) {
-      if (continuations_due-- == 3) ++length;  // Four bytes make a surrogate pair.
-      continue;
-    }
-    continuations_due = leading_ones >= 2 && leading_ones <= 4 ? leading_ones - 1 : 0;
-    ++length;
+  while (!text.empty()) {
+    const utf8_character next = first_character(text);
+    length += needs_surrogates(next.code) ? 2U : 1U;
+    text.remove_prefix(next.size);
   }
   return length;
 }
