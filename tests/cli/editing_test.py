@@ -134,11 +134,28 @@ class Subscriptions(CommandTest):
     def test_an_edit_is_built_once_the_stale_bytes_are_gone(self):
         line, protocol = self.expanded(SUBSCRIPTION)
         protocol["metadataExpanded"]["value"]["topics"] = ["u"]
-        self.encode([line], status=1)
-        self.assertIn("protocols[0].metadataExpanded: differs from the bytes", self.errors)
+        self.assertEqual(self.encode([line]), join_group(b"consumer", SUBSCRIPTION))
+        self.assertIn("protocols[0].metadataExpanded: left out, since it differs", self.errors)
         del protocol["metadata"]
         expected = join_group(b"consumer", SUBSCRIPTION.replace(b"t", b"u"))
         self.assertEqual(self.encode([line]), expected)
+
+    def test_edited_bytes_win_over_a_stale_expansion(self):
+        edited = SUBSCRIPTION.replace(b"t", b"u")
+        for old, new in ((SUBSCRIPTION, edited), (SUBSCRIPTION, b""), (SUBSCRIPTION[:7], edited)):
+            line, protocol = self.expanded(old)
+            protocol["metadata"] = b64(new)
+            self.assertEqual(self.encode([line]), join_group(b"consumer", new))
+            self.assertIn("metadataExpanded: left out, since it differs", self.errors)
+
+    def test_one_that_stops_after_a_whole_field_has_defaults_for_the_rest(self):
+        short = bytes.fromhex("0002 00000001 000174 00000000")
+        line, protocol = self.expanded(short)
+        value = {"topics": ["t"], "userData": "", "ownedPartitions": [], "generationId": -1}
+        self.assertEqual(protocol["metadataExpanded"], {"version": 2, "value": value})
+        self.assertEqual(self.encode([line]), join_group(b"consumer", short))
+        self.assertEqual(self.errors, "")
+        self.assertIn("error", self.expanded(short + b"\0")[1]["metadataExpanded"])
 
     def test_odd_bytes_pass_unchanged_but_cannot_be_built(self):
         later = b"\0\x09" + SUBSCRIPTION[2:] + bytes(8) + b"\xff\xff" + b"more"

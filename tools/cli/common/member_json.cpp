@@ -5,10 +5,33 @@
 #include <string>
 
 #include <kwire/schema/to_json.hpp>
+#include <kwire/state/consumer_protocol.hpp>
 
 #include "wire/big_endian.hpp"
 
 namespace kwire::cli {
+
+namespace {
+
+template <class Message>
+bool encode_with_defaults(byte_buffer& out, bytes_view contents) {
+  const versioned<Message> message = decode_versioned<Message>(contents);
+  return message && encode(out, *message, message.version());
+}
+
+}  // namespace
+
+bytes_view member_fields(const struct_info& info, bytes_view contents, byte_buffer& scratch) {
+  const bytes_view fields = contents.substr(2);
+  const api_version known{std::min(big_endian_at<std::int16_t>(contents, 0), info.versions.max)};
+  if (check_encoded(info, fields, known)) return fields;
+  const bool is_completed =
+      &info == &info_of<consumer_protocol_subscription>
+          ? encode_with_defaults<consumer_protocol_subscription>(scratch, contents)
+          : encode_with_defaults<consumer_protocol_assignment>(scratch, contents);
+  if (!is_completed) return fields;
+  return scratch.view();
+}
 
 void write_member_bytes(output& out, json_writer& json, const field_info& field,
                         const struct_info& info, bytes_view contents) {
@@ -22,7 +45,9 @@ void write_member_bytes(output& out, json_writer& json, const field_info& field,
     const auto flush = [&](const field_info& /*member*/, nullable<bytes_view> /*its_bytes*/) {
       out.flush_if_full();
     };
-    const auto written = write_json(json.key("value"), info, contents.substr(2), known, flush);
+    byte_buffer scratch;
+    const bytes_view fields = member_fields(info, contents, scratch);
+    const auto written = write_json(json.key("value"), info, fields, known, flush);
     if (!written) {
       json.null();
       json.key("error").text(written.error().shifted_by(2).message());

@@ -3,6 +3,7 @@
 
 #include <kwire/json/from_json.hpp>
 
+#include "common/member_json.hpp"
 #include "wire/big_endian.hpp"
 #include "wire/expanded_batches.hpp"
 #include "wire/expander.hpp"
@@ -32,24 +33,23 @@ byte_buffer build_member_bytes(const json_object& given, const struct_info& form
 }
 
 /// Both sides are encoded, so that a default may be stated or left out.
-bool agrees_with_member_bytes(const json_object& given, const struct_info& format,
+bool agrees_with_member_bytes(const nlohmann::json& given, const struct_info& format,
                               bytes_view bytes) {
-  given.allow_only({"version", "value", "error"});
-  const std::optional<std::int16_t> version = given.integer<std::int16_t>("version");
-  if (bytes.size() < 2) return !version && given.find("value") == nullptr;
-  if (version != big_endian_at<std::int16_t>(bytes, 0)) return false;
-  if (given.find("value") == nullptr) return given.find("error") != nullptr;
+  const bool has_value = given.contains("value") && !given["value"].is_null();
+  if (bytes.size() < 2) return !given.contains("version") && !has_value;
+  const auto version = big_endian_at<std::int16_t>(bytes, 0);
+  if (!given.contains("version") || given["version"] != version) return false;
 
-  const api_version known{std::min(*version, format.versions.max)};
+  const api_version known{std::min(version, format.versions.max)};
+  byte_buffer scratch;
   byte_buffer text;
   json_writer json(text);
-  if (!write_json(json, format, bytes.substr(2), known)) return false;
+  if (!write_json(json, format, member_fields(format, bytes, scratch), known)) return !has_value;
+  const auto shown = parse_json(text);
   byte_buffer actual;
-  value_at(given.path(),
-           encode_json(actual, format, value_at(given.path(), parse_json(text)), known));
   byte_buffer stated;
-  value_at(given.path_of("value"), encode_json(stated, format, *given.find("value"), known));
-  return stated.view() == actual.view();
+  return has_value && shown && encode_json(actual, format, *shown, known) &&
+         encode_json(stated, format, given["value"], known) && stated.view() == actual.view();
 }
 
 nlohmann::json as_base64(bytes_view bytes) {
@@ -114,8 +114,10 @@ void body_settler::settle_expansion(nlohmann::json& object, const std::string& p
     object[name] = as_base64(built);
   } else if (format == nullptr) {
     check_batches(parent, key, field, *bytes);
-  } else if (!agrees_with_member_bytes({*expansion, place}, *format, *bytes)) {
-    refuse_difference(place, field);
+  } else if (!agrees_with_member_bytes(*expansion, *format, *bytes)) {
+    // With no CRC, nothing shows which of the two was edited.
+    note_once(field, place + ": left out, since it differs from the bytes in " + name +
+                         "; remove those to have it built");
   }
   object.erase(key);
 }

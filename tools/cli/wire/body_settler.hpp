@@ -14,7 +14,7 @@
 namespace kwire::cli {
 
 /// `encode_json` reads no `<field>Expanded`, and drops an ignorable field that the version lacks.
-/// Here an expansion alone becomes its field's bytes, and one beside bytes has to agree with them.
+/// Here an expansion alone becomes its field's bytes, and one beside bytes is compared with them.
 class body_settler {
  public:
   using note_taker = std::function<void(const std::string&)>;
