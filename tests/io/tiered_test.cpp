@@ -106,10 +106,42 @@ TEST_CASE("epochs that only remote segments had are never given up") {
   }
   std::filesystem::remove(scratch.epochs);
   CHECK(failure(partition_writer::open(scratch.partition, forced)).path() == scratch.epochs);
+}
 
-  put_file(scratch.epochs, "junk");
+TEST_CASE("lost epochs are refused wherever the files leave it open that a partition is tiered") {
+  const tiered_log scratch;
   std::filesystem::remove(scratch.checkpoint);
+  SUBCASE("a copy of a broker's partition, alone") {
+    ok(ok(partition_writer::open(scratch.partition, {.topic_id = uuid{1, 2}})).close());
+  }
+  SUBCASE("a broker's directory that has lost its checkpoint") {
+    put_file(scratch.root + "/meta.properties", "");
+  }
+  SUBCASE("a broker with tiers that died before it listed the partition") {
+    put_file(scratch.checkpoint, "0\n0\n");
+    std::filesystem::create_directory(scratch.root + "/remote-log-index-cache");
+  }
+  put_file(scratch.epochs, "junk");
   CHECK(failure(partition_writer::open(scratch.partition, forced)).path() == scratch.epochs);
+  std::filesystem::remove(scratch.epochs);
+  CHECK(failure(partition_writer::open(scratch.partition, forced)).path() == scratch.epochs);
+  CHECK(!std::filesystem::exists(scratch.epochs));
+}
+
+TEST_CASE("a first local epoch of 0 is that of every remote segment too") {
+  const scratch_log scratch;
+  partition_writer log = ok(partition_writer::open(scratch.partition));
+  for (const std::int32_t epoch : {0, 0, 3}) {
+    ok(log.roll());
+    ok(log.append_as_leader(make_batch({}), epoch));
+  }
+  ok(log.close());
+  ok(detail::segment_files{scratch.partition, 0}.remove());
+  put_file(scratch.root + "/log-start-offset-checkpoint", "0\n1\norders 0 0\n");
+  const std::string epochs = scratch.path(0, file_kind::leader_epoch_checkpoint);
+  put_file(epochs, "junk");
+  ok(ok(partition_writer::open(scratch.partition, forced)).close());
+  CHECK(contents_of(epochs) == "0\n2\n0 0\n3 2\n");
 }
 
 TEST_CASE("damaged epochs are mended if those of the remote segments can be read") {
@@ -123,15 +155,37 @@ TEST_CASE("damaged epochs are mended if those of the remote segments can be read
 
 TEST_CASE("the epochs of a partition that is not tiered are rebuilt from all of its segments") {
   const tiered_log scratch;
-  put_file(scratch.checkpoint, "0\n0\n");
-  SUBCASE("damaged") {
-    put_file(scratch.epochs, "junk");
+  std::filesystem::remove(scratch.checkpoint);
+  partition_options options = forced;
+  SUBCASE("a program's own, with no topic id") {}
+  SUBCASE("a program's own, with its topic id") {
+    options.topic_id = uuid{1, 2};
   }
-  SUBCASE("missing") {
-    std::filesystem::remove(scratch.epochs);
+  SUBCASE("a broker's, which does not list it") {
+    put_file(scratch.root + "/meta.properties", "");
+    put_file(scratch.checkpoint, "0\n0\n");
   }
-  ok(ok(partition_writer::open(scratch.partition, forced)).close());
+  SUBCASE("a broker's with tiers, which stopped without listing it") {
+    std::filesystem::create_directory(scratch.root + "/remote-log-index-cache");
+    put_file(scratch.root + "/.kafka_cleanshutdown", "");
+    put_file(scratch.checkpoint, "0\n0\n");
+  }
+  put_file(scratch.epochs, "junk");
+  ok(ok(partition_writer::open(scratch.partition, options)).close());
   CHECK(contents_of(scratch.epochs) == "0\n2\n4 20\n6 30\n");
+
+  std::filesystem::remove(scratch.epochs);
+  options.may_cut = cut_policy::torn_tail;
+  ok(ok(partition_writer::open(scratch.partition, options)).close());
+  CHECK(contents_of(scratch.epochs) == "0\n2\n4 20\n6 30\n");
+}
+
+TEST_CASE("a writer that died between removing segments and cutting their epochs opens whole") {
+  const tiered_log scratch;
+  std::filesystem::remove(scratch.checkpoint);
+  const partition_writer log = ok(partition_writer::open(scratch.partition));
+  CHECK(log.start_offset() == 20);
+  CHECK(log.end_offset() == 40);
 }
 
 TEST_CASE("recovery keeps what is known of remote producers, even without their snapshot") {

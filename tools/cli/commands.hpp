@@ -96,6 +96,7 @@ struct repair_options {
   std::vector<std::string> paths;
   bool applies = false;
   bool cuts_sound_batches = false;
+  bool is_not_tiered = false;
   std::int32_t index_interval = 4096;
   limits bounds;
 };

@@ -215,6 +215,8 @@ void add_repair(CLI::App& app, action& chosen) {
   command.add_flag("--apply", options.applies, "Carry out the plan, and not only print it");
   command.add_flag("--cut-sound-batches", options.cuts_sound_batches,
                    "Cut at the first damage even if sound batches follow it");
+  command.add_flag("--not-tiered", options.is_not_tiered,
+                   "Take it that no segment is in tiered storage");
   command
       .add_option("--index-interval", options.index_interval,
                   "The topic's index.interval.bytes (default 4096)")

@@ -8,8 +8,9 @@ import struct
 import unittest
 from base64 import urlsafe_b64decode
 
+from batches import batch
 from command import objects
-from disk import DiskTest, batch, contents, last_log, segment
+from disk import DiskTest, contents, flip, last_log, overwrite, segment
 from edits import (
     CACHE,
     EPOCHS,
@@ -195,11 +196,40 @@ class Tiered(StartUpTest):
         self.assertEqual((data / EPOCHS).read_text(), epochs)
         self.assertEqual(self.verify("--strict", data), [])
 
-    def test_damaged_epochs_are_not_rebuilt_from_local_batches(self):
+    def test_so_they_do_before_the_checkpoint_lists_the_partition(self):
+        data = self.tiered(remove(EPOCHS), write(STARTS, "0\n1\ntrimmed 0 3\n"))
+        self.assertEqual(self.kinds(data, status=1), [("fault", "leader-epoch-checkpoint")])
+
+    def test_lost_epochs_are_not_rebuilt_from_local_batches(self):
+        for step in (write(EPOCHS, "junk"), write(EPOCHS), remove(EPOCHS)):
+            data = self.tiered(step, remove(in_codecs(100, "index")), write(".lock"))
+            overwrite(data / in_codecs(100, "log"), 12, struct.pack(">i", 4))  # Its first epoch.
+            alone = shutil.copytree(data / "codecs-0", data.with_suffix(".alone") / "codecs-0")
+            for path in (data, data / "codecs-0", alone):
+                before = contents(path)
+                self.kwire("repair", "--apply", path, status=1)
+                self.assertIn("offsets 0 to 99 may be in tiered storage", self.errors)
+                self.assertTrue(contents(path) == before)
+            self.kwire("repair", "--apply", "--not-tiered", alone)
+            self.assertRegex((alone.parent / EPOCHS).read_text(), r"^0\n\d+\n\d+ 100\n")
+
+    def test_a_first_epoch_of_0_reaches_back_to_the_start(self):
         data = self.tiered(write(EPOCHS, "junk"))
-        self.kwire("repair", "--apply", data, status=1)
-        self.assertIn("tiered storage", self.errors)
-        self.assertEqual((data / EPOCHS).read_text(), "junk")
+        self.kwire("repair", "--apply", data)
+        self.assertEqual((data / EPOCHS).read_text(), "0\n1\n0 0\n")
+        self.assertEqual(self.verify("--strict", data), [])
+
+    def test_segments_that_may_have_been_uploaded_are_not_cut(self):
+        data = self.tiered(write(".lock"))
+        flip(data / in_codecs(100, "log"), 65)
+        alone = shutil.copytree(data / "codecs-0", self.folder / "alone" / "codecs-0")
+        for path in (data, alone):
+            before = contents(path)
+            self.kwire("repair", "--apply", "--cut-sound-batches", path, status=1)
+            self.assertIn("tiered storage may have sound copies", self.errors)
+            self.assertTrue(contents(path) == before)
+        self.kwire("repair", "--apply", "--cut-sound-batches", "--not-tiered", alone)
+        self.assertEqual((alone.parent / EPOCHS).read_text(), "0\n1\n0 0\n")
 
     def test_what_stops_a_broker_in_the_cache(self):
         for name in ("notes.txt", f"50_{OTHER_ID}.index"):

@@ -74,15 +74,6 @@ void check_between_segments(const folder& partition, const partition_context& co
   }
 }
 
-std::optional<std::int64_t> start_of_epochs(const folder& partition, const limits& bounds) {
-  const auto text =
-      read_stored_file(partition.path_of({file_kind::leader_epoch_checkpoint}), bounds);
-  if (!text) return std::nullopt;
-  const auto epochs = read_leader_epoch_checkpoint(*text);
-  if (!epochs || epochs->empty()) return std::nullopt;
-  return epochs->front().start_offset;
-}
-
 /// Retention and DeleteRecords cut the leader epochs at the new start, so those say where it is.
 void check_before_segments(const folder& partition, const partition_context& context,
                            const limits& bounds, std::vector<finding>& found) {
@@ -90,7 +81,8 @@ void check_before_segments(const folder& partition, const partition_context& con
   const std::int64_t base = log.name.offset;
   const std::optional<std::int64_t> first_epoch = start_of_epochs(partition, bounds);
   if (context.is_tiered) {
-    const std::int64_t start = context.start_offset.value_or(base);
+    // A broker starts a tiered partition that its checkpoint does not list at 0.
+    const std::int64_t start = context.start_offset.value_or(first_epoch ? base : 0);
     const std::int64_t covered = std::min(first_epoch.value_or(base), base);
     if (start >= covered) return;
     const finding lost{severity::fault, effect::serves_less,
@@ -109,6 +101,15 @@ void check_before_segments(const folder& partition, const partition_context& con
 }
 
 }  // namespace
+
+std::optional<std::int64_t> start_of_epochs(const folder& partition, const limits& bounds) {
+  const auto text =
+      read_stored_file(partition.path_of({file_kind::leader_epoch_checkpoint}), bounds);
+  if (!text) return std::nullopt;
+  const auto epochs = read_leader_epoch_checkpoint(*text);
+  if (!epochs || epochs->empty()) return std::nullopt;
+  return epochs->front().start_offset;
+}
 
 partition_context context_of(const folder& partition, const log_directory& directory,
                              const broker& owner) {

@@ -28,6 +28,9 @@ struct partition_context {
 partition_context context_of(const folder& partition, const log_directory& directory,
                              const broker& owner);
 
+/// Where its first leader epoch starts. Nothing if their file is missing, damaged or lists none.
+std::optional<std::int64_t> start_of_epochs(const folder& partition, const limits& bounds);
+
 void check_for_missing_records(const folder& partition, const partition_context& context,
                                const segment_ends& ends, const limits& bounds,
                                std::vector<finding>& found);

@@ -10,6 +10,7 @@
 #include "disk/acting_user.hpp"
 #include "disk/folders.hpp"
 #include "disk/kept_bytes.hpp"
+#include "disk/missing_records.hpp"
 #include "disk/small_files.hpp"
 #include "disk/start_up.hpp"
 
@@ -31,6 +32,20 @@ const folder* partition_for(const std::vector<folder>& folders, const std::files
     return is_beside || (place.partition && place.path / path.filename() == path);
   });
   return found == folders.end() ? nullptr : &*found;
+}
+
+/// Whether its start offset or its epochs show that segments may have gone to tiered storage.
+bool shows_tiers(const folder& partition, const limits& bounds) {
+  const std::string directory = partition.path.string();
+  const std::int64_t first = partition.logs().front().name.offset;
+  const auto line =
+      detail::read_checkpoint_line(directory, file_kind::log_start_checkpoint, bounds);
+  // A broker lists any other partition only if it starts inside a segment. A backup lists them all.
+  if (line && line->offset && *line->offset <= first &&
+      detail::is_broker_directory(log_directory_of(directory))) {
+    return true;
+  }
+  return start_of_epochs(partition, bounds).value_or(first) < first;
 }
 
 class repairer {
@@ -158,12 +173,12 @@ class repairer {
         .start_offset = 0,
         .recovery_point = first,
         .may_cut = options_.cuts_sound_batches ? cut_policy::any_damage : cut_policy::torn_tail};
-    const recovery_plan plan = value_of(plan_recovery(directory, settings));
-    if (plan.cut && !plan.cut->is_torn_tail && !options_.cuts_sound_batches) {
-      throw data_failure(plan.cut->reason.message() + "; this is not a torn tail, and only " +
-                         "--cut-sound-batches cuts the " + std::to_string(plan.cut->size) +
-                         " bytes from here on");
+    // Sound epochs are kept whole even so, since a start offset would cut them.
+    if (options_.is_not_tiered && !start_of_epochs(partition, options_.bounds)) {
+      settings.start_offset = partition.logs().front().name.offset;
     }
+    const recovery_plan plan = value_of(plan_recovery(directory, settings));
+    if (plan.cut) check_cut(partition, *plan.cut);
     print_plan(partition, plan);
     if (!options_.applies) return;
 
@@ -174,6 +189,21 @@ class repairer {
     value_of(value_of(partition_writer::open(directory, settings)).close());
     say("repaired " + directory + ", which ends before offset " + std::to_string(plan.end_offset));
     report_other_damage(partition);
+  }
+
+  void check_cut(const folder& partition, const log_cut& cut) const {
+    if (cut.is_torn_tail) return;
+    if (!options_.cuts_sound_batches) {
+      throw data_failure(cut.reason.message() + "; this is not a torn tail, and only " +
+                         "--cut-sound-batches cuts the " + std::to_string(cut.size) +
+                         " bytes from here on");
+    }
+    // Only closed segments are uploaded.
+    if (cut.later_segments.empty() || options_.is_not_tiered) return;
+    if (!shows_tiers(partition, options_.bounds)) return;
+    throw data_failure(cut.reason.message() + "; tiered storage may have sound copies of what " +
+                       "would be cut, and a broker gives up those past the end of its log; copy " +
+                       "the partition from another replica, or add --not-tiered");
   }
 
   void print_plan(const folder& partition, const recovery_plan& plan) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <kwire/io/detail/partition_contents.hpp>
+#include <kwire/io/partition_lock.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
 
@@ -49,6 +50,20 @@ inline std::vector<leader_epoch_entry> legible_epochs(std::string_view text) {
   return entries;
 }
 
+/// Whether the files show that a partition has no remote segments, given that it has no line in
+/// `log-start-offset-checkpoint`. `has_checkpoint` is whether that file could be read.
+inline bool is_known_to_be_local(const partition_contents& log, bool has_checkpoint) {
+  const std::string top = log_directory_of(log.directory);
+  const bool has_tiers = exists(join_path(top, "remote-log-index-cache"));
+  // A broker lists every tiered partition there, but only once a minute and as it stops.
+  if (has_checkpoint) return !has_tiers || exists(path_of(top, {file_kind::clean_shutdown}));
+  if (has_tiers || is_broker_directory(top)) return false;
+  // It may be a copy that goes back to a broker, unless the program keeps it as its own topic's.
+  // Remote segments are found by topic id, so a partition that has none has no such segments.
+  return log.options.topic_id.has_value() ||
+         !exists(path_of(log.directory, {file_kind::partition_metadata}));
+}
+
 /// The epochs below the first local segment, which a rebuilt file has to start with. Fails if there
 /// may be some that cannot be known. `damaged` is the file's text, or nothing if it is missing.
 inline file_result<leader_epoch_cache> epochs_before_segments(
@@ -65,28 +80,21 @@ inline file_result<leader_epoch_cache> epochs_before_segments(
   const std::int64_t start = line.offset.value_or(0);
   if (first <= start) return leader_epoch_cache();
 
-  if (!damaged) {
-    if (!line.offset) return leader_epoch_cache();
-    return file_error({errc::bad_value,
-                       "it is missing, and without it a broker deletes offsets {} to {} from "
-                       "tiered storage; copy it from another replica or, if the topic is not "
-                       "tiered, remove the partition's line from log-start-offset-checkpoint",
-                       start, first - 1},
-                      log.epochs_path());
+  leader_epoch_cache earlier(legible_epochs(damaged.value_or("")));
+  if (first_local && earlier.epoch_at(first_local->start_offset) == first_local->epoch) {
+    earlier.truncate_from_end(first);
+    return earlier;
   }
-  leader_epoch_cache legible(legible_epochs(*damaged));
-  if (first_local && legible.epoch_at(first_local->start_offset) == first_local->epoch) {
-    legible.truncate_from_end(first);
-    return legible;
+  if (!line.offset && is_known_to_be_local(log, line.has_file)) return leader_epoch_cache();
+  if (first_local && first_local->epoch == 0) {
+    // Epochs never fall, so every earlier batch has this one too.
+    const std::array<leader_epoch_entry, 1> only{{{0, (std::max)(start, std::int64_t{0})}}};
+    return leader_epoch_cache(only);
   }
-  // A broker lists every tiered partition there, but only once a minute.
-  const bool has_tiers =
-      exists(join_path(log_directory_of(log.directory), "remote-log-index-cache"));
-  if (line.has_file && !line.offset && !has_tiers) return leader_epoch_cache();
   return file_error({errc::bad_value,
-                     "it is damaged, and offsets {} to {} may be in tiered storage, from which a "
-                     "broker deletes what has no epoch here; copy it from another replica or, if "
-                     "the topic is not tiered, remove it",
+                     "it is damaged or missing, and offsets {} to {} may be in tiered storage, "
+                     "from which a broker deletes what has no epoch here; copy it from another "
+                     "replica or, if the topic is not tiered, run kwire repair --not-tiered",
                      start, first - 1},
                     log.epochs_path());
 }
