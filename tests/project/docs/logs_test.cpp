@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include <kwire/compression/all_codecs.hpp>
+#include <kwire/io/partition_cursor.hpp>
 #include <kwire/io/partition_reader.hpp>
 #include <kwire/io/partition_writer.hpp>
 #include <kwire/io/segment_scanner.hpp>
@@ -30,6 +31,24 @@ kwire::file_result<> copy_partition(const std::string& directory, kwire::byte_bu
     offset = slice->next_offset;
   }
   return {};
+}
+
+kwire::file_result<> print_committed(const std::string& directory, std::ostream& out) {
+  kwire::all_codecs codecs;
+  auto cursor = kwire::partition_cursor::open(
+      directory, {.read_committed = true, .partition = {.codecs = codecs}});
+  if (!cursor) return cursor.error();
+  const auto print = [&](const kwire::record_view& record) {
+    if (record.offset >= cursor->first_wanted_offset()) out << record.offset << '\n';
+  };
+  kwire::byte_buffer scratch;
+  while (true) {
+    const auto batch = cursor->next();
+    if (!batch) return batch.error();
+    if (!batch->has_value()) return {};
+    const auto visited = (*batch)->for_each_record(print, codecs, scratch);
+    if (!visited) return cursor->locate(visited.error());
+  }
 }
 
 kwire::file_result<> print_key(const std::string& path, std::string_view key, std::ostream& out) {
@@ -69,6 +88,18 @@ TEST_CASE("logs: write, read and plan a recovery") {
   std::ostringstream report;
   ok(report_damage(scratch.partition, report));
   CHECK(report.str().starts_with("4 bytes would go. " + scratch.path(0)));
+}
+
+TEST_CASE("logs: read what is committed") {
+  using namespace kwire::test;
+  const scratch_log scratch;
+  std::filesystem::create_directory(scratch.partition);
+  put_file(scratch.path(0), make_batch(in_transaction(0, 1)) + make_batch(in_transaction(1, 2)));
+  put_file(scratch.path(2), make_marker(2, 1, false) + make_marker(3, 2, true) +
+                                make_batch(in_transaction(4, 1)) + make_batch({.base_offset = 5}));
+  std::ostringstream offsets;
+  ok(print_committed(scratch.partition, offsets));
+  CHECK(offsets.str() == "1\n");
 }
 
 TEST_CASE("logs: find a key in one segment") {
