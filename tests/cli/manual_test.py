@@ -31,6 +31,7 @@ class Recipes(CommandTest):
         for name, log in (("orders-0", orders), ("__consumer_offsets-12", b"")):
             (self.folder / "data" / name).mkdir(parents=True)
             self.file(f"data/{name}/{0:020}.log", log)
+        self.file("data/replication-offset-checkpoint", b"0\n1\norders 0 %d\n" % len(VALUES))
 
     def follow(self, recipe):
         path = f"{Path(KWIRE).parent}:{os.environ['PATH']}"

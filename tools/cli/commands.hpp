@@ -52,9 +52,35 @@ struct dump_options {
   std::optional<std::string> from_time;
   std::optional<std::string> to_time;
   std::optional<std::string> key;
+  std::optional<std::uint64_t> last;  ///< How many records of each partition.
+  std::optional<std::string> format;
+  bool is_committed = false;
+  bool follows = false;
   limits bounds;
 };
 void run_dump(const dump_options& options, console& screen);
+
+/// Numbers stay text, since Kafka's tool reads each only when it comes to a file that needs it.
+struct dump_log_options {
+  std::string files;                 ///< With commas between them.
+  std::vector<std::string> ignored;  ///< Arguments that belong to no flag.
+  bool prints_data = false;
+  bool iterates_deeply = false;
+  bool skips_record_metadata = false;
+  bool verifies_only = false;
+  bool checks_sanity_only = false;
+  bool decodes_offsets = false;
+  bool decodes_transactions = false;
+  bool decodes_cluster_metadata = false;
+  bool decodes_remote_metadata = false;
+  bool decodes_share_state = false;
+  std::optional<std::string> key_decoder;  ///< A Java class, or empty for the default.
+  std::optional<std::string> value_decoder;
+  std::string max_bytes = "2147483647";
+  std::string max_message_size = "5242880";
+  limits bounds;
+};
+void run_dump_log(const dump_log_options& options, console& screen);
 
 /// What the commands that replay a cluster's logs have in common.
 struct state_options {

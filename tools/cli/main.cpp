@@ -126,8 +126,15 @@ void add_dump(CLI::App& app, action& chosen) {
   command
       .add_option("PATH", options.paths, "Files, partitions, log directories, or - for a piped log")
       ->required();
-  command.add_flag("--json", options.as_json, "Print JSON lines");
-  command.add_flag("--no-records", options.omits_records, "Print batches without their records");
+  auto* json = command.add_flag("--json", options.as_json, "Print JSON lines");
+  auto* no_records = command.add_flag("--no-records", options.omits_records,
+                                      "Print batches without their records");
+  command
+      .add_option("--format", options.format,
+                  "Print records alone, by kcat's tokens: %s %S %R %k %K %T %h %t %p %o")
+      ->type_name("TEXT")
+      ->excludes(json, no_records);
+  command.add_flag("--follow", options.follows, "Wait for more records, and print them too");
   command.add_flag("--show-secrets", options.shows_secrets,
                    "In text, show credentials and the values of settings");
   command.add_option("--topic", options.topic, "Decode records as those of this internal topic")
@@ -145,10 +152,17 @@ void add_dump(CLI::App& app, action& chosen) {
           "--key", [&options](const std::string& text) { options.key = text; },
           "Only records with this key, or with this value in a decoded key")
       ->group("Filters");
+  command.add_flag("--committed", options.is_committed, "Only what a read_committed consumer gets")
+      ->group("Filters");
+  command.add_option("--last", options.last, "Only the last N records of each partition")
+      ->check(CLI::Range(std::int64_t{0}, std::int64_t{INT64_MAX}).description(""))
+      ->type_name("N")
+      ->group("Filters");
   add_disk_limits(command, options.bounds);
   command.footer(R"(Examples:
   kwire dump data/orders-0 --from-time 2024-05-17T09:30 --key customer-7
   kwire dump data/__consumer_offsets-12
+  kwire dump data/orders-0 --committed --last 10 --follow --format '%o %k %s\n'
   kwire dump --json data/orders-0 | jq -c 'select(.type == "record") | {offset, key, value}'
   zcat 00000000000000000000.log.gz | kwire dump -)");
 }
@@ -193,6 +207,57 @@ void add_transactions(CLI::App& app, action& chosen) {
   command.add_flag("--hanging", options.shows_only_hanging, "Only those that hang, or may")
       ->excludes(command.add_flag("--list", options.lists, "The state of each transactional id"));
   command.footer("Examples:\n  kwire transactions data-1 data-2 data-3");
+}
+
+void add_dump_log_decoders(CLI::App& command, dump_log_options& options) {
+  const auto add_topic = [&](const char* flag, bool& is_set, const std::string& topic) {
+    command.add_flag(flag, is_set, "Print records as those of " + topic)->group("Decoders");
+  };
+  add_topic("--offsets-decoder", options.decodes_offsets, "__consumer_offsets");
+  add_topic("--transaction-log-decoder", options.decodes_transactions, "__transaction_state");
+  add_topic("--cluster-metadata-decoder", options.decodes_cluster_metadata, "__cluster_metadata");
+  add_topic("--remote-log-metadata-decoder", options.decodes_remote_metadata,
+            "__remote_log_metadata");
+  add_topic("--share-group-state-decoder", options.decodes_share_state, "__share_group_state");
+  const auto add_class = [&](const std::string& part, std::optional<std::string>& name) {
+    command
+        .add_option_function<std::string>(
+            "--" + part + "-decoder-class", [&name](const std::string& text) { name = text; },
+            "Print each " + part + " as this class of org.apache.kafka.tools.api does")
+        ->expected(0, 1)
+        ->type_name("CLASS")
+        ->group("Decoders");
+  };
+  add_class("key", options.key_decoder);
+  add_class("value", options.value_decoder);
+}
+
+void add_dump_log(CLI::App& app, action& chosen) {
+  CLI::App& command = *app.add_subcommand("dump-log", "Print what Kafka's kafka-dump-log does");
+  auto& options = run_with_options(command, chosen, run_dump_log);
+  command.add_option("--files", options.files, "Logs, indexes and snapshots, with commas between")
+      ->type_name("FILE,...")
+      ->required();
+  command.add_option("IGNORED", options.ignored)->group("");
+  command.add_flag("--deep-iteration", options.iterates_deeply, "Print a line for each record");
+  command.add_flag("--print-data-log", options.prints_data, "Also print keys and values");
+  command.add_flag("--skip-record-metadata", options.skips_record_metadata,
+                   "Print only the key and the value of a record");
+  command.add_flag("--verify-index-only", options.verifies_only,
+                   "Compare an index with its log, and print no entries");
+  command.add_flag("--index-sanity-check", options.checks_sanity_only,
+                   "Check an index only as a starting broker does");
+  command.add_option("--max-bytes", options.max_bytes, "Read no more than this of each log")
+      ->type_name("BYTES");
+  command
+      .add_option("--max-message-size", options.max_message_size,
+                  "The largest batch that an index may point at (default 5242880)")
+      ->type_name("BYTES");
+  add_dump_log_decoders(command, options);
+  add_disk_limits(command, options.bounds);
+  command.footer(R"(Examples:
+  kwire dump-log --print-data-log --files data/orders-0/00000000000000000000.log
+  kwire dump-log --offsets-decoder --files data/__consumer_offsets-12/00000000000000000000.log)");
 }
 
 void add_verify(CLI::App& app, action& chosen) {
@@ -255,7 +320,7 @@ void read_values_literally(CLI::App& command) {
   for (CLI::Option* option : command.get_options()) {
     const std::string type = option->get_type_name();
     if (type == "N" || type == "PORT" || type == "SIZE") option->transform(without_leading_zeros);
-    if (option->get_name() != "--key") option->check(not_empty);
+    if (option->get_name() != "--key" && type != "CLASS") option->check(not_empty);
   }
 }
 
@@ -313,6 +378,7 @@ Exit status: 0 fine, 1 the data is bad or unreadable, 2 wrong usage.)");
   add_decode(app, chosen);
   add_encode(app, chosen);
   add_dump(app, chosen);
+  add_dump_log(app, chosen);
   add_metadata(app, chosen);
   add_groups(app, chosen);
   add_transactions(app, chosen);
@@ -329,7 +395,7 @@ Exit status: 0 fine, 1 the data is bad or unreadable, 2 wrong usage.)");
     return perform([&text](console& screen) { screen.out.write(text.str()); });
   } catch (const CLI::ParseError& mistake) {
     console().note(std::string(mistake.what()) + "; try --help");
-    return wrong_usage;
+    return app.got_subcommand("dump-log") ? bad_data : wrong_usage;  // As Kafka's tool does.
   }
   if (chosen) return perform(chosen);
   std::fputs(app.help().c_str(), stderr);

@@ -45,8 +45,11 @@ class Scale(DiskTest):
         partition = self.folder / f"size-{size}"
         partition.mkdir()
         write_log(partition / segment(0), size)
-        commands = ("repair --apply", "verify", "dump", "dump --json")
-        return {command: self.cost(*command.split(), partition) for command in commands}
+        commands = ("repair --apply", "verify", "dump", "dump --json", "dump --last=10")
+        commands += ("dump --committed --format=%s",)
+        costs = {command: self.cost(*command.split(), partition) for command in commands}
+        files = f"--files={partition / segment(0)}"
+        return costs | {"dump-log": self.cost("dump-log", "--print-data-log", files)}
 
     def test_ten_times_the_input(self):
         small, large = self.costs(100 << 20), self.costs(1 << 30)
