@@ -187,7 +187,8 @@ TEST_CASE("a broker that does not answer is overdue, and then reported") {
   CHECK(test.reader.is_overdue(1, test.now));
   test.reader.on_disconnect(1, test.now);
   CHECK(test.only_error().cause() ==
-        "cannot read t-0: no broker has served it for 60000 ms, last with NETWORK_EXCEPTION");
+        "cannot read t-0: no broker has served it for 60000 ms, last with NETWORK_EXCEPTION: the "
+        "connection to broker 1 failed");
   CHECK_FALSE(test.reader.is_paused(t0));
 }
 

@@ -90,14 +90,14 @@ TEST_CASE("answers that bring no progress are paced, and then reported") {
   SUBCASE("a reset that is never answered") {
     test.offsets = {};
     always({{.error_code = error_code::offset_out_of_range}});
-    last = "UNKNOWN_SERVER_ERROR";
+    last = "UNKNOWN_SERVER_ERROR: the answer to ListOffsets leaves a partition out";
   }
   SUBCASE("a session that is never found") {
     test.on_fetch = [&](std::int32_t broker) {
       const fetch_response lost{.error_code = error_code::fetch_session_id_not_found};
       test.reader.on_response(broker, lost, test.now);
     };
-    last = "FETCH_SESSION_ID_NOT_FOUND";
+    last = "FETCH_SESSION_ID_NOT_FOUND: Fetch failed";
   }
   SUBCASE("brokers that each name the other as the new leader") {
     test.on_fetch = [&test, epoch = 0](std::int32_t broker) mutable {
@@ -105,7 +105,7 @@ TEST_CASE("answers that bring no progress are paced, and then reported") {
                     .current_leader = {3 - broker, ++epoch}}},
                   broker);
     };
-    last = "NOT_LEADER_OR_FOLLOWER";
+    last = "NOT_LEADER_OR_FOLLOWER: Fetch failed";
   }
   CHECK(test.run() < 200);
   CHECK(test.errors ==

@@ -99,7 +99,9 @@ struct scripted_consumer {
   std::function<void(fetched_records&)> on_records = [this](fetched_records& records) {
     for (const record_view& record : records) seen.push_back(record.offset);
   };
-  metadata_cache cache;
+  std::vector<event_type> observed;
+  metadata_cache cache{
+      {.observer = [this](const client_event& each) { observed.push_back(each.type); }}};
   consumer reader;
 };
 

@@ -200,7 +200,7 @@ TEST_CASE("a refusal of the heartbeat is fatal, and carries the broker's words")
   test.exchange<consumer_group_heartbeat_request>(
       {.error_code = error_code::unsupported_assignor, .error_message = "try range"});
   CHECK(test.member.fatal_error()->message() ==
-        "group g: the coordinator refused a heartbeat: try range (UNSUPPORTED_ASSIGNOR)");
+        "ConsumerGroupHeartbeat failed for group g: try range (UNSUPPORTED_ASSIGNOR)");
 }
 
 }  // namespace

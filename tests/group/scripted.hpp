@@ -150,7 +150,10 @@ struct scripted_member {
   event_list events;
   std::vector<partition_offset> positions;
   std::function<void()> while_revoking = [] {};
-  metadata_cache cache;
+  bool is_drained = true;
+  std::vector<event_type> observed;
+  metadata_cache cache{
+      {.observer = [this](const client_event& each) { observed.push_back(each.type); }}};
   consumer_group_member member;
 
  private:
@@ -181,7 +184,8 @@ struct scripted_member {
                   note_release("revoked", names);
                 },
             .on_lost = [this](const auto& names) { note_release("lost", names); },
-            .positions = [this] { return positions; }};
+            .positions = [this] { return positions; },
+            .on_revoking = [this](const auto& /*names*/) { return is_drained; }};
   }
 };
 

@@ -25,6 +25,7 @@ enum class event_type : std::uint8_t {
   assigned,           ///< A group gave this member `partitions`.
   revoked,            ///< This member gave up `partitions` in good order.
   lost,               ///< This member lost `partitions` without warning.
+  offset_reset,       ///< `partitions` go where `auto_offset_reset` says, because of `error`.
 };
 
 /// One thing that a client did. It borrows, and is valid during the call that it is passed to. It

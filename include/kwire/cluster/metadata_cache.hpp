@@ -22,6 +22,7 @@
 #include <kwire/cluster/detail/request_sender.hpp>
 #include <kwire/cluster/detail/retry_timer.hpp>
 #include <kwire/cluster/detail/throttle.hpp>
+#include <kwire/cluster/detail/topic_listing.hpp>
 #include <kwire/cluster/outgoing.hpp>
 #include <kwire/cluster/time.hpp>
 #include <kwire/messages/metadata.hpp>
@@ -228,6 +229,7 @@ class metadata_cache : public detail::request_sender {
     if (!detail::text_of(response.cluster_id).empty()) cluster_id_ = owned(response.cluster_id);
     controller_id_ = response.controller_id;
     ++revision_;
+    if (asks_for_listing_ && listing_.users > 0) listing_.update(response);
     bool has_news = false;
     for (const auto& topic : response.topics) {
       const auto found = topic.name ? topics_.find(std::string_view(*topic.name)) : topics_.end();
@@ -256,6 +258,8 @@ class metadata_cache : public detail::request_sender {
   }
 
  private:
+  friend detail::all_topics_lease;
+
   /// Far above any real cluster. It bounds the time and the memory that a list of brokers costs.
   static constexpr std::size_t most_brokers = 10'000;
 
@@ -268,7 +272,8 @@ class metadata_cache : public detail::request_sender {
     time_point behind_since = never;                // Since when answers have had older epochs.
     std::uint64_t answered_in = 0;                  // The revision of its last answer.
     std::size_t users = 0;
-    bool is_asked = false;  // Whether it was followed when the last request was made.
+    bool is_asked = false;  // Whether the last request was about it.
+    bool has_existed = false;
   };
 
   static bool has_index(std::size_t size, std::int32_t index) noexcept {
@@ -298,15 +303,20 @@ class metadata_cache : public detail::request_sender {
   }
 
   void name_topics(metadata_request& asked, api_version version) {
+    // A request for all topics creates none, and does not say why it leaves one out. So after it,
+    // those that have never been seen are asked for by name.
+    const bool is_follow_up = std::exchange(has_unlisted_topic_, false) && listing_.users > 0;
     // Before v4 a request cannot forbid creating what it names, but one for all topics names none.
     asks_for_all_ = !settings_.allow_auto_create_topics && version.value < 4 && !topics_.empty();
+    asks_for_listing_ = listing_.users > 0 && (asks_for_all_ || !is_follow_up);
     if (version.value >= 4) asked.allow_auto_topic_creation = settings_.allow_auto_create_topics;
+    const bool names_none = asks_for_all_ || asks_for_listing_;
     for (auto& [name, topic] : topics_) {
-      topic.is_asked = true;
-      if (!asks_for_all_) asked.topics->push_back({.name = name});
+      topic.is_asked = names_none || !is_follow_up || !topic.has_existed;
+      if (topic.is_asked && !names_none) asked.topics->push_back({.name = name});
     }
     // In v0 it is the empty list that means all.
-    if (asks_for_all_ && version.value >= 1) asked.topics.reset();
+    if (names_none && version.value >= 1) asked.topics.reset();
   }
 
   /// Deals with the topics that were asked for and not answered. Returns whether any changed.
@@ -314,7 +324,10 @@ class metadata_cache : public detail::request_sender {
     bool has_news = false;
     for (auto& [name, topic] : topics_) {
       if (!topic.is_asked || topic.answered_in == revision_) continue;
-      if (asks_for_all_ || topic.info.partitions.empty()) {
+      if (asks_for_listing_ && !asks_for_all_ && !topic.has_existed) {
+        has_unlisted_topic_ = true;
+        request_refresh();
+      } else if (asks_for_all_ || asks_for_listing_ || topic.info.partitions.empty()) {
         has_news |= update(topic, {.error_code = error_code::unknown_topic_or_partition}, now);
       } else {
         request_refresh();
@@ -355,6 +368,7 @@ class metadata_cache : public detail::request_sender {
       const bool is_gone = answer.error_code == error_code::unknown_topic_or_partition;
       if (is_gone && known.id.is_zero()) topic.before_error.clear();
     } else {
+      topic.has_existed = true;
       const bool is_same_topic = answer.id.is_zero() || answer.id == known.id;
       // Answers that stay behind for this long are about a new topic, whose birth we missed.
       const bool has_waited =
@@ -425,6 +439,7 @@ class metadata_cache : public detail::request_sender {
   std::int32_t controller_id_ = -1;
   std::optional<client_error> last_failure_;
   std::set<std::int32_t> strangers_;  // Those whose connection leads to another cluster.
+  detail::topic_listing listing_;
   std::uint64_t revision_ = 0;
 
   time_point refresh_at_ = detail::at_once;
@@ -433,6 +448,8 @@ class metadata_cache : public detail::request_sender {
   std::optional<std::int32_t> asked_broker_;
   bool has_unasked_topic_ = false;
   bool asks_for_all_ = false;
+  bool asks_for_listing_ = false;
+  bool has_unlisted_topic_ = false;
   bool trusts_epochs_ = false;
 };
 

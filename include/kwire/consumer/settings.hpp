@@ -34,6 +34,9 @@ struct consumer_settings {
   std::chrono::milliseconds retry_backoff_max_ms{1000};
   kwire::limits limits = {};  ///< For decompressing a batch.
   std::uint64_t seed = 0;     ///< For the jitter of the backoff.
+  /// Each record that the handler takes is in flight until `mark_done`. No commit passes it before,
+  /// and a revocation waits for it. Java has no such setting.
+  bool enable_mark_done = false;
 };
 
 }  // namespace KWIRE_NAMESPACE

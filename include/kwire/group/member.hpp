@@ -11,21 +11,27 @@
 
 #include <kwire/cluster/client_error.hpp>
 #include <kwire/cluster/detail/request_sender.hpp>
+#include <kwire/cluster/group_metadata.hpp>
 #include <kwire/cluster/metadata_cache.hpp>
 #include <kwire/cluster/topic_name.hpp>
 #include <kwire/group/detail/member/checks.hpp>
 #include <kwire/group/detail/member/classic_protocol.hpp>
 #include <kwire/group/detail/member/heartbeat_protocol.hpp>
 #include <kwire/group/detail/member/offset_exchange.hpp>
+#include <kwire/group/detail/member/reconciler.hpp>
 #include <kwire/group/member_settings.hpp>
 #include <kwire/group/rebalance_listener.hpp>
+#include <kwire/group/topic_pattern.hpp>
 
 namespace KWIRE_NAMESPACE {
 
-/// Give it connections of its own: the coordinator holds a JoinGroup for as long as a rebalance
-/// takes, and a fetch that waits for records would hold up its heartbeats.
+/// Joins a consumer group, tells a listener which partitions are its own, and commits offsets.
+/// Attach it to a `network_client`. If you drive it by hand, give it connections of its own: the
+/// coordinator holds a JoinGroup for as long as a rebalance takes, and a fetch that waits for
+/// records would hold up its heartbeats.
 class consumer_group_member : public detail::request_sender {
  public:
+  /// The APIs that a member speaks, and their versions.
   static constexpr const auto& apis = detail::member_apis;
 
   /// A variant of `outgoing` FindCoordinator, JoinGroup, SyncGroup, Heartbeat, LeaveGroup,
@@ -37,7 +43,7 @@ class consumer_group_member : public detail::request_sender {
                         rebalance_listener listener)
       : state_(cache, std::move(settings), std::move(listener)) {
     if (const auto fault = detail::find_fault(state_.settings)) {
-      state_.fail(error_code::invalid_config, *fault);
+      state_.fail(error_code::invalid_config, *fault, local_error::bad_settings);
     }
   }
 
@@ -45,7 +51,9 @@ class consumer_group_member : public detail::request_sender {
   consumer_group_member& operator=(const consumer_group_member&) = delete;
   ~consumer_group_member() = default;
 
-  /// Joins the group, or changes the subscription. No topics at all is the same as `leave`.
+  /// Joins the group, or replaces the subscription. No topics at all is the same as `leave`. It
+  /// fails for a name that no topic can have. A topic that does not exist shows in `take_errors`,
+  /// and is read if it comes.
   result<void, client_error> subscribe(std::vector<std::string> topics) {
     detail::precondition(!is_assigned_by_hand_,
                          "a member must leave between set_assignment and subscribe");
@@ -56,43 +64,51 @@ class consumer_group_member : public detail::request_sender {
       leave();
       return {};
     }
-    std::ranges::sort(topics);
-    topics.erase(std::unique(topics.begin(), topics.end()), topics.end());
-    if (!std::exchange(state_.is_leaving, false) && topics == state_.topics) return {};
-    std::vector<detail::topic_lease> leases;
-    leases.reserve(topics.size());
-    for (const std::string& name : topics) leases.emplace_back(*state_.cache, name);
-    state_.leases = std::move(leases);
-    state_.topics = std::move(topics);
-    state_.must_renew = true;
+    const bool has_changed = state_.subscription.set_topics(std::move(topics));
+    if (std::exchange(state_.is_leaving, false) || has_changed) state_.needs_rejoin = true;
+    return {};
+  }
+
+  /// Joins the group for every topic that matches, now or later, in place of any other
+  /// subscription. It fails if `pattern` lacks what the group protocol needs. Text that the broker
+  /// cannot compile is a `fatal_error`.
+  result<void, client_error> subscribe_pattern(topic_pattern pattern) {
+    detail::precondition(!is_assigned_by_hand_,
+                         "a member must leave between set_assignment and subscribe");
+    auto valid = detail::check_pattern(pattern, state_.settings.group_protocol);
+    if (!valid) return valid;
+    state_.subscription.set_pattern(std::move(pattern));
+    // A classic member joins again only if other topics match.
+    if (std::exchange(state_.is_leaving, false) || !is_classic()) state_.needs_rejoin = true;
     return {};
   }
 
   /// Takes exactly these partitions without joining, and uses the group for their offsets alone.
-  /// To go from this to `subscribe` or back, `leave` first and wait for `has_left`.
+  /// It fails for a name that no topic can have. To go from this to `subscribe` or back, `leave`
+  /// first and wait for `has_left`.
   result<void, client_error> set_assignment(const std::vector<topic_partition>& partitions) {
-    detail::precondition(state_.topics.empty(),
+    detail::precondition(!state_.subscription.is_active(),
                          "a member must leave between subscribe and set_assignment");
     for (const topic_partition& name : partitions) {
       if (auto valid = detail::check_subscribable(name.topic); !valid) return valid;
     }
     is_assigned_by_hand_ = true;
     state_.is_leaving = false;
-    state_.held.aim({partitions.begin(), partitions.end()});
+    state_.assignment.set_target({partitions.begin(), partitions.end()});
     return {};
   }
 
   /// Revokes, commits and leaves, over the next turns of the event loop.
   void leave() {
     state_.is_leaving = true;
-    state_.must_renew = true;
-    if (is_assigned_by_hand_) state_.held.aim({});
+    state_.needs_rejoin = true;
+    if (is_assigned_by_hand_) state_.assignment.set_target({});
   }
 
   /// Whether nothing is left to do, so that the connections can be closed.
   [[nodiscard]] bool has_left() const {
     return state_.fatal ||
-           (state_.topics.empty() && !is_assigned_by_hand_ && state_.commits.empty());
+           (!state_.subscription.is_active() && !is_assigned_by_hand_ && state_.commits.empty());
   }
 
   /// Stores offsets, in the order of the calls and with retries. Once accepted, a commit ends in
@@ -105,32 +121,26 @@ class consumer_group_member : public detail::request_sender {
     for (const partition_offset& place : offsets) {
       if (auto valid = detail::check_commit(place, state_); !valid) return valid;
     }
-    enqueue(std::move(offsets), std::move(on_done), now);
+    state_.add_commit(std::move(offsets), std::move(on_done), now);
     return {};
   }
 
-  /// Says that the application has dealt with the records that it was given. Partitions are revoked
-  /// and assigned, and automatic commits are made, only here. Call it on every turn of the event
-  /// loop unless records are still being worked on; `max_poll_interval_ms` limits that time.
+  /// Revokes and assigns partitions, and makes automatic commits, which happen nowhere else. Call
+  /// it on every turn of the event loop: after `max_poll_interval_ms` without it, the member leaves
+  /// its group. What the listener's `positions` gives counts as dealt with.
   void poll(time_point now) {
     advance(now);
     if (state_.fatal) return;
-    state_.is_stuck = false;
+    state_.has_poll_expired = false;
     poll_by_ = detail::later(now, state_.settings.max_poll_interval_ms);
-    while (state_.held.has_target()) {
-      state_.held.reach_target([&](const auto& leaving) { release(leaving, now); });
-      advance(now);
-    }
-    if (const auto starts = state_.held.start_ready(); !starts.empty()) {
-      auto_commit_at_ = (std::min)(auto_commit_at_, next_auto_commit(now));
-      if (state_.listener.on_assigned) state_.listener.on_assigned(starts);
-    }
-    if (now >= auto_commit_at_) {
-      auto_commit_at_ = state_.held.empty() ? never : next_auto_commit(now);
-      if (offsets_.may_commit() && state_.commits.ended() >= auto_commits_end_) auto_commit(now);
-    }
+    while (reconciler_.reconcile(now)) advance(now);
+    reconciler_.start_partitions(now);
+    if (reconciler_.is_auto_commit_due(now) && offsets_.may_commit()) reconciler_.auto_commit(now);
     advance(now);
   }
+
+  /// Lets time pass. It calls the listener's `on_lost` and the callbacks of commits that time out.
+  void on_timeout(time_point now) { advance(now); }
 
   /// Lets time pass, and calls `on_error` with each new `client_error`, the fatal one included.
   template <class OnError>
@@ -144,14 +154,33 @@ class consumer_group_member : public detail::request_sender {
     return state_.fatal;
   }
 
-  /// What a transactional producer has to name when it commits offsets for this member. The
-  /// generation, or the member's epoch, is -1 outside the group.
+  /// The id that the group knows this member by, or empty. It changes as the member rejoins.
   [[nodiscard]] const std::string& member_id() const noexcept { return state_.member_id; }
+
+  /// The group's generation, or this member's epoch. It is -1 outside the group.
   [[nodiscard]] std::int32_t generation() const noexcept { return state_.generation; }
+
+  /// A copy of what a transactional producer has to name when it commits this member's offsets.
+  [[nodiscard]] kwire::group_metadata group_metadata() const {
+    if (!state_.subscription.is_active()) return {.group_id = state_.settings.group_id};
+    return {state_.settings.group_id, state_.generation, state_.member_id,
+            state_.settings.group_instance_id};
+  }
+
+  /// A sorted copy of the partitions that `on_assigned` has given, and that are not revoked or
+  /// lost.
+  [[nodiscard]] std::vector<topic_partition> assignment() const {
+    return state_.assignment.owned();
+  }
+
+  /// A sorted copy of the partitions whose revocation waits for the listener's `on_revoking`.
+  [[nodiscard]] std::vector<topic_partition> pending_revocation() const {
+    return state_.assignment.revoking();
+  }
 
   /// Whether there should be a connection to this broker.
   [[nodiscard]] bool wants(std::int32_t broker) const {
-    return !has_left() && state_.route.target() == broker;
+    return !has_left() && state_.broker() == broker;
   }
 
   /// What to send to this broker now. There is one request at a time, and any broker may be asked
@@ -161,18 +190,18 @@ class consumer_group_member : public detail::request_sender {
                                                     time_point now) {
     advance(now);
     std::optional<request> next;
-    if (now < request_at()) return next;
-    const detail::member_turn turn{broker, &versions, now};
-    if (const auto coordinator = state_.route.coordinator(); !coordinator) {
-      find_coordinator(next, turn);
+    if (now < request_at() || now < state_.throttled_until(broker)) return next;
+    const detail::ready_connection to{broker, &versions, now};
+    if (const auto coordinator = state_.lookup.coordinator(); !coordinator) {
+      find_coordinator(next, to);
     } else if (broker != *coordinator) {
       return next;
     } else if (now < membership_at()) {
-      offsets_.next_request(next, turn);
+      offsets_.next_request(next, to);
     } else if (is_classic()) {
-      classic_.next_request(next, turn);
+      classic_.next_request(next, to);
     } else {
-      heartbeats_.next_request(next, turn);
+      heartbeats_.next_request(next, to);
     }
     return next;
   }
@@ -182,10 +211,15 @@ class consumer_group_member : public detail::request_sender {
     requires(!versions_of(detail::member_apis, key_of<Response>).empty())
   void on_response(std::int32_t broker, const Response& response, time_point now) {
     constexpr api_key key = key_of<Response>;
-    const auto exchange = state_.route.accept(broker, key);
-    if (!exchange || state_.fatal) return;
+    if (!state_.in_flight || state_.in_flight->broker != broker || state_.in_flight->key != key)
+      return;
+    const auto exchange = std::exchange(state_.in_flight, std::nullopt);
+    if (state_.fatal) return;
+    refusal_.reset();
+    state_.on_throttle(broker, detail::throttle_of(response), now);
     if constexpr (key == api_key::find_coordinator) {
-      on_coordinators(response, exchange->version, now);
+      const auto found = state_.lookup.on_response(response, exchange->version, now);
+      if (!found) state_.on_failure(found.error());
     } else if constexpr (key == api_key::offset_commit) {
       offsets_.on_response(response, now);
     } else if constexpr (key == api_key::offset_fetch) {
@@ -200,20 +234,32 @@ class consumer_group_member : public detail::request_sender {
     advance(now);
   }
 
-  /// Call it for each of this member's connections that is lost or cannot be made.
+  /// Says that one of this member's connections is lost or cannot be made.
   void on_disconnect(std::int32_t broker, time_point now) {
-    if (state_.route.target() != broker && state_.route.coordinator() != broker) return;
-    if (const auto lost = std::exchange(state_.route.in_flight, std::nullopt)) {
-      classic_.on_lost_request(lost->key);
-      offsets_.fetch_again(now);
+    on_disconnect(broker, now, detail::connection_failed(broker));
+  }
+
+  /// Says that a connection is lost, and why. A refusal, such as for a wrong password, shows in
+  /// `take_errors` and fails the commits that wait, even if it is a bootstrap server's.
+  void on_disconnect(std::int32_t broker, time_point now, const client_error& reason) {
+    const bool is_ours = state_.broker() == broker || state_.lookup.coordinator() == broker;
+    if (is_ours) {
+      if (const auto lost = std::exchange(state_.in_flight, std::nullopt)) {
+        classic_.on_lost_request(lost->key);
+        offsets_.fetch_again(now);
+        state_.note_retry(reason);
+      }
+      state_.last_failure = reason;
+      state_.lookup.look_again(now);
     }
-    state_.route.look_again(now);
+    const bool is_in_the_way = is_ours || (broker < 0 && !state_.lookup.coordinator());
+    if (is_in_the_way && detail::is_refusal(reason) && !has_left()) on_refusal(reason);
     advance(now);
   }
 
   /// Whether a request has waited so long that its connection should be closed.
   [[nodiscard]] bool is_overdue(std::int32_t broker, time_point now) const {
-    const auto& sent = state_.route.in_flight;
+    const auto& sent = state_.in_flight;
     return sent && sent->broker == broker && now >= sent->overdue_at;
   }
 
@@ -222,10 +268,12 @@ class consumer_group_member : public detail::request_sender {
   [[nodiscard]] time_point next_deadline() const {
     if (!state_.errors.empty()) return detail::at_once;
     if (state_.fatal) return never;
-    const auto& sent = state_.route.in_flight;
+    const auto& sent = state_.in_flight;
     time_point first = (std::min)(sent ? sent->overdue_at : never, state_.commits.next_deadline());
-    for (const time_point due : {request_at(), auto_commit_at_, state_.session_ends_at, poll_by_,
-                                 leave_by_, state_.silence.due_at()}) {
+    for (const time_point due :
+         {request_at(), reconciler_.auto_commit_at(), reconciler_.ask_again_at(),
+          state_.session_ends_at, poll_by_, leave_by_, state_.coordinator_stall.due_at(),
+          state_.subscription.report_at()}) {
       if (due > now_) first = (std::min)(first, due);
     }
     return first;
@@ -245,13 +293,14 @@ class consumer_group_member : public detail::request_sender {
   }
 
   [[nodiscard]] time_point request_at() const {
-    if (state_.fatal || state_.route.in_flight) return never;
-    return (std::max)(work_at(), state_.route.retry.allowed_at());
+    if (state_.fatal || state_.in_flight) return never;
+    return (std::max)({work_at(), state_.lookup.allowed_at(),
+                       state_.throttled_until(state_.broker().value_or(-1))});
   }
 
   /// The coordinator does not expire a member whose JoinGroup or SyncGroup it is holding.
   [[nodiscard]] bool is_held_by_coordinator() const {
-    const auto& sent = state_.route.in_flight;
+    const auto& sent = state_.in_flight;
     return sent && (sent->key == api_key::join_group || sent->key == api_key::sync_group);
   }
 
@@ -269,18 +318,20 @@ class consumer_group_member : public detail::request_sender {
       heartbeats_.update(now);
     }
     finish_leaving(now);
-    report_silence(now);
-    if (has_new_metadata) report_refused_topics();
+    reconciler_.on_timeout(now);
+    report_stall(now);
+    state_.subscription.check_topics(now,
+                                     [&](const client_error& each) { state_.add_error(each); });
   }
 
   void check_timers(time_point now) {
-    if (!state_.wants_membership() && state_.held.empty()) poll_by_ = never;
+    if (!state_.wants_membership() && state_.assignment.empty()) poll_by_ = never;
     if (state_.wants_membership() && poll_by_ == never) {
       poll_by_ = detail::later(now, state_.settings.max_poll_interval_ms);
     }
-    if (!state_.topics.empty() && now >= poll_by_) {
+    if (state_.subscription.is_active() && now >= poll_by_) {
       poll_by_ = never;
-      state_.is_stuck = true;
+      state_.has_poll_expired = true;
       give_up("poll was not called within max_poll_interval_ms");
     }
     if (now >= state_.session_ends_at && !is_held_by_coordinator()) {
@@ -289,8 +340,11 @@ class consumer_group_member : public detail::request_sender {
   }
 
   void give_up(const std::string& why) {
-    state_.report(error_code::request_timed_out, "the member has lost its place, because " + why);
-    state_.lose(error_code::request_timed_out, why);
+    const client_error failure =
+        state_.error_of(error_code::request_timed_out,
+                        "the member has lost its place, because " + why, local_error::timed_out);
+    state_.add_error(failure);
+    state_.lose(failure);
   }
 
   /// After one session the coordinator has dropped us, whether it heard us leave or not.
@@ -300,112 +354,59 @@ class consumer_group_member : public detail::request_sender {
     // A static classic member says nothing, so that its partitions wait for it to come back.
     const bool is_silent =
         state_.member_id.empty() || (is_classic() && state_.settings.group_instance_id);
-    if (now >= leave_by_ || (is_silent && leave_by_ != never && !state_.route.in_flight)) {
+    if (now >= leave_by_ || (is_silent && leave_by_ != never && !state_.in_flight)) {
       leave_by_ = never;
       state_.on_left();
     }
     if (!state_.is_leaving || state_.is_known_to_group) return;
-    if (!state_.held.empty() || !state_.is_settled()) return;
-    state_.topics.clear();
-    state_.leases.clear();
+    if (!state_.assignment.empty() || !state_.is_settled()) return;
+    state_.subscription.set_topics({});
     is_assigned_by_hand_ = false;
   }
 
-  void report_silence(time_point now) {
+  void report_stall(time_point now) {
     if (is_held_by_coordinator()) return;
-    if (now < work_at()) {
-      state_.silence.stop();
-    } else if (state_.silence.is_due(now)) {
-      state_.report(error_code::coordinator_not_available,
-                    "no coordinator has served this member within default_api_timeout_ms");
+    const bool awaits_topics = state_.wants_membership() && state_.subscription.awaits_listing();
+    const bool awaits_throttle =
+        !state_.last_failure && now < state_.throttled_until(state_.broker().value_or(-1));
+    if (awaits_throttle || (now < work_at() && !awaits_topics)) {
+      return state_.coordinator_stall.stop();
     }
-  }
-
-  void report_refused_topics() {
-    for (const detail::topic_lease& topic : state_.leases) {
-      if (topic->error_code == error_code::none || is_retriable(topic->error_code)) continue;
-      state_.add_error(topic.failure());
+    if (!state_.coordinator_stall.is_due(now)) return;
+    const auto& obstacle = state_.last_failure ? state_.last_failure : state_.cache->last_failure();
+    if (obstacle && detail::is_refusal(*obstacle)) {
+      return state_.report(obstacle->code(), obstacle->cause(), obstacle->local());
     }
+    std::string cause = "no coordinator has served this member within default_api_timeout_ms";
+    if (obstacle) cause += "; at the last attempt, " + obstacle->message();
+    state_.report(error_code::coordinator_not_available, cause, local_error::timed_out);
   }
 
-  void find_coordinator(std::optional<request>& out, const detail::member_turn& turn) {
-    auto* next = state_.start<find_coordinator_request>(out, turn, state_.brief_patience());
-    if (next == nullptr) return;
-    if (next->version.value >= 4) {
-      next->request.coordinator_keys = {state_.settings.group_id};
-    } else {
-      next->request.key = state_.settings.group_id;
+  /// Every attempt to connect is refused alike, so only the first is reported here.
+  void on_refusal(const client_error& reason) {
+    if (std::exchange(refusal_, reason.code()) != reason.code()) {
+      state_.report(reason.code(), reason.cause(), reason.local());
     }
+    state_.last_failure = reason;
+    state_.commits.fail_all(reason);
   }
 
-  template <class Form>
-  void on_coordinators(const basic_find_coordinator_response<Form>& response, api_version version,
-                       time_point now) {
-    for (const auto& each : response.coordinators) {
-      if (state_.is_our_group(each.key)) return on_coordinator(each, now);
-    }
-    // From v4 the single answer is not sent, and its defaults would name broker 0.
-    const bool is_left_out = version.value >= 4 && response.error_code == error_code::none &&
-                             response.node_id == 0 && response.host.empty();
-    if (is_left_out) return state_.route.look_again(now);
-    on_coordinator(response, now);
-  }
-
-  template <class Answer>
-  void on_coordinator(const Answer& answer, time_point now) {
-    if (answer.error_code != error_code::none) {
-      state_.on_refusal(answer.error_code, "to make itself known", now);
-    } else {
-      state_.route.on_found(answer.node_id, std::string(answer.host), answer.port);
-      if (!state_.route.coordinator()) state_.route.look_again(now);
-    }
-  }
-
-  void release(const std::vector<topic_partition>& leaving, time_point now) {
-    auto_commit(now);
-    if (!leaving.empty() && state_.listener.on_revoked) state_.listener.on_revoked(leaving);
-    state_.commits_before_release = state_.commits.added();
-  }
-
-  [[nodiscard]] time_point next_auto_commit(time_point now) const {
-    if (!state_.settings.enable_auto_commit) return never;
-    using namespace std::chrono_literals;
-    return detail::later(now, (std::max)(state_.settings.auto_commit_interval_ms, 1ms));
-  }
-
-  void auto_commit(time_point now) {
-    if (!state_.settings.enable_auto_commit || !state_.listener.positions) return;
-    std::vector<partition_offset> offsets = state_.listener.positions();
-    std::erase_if(offsets, [&](const partition_offset& place) {
-      return !state_.held.holds(place.partition) || !detail::check_commit(place, state_);
-    });
-    if (offsets.empty()) return;
-    enqueue(std::move(offsets), {}, now);
-    auto_commits_end_ = state_.commits.added();
-  }
-
-  void enqueue(std::vector<partition_offset> offsets, detail::commit_callback on_done,
-               time_point now) {
-    if (!on_done) {
-      on_done = [this](const result<void, client_error>& outcome) {
-        if (!outcome) state_.add_error(outcome.error());
-      };
-    }
-    state_.commits.add(std::move(offsets), *state_.cache, std::move(on_done),
-                       detail::later(now, state_.settings.default_api_timeout_ms));
+  void find_coordinator(std::optional<request>& out, const detail::ready_connection& to) {
+    auto* next = state_.start<find_coordinator_request>(out, to, state_.request_timeout());
+    if (next != nullptr) next->request = state_.lookup.request(next->version);
   }
 
   detail::member_state state_;
   detail::classic_protocol classic_{state_};
   detail::heartbeat_protocol heartbeats_{state_};
   detail::offset_exchange offsets_{state_};
+  detail::reconciler reconciler_{state_};
   bool is_assigned_by_hand_ = false;
-  std::uint64_t auto_commits_end_ = 0;
+  std::optional<error_code> refusal_;  // Of the connections, since the last answer.
   std::uint64_t revision_ = 0;
   time_point now_ = detail::at_once;
   time_point poll_by_ = never;
   time_point leave_by_ = never;
-  time_point auto_commit_at_ = never;
 };
 
 }  // namespace KWIRE_NAMESPACE

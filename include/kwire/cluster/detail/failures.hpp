@@ -23,6 +23,12 @@ inline client_error request_failed(api_key key, error_code code, std::string_vie
   return {code, std::move(cause)};
 }
 
+/// For a lost connection of which nothing more is known.
+inline client_error connection_failed(std::int32_t broker) {
+  return {error_code::network_exception, "the connection to " + broker_name(broker) + " failed",
+          local_error::connection_failed};
+}
+
 inline client_error no_common_version(std::int32_t broker, api_range wanted) {
   return {error_code::unsupported_version,
           broker_name(broker) + " speaks none of " + to_string(wanted.key) + " v" +

@@ -1,12 +1,14 @@
 // The client's side of an incremental fetch session with one broker.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <kwire/cluster/detail/request_parts.hpp>
 #include <kwire/consumer/detail/partition_state.hpp>
@@ -17,14 +19,21 @@ namespace KWIRE_NAMESPACE::detail {
 
 class fetch_session {
  public:
-  /// Names the partitions that the broker does not know to be so, and those that it should forget.
-  void fill(fetch_request& request, api_version version, std::span<partition_state* const> wanted,
-            std::int32_t partition_max_bytes) {
+  /// Comes before `fill`. Returns whether the request has to be a full one, with every partition.
+  bool prepare(api_version version, std::span<partition_state* const> wanted) {
     const bool uses_ids = version.value >= first_version_with_ids;
     if (version.value < first_version_with_sessions) id_ = 0;
     if (id_ == 0 || uses_ids != uses_ids_ || has_new_topic_id(wanted)) restart();
     uses_ids_ = uses_ids;
+    return epoch_ == 0;
+  }
+
+  /// Names those of `wanted` that the broker does not know to be so, and the released partitions
+  /// that it should forget. All others stay in the session as they are.
+  void fill(fetch_request& request, std::span<partition_state* const> wanted,
+            std::int32_t partition_max_bytes) {
     if (epoch_ == 0) {
+      released_.clear();
       known_.clear();
       names_.clear();
     }
@@ -39,7 +48,7 @@ class fetch_session {
       now.is_confirmed = place->second.is_confirmed;
       const entry before = std::exchange(place->second, now);
       if (!is_new && before.offset == now.offset && before.epoch == now.epoch) continue;
-      if (is_new && uses_ids) names_.try_emplace(now.topic_id, state->name.topic);
+      if (is_new && uses_ids_) names_.try_emplace(now.topic_id, state->name.topic);
       auto& topic = topic_entry(request.topics, &fetch_request_topic::topic, state->name.topic);
       topic.topic_id = now.topic_id;
       topic.partitions.push_back({.partition = state->name.partition,
@@ -47,8 +56,18 @@ class fetch_session {
                                   .fetch_offset = now.offset,
                                   .partition_max_bytes = partition_max_bytes});
     }
-    forget_the_rest(request);
+    forget_released(request);
   }
+
+  /// The partition leaves the session, unless the next request wants it again.
+  void release(const topic_partition& name) {
+    const auto found = known_.find(name);
+    if (found != known_.end()) released_.push_back(found);
+  }
+
+  /// Whether the broker remembers the partitions, so that a request need not name them.
+  [[nodiscard]] bool is_open() const { return id_ != 0 && epoch_ != 0; }
+  [[nodiscard]] bool uses_ids() const { return uses_ids_; }
 
   /// For a response without an error of its own.
   template <class Form>
@@ -61,7 +80,7 @@ class fetch_session {
         lookup_.partition = answer.partition_index;
         const auto found = known_.find(lookup_);
         if (found == known_.end()) continue;
-        if (std::exchange(found->second.is_in_answer, true)) continue;
+        if (std::exchange(found->second.answered_in, round_) == round_) continue;
         found->second.is_confirmed = answer.error_code == error_code::none;
         if (!found->second.is_confirmed) continue;
         found->second.end_offset = level == isolation_level::read_committed
@@ -109,8 +128,9 @@ class fetch_session {
     std::uint64_t round;
     std::int64_t end_offset = -1;
     bool is_confirmed = false;
-    bool is_in_answer = false;  // Of this round. A repeat is passed over.
+    std::uint64_t answered_in = 0;  // A repeat in that round is passed over.
   };
+  using entries = std::map<topic_partition, entry>;
 
   [[nodiscard]] bool has_new_topic_id(std::span<partition_state* const> wanted) const {
     return std::ranges::any_of(wanted, [&](const partition_state* state) {
@@ -119,18 +139,21 @@ class fetch_session {
     });
   }
 
-  void forget_the_rest(fetch_request& request) {
-    std::erase_if(known_, [&](const auto& known) {
-      if (known.second.round == round_) return false;
+  void forget_released(fetch_request& request) {
+    std::erase_if(released_, [&](entries::iterator each) { return each->second.round == round_; });
+    std::ranges::sort(released_, {}, [](entries::iterator each) -> auto& { return each->first; });
+    for (const entries::iterator each : released_) {
       auto& topic = topic_entry(request.forgotten_topics_data,
-                                &fetch_request_forgotten_topic::topic, known.first.topic);
-      topic.topic_id = known.second.topic_id;
-      topic.partitions.push_back(known.first.partition);
-      return true;
-    });
+                                &fetch_request_forgotten_topic::topic, each->first.topic);
+      topic.topic_id = each->second.topic_id;
+      topic.partitions.push_back(each->first.partition);
+      known_.erase(each);
+    }
+    released_.clear();
   }
 
-  std::map<topic_partition, entry> known_;
+  entries known_;
+  std::vector<entries::iterator> released_;  // Since the last request, each at most once.
   std::map<uuid, std::string> names_;
   topic_partition lookup_;
   std::int32_t id_ = 0;

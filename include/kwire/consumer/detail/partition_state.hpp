@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <list>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -11,11 +13,17 @@
 #include <kwire/cluster/metadata_cache.hpp>
 #include <kwire/cluster/offset_lookup.hpp>
 #include <kwire/cluster/topic_partition.hpp>
+#include <kwire/consumer/detail/in_flight_records.hpp>
+#include <kwire/consumer/partition_counters.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
 
 /// In the order in which a broker is asked: a fetch may keep the others waiting.
 enum class partition_need : std::uint8_t { offset, validation, records };
+
+struct partition_state;
+using partition_list = std::list<partition_state*>;
+using partition_timers = std::multimap<time_point, partition_state*>;
 
 struct partition_state {
   /// Null until the metadata has it.
@@ -37,9 +45,18 @@ struct partition_state {
     return is_trusted ? partition_need::records : partition_need::validation;
   }
 
+  [[nodiscard]] bool is_stopped() const { return is_paused || is_draining; }
+
+  /// When time alone next changes what a partition that is not being asked for has to do.
+  [[nodiscard]] time_point next_review(time_point now) const {
+    if (is_stopped()) return never;
+    return (std::min)({report_at, retry_at > now ? retry_at : never,
+                       read_replica >= 0 ? read_replica_until : never});
+  }
+
   /// Negative if there is nobody to ask.
   [[nodiscard]] std::int32_t broker() const {
-    if (is_paused || info() == nullptr) return -1;
+    if (is_stopped() || info() == nullptr) return -1;
     return read_replica >= 0 && need() == partition_need::records ? read_replica : info()->leader;
   }
 
@@ -59,6 +76,7 @@ struct partition_state {
 
   /// Whatever is in flight is about the old position, and will be ignored.
   void move_to(std::int64_t new_offset, std::int32_t new_epoch) {
+    if (is_of_deleted_topic()) in_flight = {};
     offset = new_offset;
     offset_epoch = new_epoch;
     validated_epoch = -1;
@@ -74,8 +92,8 @@ struct partition_state {
 
   void note_success() {
     failures = 0;
-    detours = 0;
-    last_trouble.clear();
+    redirects = 0;
+    last_error.clear();
     report_at = never;
   }
 
@@ -89,6 +107,9 @@ struct partition_state {
   std::optional<std::int64_t> wanted_timestamp = {};  ///< Used while there is no offset.
   std::int64_t end_offset = -1;
   bool is_paused = false;
+  bool is_draining = false;
+  in_flight_records in_flight = {};
+  partition_counters counters = {};
 
   std::optional<std::int32_t> asked = {};  ///< The broker whose answer counts.
   std::int32_t asked_epoch = -1;
@@ -97,10 +118,17 @@ struct partition_state {
   time_point read_replica_until = at_once;
 
   std::int64_t failures = 0;
-  std::int64_t detours = 0;  ///< Answers in a row that sent it on, to another offset or broker.
-  std::string last_trouble = {};
+  std::int64_t redirects = 0;  ///< Answers in a row that sent it on, to another offset or broker.
+  std::string last_error = {};
   time_point retry_at = at_once;
   time_point report_at = never;
+
+  // Where `fetch_queues` keeps it.
+  partition_list* list = nullptr;
+  partition_list::iterator place = {};
+  std::optional<partition_timers::iterator> timer = {};
+  std::int32_t routed_to = -1;  ///< What `broker` last gave.
+  std::int32_t in_session_of = -1;
 };
 
 }  // namespace KWIRE_NAMESPACE::detail

@@ -49,8 +49,7 @@ inline offset_for_leader_epoch_request ask_for_epoch_ends(
 }
 
 inline fetch_request ask_for_records(std::span<partition_state*> wanted,
-                                     const consumer_settings& settings, api_version version,
-                                     fetch_session& session) {
+                                     const consumer_settings& settings, fetch_session& session) {
   // The broker fills its response in this order, so those that were served last go last.
   std::ranges::sort(wanted, {}, [](const partition_state* state) {
     return std::tie(state->served_turn, state->name);
@@ -60,7 +59,7 @@ inline fetch_request ask_for_records(std::span<partition_state*> wanted,
                         .max_bytes = settings.fetch_max_bytes,
                         .isolation_level = static_cast<std::int8_t>(settings.isolation_level),
                         .rack_id = settings.client_rack};
-  session.fill(request, version, wanted, settings.max_partition_fetch_bytes);
+  session.fill(request, wanted, settings.max_partition_fetch_bytes);
   for (partition_state* state : wanted) state->validated_epoch = state->leader_epoch();
   return request;
 }

@@ -10,7 +10,7 @@
 #include <kwire/cluster/detail/request_parts.hpp>
 #include <kwire/cluster/topic_name.hpp>
 #include <kwire/group/assignor.hpp>
-#include <kwire/group/detail/member/holdings.hpp>
+#include <kwire/group/detail/member/assignment.hpp>
 #include <kwire/state/consumer_protocol.hpp>
 
 namespace KWIRE_NAMESPACE::detail {

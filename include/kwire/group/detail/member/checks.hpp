@@ -43,22 +43,39 @@ inline std::optional<std::string> find_fault(const member_settings& settings) {
 
 inline result<void, client_error> check_subscribable(const std::string& topic) {
   const result<> valid = check_topic_name(topic);
-  if (!valid) return client_error(error_code::invalid_topic_exception, valid.error().message());
+  if (valid) return {};
+  return client_error(error_code::invalid_topic_exception, valid.error().message(),
+                      local_error::bad_argument);
+}
+
+inline result<void, client_error> check_pattern(const topic_pattern& pattern,
+                                                group_protocol protocol) {
+  const auto refuse = [](const char* why) {
+    return client_error(error_code::invalid_regular_expression, why, local_error::bad_argument);
+  };
+  if (protocol == group_protocol::classic) {
+    if (!pattern.matches) return refuse("the classic protocol needs a pattern's `matches`");
+    return {};
+  }
+  if (pattern.text.empty()) return refuse("the consumer protocol needs a pattern's `text`");
+  if (!fits_in_a_string(pattern.text)) return refuse("the pattern is over 32767 bytes long");
   return {};
 }
 
 inline result<void, client_error> check_commit(const partition_offset& place,
                                                const member_state& state) {
-  const auto refuse = [&](error_code code, const char* why) {
-    return client_error(code, "cannot commit " + to_string(place.partition) + ": " + why);
+  const auto refuse = [&](error_code code, const char* why,
+                          local_error origin = local_error::bad_argument) {
+    return client_error(code, "cannot commit " + to_string(place.partition) + ": " + why, origin);
   };
   if (place.offset < 0) return refuse(error_code::offset_out_of_range, "the offset is negative");
   if (!fits_in_a_string(place.metadata)) {
     return refuse(error_code::offset_metadata_too_large, "the metadata is over 32767 bytes long");
   }
   // The coordinator would take it, and so overwrite the commits of the partition's owner.
-  if (!state.topics.empty() && !state.held.holds(place.partition)) {
-    return refuse(error_code::rebalance_in_progress, "it is not assigned to this member");
+  if (state.subscription.is_active() && !state.assignment.holds(place.partition)) {
+    return refuse(error_code::rebalance_in_progress, "it is not assigned to this member",
+                  local_error::wrong_state);
   }
   return check_subscribable(place.partition.topic);
 }

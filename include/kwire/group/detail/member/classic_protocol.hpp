@@ -23,10 +23,11 @@ class classic_protocol {
                                             &partition_assignor::is_cooperative)) {}
 
   void update() {
+    if (state_->subscription.match_pattern()) state_->needs_rejoin = true;
     if (state_->phase == member_phase::outside) leader_.reset();
     if (state_->phase == member_phase::stable) {
-      if (leader_ && leader_->is_out_of_date()) state_->must_renew = true;
-      if (state_->must_renew || !state_->wants_membership()) let_go();
+      if (leader_ && leader_->is_out_of_date()) state_->needs_rejoin = true;
+      if (state_->needs_rejoin || !state_->wants_membership()) prepare_join();
     }
   }
 
@@ -37,11 +38,11 @@ class classic_protocol {
     return (std::min)(sync_at(), state_->heartbeat_at);
   }
 
-  void next_request(std::optional<member_request>& out, const member_turn& turn) {
-    if (state_->is_ready_to_leave()) return leave(out, turn);
-    if (is_ready_to_join()) return join(out, turn);
-    if (turn.now >= sync_at()) return sync(out, turn);
-    if (auto* next = state_->start<heartbeat_request>(out, turn, state_->brief_patience())) {
+  void next_request(std::optional<member_request>& out, const ready_connection& to) {
+    if (state_->is_ready_to_leave()) return leave(out, to);
+    if (is_ready_to_join()) return join(out, to);
+    if (to.now >= sync_at()) return sync(out, to);
+    if (auto* next = state_->start<heartbeat_request>(out, to, state_->request_timeout())) {
       identify(next->request);
       next->request.generation_id = state_->generation;
     }
@@ -56,11 +57,11 @@ class classic_protocol {
     if (state_->phase != member_phase::joining) return;
     if (!is_retriable(code)) state_->note_rebalance_round(now);
     if (code == error_code::member_id_required) return;
-    if (code != error_code::none) return on_error(code, "to let this member join", now);
+    if (code != error_code::none) return on_error(api_key::join_group, code, now);
     if (!has_place_for_us(response)) {
       state_->report(error_code::unknown_member_id,
-                     "the answer to JoinGroup leaves this member out");
-      return state_->route.retry.fail(now);
+                     "the answer to JoinGroup leaves this member out", local_error::bad_response);
+      return state_->lookup.back_off(now);
     }
 
     if (!check_protocol_type(response)) return;
@@ -69,7 +70,7 @@ class classic_protocol {
     }
     state_->phase = member_phase::syncing;
     state_->generation = response.generation_id;
-    note_alive(now, now);
+    renew_session(now, now);
     if (response.leader != response.member_id) return leader_.reset();
 
     // Made before the old one goes, so that the cache keeps the topics that both need.
@@ -87,12 +88,13 @@ class classic_protocol {
     if (state_->phase != member_phase::syncing) return;
     if (response.error_code != error_code::none) {
       state_->phase = member_phase::joining;
-      return on_error(response.error_code, "to give this member its partitions", now);
+      return on_error(api_key::sync_group, response.error_code, now);
     }
     if (!check_protocol_type(response)) return;
     if (response.protocol_name && *response.protocol_name != assignor_->name) {
       return state_->fail(error_code::inconsistent_group_protocol,
-                          "the coordinator changed the assignor in the middle of a rebalance");
+                          "the coordinator changed the assignor in the middle of a rebalance",
+                          local_error::bad_response);
     }
     on_assignment(response.assignment, now);
   }
@@ -100,12 +102,12 @@ class classic_protocol {
   void on_heartbeat(error_code code, time_point sent_at, time_point now) {
     if (state_->phase == member_phase::outside) return;
     if (code != error_code::none && code != error_code::rebalance_in_progress) {
-      return on_error(code, "a heartbeat", now);
+      return on_error(api_key::heartbeat, code, now);
     }
-    note_alive(sent_at, now);
+    renew_session(sent_at, now);
     if (state_->phase != member_phase::stable) return;
     if (code == error_code::none) return state_->rebalances.on_settled();
-    state_->must_renew = true;
+    state_->needs_rejoin = true;
   }
 
   template <class Form>
@@ -115,7 +117,7 @@ class classic_protocol {
       const bool is_ours = std::string_view(each.member_id) == state_->member_id;
       if (is_ours && code == error_code::none) code = each.error_code;
     }
-    if (is_retriable(code)) return state_->on_refusal(code, "to let this member leave", now);
+    if (is_retriable(code)) return state_->on_error(api_key::leave_group, code, now);
     state_->on_left();
   }
 
@@ -129,25 +131,25 @@ class classic_protocol {
 
   /// Before it joins again, an eager member gives up everything. A cooperative one keeps what it
   /// still subscribes to.
-  void let_go() {
+  void prepare_join() {
     const bool keeps_some = is_cooperative_ && state_->wants_membership();
-    partition_set kept = state_->held.intended();
+    partition_set kept = state_->assignment.target();
     const auto dropped = keeps_some ? drop_unsubscribed(kept) : std::exchange(kept, {}).size();
-    if (dropped > 0 || !has_let_go_) state_->held.aim(std::move(kept));
-    has_let_go_ = true;
+    if (dropped > 0 || !is_join_prepared_) state_->assignment.set_target(std::move(kept));
+    is_join_prepared_ = true;
   }
 
   std::size_t drop_unsubscribed(partition_set& partitions) const {
     return std::erase_if(partitions, [&](const topic_partition& name) {
-      return !std::ranges::binary_search(state_->topics, name.topic);
+      return !std::ranges::binary_search(state_->subscription.topics(), name.topic);
     });
   }
 
   /// A member that is leaving finishes a rebalance first, so that it can commit what it holds.
   [[nodiscard]] bool is_ready_to_join() const {
     if (state_->phase == member_phase::joining) return true;
-    if (!state_->wants_membership()) return false;
-    if (state_->phase == member_phase::stable) return has_let_go_ && state_->is_settled();
+    if (!state_->wants_membership() || state_->subscription.awaits_listing()) return false;
+    if (state_->phase == member_phase::stable) return is_join_prepared_ && state_->is_settled();
     return state_->phase == member_phase::outside;
   }
 
@@ -170,12 +172,13 @@ class classic_protocol {
     const auto& stated = response.protocol_type;
     if (!stated || stated->empty() || std::string_view(*stated) == protocol_type) return true;
     state_->fail(error_code::inconsistent_group_protocol,
-                 "the group's protocol type is '" + std::string(*stated) + "', not 'consumer'");
+                 "the group's protocol type is '" + std::string(*stated) + "', not 'consumer'",
+                 local_error::bad_response);
     return false;
   }
 
   /// The coordinator holds JoinGroup and SyncGroup until the slowest member has come.
-  [[nodiscard]] std::chrono::milliseconds rebalance_patience() const {
+  [[nodiscard]] std::chrono::milliseconds join_timeout() const {
     using namespace std::chrono_literals;
     const std::chrono::milliseconds longest(
         wire_milliseconds(state_->settings.max_poll_interval_ms));
@@ -189,21 +192,21 @@ class classic_protocol {
     request.group_instance_id = state_->settings.group_instance_id;
   }
 
-  void join(std::optional<member_request>& out, const member_turn& turn) {
-    auto* next = state_->start<join_group_request>(out, turn, rebalance_patience());
+  void join(std::optional<member_request>& out, const ready_connection& to) {
+    auto* next = state_->start<join_group_request>(out, to, join_timeout());
     if (next == nullptr) return;
     const member_settings& settings = state_->settings;
     state_->phase = member_phase::joining;
     state_->is_known_to_group = true;
-    state_->must_renew = false;
-    has_let_go_ = false;
+    state_->needs_rejoin = false;
+    is_join_prepared_ = false;
 
     identify(next->request);
     next->request.session_timeout_ms = wire_milliseconds(settings.session_timeout_ms);
     next->request.rebalance_timeout_ms = wire_milliseconds(settings.max_poll_interval_ms);
     next->request.protocol_type = protocol_type;
-    const partition_set owned = state_->held.intended();
-    const assignor_member self{.topics = state_->topics,
+    const partition_set owned = state_->assignment.target();
+    const assignor_member self{.topics = state_->subscription.topics(),
                                .owned_partitions = {owned.begin(), owned.end()},
                                .generation = state_->generation,
                                .rack = settings.client_rack};
@@ -213,11 +216,11 @@ class classic_protocol {
     }
   }
 
-  void sync(std::optional<member_request>& out, const member_turn& turn) {
+  void sync(std::optional<member_request>& out, const ready_connection& to) {
     std::vector<sync_group_request_assignment> assignments;
     if (leader_) assignments = leader_->assign(*assignor_);
     if (state_->fatal) return;
-    auto* next = state_->start<sync_group_request>(out, turn, rebalance_patience());
+    auto* next = state_->start<sync_group_request>(out, to, join_timeout());
     if (next == nullptr) return;
     identify(next->request);
     next->request.generation_id = state_->generation;
@@ -226,16 +229,17 @@ class classic_protocol {
     next->request.assignments = std::move(assignments);
   }
 
-  void leave(std::optional<member_request>& out, const member_turn& turn) {
-    auto* next = state_->start<leave_group_request>(out, turn, state_->brief_patience());
+  void leave(std::optional<member_request>& out, const ready_connection& to) {
+    auto* next = state_->start<leave_group_request>(out, to, state_->request_timeout());
     if (next == nullptr) return;
-    state_->step_out();
+    state_->on_leave_sent();
     next->request.group_id = state_->settings.group_id;
     if (next->version.value < 3) {
       next->request.member_id = state_->member_id;
       return;
     }
-    const char* reason = state_->is_stuck ? "max.poll.interval.ms has passed" : "it was told to";
+    const char* reason =
+        state_->has_poll_expired ? "max.poll.interval.ms has passed" : "it was told to";
     next->request.members.push_back({.member_id = state_->member_id, .reason = reason});
   }
 
@@ -245,7 +249,8 @@ class classic_protocol {
     if (found == offered.end()) {
       state_->fail(error_code::inconsistent_group_protocol,
                    "the coordinator chose the assignor '" + std::string(name) +
-                       "', which this member did not offer");
+                       "', which this member did not offer",
+                   local_error::bad_response);
       return false;
     }
     assignor_ = &*found;
@@ -256,35 +261,36 @@ class classic_protocol {
     result<partition_set> assigned = assignment_from(bytes);
     if (!assigned) {
       return state_->fail(error_code::corrupt_message,
-                          "the leader's assignment is malformed: " + assigned.error().message());
+                          "the leader's assignment is malformed: " + assigned.error().message(),
+                          local_error::bad_response);
     }
     state_->phase = member_phase::stable;
-    note_alive(now, now);
+    renew_session(now, now);
     last_assignment_ = {*assigned, state_->generation};
     // The second round of a cooperative rebalance hands on what the first has taken away.
-    const bool gives_up_some = !std::ranges::includes(*assigned, state_->held.intended());
-    if (drop_unsubscribed(*assigned) > 0 || gives_up_some) state_->must_renew = true;
-    state_->held.aim(*std::move(assigned));
+    const bool gives_up_some = !std::ranges::includes(*assigned, state_->assignment.target());
+    if (drop_unsubscribed(*assigned) > 0 || gives_up_some) state_->needs_rejoin = true;
+    state_->assignment.set_target(*std::move(assigned));
   }
 
-  void note_alive(time_point since, time_point now) {
-    state_->note_alive(since, now, state_->settings.heartbeat_interval_ms);
+  void renew_session(time_point since, time_point now) {
+    state_->renew_session(since, now, state_->settings.heartbeat_interval_ms);
   }
 
-  void on_error(error_code code, const std::string& what, time_point now) {
+  void on_error(api_key key, error_code code, time_point now) {
     if (code == error_code::unknown_member_id || code == error_code::illegal_generation) {
-      if (state_->member_id.empty()) state_->route.retry.fail(now);
-      state_->on_expelled(code);
+      if (state_->member_id.empty()) state_->lookup.back_off(now);
+      state_->on_fenced(key, code);
     } else if (code == error_code::rebalance_in_progress) {
-      if (state_->generation >= 0) note_alive(now, now);
+      if (state_->generation >= 0) renew_session(now, now);
     } else {
-      state_->on_refusal(code, what, now);
+      state_->on_error(key, code, now);
     }
   }
 
   member_state* state_;
   bool is_cooperative_;
-  bool has_let_go_ = false;
+  bool is_join_prepared_ = false;
   const partition_assignor* assignor_ = nullptr;
   std::optional<group_leader> leader_;
   past_assignment last_assignment_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -12,6 +13,7 @@
 #include <vector>
 
 #include <kwire/cluster/client_error.hpp>
+#include <kwire/cluster/detail/failures.hpp>
 #include <kwire/cluster/detail/request_parts.hpp>
 #include <kwire/cluster/partition_offset.hpp>
 #include <kwire/cluster/time.hpp>
@@ -45,7 +47,8 @@ class commit_queue {
         if (!is_topic_replaced(cache, topic, each.ids[topic])) return false;
         each.outcome = client_error(error_code::unknown_topic_id,
                                     "cannot commit " + to_string(place.partition) +
-                                        ": the topic was deleted and created again");
+                                        ": the topic was deleted and created again",
+                                    local_error::no_metadata);
         return true;
       });
     }
@@ -95,9 +98,14 @@ class commit_queue {
         end_first(result<void, client_error>(waiting_.front().outcome));
       } else {
         end_first(client_error(error_code::request_timed_out,
-                               "the coordinator did not confirm a commit in time"));
+                               "the coordinator did not confirm a commit in time",
+                               local_error::timed_out));
       }
     }
+  }
+
+  void extend_deadlines(std::chrono::milliseconds pause) {
+    for (commit& each : waiting_) each.deadline = later(each.deadline, pause);
   }
 
   void fail_all(const client_error& reason) {
@@ -118,11 +126,11 @@ class commit_queue {
       const auto found = answers.find(place.partition);
       if (found == answers.end()) {
         return client_error(error_code::unknown_server_error,
-                            "the answer to a commit leaves out " + to_string(place.partition));
+                            "the answer to OffsetCommit leaves out " + to_string(place.partition),
+                            local_error::bad_response);
       }
       if (found->second == error_code::none) continue;
-      return client_error(found->second,
-                          "the coordinator refused a commit for " + to_string(place.partition));
+      return request_failed(api_key::offset_commit, found->second, to_string(place.partition));
     }
     return sent.outcome;
   }

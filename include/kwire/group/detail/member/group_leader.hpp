@@ -23,7 +23,7 @@ class group_leader {
   group_leader(member_state& state, bool skips_assignment, time_point now)
       : state_(&state),
         waits_until_(later(
-            now, (std::min)(state.brief_patience(), state.settings.max_poll_interval_ms) / 2)),
+            now, (std::min)(state.request_timeout(), state.settings.max_poll_interval_ms) / 2)),
         skips_assignment_(skips_assignment) {}
 
   /// A repeat is passed over: the coordinator would keep one of its two shares, and lose the other.
@@ -34,7 +34,8 @@ class group_leader {
     if (!read) {
       state_->report(error_code::corrupt_message,
                      "member " + std::string(id) + " gets no partitions, because its " +
-                         "subscription is malformed: " + read.error().message());
+                         "subscription is malformed: " + read.error().message(),
+                     local_error::bad_response);
     }
     assignor_member& member = members_.emplace_back(read ? *std::move(read) : assignor_member());
     member.member_id = id;
@@ -57,8 +58,8 @@ class group_leader {
     for (const auto& [name, topic] : topics_) {
       assigned_topics_.push_back(describe(*topic));
       if (is_described(*topic)) continue;
-      state_->report(error_code::request_timed_out,
-                     "no member reads topic " + name + ", because no broker has described it");
+      state_->report_timeout("no member reads topic " + name +
+                             ", because no broker has described it");
     }
     revision_ = state_->cache->revision();
     if (skips_assignment_) return {};

@@ -34,11 +34,12 @@ class heartbeat_protocol {
       unknown_topic_stall_.stop();
       return;
     }
-    if (state_->must_renew || has_news_ || revision_ != state_->cache->revision()) aim();
+    if (state_->needs_rejoin || has_news_ || revision_ != state_->cache->revision())
+      resolve_target();
     watch_unknown_topics(now);
-    if (std::exchange(state_->must_renew, false)) state_->heartbeat_at = at_once;
+    if (std::exchange(state_->needs_rejoin, false)) state_->heartbeat_at = at_once;
     // The broker passes a partition on as soon as we stop naming it.
-    if (state_->is_settled() && reported_ != assigned_) {
+    if (state_->is_settled() && std::exchange(may_report_more_, false) && reported_ != assigned_) {
       reported_ = assigned_;
       state_->heartbeat_at = at_once;
     }
@@ -51,15 +52,19 @@ class heartbeat_protocol {
     return state_->wants_membership() ? allowed_at : never;
   }
 
-  void next_request(std::optional<member_request>& out, const member_turn& turn) {
+  void next_request(std::optional<member_request>& out, const ready_connection& to) {
+    if (!can_carry_pattern(*to.versions)) {
+      return state_->fail(error_code::unsupported_version,
+                          "a pattern needs ConsumerGroupHeartbeat v1, which the broker lacks",
+                          local_error::no_common_version);
+    }
     // From v1 a member names itself. Without a seed, the broker does that better.
-    const bool broker_names_us =
-        state_->member_id.empty() && state_->settings.seed == 0 &&
-        turn.versions->common(api_key::consumer_group_heartbeat).contains(api_version{0});
-    auto* next = state_->start<consumer_group_heartbeat_request>(
-        out, turn, state_->brief_patience(), broker_names_us ? 0 : INT16_MAX);
+    const bool broker_names_us = state_->member_id.empty() && state_->settings.seed == 0 &&
+                                 to.versions->common(key).contains(api_version{0});
+    auto* next = state_->start<consumer_group_heartbeat_request>(out, to, state_->request_timeout(),
+                                                                 broker_names_us ? 0 : INT16_MAX);
     if (next == nullptr) return;
-    if (state_->member_id.empty() && !broker_names_us) state_->member_id = new_id(turn.now);
+    if (state_->member_id.empty() && !broker_names_us) state_->member_id = new_id(to.now);
 
     const member_settings& settings = state_->settings;
     consumer_group_heartbeat_request& request = next->request;
@@ -70,13 +75,13 @@ class heartbeat_protocol {
     was_sent_from_outside_ = state_->phase == member_phase::outside;
     if (sent_epoch_ < 0) {
       resume_epoch_ = join_epoch;
-      return state_->step_out();
+      return state_->on_leave_sent();
     }
     held_instance_before_ = std::exchange(may_hold_instance_, true);
     state_->is_known_to_group = true;
     if (!settings.client_rack.empty()) request.rack_id = settings.client_rack;
     request.rebalance_timeout_ms = wire_milliseconds(settings.max_poll_interval_ms);
-    request.subscribed_topic_names = state_->topics;
+    name_subscription(request, next->version);
     request.server_assignor = settings.group_remote_assignor;
     request.topic_partitions.emplace();
     for (const auto& [id, partitions] : reported_) {
@@ -88,8 +93,7 @@ class heartbeat_protocol {
   void on_response(const basic_consumer_group_heartbeat_response<Form>& response,
                    time_point sent_at, time_point now) {
     if (response.error_code != error_code::none) {
-      const std::string reason = response.error_message ? std::string(*response.error_message) : "";
-      return on_error(response.error_code, reason, now);
+      return on_error(response.error_code, text_of(response.error_message), now);
     }
     if (sent_epoch_ < 0) return on_released();
     // The partitions were lost while this was on its way.
@@ -103,7 +107,9 @@ class heartbeat_protocol {
     state_->generation = response.member_epoch;
     if (state_->settings.group_instance_id) resume_epoch_ = response.member_epoch;
     nameless_refusals_.stop();
-    state_->note_alive(sent_at, now, interval_for(response.heartbeat_interval_ms));
+    state_->renew_session(sent_at, now, interval_for(response.heartbeat_interval_ms));
+
+    if (owes_pattern_) state_->heartbeat_at = at_once;
 
     const bool has_changed = response.assignment && take_assignment(*response.assignment);
     if (has_changed || was_sent_from_outside_) return state_->note_rebalance_round(now);
@@ -111,11 +117,28 @@ class heartbeat_protocol {
   }
 
  private:
+  static constexpr api_key key = api_key::consumer_group_heartbeat;
   static constexpr std::int32_t join_epoch = 0;
   static constexpr std::int32_t leave_epoch = -1;
   static constexpr std::int32_t static_leave_epoch = -2;
 
   using partitions_by_id = std::map<uuid, std::set<std::int32_t>>;
+
+  [[nodiscard]] bool can_carry_pattern(const negotiated_versions& versions) const {
+    return !state_->subscription.pattern() || versions.common(key).contains(api_version{1});
+  }
+
+  void name_subscription(consumer_group_heartbeat_request& request, api_version version) {
+    const std::optional<topic_pattern>& pattern = state_->subscription.pattern();
+    request.subscribed_topic_names.emplace();
+    if (!pattern) request.subscribed_topic_names = state_->subscription.topics();
+    // A static member may inherit the pattern of the one that it replaces.
+    const bool may_have_pattern = has_sent_pattern_ || state_->settings.group_instance_id;
+    owes_pattern_ = pattern && version.value == 0;
+    if (version.value == 0 || (!pattern && !may_have_pattern)) return;
+    request.subscribed_topic_regex = pattern ? pattern->text : "";
+    has_sent_pattern_ = true;
+  }
 
   [[nodiscard]] std::int32_t epoch_to_send() const {
     if (state_->is_ready_to_leave()) {
@@ -130,7 +153,7 @@ class heartbeat_protocol {
     const member_settings& settings = state_->settings;
     const std::chrono::milliseconds stated =
         stated_ms > 0 ? std::chrono::milliseconds(stated_ms) : settings.heartbeat_interval_ms;
-    return (std::min)((std::max)(stated, settings.retry_backoff_ms), state_->brief_patience());
+    return (std::min)((std::max)(stated, settings.retry_backoff_ms), state_->request_timeout());
   }
 
   /// Returns whether it differs from the last one.
@@ -144,6 +167,7 @@ class heartbeat_protocol {
       }
     }
     has_news_ = true;
+    may_report_more_ = true;
     return assigned_ != before;
   }
 
@@ -155,14 +179,15 @@ class heartbeat_protocol {
                           static_cast<std::int64_t>(by_time.next())});
   }
 
-  /// Aims at the assigned partitions whose topics' names are known, and asks for the other names.
-  void aim() {
+  /// The target is the assigned partitions whose topics' names are known. The others are asked for.
+  void resolve_target() {
     has_news_ = false;
     revision_ = state_->cache->revision();
     std::erase_if(names_, [&](const auto& known) {
       const auto& [id, name] = known;
       return !assigned_.contains(id) || is_topic_replaced(*state_->cache, name, id);
     });
+    if (state_->subscription.pattern()) state_->subscription.resolve_pattern(assigned_, names_);
     partition_set target;
     for (const auto& [id, partitions] : assigned_) {
       if (const topic_info* topic = state_->cache->find_topic(id)) names_[id] = topic->name;
@@ -170,11 +195,11 @@ class heartbeat_protocol {
       if (name == names_.end()) {
         state_->cache->request_refresh();
       } else if (state_->wants_membership() &&
-                 std::ranges::binary_search(state_->topics, name->second)) {
+                 std::ranges::binary_search(state_->subscription.topics(), name->second)) {
         for (const std::int32_t partition : partitions) target.insert({name->second, partition});
       }
     }
-    if (target != state_->held.intended()) state_->held.aim(std::move(target));
+    if (target != state_->assignment.target()) state_->assignment.set_target(std::move(target));
   }
 
   void watch_unknown_topics(time_point now) {
@@ -182,8 +207,7 @@ class heartbeat_protocol {
     if (!unknown_topic_stall_.is_due(now)) return;
     const auto unknown = std::ranges::find_if(
         assigned_, [&](const auto& each) { return !names_.contains(each.first); });
-    state_->report(error_code::request_timed_out,
-                   "no subscribed topic has the assigned id " + to_string(unknown->first));
+    state_->report_timeout("no subscribed topic has the assigned id " + to_string(unknown->first));
   }
 
   /// The broker holds no place for us, or holds one that a join may take.
@@ -196,15 +220,14 @@ class heartbeat_protocol {
   /// Returns whether the holder of the instance id may be this member, from an earlier heartbeat.
   bool try_to_reclaim_instance(time_point now) {
     if (!held_instance_before_ || !state_->settings.group_instance_id) return false;
-    state_->route.retry.fail(now);
+    state_->lookup.back_off(now);
     // If the answer with our id was lost, we cannot leave, but that place ends with its session.
     if (state_->member_id.empty()) return !nameless_refusals_.is_due(now);
     must_release_instance_ = true;
     return true;
   }
 
-  void on_error(error_code code, const std::string& reason, time_point now) {
-    const std::string what = reason.empty() ? "a heartbeat" : "a heartbeat: " + reason;
+  void on_error(error_code code, std::string_view broker_words, time_point now) {
     // An empty group is deleted in time, so one that expelled us may be gone.
     const bool is_unknown = code == error_code::unknown_member_id ||
                             (code == error_code::group_id_not_found && sent_epoch_ != join_epoch);
@@ -217,15 +240,15 @@ class heartbeat_protocol {
       return;
     }
     if (is_unknown || code == error_code::fenced_member_epoch) {
-      if (sent_epoch_ <= join_epoch) state_->route.retry.fail(now);
+      if (sent_epoch_ <= join_epoch) state_->lookup.back_off(now);
       if (is_unknown) may_hold_instance_ = false;
       resume_epoch_ = join_epoch;
-      state_->on_expelled(code);
+      state_->on_fenced(key, code);
     } else if (code == error_code::topic_authorization_failed) {
-      state_->report(code, "the coordinator refused " + what);
-      state_->route.retry.fail(now);
+      state_->add_error(request_failed(key, code, state_->lookup.subject(), broker_words));
+      state_->lookup.back_off(now);
     } else {
-      state_->on_refusal(code, what, now);
+      state_->on_error(key, code, now, broker_words);
     }
   }
 
@@ -237,6 +260,9 @@ class heartbeat_protocol {
   std::int32_t sent_epoch_ = join_epoch;
   bool was_sent_from_outside_ = false;
   bool has_news_ = false;
+  bool may_report_more_ = false;  // Whether `reported_` may differ from `assigned_`.
+  bool has_sent_pattern_ = false;
+  bool owes_pattern_ = false;  // The last heartbeat was of a version that cannot carry it.
   stall_timer unknown_topic_stall_{state_->settings.default_api_timeout_ms};
 
   std::int32_t resume_epoch_ = join_epoch;  // A static member's last, until the broker denies it.

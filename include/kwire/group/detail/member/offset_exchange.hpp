@@ -18,11 +18,11 @@ namespace KWIRE_NAMESPACE::detail {
 class offset_exchange {
  public:
   explicit offset_exchange(member_state& state)
-      : state_(&state), commit_retry_(state.settings), fetch_retry_(state.settings) {}
+      : state_(&state), backoff_(backoff_of(state.settings)) {}
 
   /// While a classic member rebalances it cannot know which generation would be accepted.
   [[nodiscard]] bool may_commit() const {
-    return state_->topics.empty() || state_->phase == member_phase::stable;
+    return !state_->subscription.is_active() || state_->phase == member_phase::stable;
   }
 
   [[nodiscard]] time_point commit_at() const {
@@ -31,13 +31,14 @@ class offset_exchange {
 
   /// Waits for our own last commits, in case a partition has come back to us.
   [[nodiscard]] time_point fetch_at() const {
-    const bool is_due = state_->is_settled() && state_->held.has(holdings::stage::needs_offset);
+    const bool is_due =
+        state_->is_settled() && state_->assignment.has(member_assignment::stage::needs_offset);
     return is_due ? fetch_retry_.allowed_at() : never;
   }
 
-  void next_request(std::optional<member_request>& out, const member_turn& turn) {
-    if (turn.now >= fetch_at()) return fetch(out, turn);
-    if (turn.now >= commit_at()) commit(out, turn);
+  void next_request(std::optional<member_request>& out, const ready_connection& to) {
+    if (to.now >= fetch_at()) return fetch(out, to);
+    if (to.now >= commit_at()) commit(out, to);
   }
 
   template <class Form>
@@ -74,26 +75,28 @@ class offset_exchange {
                response.error_code != error_code::none) {
       code = take_offsets(response.error_code, response.topics);
     }
-    if (state_->held.has(holdings::stage::asked)) {
+    if (state_->assignment.has(member_assignment::stage::asked)) {
       fetch_again(now);
     } else {
       fetch_retry_.succeed();
       fetch_stall_.stop();
     }
     if (code == error_code::none) return state_->note_answer();
-    state_->on_refusal(code, "to give the committed offsets", now);
+    state_->on_error(api_key::offset_fetch, code, now);
   }
 
   /// For the partitions of an OffsetFetch that is lost, or has not told their offsets.
   void fetch_again(time_point now) {
-    const std::vector<topic_partition> waiting = state_->held.at(holdings::stage::asked);
+    const std::vector<topic_partition> waiting =
+        state_->assignment.at(member_assignment::stage::asked);
     if (waiting.empty()) return;
-    fetch_retry_.fail(now);
+    fetch_retry_.fail(backoff_, now);
     if (fetch_stall_.is_due(now)) {
-      state_->report(error_code::request_timed_out,
-                     "still waiting for the committed offset of " + to_string(waiting.front()));
+      state_->report_timeout("still waiting for the committed offset of " +
+                             to_string(waiting.front()));
     }
-    state_->held.move_all(holdings::stage::asked, holdings::stage::needs_offset);
+    state_->assignment.move_all(member_assignment::stage::asked,
+                                member_assignment::stage::needs_offset);
   }
 
  private:
@@ -109,12 +112,12 @@ class offset_exchange {
   };
 
   template <class Request>
-  outgoing<Request>* start(std::optional<member_request>& out, const member_turn& turn) {
+  outgoing<Request>* start(std::optional<member_request>& out, const ready_connection& to) {
     const std::int16_t highest = asked_.has_all_ids() ? INT16_MAX : last_version_with_names;
-    return state_->start<Request>(out, turn, state_->brief_patience(), highest);
+    return state_->start<Request>(out, to, state_->request_timeout(), highest);
   }
 
-  void commit(std::optional<member_request>& out, const member_turn& turn) {
+  void commit(std::optional<member_request>& out, const ready_connection& to) {
     std::vector<offset_commit_request_topic> topics = state_->commits.send_all();
     asked_ = {};
     committing_.clear();
@@ -123,11 +126,11 @@ class offset_exchange {
       for (const auto& each : topic.partitions)
         committing_.insert({topic.name, each.partition_index});
     }
-    auto* next = start<offset_commit_request>(out, turn);
+    auto* next = start<offset_commit_request>(out, to);
     if (next == nullptr) return;
     next->request.group_id = state_->settings.group_id;
     next->request.topics = std::move(topics);
-    if (state_->topics.empty()) return;
+    if (!state_->subscription.is_active()) return;
     next->request.generation_id_or_member_epoch = state_->generation;
     next->request.member_id = state_->member_id;
     next->request.group_instance_id = state_->settings.group_instance_id;
@@ -136,13 +139,14 @@ class offset_exchange {
   template <class Topic>
   [[nodiscard]] std::vector<Topic> unstarted_topics() const {
     std::vector<Topic> topics;
-    for (const topic_partition& name : state_->held.at(holdings::stage::needs_offset)) {
+    for (const topic_partition& name :
+         state_->assignment.at(member_assignment::stage::needs_offset)) {
       topic_entry(topics, &Topic::name, name.topic).partition_indexes.push_back(name.partition);
     }
     return topics;
   }
 
-  void fetch(std::optional<member_request>& out, const member_turn& turn) {
+  void fetch(std::optional<member_request>& out, const ready_connection& to) {
     auto topics = unstarted_topics<offset_fetch_request_group_topic>();
     asked_ = {};
     for (auto& topic : topics) {
@@ -151,7 +155,7 @@ class offset_exchange {
       if (known != nullptr && known->error_code == error_code::none) topic.topic_id = known->id;
       asked_.add(topic.name, topic.topic_id);
     }
-    auto* next = start<offset_fetch_request>(out, turn);
+    auto* next = start<offset_fetch_request>(out, to);
     if (next == nullptr) return;
     // Waits for transactions that are about to move an offset.
     next->request.require_stable = next->version.value >= 7;
@@ -163,7 +167,8 @@ class offset_exchange {
       next->request.group_id = state_->settings.group_id;
       next->request.topics = unstarted_topics<offset_fetch_request_topic>();
     }
-    state_->held.move_all(holdings::stage::needs_offset, holdings::stage::asked);
+    state_->assignment.move_all(member_assignment::stage::needs_offset,
+                                member_assignment::stage::asked);
   }
 
   /// A partition of which the answer says two different things has an error.
@@ -197,16 +202,16 @@ class offset_exchange {
     for (const auto& [name, answer] : answers) {
       if (is_about_the_group(answer.code)) return answer.code;
     }
-    for (const topic_partition& name : state_->held.at(holdings::stage::asked)) {
+    for (const topic_partition& name : state_->assignment.at(member_assignment::stage::asked)) {
       if (is_topic_replaced(*state_->cache, name.topic, asked_.id_of(name.topic))) continue;
       fetched_offset& answer = answers[name];
       answer.start.partition = name;
       if (answer.code == error_code::none) {
-        state_->held.on_offset(std::move(answer.start));
+        state_->assignment.on_offset(std::move(answer.start));
       } else if (is_about_the_topic(answer.code)) {
         state_->cache->request_refresh();
       } else if (!is_retriable(answer.code)) {
-        state_->report(answer.code, "cannot read the committed offset of " + to_string(name));
+        state_->add_error(request_failed(api_key::offset_fetch, answer.code, to_string(name)));
       }
     }
     return error_code::none;
@@ -216,11 +221,12 @@ class offset_exchange {
     for (const auto& [name, code] : answers) {
       if (code == error_code::stale_member_epoch) {
         state_->heartbeat_at = at_once;  // The answer that raised our epoch was lost.
-        return commit_retry_.fail(now);
+        return commit_retry_.fail(backoff_, now);
       }
-      if (is_about_the_member(code)) return state_->on_expelled(code);
-      if (is_about_the_coordinator(code)) return state_->on_refusal(code, "a commit", now);
-      if (code == error_code::rebalance_in_progress) state_->must_renew = true;
+      if (is_about_the_member(code)) return state_->on_fenced(api_key::offset_commit, code);
+      if (is_about_the_coordinator(code))
+        return state_->on_error(api_key::offset_commit, code, now);
+      if (code == error_code::rebalance_in_progress) state_->needs_rejoin = true;
       if (is_about_the_topic(code)) state_->cache->request_refresh();
     }
     state_->note_answer();
@@ -229,7 +235,7 @@ class offset_exchange {
   }
 
   [[nodiscard]] bool is_about_the_member(error_code code) const {
-    return !state_->topics.empty() &&
+    return state_->subscription.is_active() &&
            (code == error_code::unknown_member_id || code == error_code::illegal_generation ||
             code == error_code::fenced_member_epoch || code == error_code::group_id_not_found);
   }
@@ -254,8 +260,9 @@ class offset_exchange {
   member_state* state_;
   asked_topics asked_;        // Of the last request.
   partition_set committing_;  // In the last OffsetCommit.
-  member_retry commit_retry_;
-  member_retry fetch_retry_;
+  backoff backoff_;
+  retry_timer commit_retry_;
+  retry_timer fetch_retry_;
   stall_timer fetch_stall_{state_->settings.default_api_timeout_ms};
 };
 
