@@ -86,5 +86,15 @@ TEST_CASE("partitions that are idle in a session still follow their leader, and 
   }
 }
 
+TEST_CASE("a driver that begins its turns with on_timeout is asked for one after an assignment") {
+  scripted_consumer test;
+  test.reader.on_timeout(test.now);
+  test.reader.assign({{t0, 0}});
+  test.reader.take_errors(test.now, [](const auto& /*each*/) {});
+  CHECK(test.reader.next_deadline() <= test.now);
+  test.reader.on_timeout(test.now);
+  CHECK(test.reader.next_deadline() > test.now);
+}
+
 }  // namespace
 }  // namespace kwire::test

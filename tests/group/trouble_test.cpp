@@ -67,5 +67,17 @@ TEST_CASE("a member waits out a throttle, even across a disconnect, and its comm
   }
 }
 
+TEST_CASE("a driver that begins its turns with on_timeout is asked for one after a commit") {
+  scripted_member test;
+  test.settle();
+  test.member.on_timeout(test.now);
+  CHECK(test.member.next_deadline() > test.now);
+  test.commit(0, 11);
+  test.take_events();
+  CHECK(test.member.next_deadline() <= test.now);
+  test.member.on_timeout(test.now);
+  CHECK(test.member.next_deadline() > test.now);
+}
+
 }  // namespace
 }  // namespace kwire::test

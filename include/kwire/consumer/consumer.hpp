@@ -182,14 +182,19 @@ class consumer : public detail::request_sender {
     return counted;
   }
 
-  /// Lets time pass, and follows the metadata. What goes wrong waits for `take_errors`.
-  void on_timeout(time_point now) { table_.on_timeout(now); }
+  /// Lets time pass at the start of a turn; what goes wrong waits for `take_errors`. A driver that
+  /// calls this must do so on every turn: `next_deadline` then asks for one after a call such as
+  /// `seek`.
+  void on_timeout(time_point now) {
+    table_.on_timeout(now);
+    table_.begin_turn();
+  }
 
   /// Lets time pass, and calls `on_error` with each new `consumer_error`. After REQUEST_TIMED_OUT
   /// the consumer keeps trying; any other error has paused its partition.
   template <class OnError>
   void take_errors(time_point now, OnError&& on_error) {
-    on_timeout(now);
+    table_.on_timeout(now);
     for (const consumer_error& each : table_.take_errors()) on_error(each);
   }
 

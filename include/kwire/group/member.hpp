@@ -65,7 +65,10 @@ class consumer_group_member : public detail::request_sender {
       return {};
     }
     const bool has_changed = state_.subscription.set_topics(std::move(topics));
-    if (std::exchange(state_.is_leaving, false) || has_changed) state_.needs_rejoin = true;
+    if (std::exchange(state_.is_leaving, false) || has_changed) {
+      state_.needs_rejoin = true;
+      ask_for_turn();
+    }
     return {};
   }
 
@@ -80,6 +83,7 @@ class consumer_group_member : public detail::request_sender {
     state_.subscription.set_pattern(std::move(pattern));
     // A classic member joins again only if other topics match.
     if (std::exchange(state_.is_leaving, false) || !is_classic()) state_.needs_rejoin = true;
+    ask_for_turn();
     return {};
   }
 
@@ -95,12 +99,13 @@ class consumer_group_member : public detail::request_sender {
     is_assigned_by_hand_ = true;
     state_.is_leaving = false;
     state_.assignment.set_target({partitions.begin(), partitions.end()});
+    ask_for_turn();
     return {};
   }
 
   /// Revokes, commits and leaves, over the next turns of the event loop.
   void leave() {
-    state_.is_leaving = true;
+    if (!std::exchange(state_.is_leaving, true)) ask_for_turn();
     state_.needs_rejoin = true;
     if (is_assigned_by_hand_) state_.assignment.set_target({});
   }
@@ -139,8 +144,13 @@ class consumer_group_member : public detail::request_sender {
     advance(now);
   }
 
-  /// Lets time pass. It calls the listener's `on_lost` and the callbacks of commits that time out.
-  void on_timeout(time_point now) { advance(now); }
+  /// Lets time pass at the start of a turn, which may call `on_lost` and end commits. A driver that
+  /// calls this must do so on every turn: `next_deadline` then asks for one after a call such as
+  /// `commit`.
+  void on_timeout(time_point now) {
+    advance(now);
+    last_turn_ = turn{.had_request = now >= request_at()};
+  }
 
   /// Lets time pass, and calls `on_error` with each new `client_error`, the fatal one included.
   template <class OnError>
@@ -268,6 +278,7 @@ class consumer_group_member : public detail::request_sender {
   [[nodiscard]] time_point next_deadline() const {
     if (!state_.errors.empty()) return detail::at_once;
     if (state_.fatal) return never;
+    if (needs_turn()) return detail::at_once;
     const auto& sent = state_.in_flight;
     time_point first = (std::min)(sent ? sent->overdue_at : never, state_.commits.next_deadline());
     for (const time_point due :
@@ -280,6 +291,21 @@ class consumer_group_member : public detail::request_sender {
   }
 
  private:
+  /// What `on_timeout` last found, and whether the application has changed course since.
+  struct turn {
+    bool had_request = false;
+    bool is_outdated = false;
+  };
+
+  void ask_for_turn() {
+    if (last_turn_) last_turn_->is_outdated = true;
+  }
+
+  [[nodiscard]] bool needs_turn() const {
+    if (!last_turn_) return false;
+    return last_turn_->is_outdated || (!last_turn_->had_request && now_ >= request_at());
+  }
+
   [[nodiscard]] bool is_classic() const {
     return state_.settings.group_protocol == group_protocol::classic;
   }
@@ -403,6 +429,7 @@ class consumer_group_member : public detail::request_sender {
   detail::reconciler reconciler_{state_};
   bool is_assigned_by_hand_ = false;
   std::optional<error_code> refusal_;  // Of the connections, since the last answer.
+  std::optional<turn> last_turn_;
   std::uint64_t revision_ = 0;
   time_point now_ = detail::at_once;
   time_point poll_by_ = never;

@@ -22,7 +22,7 @@ class all_topics_lease {
   }
 
   /// In order of name. It is valid until the cache next changes.
-  [[nodiscard]] std::span<const listed_topic> topics() const noexcept {
+  [[nodiscard]] std::span<const cluster_topic> topics() const noexcept {
     return cache_->listing_.topics;
   }
 

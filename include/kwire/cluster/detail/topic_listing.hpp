@@ -14,31 +14,31 @@ namespace KWIRE_NAMESPACE::detail {
 
 class all_topics_lease;
 
-struct listed_topic {
+struct cluster_topic {
   std::string name;
   uuid id;
   bool is_internal = false;
 
-  friend bool operator==(const listed_topic&, const listed_topic&) = default;
+  friend bool operator==(const cluster_topic&, const cluster_topic&) = default;
 };
 
 struct topic_listing {
   /// Takes the answer to a request for all topics.
   template <class Form>
   void update(const basic_metadata_response<Form>& response) {
-    std::vector<listed_topic> listed;
+    std::vector<cluster_topic> listed;
     for (const auto& topic : response.topics) {
       const bool exists = topic.error_code == error_code::none ||
                           topic.error_code == error_code::leader_not_available;
       if (!exists || !topic.name) continue;
       listed.push_back({std::string(*topic.name), topic.topic_id, topic.is_internal});
     }
-    std::ranges::sort(listed, {}, &listed_topic::name);
+    std::ranges::sort(listed, {}, &cluster_topic::name);
     if (revision == 0 || listed != topics) ++revision;
     topics = std::move(listed);
   }
 
-  std::vector<listed_topic> topics;
+  std::vector<cluster_topic> topics;
   std::uint64_t revision = 0;
   std::size_t users = 0;
 };

@@ -54,13 +54,16 @@ class fetch_queues {
 
   /// Call it after any change to a partition. One that is still being asked for stays where it is.
   void on_change(partition_state& state, time_point now) {
-    if (follow(state, now)) move(state, to_review_);
+    if (!follow(state, now)) return;
+    move(state, to_review_);
+    has_news = true;
   }
 
   void on_reviewed(partition_state& state, time_point now) {
     if (!follow(state, now)) return;
     const bool is_ready = state.routed_to >= 0 && now >= state.retry_at;
     move(state, is_ready ? targets[state.routed_to].ready_for(state.need()) : parked_);
+    has_news |= is_ready;
   }
 
   void on_sent(partition_state& state, std::int32_t broker, partition_need need) {
@@ -86,6 +89,7 @@ class fetch_queues {
   }
 
   std::map<std::int32_t, fetch_target> targets;
+  bool has_news = false;  ///< Whether there may be more to send than at the last turn.
 
  private:
   /// Returns whether the partition is free to go into another list.

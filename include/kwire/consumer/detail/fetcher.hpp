@@ -38,6 +38,7 @@ class fetcher {
                                                time_point now) {
     if (broker < 0 || target(broker).awaited) return std::nullopt;
     table_->on_timeout(now);
+    if (table_->has_turns()) table_->begin_turn();
     fetch_target& to = target(broker);
     if (to.pause.holds(now)) return std::nullopt;
     for (const need kind : {need::offset, need::validation, need::records}) {

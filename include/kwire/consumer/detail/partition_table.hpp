@@ -90,14 +90,23 @@ class partition_table {
     }
   }
 
+  /// The connections are about to be offered. A driver that says so is told, by `next_deadline`,
+  /// whenever a later call has made more to send.
+  void begin_turn() {
+    turn_at_ = now;
+    queues.has_news = false;
+  }
+
+  [[nodiscard]] bool has_turns() const { return turn_at_.has_value(); }
+
   [[nodiscard]] time_point next_deadline() const {
-    if (!errors_.empty()) return at_once;
+    if (!errors_.empty() || (turn_at_ && queues.has_news)) return at_once;
     time_point first = queues.first_timer();
     for (const auto& [broker, each] : queues.targets) {
       first = (std::min)(first, each.timeout_at);
       for (const time_point due :
            {each.pacer.allowed_at(), each.pause.until(), each.report_idle_at}) {
-        if (due > now) first = (std::min)(first, due);
+        if (due > turn_at_.value_or(now)) first = (std::min)(first, due);
       }
     }
     return first;
@@ -351,6 +360,7 @@ class partition_table {
   backoff backoff_;
   topic_partition lookup_;
   std::uint64_t revision_ = 0;
+  std::optional<time_point> turn_at_;
   std::vector<consumer_error> errors_;
   std::map<std::pair<topic_partition, error_code>, std::size_t> error_places_;
 };

@@ -51,7 +51,7 @@ class member_subscription {
     if (!listing_ || matched_revision_ == listing_->revision()) return false;
     matched_revision_ = listing_->revision();
     std::vector<std::string> matched;
-    for (const listed_topic& topic : listing_->topics()) {
+    for (const cluster_topic& topic : listing_->topics()) {
       if (topic.is_internal || !check_topic_name(topic.name)) continue;
       if (pattern_->matches(topic.name)) matched.push_back(topic.name);
     }
@@ -62,7 +62,7 @@ class member_subscription {
   /// adds their names to `names`.
   template <class Assigned>
   void resolve_pattern(const Assigned& assigned, std::map<uuid, std::string>& names) {
-    for (const listed_topic& topic : listing_->topics()) {
+    for (const cluster_topic& topic : listing_->topics()) {
       if (assigned.contains(topic.id) && check_topic_name(topic.name)) names[topic.id] = topic.name;
     }
     std::vector<std::string> matched;
