@@ -17,7 +17,7 @@ set_tests_properties(group_assignors_java PROPERTIES
 if(NOT KWIRE_BUILD_EXAMPLES)
   return()
 endif()
-add_executable(group_live_test live/broker_test.cpp)
+add_executable(group_live_test live/attached_test.cpp live/broker_test.cpp)
 target_include_directories(group_live_test PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_link_libraries(group_live_test PRIVATE kwire_test_main kwire::gzip kwire_connection_pool)
 
@@ -26,8 +26,10 @@ set(broker ${PROJECT_SOURCE_DIR}/tools/kafka/broker run
   --set group.consumer.min.heartbeat.interval.ms=200)
 set(live $<TARGET_FILE:group_live_test>)
 add_test(NAME group_broker COMMAND ${broker} -- ${live} --test-suite=short)
+add_test(NAME group_attached COMMAND ${broker} -- ${live} --test-suite=attached)
 add_test(NAME group_cluster COMMAND ${broker} --nodes 3 -- ${live} --test-suite=cluster)
 add_test(NAME group_outage COMMAND ${broker} -- ${live} --test-suite=outage)
 add_test(NAME group_legacy_broker COMMAND ${broker} --release legacy -- ${live} --test-suite=legacy)
 set_tests_properties(group_broker PROPERTIES LABELS live)
-set_tests_properties(group_cluster group_outage group_legacy_broker PROPERTIES LABELS "live;full")
+set_tests_properties(group_cluster group_attached group_outage group_legacy_broker
+  PROPERTIES LABELS "live;full")
