@@ -7,9 +7,9 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[1] / "support"))
 
 from command import frame, request
-from record_batches import batch, crc32c, sealed
+from record_batches import batch, crc32c, record, sealed
 
-__all__ = ["batch", "crc32c", "join_group", "produce", "sealed"]
+__all__ = ["batch", "crc32c", "join_group", "produce", "record", "sealed"]
 
 
 def produce(correlation_id, records=b"", acks=1):

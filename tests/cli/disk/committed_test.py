@@ -14,6 +14,9 @@ KCAT_FORMAT = r"%t|%p|%o|%T|%K|%k|%S|%R|%s|%h|%%\t\x41\r\n"
 
 
 class Committed(CommandTest):
+    def committed(self, text: str, *partitions: Path) -> bytes:
+        return self.kwire("dump", "--committed", "--format", text, *partitions)
+
     def compare(self, release: str) -> None:
         cluster = self.folder / "cluster"
         start = [KAFKA / "broker", "start", cluster, f"--release={release}"]
@@ -26,20 +29,20 @@ class Committed(CommandTest):
         self.assertGreater(consumed.count(b" 17000"), 100)
 
         partitions = sorted(Path(variables["KAFKA_LOG_DIR"]).glob("orders-?"))
-        self.assertEqual(self.kwire("dump", "--committed", "--format", JAVA_FORMAT, *partitions), consumed)
+        self.assertEqual(self.committed(JAVA_FORMAT, *partitions), consumed)
         kcat = ["kcat", "-b", variables["KAFKA_BOOTSTRAP"], "-t", "orders", "-p", "2", "-q"]
         printed = subprocess.check_output([*kcat, "-C", "-e", "-f", KCAT_FORMAT], timeout=120)
-        self.assertEqual(self.kwire("dump", "--committed", "--format", KCAT_FORMAT, partitions[2]), printed)
+        self.assertEqual(self.committed(KCAT_FORMAT, partitions[2]), printed)
         self.follow_one_more_record(kcat, partitions[2])
 
-        consumed_later = self.kwire("dump", "--committed", "--format", JAVA_FORMAT, *partitions)
+        consumed_later = self.committed(JAVA_FORMAT, *partitions)
         self.assertEqual(consumed_later[: len(consumed)], consumed)
         subprocess.run(stop, check=True)
-        self.assertEqual(self.kwire("dump", "--committed", "--format", JAVA_FORMAT, *partitions), consumed_later)
+        self.assertEqual(self.committed(JAVA_FORMAT, *partitions), consumed_later)
 
     def follow_one_more_record(self, kcat: list[str], partition: Path) -> None:
-        command = [KWIRE, "dump", "--committed", "--follow", "--last=1", r"--format=%S\n", partition]
-        with subprocess.Popen(command, stdout=subprocess.PIPE) as follower:
+        command = [KWIRE, "dump", "--committed", "--follow", "--last=1", r"--format=%S\n"]
+        with subprocess.Popen([*command, partition], stdout=subprocess.PIPE) as follower:
             try:
                 follower.stdout.readline()
                 subprocess.run([*kcat, "-P"], input=b"x" * 99, check=True, timeout=120)

@@ -93,7 +93,8 @@ class Format(RecordsTest):
         text = r"%t %p %o %T %K%k %S%R%s [%h] 100%%\t\x00\0101\\\n"
         self.assertEqual(
             self.kwire("dump", "--format", text, self.folder),
-            b"orders 3 7 %d 256%s -1\xff\xff\xff\xff [a=\0\xff,b=NULL] 100%%\t\0A\\\n" % (TIME, every)
+            b"orders 3 7 %d 256%s -1\xff\xff\xff\xff [a=\0\xff,b=NULL] 100%%\t\0A\\\n"
+            % (TIME, every)
             + b"orders 3 8 %d -1 256\0\0\1\0%s [] 100%%\t\0A\\\n" % (TIME, every),
         )
 
@@ -122,6 +123,25 @@ class Last(RecordsTest):
         flip(self.append(0, plain(0, 50)), 8)
         self.append(50, plain(50, 50))
         self.assertEqual(self.offsets("--last=2", self.partition), [98, 99])
+
+
+class Remote(RecordsTest):
+    def test_files_under_their_names_in_tiered_storage(self) -> None:
+        local = self.copy() / "transactions-0"
+        remote = self.folder / "my-orders-2-a3dpcmUtdGVzdC1rYWZrYQ"
+        remote.mkdir()
+        segment_id = "oAtiIQ95REujbuzN-_lkLQ"
+        for path in (*local.glob("0*"), local / "leader-epoch-checkpoint"):
+            name = f"0-{segment_id}.leader_epoch_checkpoint"
+            if path.suffix:
+                name = f"{int(path.stem)}-{segment_id}{path.suffix}"
+            (remote / name).write_bytes(path.read_bytes())
+            heading, *lines = self.dump(remote / name)
+            self.assertEqual(lines, self.dump(path)[1:])
+            named = [heading[key] for key in ("topic", "partition", "segmentId")]
+            self.assertEqual(named, ["my-orders", 2, segment_id])
+        self.assertEqual(self.dump(remote, only="record"), self.dump(local, only="record"))
+        self.kwire("dump", "--committed", remote, status=2)
 
 
 class Follow(RecordsTest):

@@ -4,7 +4,7 @@ import gzip
 import struct
 import zlib
 
-from batches import crc32c, sized, varint
+from batches import record, sealed
 
 TIME = 1_700_000_000_000
 TRANSACTIONAL, CONTROL = 0x10, 0x20
@@ -13,15 +13,13 @@ TRANSACTIONAL, CONTROL = 0x10, 0x20
 def batch(
     offset: int, records: list, attributes: int = 0, producer: int = -1, epoch: int = 0
 ) -> bytes:
-    """Each record is a key and a value, and then the same two for each of its headers."""
-    contents = b""
-    for delta, (key, value, *headers) in enumerate(records):
-        fields = b"\0\0" + varint(delta) + sized(key) + sized(value) + varint(len(headers) // 2)
-        contents += sized(fields + b"".join(map(sized, headers)))
+    """Each of `records` is the arguments of `record`."""
+    contents = b"".join(record(*fields, delta=delta) for delta, fields in enumerate(records))
     identity = (producer, -1, -1) if producer < 0 else (producer, 0, 2**31 - 2)
-    header = (attributes, len(records) - 1, TIME, TIME, *identity, len(records))
-    checked = struct.pack(">hiqqqhii", *header) + contents
-    return struct.pack(">qiibI", offset, len(checked) + 9, epoch, 2, crc32c(checked)) + checked
+    whole = sealed(
+        contents, TIME, base_offset=offset, count=len(records), codec=attributes, producer=identity
+    )
+    return whole[:12] + struct.pack(">i", epoch) + whole[16:]
 
 
 def plain(offset: int, count: int = 1, epoch: int = 0) -> bytes:
@@ -35,8 +33,8 @@ def in_transaction(offset: int, producer: int) -> bytes:
 
 
 def marker(offset: int, producer: int, commits: bool) -> bytes:
-    record = (struct.pack(">hh", 0, commits), bytes(6))
-    return batch(offset, [record], TRANSACTIONAL | CONTROL, producer)
+    fields = (struct.pack(">hh", 0, commits), bytes(6))
+    return batch(offset, [fields], TRANSACTIONAL | CONTROL, producer)
 
 
 def message(offset: int, magic: int, value: bytes | None, attributes: int = 0) -> bytes:

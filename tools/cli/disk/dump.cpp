@@ -6,10 +6,10 @@
 
 #include "commands.hpp"
 #include "disk/folders.hpp"
-#include "disk/index_cache.hpp"
 #include "disk/match_printer.hpp"
 #include "disk/partition_dump.hpp"
 #include "disk/piped_log.hpp"
+#include "disk/remote_files.hpp"
 #include "disk/small_files.hpp"
 
 namespace kwire::cli {
@@ -84,10 +84,10 @@ class dumper {
       pipe.is_whole = false;
       return;
     }
-    if (auto cache = find_cached_indexes(path, screen_)) return folders.push_back(*cache);
+    if (auto remote = find_remote_files(path, screen_)) return folders.push_back(*remote);
     for (const folder& place : find_folders({path}, screen_)) folders.push_back(place);
     const auto inner = std::filesystem::path(path) / remote_index_cache_name;
-    if (auto cache = find_cached_indexes(inner, screen_)) folders.push_back(*cache);
+    if (auto cache = find_remote_files(inner, screen_)) folders.push_back(*cache);
   }
 
   /// Moves out what is read through a cursor, and leaves only the files that are named alone.
@@ -97,6 +97,10 @@ class dumper {
     std::vector<folder> others;
     for (folder& place : folders) {
       if (place.is_whole) {
+        if (place.holds_a_log() && place.files[0].is_renamed) {
+          throw usage_failure(place.path.string() + ": remote segments may overlap, so " +
+                              "--committed, --last and --follow do not read them as one log");
+        }
         if (is_wanted_partition(place)) partitions.push_back(std::move(place));
       } else {
         (is_in_partition(place.files[0]) ? partitions : others).push_back(std::move(place));

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "disk/line.hpp"
+#include "disk/remote_files.hpp"
 
 namespace kwire::cli {
 
@@ -31,8 +32,8 @@ void match_printer::print_heading(const folder& place, const std::string& path,
     heading.text("topic", place.partition->topic).number("partition", place.partition->partition);
   }
   const std::string name = std::filesystem::path(path).filename().string();
-  if (const auto cached = parse_remote_index_name(name); cached && options_.as_json) {
-    heading.text("segmentId", to_string(cached->segment_id));
+  if (const auto remote = parse_remote_name(name); remote && options_.as_json) {
+    heading.text("segmentId", to_string(remote->segment_id));
   }
   heading.end();
 }

@@ -54,7 +54,8 @@ record_filter::record_filter(const dump_options& options, console& screen)
 
 bool record_filter::may_match(std::span<const stored_file> files) const {
   if (files[0].name.kind != file_kind::log || files[0].name.offset > last_offset_) return false;
-  return files.size() == 1 || files[1].name.kind != file_kind::log ||
+  // A remote segment may overlap the next.
+  return files.size() == 1 || files[0].is_renamed || files[1].name.kind != file_kind::log ||
          files[1].name.offset > first_offset_;
 }
 
