@@ -125,15 +125,14 @@ class metadata_changes {
 
   result<> apply(const config_record& record) {
     const config_resource resource{record.resource_type, record.resource_name};
-    set_or_erase(image_->configs, resource, record.name, record.value);
+    set_or_erase(image_->configs, resource, record.name, record.value ? &*record.value : nullptr);
     return {};
   }
 
   result<> apply(const client_quota_record& record) {
     quota_entity entity;
     for (const auto& part : record.entity) entity[part.entity_type] = part.entity_name;
-    const auto value = record.remove ? std::nullopt : std::optional(record.value);
-    set_or_erase(image_->quotas, entity, record.key, value);
+    set_or_erase(image_->quotas, entity, record.key, record.remove ? nullptr : &record.value);
     return {};
   }
 
@@ -216,12 +215,12 @@ class metadata_changes {
     }
   }
 
-  /// An owner goes with its last value.
+  /// A null `value` erases. An owner goes with its last value.
   template <class Owners, class Owner, class Value>
   static void set_or_erase(Owners& owners, const Owner& owner, const std::string& name,
-                           const std::optional<Value>& value) {
+                           const Value* value) {
     auto& values = owners[owner];
-    if (value) {
+    if (value != nullptr) {
       values[name] = *value;
     } else {
       values.erase(name);

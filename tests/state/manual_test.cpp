@@ -1,11 +1,11 @@
-// The code of docs/state.md.
+// The code of docs/state.md. It is here so that the replayer is compiled once.
 #include <ostream>
 #include <sstream>
 
 #include <kwire/record/batch_reader.hpp>
 #include <kwire/state/group_replayer.hpp>
 
-#include "state/written_log.hpp"
+#include "written_log.hpp"
 
 namespace {
 
