@@ -19,7 +19,7 @@ LAYERS = [
     ["log", "state"],
     [TOP, "cluster"],
     ["producer", "consumer", "group", "transaction", "replication"],
-    ["network"],
+    ["network", "broker"],
     ["io", "compression", "json", "interop", "sasl", "testing"],
     ["asio"],
 ]

@@ -22,3 +22,9 @@ else()
   target_compile_options(kwire_program INTERFACE
     -Wall -Wextra -Wpedantic -Wconversion -Wshadow $<$<BOOL:${KWIRE_WERROR}>:-Werror>)
 endif()
+
+# Link this too where a request handler or a test cluster is used.
+add_library(kwire_compiled_broker STATIC EXCLUDE_FROM_ALL
+  ${PROJECT_SOURCE_DIR}/tools/compiled_once/broker.cpp)
+target_link_libraries(kwire_compiled_broker PUBLIC kwire_program)
+target_compile_definitions(kwire_compiled_broker PUBLIC KWIRE_COMPILED_ONCE)

@@ -13,19 +13,10 @@
 
 #include <kwire/core/payload_view.hpp>
 #include <kwire/io/detail/partition_contents.hpp>
+#include <kwire/log/lookup.hpp>
 #include <kwire/log/producer_state.hpp>
 
 namespace KWIRE_NAMESPACE {
-
-/// How much `partition_log::read` gives.
-struct log_read_options {
-  /// Of all the batches together.
-  std::size_t max_bytes = std::size_t{1} << 20;
-  /// Only batches that end below it: a high watermark, or a last stable offset.
-  std::int64_t end_offset = INT64_MAX;
-  /// Whether the first batch is given even if it is larger than `max_bytes`.
-  bool at_least_one_batch = true;
-};
 
 /// Whole batches that are still in their file. It keeps that file open, so it outlasts retention,
 /// compaction and the partition itself; only truncation takes its bytes away. Slices of one file
@@ -48,15 +39,6 @@ struct log_slice {
     out.resize(start);
     return size ? detail::partition_contents::stale(source->path()) : size.error();
   }
-};
-
-/// A record that `find_by_time` found, with the epoch of its batch.
-struct timestamped_offset {
-  std::int64_t offset = -1;
-  std::int64_t timestamp = -1;
-  std::int32_t leader_epoch = -1;
-
-  friend constexpr bool operator==(const timestamped_offset&, const timestamped_offset&) = default;
 };
 
 class partition_reader;
