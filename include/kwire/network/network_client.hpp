@@ -23,6 +23,13 @@
 
 namespace KWIRE_NAMESPACE {
 
+class network_client;
+
+namespace detail {
+/// Expires when the client is destroyed.
+inline std::weak_ptr<const void> lifetime_of(const network_client& client) noexcept;
+}  // namespace detail
+
 /// Decides which connections exist, what travels on each, and which part gets each answer. On each
 /// turn of the event loop: take the parts' results, perform each `next_action` until there is none,
 /// and sleep until a socket has news or `next_deadline` has come.
@@ -178,8 +185,15 @@ class network_client {
     return *router_;
   }
 
+  friend std::weak_ptr<const void> detail::lifetime_of(const network_client& client) noexcept;
+
   detail::network_state state_;
+  std::shared_ptr<const void> lifetime_ = std::make_shared<char>();
   std::shared_ptr<detail::request_router> router_;
 };
+
+inline std::weak_ptr<const void> detail::lifetime_of(const network_client& client) noexcept {
+  return client.lifetime_;
+}
 
 }  // namespace KWIRE_NAMESPACE

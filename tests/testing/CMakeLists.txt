@@ -1,0 +1,1 @@
+kwire_add_test(testing SOURCES faults_test.cpp groups_test.cpp LIBRARIES kwire_compiled_broker)
