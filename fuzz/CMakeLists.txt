@@ -20,7 +20,8 @@ set(command_parts capture/packet.cpp capture/tcp_stream.cpp common/console.cpp
 if(targets MATCHES "large/capture.cpp")
   list(APPEND command_parts capture/connection.cpp capture/connection_table.cpp
     common/member_json.cpp common/records_json.cpp wire/apis.cpp wire/conversation.cpp
-    wire/expander.cpp wire/frame_printer.cpp)
+    wire/cut_body.cpp wire/expander.cpp wire/frame_facts.cpp wire/frame_filter.cpp
+    wire/frame_printer.cpp)
 endif()
 list(TRANSFORM command_parts PREPEND ${PROJECT_SOURCE_DIR}/tools/cli/)
 add_library(kwire_fuzz_targets OBJECT target.cpp batches.cpp bodies.cpp ${targets} ${command_parts})

@@ -125,9 +125,8 @@ class Capture(CommandTest):
     def test_a_short_snapshot_length(self):
         link = Connection()
         packets = link.open() + link.ask(request(999, 0, 1, b"x" * 90)) + exchange(link, 2)
-        self.assertEqual(
-            outline(self.decode(stdin=pcap(packets, snapshot=100), status=1)), pairs(2)
-        )
+        lines = self.decode(stdin=pcap(packets, snapshot=100), status=1)
+        self.assertEqual(outline(lines), ["None 1 request", *pairs(2)])
         self.assertIn("62 bytes are missing", self.errors)
 
     def test_sasl_tokens_and_a_malformed_frame(self):

@@ -43,12 +43,14 @@ def on_link(packet, link):
     return (LINKS[link][1](kind) + packet).ljust(60, b"\xee")  # Ethernet pads short packets.
 
 
-def pcap(packets, link="ethernet", order="<", snapshot=262144):
+def pcap(packets, link="ethernet", order="<", snapshot=262144, times=None):
+    """`times` are those of the packets, in microseconds. By default they are one apart."""
     parts = [struct.pack(order + "IHH8xII", 0xA1B2C3D4, 2, 4, snapshot, LINKS[link][0])]
     for number, packet in enumerate(packets):
         data = on_link(packet, link)
         kept = data[:snapshot]
-        parts += [struct.pack(order + "IIII", 1, number % 10**6, len(kept), len(data)), kept]
+        moment = divmod(times[number], 10**6) if times else (1, number % 10**6)
+        parts += [struct.pack(order + "IIII", *moment, len(kept), len(data)), kept]
     return b"".join(parts)
 
 

@@ -1,6 +1,7 @@
 """decode on tcpdump's capture of kcat and Java's clients, talking to a real broker."""
 
 import base64
+import contextlib
 import io
 import os
 import shutil
@@ -80,10 +81,12 @@ class RealClients(CommandTest):
         self.kcat("-L", "-X", f"client.id={LAST_CLIENT}")
         return sent | {("none", "unanswered")}
 
-    def record(self, capture):
+    @contextlib.contextmanager
+    def recording(self, capture, snapshot=262144):
         port = self.broker.rpartition(":")[2]
         command = [shutil.which("tcpdump") or "/usr/sbin/tcpdump", "-i", "lo", "-p", "-U"]
-        command += ["-B", "32768", "-w", "-", f"tcp port {port} and host 127.0.0.1"]
+        command += ["-s", str(snapshot), "-B", "32768", "-w", "-"]
+        command += [f"tcp port {port} and host 127.0.0.1"]
         if os.geteuid() != 0:
             command = ["sudo", "-n", *command]
         with (
@@ -92,18 +95,52 @@ class RealClients(CommandTest):
         ):
             try:
                 self.assertIn(b"listening on lo", tcpdump.stderr.readline())
-                sent = self.talk()
+                yield
                 deadline = time.monotonic() + 30
                 while LAST_CLIENT.encode() not in capture.read_bytes():
                     self.assertLess(time.monotonic(), deadline, "tcpdump wrote too little")
                     time.sleep(0.1)
             finally:
                 tcpdump.terminate()
-        return sent
+
+    def produce_and_fail(self):
+        """Each record travels alone. Java names its topic by id, and kcat's is refused."""
+        self.kcat("-P", "-t", "busy", "-X", "client.id=opener", text="first")
+        java = [ROOT / "tools/kafka/java", "newest", "org.apache.kafka.tools.ProducerPerformance"]
+        java += ["--topic", "busy", "--num-records", "300", "--record-size", "500"]
+        java += ["--throughput", "-1", "--bootstrap-server", self.broker, "--command-property"]
+        java += ["client.id=steady", "batch.size=1", "max.in.flight.requests.per.connection=1"]
+        subprocess.run(java, stdout=subprocess.DEVNULL, check=True, timeout=180)
+        with self.assertRaises(subprocess.CalledProcessError):
+            settings = ["-X", "client.id=greedy", "-X", "message.max.bytes=3000000"]
+            self.kcat("-P", "-t", "busy", *settings, text="x" * 2_000_000)
+        self.kcat("-L", "-X", f"client.id={LAST_CLIENT}")
+
+    def test_who_is_failing_in_a_whole_capture_and_in_a_cut_one(self):
+        whole, cut = self.folder / "whole.pcap", self.folder / "cut.pcap"
+        with self.recording(whole), self.recording(cut, snapshot=256):
+            self.produce_and_fail()
+
+        produced = []
+        for capture, status in ((whole, 0), (cut, 1)):
+            (failure,) = self.decode("--api", "Produce", "--errors", capture, status=status)
+            told = [failure[key] for key in ("clientId", "errors", "topics")]
+            self.assertEqual(told, ["greedy", ["MESSAGE_TOO_LARGE"], ["busy"]])
+
+            rows = self.decode("--summary", "--json", "--client", "steady", capture, status=status)
+            (row,) = (each for each in rows if each["type"] == "topic" and each["api"] == "Produce")
+            self.assertEqual([row["topic"], row["requests"], row["responses"]], ["busy", 300, 300])
+            self.assertGreater(row["recordBytes"], 300 * 500)
+
+            lines = self.decode("--api", "Produce", capture, status=status)
+            keys = "client", "clientId", "correlationId", "size", "topics", "errors"
+            produced.append([[line.get(key) for key in keys] for line in lines])
+        self.assertEqual(produced[0], produced[1])
 
     def test_capture(self):
         capture = self.folder / "clients.pcap"
-        sent = self.record(capture)
+        with self.recording(capture):
+            sent = self.talk()
         lines = self.decode("--expand", capture)
         self.assertEqual([line for line in lines if "bare" in line or "opaque" in line], [])
         self.assertEqual(list(find(lines, "error")), [])

@@ -16,3 +16,18 @@ target_link_libraries(kwire_cli PRIVATE
   kwire_program kwire::codecs kwire::json CLI11::CLI11 Iconv::Iconv ${KWIRE_PCAP_LIBRARY})
 
 install(TARGETS kwire_cli)
+
+# The command prints these from its own definitions, so it has to run on the machine that builds it.
+if(NOT CMAKE_CROSSCOMPILING)
+  include(GNUInstallDirs)
+  set(made ${CMAKE_CURRENT_BINARY_DIR})
+  add_custom_command(TARGET kwire_cli POST_BUILD
+    COMMAND kwire_cli man > ${made}/kwire.1
+    COMMAND kwire_cli completion bash > ${made}/kwire.bash
+    COMMAND kwire_cli completion zsh > ${made}/_kwire
+    BYPRODUCTS ${made}/kwire.1 ${made}/kwire.bash ${made}/_kwire)
+  install(FILES ${made}/kwire.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES ${made}/kwire.bash RENAME kwire
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  install(FILES ${made}/_kwire DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+endif()

@@ -22,6 +22,15 @@ struct decode_options {
   bool expands = false;
   std::vector<std::uint16_t> ports;  ///< Of a capture; empty for all.
   std::size_t max_capture_memory = std::size_t{512} << 20;
+  std::optional<std::string> request_body;   ///< API:VERSION, if `file` is one such body.
+  std::optional<std::string> response_body;  ///< API:VERSION, if `file` is one such body.
+  bool summarises = false;
+  bool as_json = false;
+  std::vector<std::string> apis;
+  std::vector<std::string> clients;
+  std::vector<std::string> topics;
+  std::vector<std::string> errors;
+  bool only_errors = false;
   limits bounds;
 };
 void run_decode(const decode_options& options, console& screen);

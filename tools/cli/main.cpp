@@ -14,6 +14,7 @@
 #include <kwire/core/config.hpp>
 
 #include "commands.hpp"
+#include "help/read_definitions.hpp"
 
 namespace kwire::cli {
 
@@ -60,25 +61,49 @@ void add_decompression_limit(CLI::App& command, limits& bounds) {
                  "The records of one batch");
 }
 
+void add_decode_filters(CLI::App& command, decode_options& options) {
+  const auto add_filter = [&](const char* flag, auto& values, const char* type, const char* help) {
+    CLI::Option* option = command.add_option(flag, values, help + std::string("; may be repeated"));
+    return option->type_name(type)->allow_extra_args(false)->group("Filters");
+  };
+  add_filter("--port", options.ports, "PORT", "In a capture, read only this port");
+  add_filter("--api", options.apis, "API[:VERSION]", "Only this API")->delimiter(',');
+  add_filter("--client", options.clients, "CLIENT", "Only this client id, host or HOST:PORT");
+  add_filter("--topic", options.topics, "TOPIC", "Only frames about this topic, by name or id")
+      ->delimiter(',');
+  add_filter("--error", options.errors, "ERROR", "Only responses with this error")->delimiter(',');
+  command.add_flag("--errors", options.only_errors, "Only responses with any error")
+      ->group("Filters");
+}
+
 void add_decode(CLI::App& app, action& chosen) {
   CLI::App& command = *app.add_subcommand("decode", "Print frames or a capture as JSON lines");
   auto& options = run_with_options(command, chosen, run_decode);
   command.add_option("FILE", options.file,
                      "Size-prefixed requests, or a pcap or pcapng file (default: standard input)");
   auto* responses = command.add_option("RESPONSES", options.responses, "The responses to FILE");
-  command
-      .add_option_function<std::string>(
-          "--response", [&options](const std::string& text) { options.response_of = text; },
-          "FILE holds responses of this API, by name or key")
-      ->type_name("API:VERSION")
-      ->excludes(responses);
+  const auto add_api = [&](const char* flag, std::optional<std::string>& api, const char* help) {
+    const auto keep = [&api](const std::string& text) { api = text; };
+    CLI::Option* option = command.add_option_function<std::string>(flag, keep, help);
+    return option->type_name("API:VERSION")->excludes(responses);
+  };
+  auto* frames = add_api("--response", options.response_of,
+                         "FILE holds responses of this API, by name or key");
+  auto* request = add_api("--request-body", options.request_body,
+                          "FILE is one request's body, with no size and no header");
+  add_api("--response-body", options.response_body,
+          "FILE is one response's body, with no size and no header")
+      ->excludes(frames, request->excludes(frames));
   command.add_flag("--hex", options.is_pasted,
                    "The input is pasted text: hex, a hex dump, a list of bytes or base64");
-  command.add_flag("--expand", options.expands,
-                   "Also decode record batches and the consumer protocol's bytes");
-  command.add_option("--port", options.ports, "In a capture, read only this port; may be repeated")
-      ->type_name("PORT")
-      ->allow_extra_args(false);
+  auto* expand = command.add_flag("--expand", options.expands,
+                                  "Also decode record batches and the consumer protocol's bytes");
+  command
+      .add_flag("--summary", options.summarises,
+                "Print counts, errors, bytes and latencies by API, client and topic")
+      ->excludes(expand);
+  command.add_flag("--json", options.as_json, "Print the summary as JSON lines too");
+  add_decode_filters(command, options);
   add_frame_limit(command, options.bounds);
   add_decompression_limit(command, options.bounds);
   add_size_limit(command, "--max-capture-memory", options.max_capture_memory,
@@ -87,6 +112,9 @@ void add_decode(CLI::App& app, action& chosen) {
   kwire decode requests.bin responses.bin
   kwire decode --response Metadata:12 responses.bin
   echo 0000000a 0012 0000 00000001 ffff | kwire decode --hex
+  echo ffffffff | kwire decode --hex --request-body Metadata:1
+  kwire decode --summary capture.pcap
+  kwire decode --errors --topic orders capture.pcap
   tcpdump -i lo -U -w - port 9092 | kwire decode --expand)");
 }
 
@@ -308,6 +336,25 @@ void add_describe(CLI::App& app, action& chosen) {
   kwire describe --error 35)");
 }
 
+void add_completion(CLI::App& app, action& chosen) {
+  CLI::App& command = *app.add_subcommand("completion", "Print a shell's completion script");
+  CLI::Option* shell = command.add_option("SHELL", "bash or zsh")->required();
+  shell->check(CLI::IsMember({"bash", "zsh"}).description(""));
+  command.callback([&app, &chosen, shell] {
+    const auto make = shell->results().front() == "bash" ? bash_completion : zsh_completion;
+    chosen = [&app, make](console& screen) { screen.out.write(make(read_definitions(app))); };
+  });
+  command.footer("Examples:\n  source <(kwire completion bash)");
+}
+
+void add_man(CLI::App& app, action& chosen) {
+  CLI::App& command = *app.add_subcommand("man", "Print the man page");
+  command.callback([&app, &chosen] {
+    chosen = [&app](console& screen) { screen.out.write(man_page(read_definitions(app))); };
+  });
+  command.footer("Examples:\n  kwire man | man -l -");
+}
+
 /// CLI11 would take an empty value for none, and the offset in a segment's name for octal.
 void read_values_literally(CLI::App& command) {
   const auto not_empty = [](const std::string& text) {
@@ -385,6 +432,8 @@ Exit status: 0 fine, 1 the data is bad or unreadable, 2 wrong usage.)");
   add_verify(app, chosen);
   add_repair(app, chosen);
   add_describe(app, chosen);
+  add_completion(app, chosen);
+  add_man(app, chosen);
   for (CLI::App* command : app.get_subcommands({})) read_values_literally(*command);
 
   try {

@@ -59,6 +59,9 @@ class Scale(CommandTest):
     def test_decode_capture(self):
         self.check("decode a capture", ["decode"], capture_of)
 
+    def test_summarise_capture(self):
+        self.check("sum up a capture", ["decode", "--summary"], capture_of)
+
     def test_encode(self):
         self.check_repeated(["encode"], self.kwire("decode", stdin=FRAMES))
 

@@ -89,6 +89,19 @@ std::int64_t micros_of(const timeval& time) {
   return static_cast<std::int64_t>(seconds * 1'000'000 + static_cast<std::uint64_t>(time.tv_usec));
 }
 
+void report_cuts(const capture_state& state) {
+  if (state.cut_bytes == 0) return;
+  std::string text = state.file_name + ": " + std::to_string(state.cut_bytes) +
+                     " bytes are missing from packets that the snapshot length cut short; " +
+                     std::to_string(state.cut_frames) + " of " + std::to_string(state.frames) +
+                     " frames have only their start";
+  if (state.hidden_bytes > 0) {
+    text += ", and " + std::to_string(state.hidden_bytes) +
+            " bytes of frames whose start or request was not captured are left out";
+  }
+  state.screen.fault(text);
+}
+
 }  // namespace
 
 bool is_capture(source& file) {
@@ -122,6 +135,7 @@ void decode_capture(source& file, const decode_options& options, frame_printer& 
     if (segment && is_wanted(*segment, options.ports)) connections.accept(*segment);
   }
   connections.finish();
+  report_cuts(state);
   if (outcome != PCAP_ERROR_BREAK) {
     bridge.fail("packet " + std::to_string(state.packet_number + 1) + ": " +
                 pcap_geterr(capture.get()));

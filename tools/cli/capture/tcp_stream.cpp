@@ -51,12 +51,10 @@ std::int64_t tcp_stream::position_of(std::uint32_t sequence) const {
 }
 
 void tcp_stream::deliver(std::int64_t position, std::string_view bytes, std::size_t uncaptured) {
-  const auto skip_to = [this](std::int64_t later) {
-    if (later <= next_) return;
-    reader_.on_gap(static_cast<std::uint64_t>(later - next_));
-    next_ = later;
-  };
-  skip_to(position);
+  if (position > next_) {
+    reader_.on_gap(static_cast<std::uint64_t>(position - next_));
+    next_ = position;
+  }
   const std::int64_t end = position + static_cast<std::int64_t>(bytes.size());
   if (end > next_) {
     const bool is_start = saw_opening_ && next_ == 0;
@@ -64,7 +62,11 @@ void tcp_stream::deliver(std::int64_t position, std::string_view bytes, std::siz
     next_ = end;
     reader_.on_bytes(bytes, is_start);
   }
-  skip_to(end + static_cast<std::int64_t>(uncaptured));
+  const std::int64_t sent_end = end + static_cast<std::int64_t>(uncaptured);
+  if (sent_end > next_) {
+    reader_.on_cut(static_cast<std::uint64_t>(sent_end - next_));
+    next_ = sent_end;
+  }
 }
 
 void tcp_stream::deliver_early_pieces(std::int64_t up_to) {

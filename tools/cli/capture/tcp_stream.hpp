@@ -20,6 +20,8 @@ class tcp_stream {
     virtual void on_bytes(std::string_view bytes, bool is_start) = 0;
     /// Bytes that were sent, and are not in the capture.
     virtual void on_gap(std::uint64_t size) = 0;
+    /// The same for the end of a packet that is in the capture, but longer than its snapshot.
+    virtual void on_cut(std::uint64_t size) { on_gap(size); }
 
    protected:
     ~receiver() = default;

@@ -1,4 +1,4 @@
-// The one file of the command that includes every message.
+// Looks APIs up in the tables of every message.
 #include "wire/apis.hpp"
 
 #include <cctype>

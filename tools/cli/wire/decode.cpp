@@ -1,11 +1,16 @@
 // kwire decode: files of frames. Captures are handed on.
 #include <algorithm>
+#include <csignal>
 #include <optional>
 #include <string>
+
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <kwire/protocol/frame_reader.hpp>
 
 #include "capture/capture.hpp"
+#include "capture/summary.hpp"
 #include "commands.hpp"
 #include "common/source.hpp"
 #include "wire/conversation.hpp"
@@ -20,7 +25,7 @@ class frame_file {
  public:
   frame_file(const std::string& path, const decode_options& options, console& screen)
       : file_(path, screen), frames_(options.bounds), screen_(screen) {
-    if (options.is_pasted) pasted_.emplace(file_);
+    if (options.is_pasted) pasted_.emplace(file_, options.request_body || options.response_body);
   }
 
   [[nodiscard]] source& bytes() { return pasted_ ? static_cast<source&>(*pasted_) : file_; }
@@ -79,7 +84,9 @@ class frame_file {
   /// For a first frame with a wrong size.
   [[nodiscard]] std::string advice() const {
     if (start_ != 0) return "";
-    if (pasted_) return " (a frame starts with its 4-byte size)";
+    if (pasted_)
+      return " (a frame starts with its 4-byte size); for a body alone, add --request-body or "
+             "--response-body";
     const std::string_view start = frames_.unread().substr(0, frame_prefix_size);
     const auto is_text = [](char symbol) {
       return symbol == '\n' || (symbol >= ' ' && symbol <= '~');
@@ -101,8 +108,9 @@ void decode_responses(frame_file& responses, api_key key, api_version version,
   frame_context context;
   while (const auto frame = responses.peek()) {
     const auto response = parse_response(*frame, key, version);
-    responses.finish_frame(response ? printer.print(*frame, *response, context) : response.error(),
-                           printer);
+    responses.finish_frame(
+        response ? printer.print({*frame}, *response, context, nullptr) : response.error(),
+        printer);
   }
 }
 
@@ -112,7 +120,7 @@ void decode_conversation(frame_file& requests, frame_file* responses, frame_prin
   const auto print_response_if = [&](auto is_due) {
     const auto frame = responses != nullptr ? responses->peek() : std::nullopt;
     if (!frame || !is_due(*frame)) return false;
-    responses->finish_frame(talk.on_response(*frame), printer);
+    responses->finish_frame(talk.on_response({*frame}), printer);
     return true;
   };
 
@@ -120,7 +128,7 @@ void decode_conversation(frame_file& requests, frame_file* responses, frame_prin
     // The last SASL token may get no answer, which shows only in the request after it.
     if (talk.awaits_sasl_token())
       print_response_if([&](bytes_view frame) { return !conversation::answers(frame, *request); });
-    requests.finish_frame(talk.on_request(*request), printer);
+    requests.finish_frame(talk.on_request({*request}), printer);
     while (talk.waiting() > 0 &&
            print_response_if([&](bytes_view frame) { return talk.awaits(frame); })) {
     }
@@ -129,18 +137,42 @@ void decode_conversation(frame_file& requests, frame_file* responses, frame_prin
   }
 }
 
-}  // namespace
+api_choice parse_api_and_version(const std::string& flag, const std::string& text) {
+  const api_choice api = parse_api_choice(text);
+  if (!api.version) throw usage_failure(flag + " needs API:VERSION, as in Fetch:12");
+  return api;
+}
 
-void run_decode(const decode_options& options, console& screen) {
-  std::optional<api_choice> response_of;
-  if (options.response_of) {
-    response_of = parse_api_choice(*options.response_of);
-    if (!response_of->version) throw usage_failure("--response needs API:VERSION, as in Fetch:12");
+void decode_lone_body(const decode_options& options, frame_printer& printer, console& screen) {
+  const direction way = options.request_body ? direction::request : direction::response;
+  const std::string& text = options.request_body ? *options.request_body : *options.response_body;
+  const auto [key, version] =
+      parse_api_and_version(std::string("--") + name_of(way) + "-body", text);
+  if (!is_known(key, *version))
+    throw usage_failure(text + " is not known to this release; kwire describe lists the versions");
+
+  frame_file input(options.file, options, screen);
+  source& file = input.bytes();
+  byte_buffer body;
+  for (std::string_view piece; !(piece = file.peek()).empty(); file.consume(piece.size())) {
+    if (body.size() + piece.size() > options.bounds.max_frame_size)
+      throw data_failure(file.name() + ": the body is longer than --max-frame-size");
+    body.append(piece);
   }
+  if (const result<> printed = printer.print_body(body.view(), way, key, *version); !printed)
+    throw data_failure(file.name() + ": " + printed.error().message());
+  if (const auto fault = printer.take_fault())
+    screen.fault(file.name() + ": in records: " + *fault);
+}
+
+void decode_input(const decode_options& options, frame_printer& printer, console& screen) {
+  if (options.request_body || options.response_body)
+    return decode_lone_body(options, printer, screen);
+  std::optional<api_choice> response_of;
+  if (options.response_of) response_of = parse_api_and_version("--response", *options.response_of);
   if (options.file == "-" && options.responses == "-")
     throw usage_failure("only one of the two files can be standard input");
 
-  frame_printer printer(screen.out, options.expands, options.bounds);
   frame_file input(options.file, options, screen);
   if (!options.is_pasted && is_capture(input.bytes())) {
     if (response_of || !options.responses.empty())
@@ -153,6 +185,46 @@ void run_decode(const decode_options& options, console& screen) {
   std::optional<frame_file> responses;
   if (!options.responses.empty()) responses.emplace(options.responses, options, screen);
   decode_conversation(input, responses ? &*responses : nullptr, printer);
+}
+
+/// Ctrl-C goes to all of a pipeline. It ends tcpdump, and so the input, whose summary is what the
+/// user is waiting for. A second one ends this command too.
+void outlive_first_interrupt() {
+  struct stat input = {};
+  if (fstat(STDIN_FILENO, &input) != 0 || !S_ISFIFO(input.st_mode)) return;
+  struct sigaction once = {};
+  once.sa_handler = [](int /*signal*/) {};
+  once.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  sigaction(SIGINT, &once, nullptr);
+}
+
+}  // namespace
+
+void run_decode(const decode_options& options, console& screen) {
+  traffic_summary summary;
+  frame_printer::counter count;
+  if (options.summarises) {
+    count = [&](const seen_frame& seen, const frame_context& context) {
+      summary.add(seen, context);
+    };
+    if (options.file == "-") outlive_first_interrupt();
+  }
+  frame_printer printer(screen.out, options.expands, options.bounds, frame_filter(options), count);
+  const auto conclude = [&] {
+    if (options.summarises) summary.print(screen, options.as_json, printer.names());
+    if (const std::uint64_t frames = printer.unjudged_frames(); frames > 0) {
+      screen.note("left out " + std::to_string(frames) +
+                  " frames that are malformed, cut in their header, or answer no captured request");
+    }
+  };
+  try {
+    decode_input(options, printer, screen);
+  } catch (const data_failure&) {
+    conclude();  // What came before the fault still counts.
+    throw;
+  }
+  conclude();
+  if (printer.has_filtered_out_all()) screen.note("no frame passes the filters");
 }
 
 }  // namespace kwire::cli

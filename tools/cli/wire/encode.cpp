@@ -32,9 +32,13 @@ class frame_line {
 
   [[nodiscard]] direction way() const { return way_; }
 
+  [[nodiscard]] bool is_cut() const { return find("cut") != nullptr; }
+
   /// Whether the line has a client id, and its header no place for one.
   [[nodiscard]] bool loses_client_id() const {
     if (find("clientId") == nullptr) return false;
+    // In a capture, a response names the client that asked.
+    if (way_ == direction::response && find("client") != nullptr) return false;
     return way_ == direction::response ||
            (read_key() == api_key::controlled_shutdown && read_version().value == 0);
   }
@@ -90,8 +94,10 @@ class frame_line {
 
   void check_keys() const {
     constexpr std::string_view known[] = {
-        "request",    "response",   "api",    "apiKey", "version",    "correlationId", "clientId",
-        "headerTags", "spareBytes", "opaque", "bare",   "timeMicros", "client",        "server"};
+        "request",  "response",   "api",        "apiKey", "version",      "correlationId",
+        "clientId", "headerTags", "spareBytes", "opaque", "bare",         "timeMicros",
+        "client",   "server",     "size",       "cut",    "capturedSize", "latencyMicros",
+        "errors",   "topics",     "topicNames"};
     for (const auto& [key, value] : object_.get_ref<const nlohmann::json::object_t&>()) {
       if (std::find(std::begin(known), std::end(known), key) == std::end(known))
         throw line_failure("a frame has no key \"" + printable(key.substr(0, 80)) + '"');
@@ -161,6 +167,7 @@ void encode_objects(object_reader& objects, const encode_options& options, conso
   const auto note = [&](const std::string& text) { screen.note(objects.place() + text); };
   body_settler settler(note);
   bool has_noted_client_id = false;
+  bool has_noted_cut = false;
   byte_buffer frame;
   byte_buffer body;
   while (const auto text = objects.next()) {
@@ -172,6 +179,11 @@ void encode_objects(object_reader& objects, const encode_options& options, conso
     }
     try {
       frame_line line(*object);
+      if (line.is_cut()) {
+        if (!std::exchange(has_noted_cut, true))
+          note("cut: this frame and any others that are cut are left out, as their ends are lost");
+        continue;
+      }
       // Records take more room as JSON than as bytes, so this admits every batch that could agree.
       limits bounds = options.bounds;
       bounds.max_decompressed_size = std::max(bounds.max_decompressed_size, text->size());

@@ -142,10 +142,37 @@ pasted_form form_of_text(std::string_view sample) {
   return leading(text, hex_symbols).size() == 1 ? pasted_form::list : pasted_form::hex;
 }
 
+/// The first byte of a body tells nothing, so all of the sample has to.
+pasted_form form_of_body(std::string_view sample) {
+  const auto has_only = [](std::string_view text, const std::string& symbols) {
+    return text.find_first_not_of(symbols) == std::string_view::npos;
+  };
+  const std::string around = "\r\n\"'`";
+  const std::string hex(hex_symbols);
+  const std::string_view text = sample.substr(0, sample.find_last_not_of(blanks) + 1);
+  const std::string base64 = hex + "ghijklmnopqrstuvwxyzGHIJKLMNOPQRSTUVWXYZ+/-_=";
+  if (has_only(text, base64 + around) && !has_only(text, hex + "xX-" + around))
+    return pasted_form::base64;
+
+  const std::string digits = "0123456789";
+  if (is_among(',', text) && has_only(text, digits + "-,[]()" + std::string(blanks))) {
+    std::string_view rest = text;
+    while (!(rest = rest.substr(std::min(rest.find_first_of(digits), rest.size()))).empty()) {
+      const std::size_t item_size = leading(rest, digits).size();
+      if (item_size % 2 != 0) return pasted_form::list;
+      rest.remove_prefix(item_size);
+    }
+    if (is_among('[', text) || is_among('-', text)) return pasted_form::list;
+  }
+  return form_of_text(sample);
+}
+
 }  // namespace
 
-pasted_source::pasted_source(source& file)
-    : source(file.name()), text_(file), form_(form_of_text(text_.peek(sample_size))) {
+pasted_source::pasted_source(source& file, bool is_body)
+    : source(file.name()),
+      text_(file),
+      form_((is_body ? form_of_body : form_of_text)(text_.peek(sample_size))) {
   is_outside_braces_ = form_ == pasted_form::list && has_braces(first_content(text_.peek()));
   const std::string_view sample = text_.peek().substr(0, sample_size);
   if (const auto layout = od_layout_of(first_content(sample))) {

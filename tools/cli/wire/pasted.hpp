@@ -24,7 +24,8 @@ enum class pasted_form {
 /// Tells the form from the start of the text, and then streams.
 class pasted_source final : public source {
  public:
-  explicit pasted_source(source& file);
+  /// A body may start with any byte, whereas a frame starts with a small size.
+  explicit pasted_source(source& file, bool is_body = false);
 
   /// Whether lines of the other direction were left out since the last call. Wireshark indents
   /// them in the dump of a whole stream.
