@@ -21,6 +21,7 @@ add_directories_test(cli_records_on_brokers saved ${python} ${here}/committed_te
 add_directories_test(cli_dump_log saved ${python} ${here}/dump_log_test.py)
 add_directories_test(cli_dump_log_beside_kafka saved ${python} ${here}/kafkas_tool_test.py)
 set_tests_properties(cli_records_on_brokers cli_dump_log_beside_kafka PROPERTIES LABELS "live;full")
+add_directories_test(cli_recipes saved ${python} ${here}/recipes_test.py)
 add_directories_test(cli_state saved ${python} ${here}/state_test.py)
 add_directories_test(cli_state_on_brokers saved ${python} ${here}/incident_test.py)
 set_tests_properties(cli_state_on_brokers PROPERTIES LABELS "live;full")
