@@ -49,7 +49,10 @@ struct replica_choice {
 /// Where two logs stop being the same, as a follower would find it.
 inline std::int64_t common_end(const stored_replica& best, const stored_replica& other) noexcept {
   std::int64_t end = (std::min)(best.end_offset, other.end_offset);
-  const auto in_best = best.epochs.end_of(other.epochs.latest_epoch().value_or(-1), end);
+  // A log has no answer for an epoch after its last, and after an unclean election either may lag.
+  const std::int32_t epoch =
+      (std::min)(best.epochs.latest_epoch().value_or(-1), other.epochs.latest_epoch().value_or(-1));
+  const auto in_best = best.epochs.end_of(epoch, end);
   const auto in_other = other.epochs.end_of(in_best.epoch, end);
   if (in_best.end_offset >= 0) end = (std::min)(end, in_best.end_offset);
   if (in_other.end_offset >= 0) end = (std::min)(end, in_other.end_offset);
