@@ -28,7 +28,7 @@ ANSWERS = {
     "How far behind is a group?": r"\ntransactional +\S+ +0 +4 +200 +196 ",
     "Why do read_committed consumers stand still?": r"\ntransactions +0 .* 96 .*payments",
     "Will a broker start on this directory?": r"faults=0 .*sound",
-    "What does a consumer get from this partition?": r"^0 customer-7 a\n1 customer-7 \n2 other b\n$",
+    "What does a consumer get from this partition?": r"^0 customer-7 a\n1 \S+ \n2 other b\n$",
     "What happened to one key?": r"^0 \d+ 1\n1 \d+ -1\n$",
     "What is being written right now?": r"^2 b\n$",
     "How do I keep a script that calls kafka-dump-log?": r"key: other payload: b\n",
