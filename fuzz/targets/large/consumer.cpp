@@ -29,7 +29,8 @@ class consumed_cluster : public scripted_cluster {
   explicit consumed_cluster(bytes_view input)
       : scripted_cluster(input),
         settings_{.auto_offset_reset = static_cast<offset_reset>(next() % 3),
-                  .isolation_level = static_cast<isolation_level>(next() % 2)},
+                  .isolation_level = static_cast<isolation_level>(next() % 2),
+                  .enable_mark_done = next() % 2 == 1},
         reader(
             cache, settings_, [this](fetched_records& records) { take(records); },
             is_rare() ? codec_ref() : codec_ref(codec_)) {}
@@ -55,11 +56,13 @@ class consumed_cluster : public scripted_cluster {
   }
 
   fetch_response answer(const fetch_request& request) {
-    fetch_response response{.error_code = code(), .session_id = number(5)};
+    fetch_response response{
+        .throttle_time_ms = number(0), .error_code = code(), .session_id = number(5)};
     response.responses.push_back({.topic = "t", .topic_id = {number(scripted_topic_id.high), 1}});
     for (const auto& [index, offset] : update_session(request)) {
       require(reader.position({"t", index}) == offset && !reader.is_paused({"t", index}),
               "a broker's session has the consumer's positions, and no other partition");
+      if (request.session_epoch > 0 && is_rare()) continue;
       std::string records = served_log().substr(0, is_rare() ? std::size_t{next()} * 2 : SIZE_MAX);
       if (is_rare() && !records.empty()) records.back() ^= 1;
       response.responses.front().partitions.push_back(
@@ -79,7 +82,7 @@ class consumed_cluster : public scripted_cluster {
   void steer() {
     const topic_partition name{"t", next() % 3};
     const partition_offset place{name, number<std::int64_t>(next() % 24), number(-1)};
-    switch (next() % 8) {
+    switch (next() % 10) {
       case 0:
         return reader.assign({place});
       case 1:
@@ -99,6 +102,12 @@ class consumed_cluster : public scripted_cluster {
       case 6:
         reader.seek_to_end(name);
         break;
+      case 7:
+        reader.mark_done(name, place.offset);
+        return require(!reader.mark_done(name, place.offset), "a record is done once");
+      case 8:
+        return require(reader.drain({name}) || reader.counters(name)->in_flight > 0,
+                       "only records in flight are waited for");
       default:
         reader.seek_to_time(name, number<std::int64_t>(1000));
     }
@@ -132,6 +141,7 @@ class consumed_cluster : public scripted_cluster {
       position = record.offset + 1;
       require(reader.position(name) == position, "each record moves the position past it");
       if (is_rare()) steer();
+      if (is_rare()) return records.put_back(record);
       if (is_rare()) return;
     }
   }
@@ -157,7 +167,10 @@ void check_consumer(bytes_view input) {
             "an event loop does not spin");
     serve(cluster, reader);
     for (const partition_offset& place : reader.positions()) {
-      require(reader.position(place.partition) == place.offset, "what is committed is a position");
+      const std::int64_t position = reader.position(place.partition).value();
+      const bool has_work = reader.counters(place.partition)->in_flight > 0;
+      require(has_work ? place.offset <= position : place.offset == position,
+              "what is committed is the position, or a record before it that is not done");
     }
   }
 }
