@@ -11,9 +11,10 @@
 namespace kwire::fuzz {
 namespace {
 
-class transaction_run : public script {
+class coordinated_transactions_run : public script {
  public:
-  explicit transaction_run(bytes_view input) : script(input), coordinator_(choose_settings()) {}
+  explicit coordinated_transactions_run(bytes_view input)
+      : script(input), coordinator_(choose_settings()) {}
 
   /// Goes on after a bad batch, as a broker may.
   void start(bytes_view stored) {
@@ -213,11 +214,11 @@ class transaction_run : public script {
 };
 
 void check_transaction_coordinator(bytes_view input) {
-  transaction_run first(input);
+  coordinated_transactions_run first(input);
   first.start({});
   first.play();
   require(first.has_lost_marker || !first.knows_an_id(), "every transaction ends, and expires");
-  transaction_run successor(input);
+  coordinated_transactions_run successor(input);
   successor.start(first.log);
   require(successor.is_log_sound, "a coordinator loads what another wrote");
   successor.settle();
@@ -227,7 +228,7 @@ void check_transaction_coordinator(bytes_view input) {
 /// The first byte chooses what the clients do after the load.
 void check_transaction_log(bytes_view input) {
   const std::string clients = noise(300, take_choice(input));
-  transaction_run run(clients);
+  coordinated_transactions_run run(clients);
   run.start(input);
   run.play();
 }
@@ -235,7 +236,7 @@ void check_transaction_log(bytes_view input) {
 seed_list transaction_log_seeds() {
   seed_list seeds;
   for (const std::string& clients : script_seeds()) {
-    transaction_run run(clients);
+    coordinated_transactions_run run(clients);
     run.start({});
     run.play();
     seeds.push_back(choice(seeds.size()) + run.log.substr(0, 600));
