@@ -117,7 +117,7 @@ class metadata_changes {
       for (auto& [id, topic] : image_->topics) clear_eligible_leaders(topic);
       return {};
     }
-    const topic_image* topic = image_->find_topic(record.topic_name);
+    const kwire::topic_image* topic = image_->find_topic(record.topic_name);
     if (topic == nullptr) return unknown_topic();
     clear_eligible_leaders(image_->topics[topic->id]);
     return {};
@@ -206,7 +206,7 @@ class metadata_changes {
     if (change.last_known_elr) partition.last_known_elr = change.last_known_elr;
   }
 
-  static void clear_eligible_leaders(topic_image& topic) {
+  static void clear_eligible_leaders(kwire::topic_image& topic) {
     const auto has_any = [](const auto& nodes) { return nodes && !nodes->empty(); };
     for (auto& [index, partition] : topic.partitions) {
       if (has_any(partition.eligible_leader_replicas) || has_any(partition.last_known_elr)) {
