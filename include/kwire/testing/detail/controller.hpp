@@ -19,7 +19,7 @@
 namespace KWIRE_NAMESPACE::detail {
 
 /// Topics by name and by id.
-class topic_image {
+class topic_directory {
  public:
   [[nodiscard]] const std::map<std::string, hosted_topic, std::less<>>& all() const noexcept {
     return topics_;
@@ -53,7 +53,7 @@ class simulated_controller {
  public:
   explicit simulated_controller(simulation& world) noexcept : world_(world) {}
 
-  topic_image topics;
+  topic_directory topics;
   std::vector<broker_info> live;
   /// What the brokers have yet to be sent.
   metadata_delta changes;

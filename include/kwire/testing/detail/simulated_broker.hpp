@@ -164,7 +164,7 @@ class simulated_broker final : public broker_host {
 
   simulation& world_;
   simulated_controller& controller_;
-  topic_image topics_;
+  topic_directory topics_;
   std::vector<broker_info> live_;
 };
 
