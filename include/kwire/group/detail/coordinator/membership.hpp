@@ -182,7 +182,7 @@ class membership_rules {
 
   /// Makes a classic group of an empty `consumer` group. The record keeps its offsets in sight.
   void take_from_consumers() {
-    group_batch batch = context_.batch_for(group_);
+    group_batch batch(group_, context_.timestamp(), SIZE_MAX, {});  // They belong together.
     for (const encoded_record& record : consumer_record_writer(group_.id).tombstones()) {
       batch.add_encoded(record);
     }
