@@ -28,9 +28,10 @@
 
 namespace KWIRE_NAMESPACE {
 
-/// Give it what `__consumer_offsets` holds, `start` it, and then pass it requests. After any call,
-/// drain `next_write` and `next_response`. Every request gets exactly one response, at once or
-/// later.
+/// The broker's side of groups and their offsets. `load` what `__consumer_offsets` holds, `start`
+/// it, and then pass requests to `on_request`, which borrows nothing of them. After any call, drain
+/// `next_write` and `next_response`. Every request gets exactly one response, at once or later, and
+/// a refusal is an error code in it.
 class group_coordinator {
  public:
   /// What it answers for any broker, which should advertise it. Later releases may add to it.
@@ -62,6 +63,7 @@ class group_coordinator {
         frame, std::forward<Handler>(handle));
   }
 
+  /// One with no groups, to be loaded and started. It reads no topics and is cheap to make.
   explicit group_coordinator(coordinator_settings settings = {}) : context_(std::move(settings)) {}
 
   // A copy would answer each waiting request a second time.
@@ -70,8 +72,9 @@ class group_coordinator {
   group_coordinator& operator=(group_coordinator&&) = default;
   ~group_coordinator() = default;
 
-  /// Takes each partition's batches in order. It passes over the records of share and streams
-  /// groups. The offsets of a transaction that has no marker stay pending.
+  /// Takes the batches of `__consumer_offsets` in order, before `start`, and fails on one that it
+  /// cannot read. It passes over the records of share and streams groups. The offsets of a
+  /// transaction that has no marker stay pending.
   result<> load(const batch_view& batch, codec_ref codecs = {}, const limits& bounds = {}) {
     detail::precondition(loader_.has_value(), "a coordinator was loaded after its start");
     return loader_->load(groups_, batch, codecs, bounds);
@@ -97,13 +100,13 @@ class group_coordinator {
     }
   }
 
-  /// Takes a request of any of `apis`, and borrows nothing of it. The response to a JoinGroup or a
-  /// SyncGroup may take as long as the rebalance.
+  /// Takes a JoinGroup, whose response may take as long as the rebalance.
   void on_request(const coordinator_caller& caller, const join_group_request_view& request,
                   time_point now) {
     update(request.group_id, now, [&](group& named) { membership(named).join(caller, request); });
   }
 
+  /// Takes a SyncGroup. The response waits for the leader's assignment, and for its `on_stored`.
   void on_request(const coordinator_caller& caller, const sync_group_request_view& request,
                   time_point now) {
     if (refuses_group_id<sync_group_response>(caller, request.group_id)) return;
@@ -111,6 +114,7 @@ class group_coordinator {
            [&](group& named) { membership(named).sync(caller.token, request); });
   }
 
+  /// Takes a Heartbeat, and answers at once.
   void on_request(const coordinator_caller& caller, const heartbeat_request_view& request,
                   time_point now) {
     if (refuses_group_id<heartbeat_response>(caller, request.group_id)) return;
@@ -120,6 +124,7 @@ class group_coordinator {
     });
   }
 
+  /// Takes a LeaveGroup, and answers at once.
   void on_request(const coordinator_caller& caller, const leave_group_request_view& request,
                   time_point now) {
     if (refuses_group_id<leave_group_response>(caller, request.group_id)) return;
@@ -156,7 +161,8 @@ class group_coordinator {
     context_.respond(caller.token, std::move(response));
   }
 
-  /// The response waits for `on_stored`, and until then a fetch gives the offsets from before.
+  /// Takes an OffsetCommit. The response waits for `on_stored`, and until then a fetch gives the
+  /// offsets from before.
   void on_request(const coordinator_caller& caller, const offset_commit_request_view& request,
                   time_point now) {
     update(request.group_id, now, [&](group& named) { offsets(named).commit(caller, request); });
@@ -177,7 +183,8 @@ class group_coordinator {
            [&](group& named) { removal(named).delete_offsets(caller.token, request); });
   }
 
-  /// A group that is named twice gets one answer, to both entries.
+  /// Takes an OffsetFetch, and answers at once. A group that is named twice gets one answer, to
+  /// both entries.
   void on_request(const coordinator_caller& caller, const offset_fetch_request_view& request,
                   time_point /*now*/) {
     require_start();
@@ -202,6 +209,7 @@ class group_coordinator {
     context_.respond(caller.token, std::move(response));
   }
 
+  /// Takes a DescribeGroups, and answers at once. A `consumer` group is not found.
   void on_request(const coordinator_caller& caller, const describe_groups_request_view& request,
                   time_point now) {
     describe_groups_response response;
@@ -211,13 +219,15 @@ class group_coordinator {
     context_.respond(caller.token, std::move(response));
   }
 
+  /// Takes a ListGroups, and answers at once.
   void on_request(const coordinator_caller& caller, const list_groups_request_view& request,
                   time_point /*now*/) {
     require_start();
     context_.respond(caller.token, detail::list_groups(groups_, request));
   }
 
-  /// The response waits for `on_stored` of the tombstones. A group whose write fails stays.
+  /// Takes a DeleteGroups. The response waits for `on_stored` of the tombstones. A group whose
+  /// write fails stays.
   void on_request(const coordinator_caller& caller, const delete_groups_request_view& request,
                   time_point now) {
     const auto deletion = std::make_shared<detail::awaited_deletion>();
@@ -260,10 +270,12 @@ class group_coordinator {
     return detail::take_first(context_.responses);
   }
 
-  /// Append them in this order, and report each to `on_stored`.
+  /// The next batch for `__consumer_offsets`, which the caller then owns. Append them in this
+  /// order, and report each to `on_stored`.
   [[nodiscard]] std::optional<coordinator_write> next_write() { return context_.writes.next(); }
 
-  /// `outcome` is what a produce with acks=all would have got. Reports may come in any order.
+  /// Reports a write from `next_write`, once; any other id is a bug of the caller. `outcome` is
+  /// what a produce with acks=all would have got. Reports may come in any order.
   void on_stored(std::uint64_t write_id, error_code outcome, time_point now) {
     detail::unstored_write write = context_.writes.finish(write_id);
     auto* const commit = std::get_if<detail::unstored_commit>(&write.then);
@@ -288,7 +300,8 @@ class group_coordinator {
     return (std::min)(next_expiry_, timetable_.first());
   }
 
-  /// Acts on the timeouts that have passed, and forgets old offsets. `timestamp` is as for `start`.
+  /// Acts on the timeouts that have passed, and forgets old offsets. `timestamp` is the wall clock
+  /// at `now`, in milliseconds since 1970.
   void advance(std::int64_t timestamp, time_point now) {
     require_start();
     context_.clock.set(timestamp, now);

@@ -36,7 +36,7 @@ struct known_topic {
   std::int32_t partition_count = 0;
 };
 
-/// With the names and defaults of Kafka's broker.
+/// How a `group_coordinator` behaves, with the names and defaults of Kafka's broker.
 struct coordinator_settings {
   std::chrono::milliseconds group_min_session_timeout_ms{6'000};
   std::chrono::milliseconds group_max_session_timeout_ms{1'800'000};
@@ -67,8 +67,8 @@ struct coordinator_settings {
       {};
 };
 
-/// Valid at the version of its request. `message` gains alternatives, at the end, when the
-/// coordinator learns an API: visit it with a generic lambda.
+/// A `group_coordinator`'s answer, valid at the version of its request. `message` gains
+/// alternatives, at the end, when the coordinator learns an API: visit it with a generic lambda.
 struct coordinator_response {
   std::uint64_t token = 0;
   std::variant<join_group_response, sync_group_response, heartbeat_response, leave_group_response,

@@ -293,7 +293,9 @@ public final class ConsumerJudge {
     var request = new ConsumerGroupHeartbeatRequestData().setGroupId("g").setMemberId(member.id)
         .setMemberEpoch(joins ? 0 : member.epoch);
     if (!joins && chance(4)) request.setMemberEpoch(member.epoch + 1);
-    if (!joins && chance(10)) request.setMemberEpoch(member.instance != null && chance(70) ? -2 : -1);
+    if (!joins && chance(10)) {
+      request.setMemberEpoch(member.instance != null && chance(70) ? -2 : -1);
+    }
     if (request.memberEpoch() <= 0 || chance(50)) request.setInstanceId(member.instance);
     if (!joins && chance(3)) request.setMemberId("stranger");
     if (joins || chance(80)) request.setTopicPartitions(member.owned);
