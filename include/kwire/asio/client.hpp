@@ -115,6 +115,12 @@ class asio_client {
     return change([&](auto& reading) { return reading.subscribe(std::move(topics)); });
   }
 
+  /// Joins the group for every topic that matches, now or later, in place of any subscription. It
+  /// fails without a `group_id`, and if `pattern` lacks what the group's protocol needs.
+  result<void, client_error> subscribe_pattern(topic_pattern pattern) {
+    return change([&](auto& reading) { return reading.subscribe_pattern(std::move(pattern)); });
+  }
+
   /// Reads exactly these partitions, without joining a group. A new one that has no offset starts
   /// at the group's committed offset, or else where `auto_offset_reset` says. It fails for a bad
   /// name, and while there is a subscription.
@@ -130,9 +136,10 @@ class asio_client {
   }
 
   /// Waits for records, and gives from one to `max_records` as `consumed_records`. Calling it says
-  /// that those given before are dealt with: only then are they committed automatically, or their
-  /// partitions revoked. One call may be under way at a time, and a cancelled one loses nothing.
-  /// After an error it may be called again, unless there is a `fatal_error`.
+  /// that those given before are dealt with, unless `enable_mark_done` is set: only then are they
+  /// committed automatically, or their partitions revoked. One call may be under way at a time, and
+  /// a cancelled one loses nothing. After an error it may be called again, unless there is a
+  /// `fatal_error`.
   template <detail::token_for<consumed_records> Token = detail::default_token>
   auto consume(std::size_t max_records, Token&& token = {}) {
     return detail::initiate_work<consumed_records>(core_, std::forward<Token>(token),
@@ -148,6 +155,18 @@ class asio_client {
     return consume(SIZE_MAX, std::forward<Token>(token));
   }
 
+  /// With `enable_mark_done`, says that a record is dealt with. Records may be marked in any order.
+  /// No commit passes one that is not, and a revocation waits for it. False, which is harmless, if
+  /// the record is not in flight, as when its partition has been lost.
+  bool mark_done(const topic_partition& name, std::int64_t offset) {
+    return steer([&](auto& reading) { return reading.reader().mark_done(name, offset); });
+  }
+
+  /// Marks a record that `consume` has given, like the `mark_done` that takes an offset.
+  bool mark_done(const consumed_record& record) {
+    return mark_done({std::string(record.topic), record.partition}, record.offset);
+  }
+
   /// Stores offsets in the group, each that of the next record to read. It fails without a
   /// `group_id`, and for a partition that a subscribed client does not hold.
   template <detail::token_for<void> Token = detail::default_token>
@@ -155,7 +174,7 @@ class asio_client {
     return start_commit(std::move(offsets), std::forward<Token>(token));
   }
 
-  /// Stores the `positions` in the group: all that `consume` has given counts as dealt with.
+  /// Stores the `positions` in the group. It fails without a `group_id`.
   template <detail::token_for<void> Token = detail::default_token>
   auto commit(Token&& token = {}) {
     return start_commit(std::nullopt, std::forward<Token>(token));
@@ -168,10 +187,18 @@ class asio_client {
     return {names.begin(), names.end()};
   }
 
-  /// For each partition whose place is known, the offset of the next record that `consume` gives.
+  /// For each partition whose place is known, the offset of the next record that `consume` gives;
+  /// with `enable_mark_done`, of the first that is not done.
   [[nodiscard]] std::vector<partition_offset> positions() const {
     const auto held = core_->lock();
     return core_->consuming().positions();
+  }
+
+  /// How many offsets lie between a partition's next record to be given and its end, as of the last
+  /// fetch. Nothing if that is not known.
+  [[nodiscard]] std::optional<std::int64_t> lag(const topic_partition& name) const {
+    const auto held = core_->lock();
+    return core_->consuming().lag(name);
   }
 
   /// Makes `consume` go on from this offset. False if the partition is not being read.

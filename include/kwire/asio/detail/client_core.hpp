@@ -101,18 +101,23 @@ class client_core final : public socket_owner, public std::enable_shared_from_th
   }
 
   void flush(operation_id id) {
-    producing_.flush([this, id](const outcome& flushed) { operations().finish(id, flushed); });
+    producing_.flush([this, id](const outcome& flushed) {
+      const bool is_awaited = operations().contains(id);
+      operations().finish(id, flushed);
+      return is_awaited;
+    });
   }
 
   void close(operation_id id) {
-    if (context_.is_stopped) return operations().finish<void>(id, {});
+    if (context_.is_stopped) return operations().finish(id, closing_outcome_);
     closers_.push_back(id);
     if (std::exchange(is_closing_, true)) return;
     consuming_.stop(closed());
     // What was made of the consumed records is stored before their offsets are.
     producing_.flush([this](const outcome& flushed) {
-      flushed_ = flushed;
+      closing_outcome_ = flushed;
       consuming_.leave();
+      return true;
     });
   }
 
@@ -121,7 +126,8 @@ class client_core final : public socket_owner, public std::enable_shared_from_th
     const bool has_done_nothing = consuming_.is_consume(id) || producing_.is_waiting(id);
     if (how == asio::cancellation_type::total && !has_done_nothing) return;
     if (std::ranges::find(closers_, id) != closers_.end()) {
-      return stop(cancellation("the closing of the client was cancelled"));
+      closing_outcome_ = cancellation("the closing of the client was cancelled");
+      return stop(closing_outcome_.error());
     }
     if (const auto found = requests_.find(id); found != requests_.end()) {
       network().cancel(found->second);
@@ -228,7 +234,8 @@ class client_core final : public socket_owner, public std::enable_shared_from_th
     if (!context_.is_stopped) producing_.take_turn(now);
     if (!context_.is_stopped) consuming_.take_turn(now);
     if (const std::optional<outcome> left = consuming_.departure()) {
-      for (const operation_id id : closers_) operations().finish(id, flushed_ ? *left : flushed_);
+      if (closing_outcome_) closing_outcome_ = *left;
+      for (const operation_id id : closers_) operations().finish(id, closing_outcome_);
       stop(closed());
     }
     // A wrong password is tried again only for a call that needs the cluster.
@@ -298,7 +305,7 @@ class client_core final : public socket_owner, public std::enable_shared_from_th
   std::map<operation_id, request_id> requests_;
   std::vector<operation_id> closers_;
   std::optional<client_error> fault_;
-  outcome flushed_;
+  outcome closing_outcome_;
   bool is_closing_ = false;
   bool is_turn_posted_ = false;
   bool is_turned_away_ = false;

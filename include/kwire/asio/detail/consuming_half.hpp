@@ -26,7 +26,6 @@ class holdable_consumer : public consumer {
  public:
   using consumer::consumer;
 
-  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): a network client calls this one.
   [[nodiscard]] std::optional<request> next_request(std::int32_t broker,
                                                     const negotiated_versions& versions,
                                                     time_point now) {
@@ -70,6 +69,14 @@ class consuming_half {
     return {};
   }
 
+  outcome subscribe_pattern(topic_pattern pattern) {
+    if (!member_) return not_allowed_now("a subscription by pattern needs a group_id");
+    if (outcome allowed = check_mode(mode::subscribed); !allowed) return allowed;
+    outcome changed = member_->subscribe_pattern(std::move(pattern));
+    if (changed) enter(mode::subscribed);
+    return changed;
+  }
+
   outcome assign(const std::vector<partition_offset>& starts) {
     if (outcome allowed = check_mode(mode::assigned); !allowed) return allowed;
     std::set<topic_partition> names;
@@ -99,19 +106,19 @@ class consuming_half {
   }
 
   bool seek(const partition_offset& place) {
-    drop_fetched(place.partition);
+    hand_back({place.partition});
     return consumer_.seek(place);
   }
 
   bool seek_to_time(const topic_partition& name, std::int64_t timestamp) {
-    drop_fetched(name);
+    hand_back({name});
     if (timestamp == earliest_timestamp) return consumer_.seek_to_beginning(name);
     if (timestamp == latest_timestamp) return consumer_.seek_to_end(name);
     return consumer_.seek_to_time(name, timestamp);
   }
 
   bool pause(const topic_partition& name) {
-    for (const partition_offset& start : drop_fetched(name)) consumer_.seek(start);
+    hand_back({name});
     return consumer_.pause(name);
   }
 
@@ -120,6 +127,13 @@ class consuming_half {
     std::vector<partition_offset> given = consumer_.positions();
     queue_.rewind(given);
     return given;
+  }
+
+  [[nodiscard]] std::optional<std::int64_t> lag(const topic_partition& name) const {
+    const std::optional<std::int64_t> end = consumer_.end_offset(name);
+    const std::optional<std::int64_t> fetched = consumer_.position(name);
+    if (!end || !fetched) return std::nullopt;
+    return (std::max)(*end - queue_.first_offset(name).value_or(*fetched), std::int64_t{0});
   }
 
   void consume(operation_id id, std::size_t most) {
@@ -223,7 +237,7 @@ class consuming_half {
   outcome check_mode(mode wanted) const {
     if (member_ && member_->fatal_error()) return *member_->fatal_error();
     const bool is_free = mode_ == mode::idle && (!member_ || member_->has_left());
-    if (is_free || wanted == last_mode_) return {};
+    if (is_free || last_mode_ == wanted || last_mode_ == mode::idle) return {};
     return not_allowed_now("a client cannot both subscribe and be assigned partitions by hand");
   }
 
@@ -233,8 +247,27 @@ class consuming_half {
     if (next != mode::idle) last_mode_ = next;
   }
 
-  std::vector<partition_offset> drop_fetched(const topic_partition& name) {
-    return queue_.drop([&](const topic_partition& each) { return each == name; });
+  /// Makes it as if the records that wait for these partitions had never been fetched.
+  void hand_back(const std::set<topic_partition>& names) {
+    std::map<topic_partition, partition_offset> starts;
+    const auto on_dropped = [&](const topic_partition& name, auto records) {
+      starts.try_emplace(name, partition_offset{name, records[0].offset, records[0].leader_epoch});
+      for (const consumed_record& each : records) consumer_.mark_done(name, each.offset);
+    };
+    queue_.drop([&](const topic_partition& name) { return names.contains(name); }, on_dropped);
+    for (const auto& [name, start] : starts) consumer_.seek(start);
+  }
+
+  [[nodiscard]] bool marks_done() const noexcept {
+    return context_->settings.consumer.enable_mark_done;
+  }
+
+  bool on_revoking(const std::vector<topic_partition>& names) {
+    if (marks_done()) hand_back({names.begin(), names.end()});
+    const bool is_drained = consumer_.drain(names);
+    const auto listener = listener_;
+    if (!listener || !listener->on_revoking || context_->is_stopped) return is_drained;
+    return listener->on_revoking(names) && is_drained;
   }
 
   rebalance_listener own_listener() {
@@ -247,7 +280,8 @@ class consuming_half {
     return {.on_assigned = [this](const auto& starts) { on_assigned(starts); },
             .on_revoked = give_up(&rebalance_listener::on_revoked),
             .on_lost = give_up(&rebalance_listener::on_lost),
-            .positions = [this] { return offsets_to_commit(); }};
+            .positions = [this] { return offsets_to_commit(); },
+            .on_revoking = [this](const auto& names) { return on_revoking(names); }};
   }
 
   template <class Callback, class Partitions>
@@ -277,7 +311,8 @@ class consuming_half {
   void unassign(const std::vector<topic_partition>& names) {
     consumer_.unassign(names);
     for (const topic_partition& name : names) assigned_.erase(name);
-    queue_.drop([&](const topic_partition& name) { return !assigned_.contains(name); });
+    queue_.drop([&](const topic_partition& name) { return !assigned_.contains(name); },
+                [](const auto&... /*dropped*/) {});
   }
 
   template <class Predicate>
@@ -288,8 +323,8 @@ class consuming_half {
   }
 
   void take_group_turn(time_point now) {
-    // Asking for more records is what says that the last ones have been dealt with.
-    if (is_awaited() || mode_ == mode::idle) member_->poll(now);
+    // Unless they are marked, only asking for more records says that the last are dealt with.
+    if (is_awaited() || marks_done() || mode_ == mode::idle) member_->poll(now);
     member_->take_errors(now, [this](const client_error& failure) {
       if (is_leaving_ && departure_) departure_ = failure;
       queue_.add(failure);

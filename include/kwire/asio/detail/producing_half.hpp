@@ -61,8 +61,9 @@ class producing_half {
     queue(given);
   }
 
-  /// Calls `on_done`, in a later turn, when every record given so far has its result.
-  void flush(std::function<void(const outcome&)> on_done) {
+  /// Calls `on_done`, in a later turn, when every record given so far has its result. It returns
+  /// whether anyone was told, since a failure must not be lost with a flush that was cancelled.
+  void flush(std::function<bool(const outcome&)> on_done) {
     tickets_.end_round();
     flushes_.push_back(std::move(on_done));
     producer_.flush();
@@ -83,10 +84,10 @@ class producing_half {
     // With acks=0 a record has its result before it is written.
     if (context_->settings.producer.acks == 0 && context_->network.has_unwritten_bytes()) return;
     while (tickets_.take_settled_round()) {
-      // Flushes that overlap may each cover the record that failed.
-      const outcome flushed = flushes_.size() == 1 ? std::exchange(failure_, {}) : failure_;
-      flushes_.front()(flushed);
+      const bool was_told = flushes_.front()(failure_);
       flushes_.pop_front();
+      // Flushes that overlap may each cover the record that failed.
+      if (was_told && flushes_.empty()) failure_ = {};
     }
   }
 
@@ -246,7 +247,7 @@ class producing_half {
   std::size_t waiting_memory_ = 0;
   bool lacks_room_ = false;
 
-  std::deque<std::function<void(const outcome&)>> flushes_;  // One for each ended round.
+  std::deque<std::function<bool(const outcome&)>> flushes_;  // One for each ended round.
   outcome failure_;  // The first since the last flush, of a record that no operation awaits.
 
   time_point now_ = at_once;

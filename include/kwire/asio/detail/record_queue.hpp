@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <deque>
 #include <map>
 #include <memory>
@@ -75,19 +76,24 @@ class record_queue {
     return taken;
   }
 
-  /// Drops the records of the partitions that `is_dropped`, and returns where each one's began.
-  template <class Predicate>
-  std::vector<partition_offset> drop(const Predicate& is_dropped) {
-    std::vector<partition_offset> starts;
-    for (auto& [name, start] : first_records()) {
-      if (is_dropped(name)) starts.push_back({name, start->offset, start->leader_epoch});
-    }
+  /// Drops the records of the partitions that `is_dropped`, and shows each run of them to
+  /// `on_dropped`, in order.
+  template <class Predicate, class OnDropped>
+  void drop(const Predicate& is_dropped, const OnDropped& on_dropped) {
     std::erase_if(entries_, [&](const entry& each) {
       if (each.failure || !is_dropped(each.owner->source)) return false;
+      on_dropped(each.owner->source, each.records);
       memory_ -= each.owner->memory();
       return true;
     });
-    return starts;
+  }
+
+  /// The offset of a partition's first record that is still here.
+  [[nodiscard]] std::optional<std::int64_t> first_offset(const topic_partition& name) const {
+    for (const entry& each : entries_) {
+      if (!each.failure && each.owner->source == name) return each.records.front().offset;
+    }
+    return std::nullopt;
   }
 
   /// Moves each of a consumer's positions back to the first record that is still here.
@@ -95,7 +101,7 @@ class record_queue {
     const auto firsts = first_records();
     for (partition_offset& position : positions) {
       const auto found = firsts.find(position.partition);
-      if (found == firsts.end()) continue;
+      if (found == firsts.end() || found->second->offset > position.offset) continue;
       position.offset = found->second->offset;
       position.leader_epoch = found->second->leader_epoch;
     }
