@@ -1,2 +1,2 @@
 add_executable(kwire-backup main.cpp partition_copy.cpp)
-target_link_libraries(kwire-backup PRIVATE kwire_connection_pool)
+target_link_libraries(kwire-backup PRIVATE kwire_network_program kwire::asio)

@@ -1,4 +1,4 @@
-// Asks each leader for what its partitions need next. It is a part for `client::connection_pool`.
+// Asks each leader for what its partitions need next. It is a `kwire::client_part`.
 #pragma once
 
 #include <algorithm>
@@ -33,7 +33,8 @@ class topic_copy {
         progress_at_(now) {}
 
   /// Opens the partitions once the cluster has described the topic. Throws if the topic is lost.
-  void follow_metadata() {
+  void on_timeout(kwire::time_point now) {
+    now_ = now;
     const bool is_missing = topic_.error_code == kwire::error_code::unknown_topic_or_partition;
     if (topic_.error_code != kwire::error_code::none &&
         (!is_retriable(topic_.error_code) || (is_missing && copies_.empty()))) {
@@ -59,12 +60,17 @@ class topic_copy {
     return is_complete;
   }
 
-  // What the pool calls.
-
   [[nodiscard]] bool wants(std::int32_t broker) const {
     return std::ranges::any_of(copies_, [&](const auto& copy) { return is_for(broker, copy); });
   }
-  static bool is_overdue(std::int32_t /*broker*/, kwire::time_point /*now*/) { return false; }
+
+  [[nodiscard]] kwire::time_point next_deadline() const {
+    kwire::time_point first = kwire::never;
+    for (const auto& [broker, time] : ask_at_) {
+      if (time > now_) first = std::min(first, time);
+    }
+    return first;
+  }
 
   std::optional<request> next_request(std::int32_t broker,
                                       const kwire::negotiated_versions& versions,
@@ -108,9 +114,16 @@ class topic_copy {
   }
   void on_disconnect(std::int32_t broker, kwire::time_point now) { release(broker, now); }
 
-  static constexpr std::chrono::milliseconds retry_pause{100};
+  /// Throws if the cluster refuses us, as for a wrong password.
+  void on_disconnect(std::int32_t broker, kwire::time_point now,
+                     const kwire::client_error& reason) {
+    if (!is_retriable(reason.code())) throw std::runtime_error(reason.message());
+    on_disconnect(broker, now);
+  }
 
  private:
+  static constexpr std::chrono::milliseconds retry_pause{100};
+
   /// A partition whose leader moves is not asked of the new one until the old one has answered.
   [[nodiscard]] bool is_for(std::int32_t broker, const partition_copy& copy) const {
     const kwire::partition_info* partition = cache_.find_partition(topic_.name, copy.index());
@@ -156,6 +169,7 @@ class topic_copy {
   std::map<std::int32_t, std::int32_t> asked_of_;     // For each partition in flight, its broker.
   std::map<std::int32_t, std::ptrdiff_t> turns_;      // For each broker.
   kwire::time_point progress_at_;
+  kwire::time_point now_;
 };
 
 }  // namespace backup

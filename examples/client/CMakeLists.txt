@@ -1,5 +1,3 @@
-add_library(kwire_connection_pool STATIC connection_pool.cpp)
-target_link_libraries(kwire_connection_pool PUBLIC kwire_network_program)
-
-add_executable(kwire-client main.cpp consume.cpp produce.cpp)
-target_link_libraries(kwire-client PRIVATE kwire_connection_pool kwire::codecs)
+add_executable(kwire-client main.cpp consume.cpp json_record.cpp produce.cpp)
+target_link_libraries(kwire-client PRIVATE
+  kwire_network_program kwire::asio kwire::codecs kwire::json)

@@ -1,17 +1,12 @@
 // The commands and their options. Each returns the exit status, or throws.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <kwire/consumer/settings.hpp>
-#include <kwire/group/member_settings.hpp>
-#include <kwire/producer/settings.hpp>
-
-#include "connection_pool.hpp"
+#include <kwire/network/client_settings.hpp>
 
 namespace client {
 
@@ -21,8 +16,7 @@ struct produce_options {
   std::optional<char> key_separator;
   std::vector<std::string> headers;
   bool prints_offsets = false;
-  std::chrono::milliseconds max_block_ms{60'000};
-  kwire::producer_settings settings;
+  bool reads_json = false;
 };
 
 struct consume_options {
@@ -31,11 +25,11 @@ struct consume_options {
   std::optional<char> key_separator;
   bool prints_offsets = false;
   bool prints_rebalances = false;
-  kwire::consumer_settings settings;
-  kwire::member_settings member;  ///< Without a `group_id`, every partition is read.
 };
 
-int produce(const network_options& network, const produce_options& options);
-int consume(const network_options& network, const consume_options& options);
+int produce(const kwire::client_settings& settings, const produce_options& options);
+
+/// Without a `group_id`, every partition is read.
+int consume(const kwire::client_settings& settings, const consume_options& options);
 
 }  // namespace client

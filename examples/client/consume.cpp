@@ -1,5 +1,6 @@
 // `kwire-client consume`: prints each record's value as a line, alone or as a member of a group.
 #include <algorithm>
+#include <chrono>
 #include <csignal>
 #include <iostream>
 #include <string>
@@ -7,81 +8,77 @@
 #include <asio/signal_set.hpp>
 
 #include <kwire/compression/all_codecs.hpp>
-#include <kwire/consumer/consumer.hpp>
-#include <kwire/group/member.hpp>
 
+#include "cluster_link.hpp"
 #include "commands.hpp"
 #include "program.hpp"
 
 namespace client {
 namespace {
 
-using std::chrono::steady_clock;
-
-/// The broker may hold a request for `wait` before its timeout starts to count.
-network_options allowing_for(network_options network, std::chrono::milliseconds wait) {
-  network.request_timeout += wait;
-  return network;
-}
-
 class consume_command {
  public:
-  consume_command(const network_options& network, const consume_options& options)
-      : options_(options),
-        left_(options.count),
-        consumer_(
-            cache_, options.settings, [this](auto& records) { on_records(records); }, codecs_),
-        fetch_pool_(io_, allowing_for(network, options.settings.fetch_max_wait_ms), cache_,
-                    kwire::consumer::apis, handlers_for(consumer_)) {
-    signals_.async_wait([this](asio::error_code /*error*/, int /*signal*/) {
+  consume_command(const kwire::client_settings& settings, const consume_options& options)
+      : options_(options), link_("kwire-client", settings, codecs_) {
+    signals_.async_wait([this](const asio::error_code& /*error*/, int /*signal*/) {
       signals_.clear();  // A second signal does not wait for the commit.
-      left_ = 0;
+      kafka_.close([](const auto& /*outcome*/) {});
     });
-    if (!options.member.group_id.empty()) join_group(network);
+    topic_timer_.async_wait([this](const asio::error_code& /*error*/) { warn_of_missing_topic(); });
+    if (!options.prints_rebalances) return;
+    kafka_.set_rebalance_listener({
+        .on_assigned = [](const auto& starts) { announce("assigned", starts); },
+        .on_revoked = [](const auto& partitions) { announce("revoked", partitions); },
+        .on_lost = [](const auto& partitions) { announce("lost", partitions); },
+    });
   }
 
-  int run() {
-    while (true) {
-      write_output();  // Before the member's poll, so that nothing is committed but not printed.
-      const kwire::time_point now = steady_clock::now();  // The writing may have blocked.
-      check_topic(now);
-      if (left_ > 0) consumer_.take_errors(now, [this](const auto& each) { on_error(each.error); });
-      if (member_) {
-        take_group_turn(now);
-      } else {
-        assign_new_partitions();
-      }
-      if (left_ == 0 && (!member_ || member_->has_left())) return status_;
-
-      kwire::time_point deadline = kwire::never;
-      if (left_ > 0) fetch_pool_.serve(consumer_, now);
-      if (member_) {
-        group_pool_->serve(*member_, now);
-        deadline = std::min(group_pool_->flush(now), member_->next_deadline());
-      }
-      fetch_pool_.refresh_metadata(now);
-      deadline = std::min(deadline, fetch_pool_.flush(now));
-      if (left_ > 0) deadline = std::min(deadline, consumer_.next_deadline());
-      wait_for_events(io_, deadline);
-    }
-  }
+  int run() { return link_.can_settings_work() ? link_.run(print_and_close()) : 2; }
 
  private:
+  asio::awaitable<int> print_and_close() {
+    const bool has_printed_all = co_await print_records();
+    const auto closed = co_await kafka_.close();
+    if (!closed && closed.error() != last_error_) link_.complain(closed.error());
+    co_return has_printed_all&& closed ? 0 : 1;
+  }
+
+  /// Records are printed before the next `consume`, so nothing is committed but not printed.
+  asio::awaitable<bool> print_records() {
+    if (const auto subscribed = kafka_.subscribe({options_.topic}); !subscribed) {
+      link_.complain(subscribed.error());
+      co_return false;
+    }
+    for (std::uint64_t left = options_.count; left > 0;) {
+      // A record that is taken counts as consumed, so take none beyond the count.
+      const auto most = static_cast<std::size_t>(std::min<std::uint64_t>(left, SIZE_MAX));
+      const auto records = co_await kafka_.consume(most);
+      if (records) {
+        print(*records);
+        left -= records->size();
+        continue;
+      }
+      if (records.error().local() == kwire::local_error::cancelled) break;
+      last_error_ = records.error();
+      link_.complain(records.error());
+      if (ends_the_run(records.error())) co_return false;
+    }
+    co_return true;
+  }
+
   /// An interceptor goes here: it sees each record before the program does.
-  void on_records(kwire::fetched_records& records) {
-    // A record that is taken counts as consumed, so take none beyond the count.
-    for (; left_ > 0; --left_) {
-      const std::optional<kwire::record_view> record = records.next();
-      if (!record) return;
-      deserialize(records.partition(), *record);
+  void print(const kwire::consumed_records& records) {
+    for (const kwire::consumed_record& record : records) {
+      deserialize(record);
       if (output_.size() >= 64 << 10) write_output();
     }
+    write_output();
   }
 
   /// A deserializer goes here: from the bytes of a key and a value to the program's own type.
-  void deserialize(const kwire::topic_partition& source, const kwire::record_view& record) {
+  void deserialize(const kwire::consumed_record& record) {
     if (options_.prints_offsets) {
-      output_.append(std::to_string(source.partition) + ' ' + std::to_string(record.offset) + ' ');
+      output_.append(std::to_string(record.partition) + ' ' + std::to_string(record.offset) + ' ');
     }
     if (options_.key_separator) {
       output_.append(record.key.value_or({}));
@@ -97,98 +94,49 @@ class consume_command {
     output_.clear();
   }
 
-  /// After a timeout the parts keep trying. Anything else ends the run.
-  void on_error(const kwire::client_error& failure) {
-    std::cerr << "kwire-client: " << failure << '\n';
-    if (failure.code() == kwire::error_code::request_timed_out) return;
-    status_ = 1;
-    left_ = 0;
+  /// After a timeout or a failed commit, the client keeps trying.
+  [[nodiscard]] bool ends_the_run(const kwire::client_error& failure) const {
+    const auto is_stopped = [&](const auto& name) { return kafka_.consumer().is_paused(name); };
+    if (kafka_.fatal_error() || std::ranges::any_of(kafka_.assignment(), is_stopped)) return true;
+    if (is_retriable(failure.code())) return false;
+    const auto& obstacle = kafka_.network().metadata().last_failure();
+    return failure.code() == topic_error() || (obstacle && obstacle->code() == failure.code());
   }
 
-  /// A topic that is missing may be on its way, so that is worth only a warning, after a while.
-  void check_topic(kwire::time_point now) {
-    if (left_ == 0 || topic_.error_code == kwire::error_code::none) return;
-    const kwire::client_error failure(topic_.error_code,
-                                      "the cluster lists no partitions of topic " + topic_.name);
-    if (!is_retriable(failure.code())) return on_error(failure);
-    if (now < warn_at_) return;
-    warn_at_ = kwire::never;
-    std::cerr << "kwire-client: still waiting: " << failure << '\n';
+  [[nodiscard]] kwire::error_code topic_error() const {
+    const kwire::topic_info* topic = kafka_.network().metadata().find_topic(options_.topic);
+    return topic == nullptr ? kwire::error_code::none : topic->error_code;
   }
 
-  void assign_new_partitions() {
-    const bool has_grown = assigned_ > 0;
-    for (; std::cmp_less(assigned_, topic_.partitions.size()); ++assigned_) {
-      const kwire::topic_partition name{topic_.name, assigned_};
-      consumer_.assign({{name}});
-      if (has_grown) consumer_.seek_to_beginning(name);
-    }
-  }
-
-  void join_group(const network_options& network) {
-    kwire::rebalance_listener listener = kwire::listener_for(consumer_);
-    if (options_.prints_rebalances) {
-      announce("assigned", listener.on_assigned);
-      announce("revoked", listener.on_revoked);
-      announce("lost", listener.on_lost);
-    }
-    member_.emplace(cache_, options_.member, std::move(listener));
-    if (const auto subscribed = member_->subscribe({options_.topic}); !subscribed) {
-      on_error(subscribed.error());
-    }
-    // Connections of its own, so that a fetch and a JoinGroup never wait for each other.
-    group_pool_.emplace(io_, allowing_for(network, options_.member.max_poll_interval_ms), cache_,
-                        kwire::consumer_group_member::apis, handlers_for(*member_));
+  /// A topic that is missing may be on its way, so that is worth only a warning.
+  void warn_of_missing_topic() const {
+    if (topic_error() == kwire::error_code::none) return;
+    const std::string cause = "the cluster lists no partitions of topic " + options_.topic;
+    link_.complain("still waiting: ", kwire::client_error(topic_error(), cause));
   }
 
   template <class Partition>
-  static void announce(const char* event,
-                       std::function<void(const std::vector<Partition>&)>& callback) {
-    callback = [event, next = std::move(callback)](const std::vector<Partition>& partitions) {
-      std::string line = event;
-      for (const Partition& each : partitions) line += ' ' + to_string(name_of(each));
-      std::cerr << line + '\n';
-      next(partitions);
-    };
+  static void announce(std::string line, const std::vector<Partition>& partitions) {
+    for (const Partition& each : partitions) line += ' ' + to_string(name_of(each));
+    std::cerr << line + '\n';
   }
   static kwire::topic_partition name_of(const kwire::topic_partition& name) { return name; }
   static kwire::topic_partition name_of(const kwire::partition_offset& at) { return at.partition; }
 
-  void take_group_turn(kwire::time_point now) {
-    if (left_ == 0 && !std::exchange(is_leaving_, true)) member_->leave();
-    member_->poll(now);
-    member_->take_errors(now, [this](const kwire::client_error& failure) {
-      std::cerr << "kwire-client: " << failure << '\n';
-      if (is_leaving_) status_ = 1;  // The last offsets may not be stored.
-    });
-    if (!member_->fatal_error()) return;
-    status_ = member_->fatal_error()->code() == kwire::error_code::invalid_config ? 2 : 1;
-    left_ = 0;
-  }
-
   const consume_options& options_;
-  std::uint64_t left_;  // How many more records to print. At 0 the run ends.
-  asio::io_context io_{1};
-  asio::signal_set signals_{io_, SIGINT, SIGTERM};
   kwire::all_codecs codecs_;
-  kwire::metadata_cache cache_;
-  const kwire::topic_info& topic_ = cache_.add_topic(options_.topic);
-  kwire::consumer consumer_;
-  connection_pool fetch_pool_;
-  std::optional<kwire::consumer_group_member> member_;
-  std::optional<connection_pool> group_pool_;
-
+  cluster_link link_;
+  kwire::asio_client& kafka_ = link_.kafka();
+  asio::signal_set signals_{link_.io(), SIGINT, SIGTERM};
+  asio::steady_timer topic_timer_{link_.io(), std::chrono::seconds(5)};
   kwire::byte_buffer output_;
-  kwire::time_point warn_at_ = steady_clock::now() + std::chrono::seconds(5);
-  std::int32_t assigned_ = 0;
-  bool is_leaving_ = false;
-  int status_ = 0;
+  std::optional<kwire::client_error> last_error_;
 };
 
 }  // namespace
 
-int consume(const network_options& network, const consume_options& options) {
-  return consume_command(network, options).run();
+int consume(const kwire::client_settings& settings, const consume_options& options) {
+  return consume_command(settings, options).run();
 }
 
 }  // namespace client

@@ -1,7 +1,6 @@
-// kwire-client: a Kafka producer and consumer made of kwire's parts. This file reads the flags.
+// kwire-client: a Kafka producer and consumer on `asio_client`. This file reads the flags.
 #include <iostream>
 #include <map>
-#include <random>
 
 #include <CLI/CLI.hpp>
 
@@ -28,14 +27,16 @@ void add_choice(CLI::App& command, const std::string& flag, Value& value,
       ->default_str(names[0]);
 }
 
-void add_produce_flags(CLI::App& command, produce_options& options) {
+void add_produce_flags(CLI::App& command, kwire::client_settings& all, produce_options& options) {
   using kwire::compression_type;
-  kwire::producer_settings& settings = options.settings;
+  kwire::producer_settings& settings = all.producer;
   command.add_option("--topic", options.topic)->required();
   command.add_option("--partition", options.partition, "In place of the partitioner's choice")
       ->check(CLI::Range(0, INT32_MAX).description(""));
   command.add_option("--key-separator", options.key_separator, "What stands before it is the key");
   command.add_option("--header", options.headers, "KEY=VALUE, for every record");
+  command.add_flag("--json", options.reads_json, "The lines are those of kwire dump --json")
+      ->excludes("--key-separator", "--header");
   command.add_flag("--print-offsets", options.prints_offsets,
                    "Print LINE PARTITION OFFSET for each record");
   add_choice(command, "--acks", settings.acks, {{"all", -1}, {"-1", -1}, {"1", 1}, {"0", 0}});
@@ -59,11 +60,11 @@ void add_produce_flags(CLI::App& command, produce_options& options) {
   command.add_option("--max-request-size", settings.max_request_size)->capture_default_str();
   add_duration(command, "--linger-ms", settings.linger_ms);
   add_duration(command, "--delivery-timeout-ms", settings.delivery_timeout_ms);
-  add_duration(command, "--max-block-ms", options.max_block_ms);
+  add_duration(command, "--max-block-ms", all.max_block_ms);
 }
 
-void add_consume_flags(CLI::App& command, consume_options& options) {
-  kwire::consumer_settings& settings = options.settings;
+void add_consume_flags(CLI::App& command, kwire::consumer_settings& settings,
+                       consume_options& options) {
   command.add_option("--topic", options.topic)->required();
   command.add_option("--count", options.count, "Stop after so many records")
       ->check(CLI::NonNegativeNumber.description(""));
@@ -85,8 +86,7 @@ void add_consume_flags(CLI::App& command, consume_options& options) {
   add_duration(command, "--fetch-max-wait-ms", settings.fetch_max_wait_ms);
 }
 
-void add_group_flags(CLI::App& command, consume_options& options) {
-  kwire::member_settings& member = options.member;
+void add_group_flags(CLI::App& command, kwire::member_settings& member, consume_options& options) {
   command.add_option("--group", member.group_id,
                      "Share the topic with this group, and commit to it");
   command.add_option("--group-instance-id", member.group_instance_id, "Be a static member");
@@ -109,33 +109,25 @@ void add_group_flags(CLI::App& command, consume_options& options) {
 int run(int argc, char** argv) {
   CLI::App app("A Kafka client made of kwire's parts.", "kwire-client");
   app.require_subcommand(1);
-  network_options network;
+  kwire::client_settings settings{.network = {.client_id = "kwire-client"}};
 
   produce_options producing;
   CLI::App& produce_command = *app.add_subcommand("produce", "Send each line of standard input");
-  add_network_flags(produce_command, network);
-  add_produce_flags(produce_command, producing);
+  add_network_flags(produce_command, settings);
+  add_produce_flags(produce_command, settings, producing);
 
   consume_options consuming;
   CLI::App& consume_command = *app.add_subcommand("consume", "Print each record's value as a line");
-  add_network_flags(consume_command, network);
-  add_consume_flags(consume_command, consuming);
-  add_group_flags(consume_command, consuming);
+  add_network_flags(consume_command, settings);
+  add_consume_flags(consume_command, settings.consumer, consuming);
+  add_group_flags(consume_command, settings.member, consuming);
 
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& usage) {
     return app.exit(usage) == 0 ? 0 : 2;
   }
-  std::random_device entropy;
-  const auto complete = [&](auto& settings) {
-    settings.request_timeout_ms = network.request_timeout;
-    settings.seed = std::uniform_int_distribution<std::uint64_t>()(entropy);
-  };
-  complete(producing.settings);
-  complete(consuming.settings);
-  complete(consuming.member);
-  return produce_command.parsed() ? produce(network, producing) : consume(network, consuming);
+  return produce_command.parsed() ? produce(settings, producing) : consume(settings, consuming);
 }
 
 }  // namespace

@@ -13,13 +13,9 @@ add_test(NAME group_assignors_java
 set_tests_properties(group_assignors_java PROPERTIES
   LABELS "live;full" ENVIRONMENT KWIRE_ASSIGNOR_CASES=${cases})
 
-# The live tests reach the brokers through the example client's connections.
-if(NOT KWIRE_BUILD_EXAMPLES)
-  return()
-endif()
 add_executable(group_live_test live/attached_test.cpp live/broker_test.cpp)
 target_include_directories(group_live_test PRIVATE ${PROJECT_SOURCE_DIR}/examples)
-target_link_libraries(group_live_test PRIVATE kwire_test_main kwire::gzip kwire_connection_pool)
+target_link_libraries(group_live_test PRIVATE kwire_test_main kwire::gzip kwire::asio)
 
 set(broker ${PROJECT_SOURCE_DIR}/tools/kafka/broker run
   --set group.consumer.heartbeat.interval.ms=200

@@ -28,6 +28,11 @@ class client_properties {
   /// Sets one from `NAME=VALUE`, as on a command line. The value has no escapes.
   void set(std::string_view name_and_value) { list_.add_argument(name_and_value); }
 
+  /// Whether this name has been given, in just this spelling.
+  [[nodiscard]] bool contains(std::string_view name) const {
+    return list_.properties().contains(name);
+  }
+
  private:
   friend result<client_settings, client_error> read_client_properties(const client_properties&,
                                                                       const sasl_factory&);

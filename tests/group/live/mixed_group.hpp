@@ -6,11 +6,13 @@
 #include <map>
 #include <sstream>
 
+#include <asio/io_context.hpp>
+
+#include <kwire/asio/client.hpp>
 #include <kwire/compression/gzip.hpp>
 #include <kwire/consumer/consumer.hpp>
 #include <kwire/group/member.hpp>
 
-#include "client/connection_pool.hpp"
 #include "group/live/child.hpp"
 #include "support/broker_releases.hpp"
 
@@ -25,15 +27,24 @@ inline std::string environment(const char* name) {
   return value;
 }
 
-inline client::network_options network() {
-  client::network_options options;
-  options.connect_timeout = 60s;
-  std::istringstream addresses(environment("KAFKA_BOOTSTRAP"));
-  for (std::string host, port; getline(addresses, host, ':') && getline(addresses, port, ',');) {
-    options.bootstrap_servers.push_back({.host = host, .port = std::stoi(port)});
-  }
-  return options;
+inline client_settings link_settings() {
+  return {.network = {.bootstrap_servers = environment("KAFKA_BOOTSTRAP"),
+                      .metadata = {.metadata_max_age_ms = 1s, .allow_auto_create_topics = false}}};
 }
+
+/// A part that sees only the versions in `spoken`.
+template <class Part>
+struct narrowed_part : Part {
+  using Part::Part;
+
+  std::optional<typename Part::request> next_request(std::int32_t broker,
+                                                     const negotiated_versions& versions,
+                                                     time_point now) {
+    return Part::next_request(broker, versions.narrowed_to(spoken), now);
+  }
+
+  std::vector<api_range> spoken;
+};
 
 /// Our consumer and member, speaking no versions but those of `apis`.
 struct our_client {
@@ -44,9 +55,10 @@ struct our_client {
              .isolation_level = isolation_level::read_committed,
              .fetch_max_wait_ms = 100ms},
             [this](fetched_records& records) { on_records(records); }, gzip),
-        member(cache, settings, listener_for(reader)),
-        fetch_pool(io, network(), cache, apis, client::handlers_for(reader)),
-        group_pool(io, network(), cache, apis, client::handlers_for(member)) {
+        member(cache, settings, listener_for(reader)) {
+    reader.spoken = member.spoken = apis;
+    link.network().attach(reader);
+    link.network().attach(member);
     ok(member.subscribe({settings.group_id}));
   }
 
@@ -64,12 +76,8 @@ struct our_client {
       const bool is_excused = expects_outage && each.error.code() == error_code::request_timed_out;
       REQUIRE_MESSAGE(is_excused, each.error.message());
     });
-    fetch_pool.serve(reader, now);
-    group_pool.serve(member, now);
-    fetch_pool.refresh_metadata(now);
-    fetch_pool.flush(now);
-    group_pool.flush(now);
-    client::wait_for_events(io, now + 20ms);
+    link.wake();
+    io.run_for(20ms);
   }
 
   std::vector<std::pair<std::int32_t, std::int64_t>> seen;
@@ -77,11 +85,10 @@ struct our_client {
   bool expects_outage = false;
   asio::io_context io{1};
   gzip_codec gzip;
-  metadata_cache cache{{.metadata_max_age_ms = 1s, .allow_auto_create_topics = false}};
-  consumer reader;
-  consumer_group_member member;
-  client::connection_pool fetch_pool;
-  client::connection_pool group_pool;
+  asio_client link{io.get_executor(), link_settings()};
+  metadata_cache& cache = link.network().metadata();
+  narrowed_part<consumer> reader;
+  narrowed_part<consumer_group_member> member;
 };
 
 /// The group and its topic have the same name.
