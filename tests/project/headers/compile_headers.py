@@ -13,7 +13,9 @@ HERE = Path(__file__).resolve().parent
 INCLUDE = HERE.parents[2] / "include"
 HEADERS = sorted(str(file.relative_to(INCLUDE)) for file in INCLUDE.rglob("*.hpp"))
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
-FLAGS = ["-std=c++20", "-fno-exceptions", "-fno-rtti", f"-I{INCLUDE}", *WARNINGS]
+# Asio 1.22 has to be told what the compiler has been told.
+WITHOUT = ["-fno-exceptions", "-fno-rtti", "-DASIO_NO_EXCEPTIONS", "-DASIO_NO_TYPEID"]
+FLAGS = ["-std=c++20", *WITHOUT, f"-I{INCLUDE}", *WARNINGS]
 
 # Precompiling costs about as much as compiling this many headers.
 WORTH_PRECOMPILING = 4
