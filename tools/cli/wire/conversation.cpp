@@ -60,8 +60,8 @@ result<> conversation::on_request(captured_bytes frame) {
 result<> conversation::on_response(captured_bytes frame) {
   const auto found = find_request(frame.start);
   if (found != waiting_.end()) {
-    const pending request = *found;
-    forget_before(std::next(found));
+    forget_before(found);
+    const pending request = take_oldest();
     if (request.key != api_key::sasl_handshake) awaits_sasl_token_ = false;
     auto response = parse_response(frame.start, request.key, request.version);
     if (is_cut_in_header(frame, response))
@@ -98,14 +98,20 @@ std::size_t conversation::pending::memory() const {
 }
 
 void conversation::remember(pending request) {
-  while (waiting_.size() == max_waiting || memory_ > max_waiting_memory)
-    forget_before(std::next(waiting_.begin()));
+  while (waiting_.size() == max_waiting || memory_ > max_waiting_memory) take_oldest();
   memory_ += request.memory();
   waiting_.push_back(std::move(request));
 }
 
 void conversation::forget_before(std::list<pending>::const_iterator kept) {
-  for (; waiting_.begin() != kept; waiting_.pop_front()) memory_ -= waiting_.front().memory();
+  while (waiting_.begin() != kept) take_oldest();
+}
+
+auto conversation::take_oldest() -> pending {
+  pending oldest = std::move(waiting_.front());
+  waiting_.pop_front();
+  memory_ -= oldest.memory();
+  return oldest;
 }
 
 auto conversation::find_request(bytes_view response) const -> std::list<pending>::const_iterator {

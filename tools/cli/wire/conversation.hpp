@@ -46,6 +46,7 @@ class conversation {
   [[nodiscard]] std::list<pending>::const_iterator find_request(bytes_view response) const;
   void remember(pending request);
   void forget_before(std::list<pending>::const_iterator kept);
+  pending take_oldest();
 
   frame_printer& printer_;
   std::list<pending> waiting_;
