@@ -26,7 +26,7 @@ KWIRE_INLINE constexpr decoded<scan_end> scan_message(std::string_view bytes, st
   cursor<true> in{first, first + bytes.size(), &context, version.value};
   const scan_input input{&info, bytes, missing, version};
   using list = visitor_list<Visitors...>;
-  scanner<IsPrefix, list> reader(input, list(visitors...));
+  message_scanner<IsPrefix, list> reader(input, list(visitors...));
 
   bool is_whole = false;
   if (has_one_encoding(info) || info.flexible_versions.contains(version)) {

@@ -40,9 +40,9 @@ KWIRE_COLD constexpr std::optional<error> find_scan_fault(scan_input input) noex
 /// `outer` are the structs that enclose what is read. All is inlined, so that the structs and this
 /// object stay in registers, and what no visitor looks at is never loaded.
 template <bool IsPrefix, class Visitors>
-class scanner {
+class message_scanner {
  public:
-  KWIRE_INLINE constexpr scanner(const scan_input& input, const Visitors& visitors) noexcept
+  KWIRE_INLINE constexpr message_scanner(const scan_input& input, const Visitors& visitors) noexcept
       : input_(input), visitors_(visitors) {}
 
   [[nodiscard]] KWIRE_INLINE constexpr bool was_stopped() const noexcept {
