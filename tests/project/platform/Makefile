@@ -28,7 +28,8 @@ main := support/main.cpp
 # Every header, to put the code that the sample misses under the platform's warnings. That is
 # cheapest together with the rules, which instantiate many of the same templates.
 # Asio and OpenSSL are not installed for other platforms.
-headers := $(filter-out kwire/asio/%,$(sort $(shell cd include && find kwire -name '*.hpp')))
+headers := $(filter-out kwire/asio/% kwire/sasl/%,\
+  $(sort $(shell cd include && find kwire -name '*.hpp')))
 headers_and_rules := $(headers) $(rules)
 windows_headers_and_rules := windows.h $(filter-out kwire/io/%,$(headers_and_rules))
 
