@@ -18,6 +18,7 @@ target_link_libraries(kwire-tour PRIVATE kwire_program)
 
 if(UNIX)
   add_subdirectory(backup)
+  add_subdirectory(test_cluster)
   add_executable(kwire-poll poll/main.cpp)
   target_link_libraries(kwire-poll PRIVATE kwire_program)
   add_executable(kwire-produce-and-fetch produce_and_fetch.cpp)

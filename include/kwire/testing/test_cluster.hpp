@@ -145,6 +145,10 @@ class test_cluster {
   /// Starts a broker again with its logs, as soon as it can reach the controller. One that is up is
   /// stopped first.
   void restart(std::int32_t broker) { nodes_.restart(broker); }
+  /// Whether a broker is up, and so takes connections.
+  [[nodiscard]] bool is_running(std::int32_t broker) const {
+    return nodes_.world.running.contains(broker);
+  }
 
   /// Gives a partition to `broker`, or to the next replica in sync, and returns the new leader. It
   /// fails if there is no such partition, or no such replica in its ISR.
