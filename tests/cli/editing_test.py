@@ -69,7 +69,7 @@ class Batches(CommandTest):
             "[1].records": lambda all: all[1]["records"].append({}),
             "[0].compression": lambda all: all[0].update(compression="zstd"),
             "[0].deleteHorizon": lambda all: all[0].update(deleteHorizon=1),
-            "": lambda all: all.pop(),
+            "": lambda all: all.append({"records": [{}]}),
         }
         line, partition = self.expanded()
         sound = partition["recordsExpanded"]
@@ -78,15 +78,33 @@ class Batches(CommandTest):
             edit(partition["recordsExpanded"])
             self.assertEqual(self.encode([line], status=1), b"")
             self.assertIn(f"partitionData[0].recordsExpanded{place}: differs from", self.errors)
-        partition |= {"records": "", "recordsExpanded": sound}
-        self.encode([line], status=1)
 
-    def test_bytes_that_were_replaced_are_written_with_a_note(self):
+    def test_edited_bytes_win_over_a_stale_expansion(self):
+        first, other = batch(5, RECORDS), batch(0, [(b"new", b"new")])
+        edits = {
+            "the base offset": struct.pack(">q", 70) + BATCHES[8:],
+            "the leader's epoch": BATCHES[:12] + struct.pack(">i", 9) + BATCHES[16:],
+            "a byte under the CRC": BATCHES[:-2] + b"c" + BATCHES[-1:],
+            "cut short": BATCHES[:-1],
+            "a batch dropped": first,
+            "a batch added": other + BATCHES,
+            "one batch replaced": first + other,
+            "all replaced": other,
+            "emptied": b"",
+        }
         line, partition = self.expanded()
-        other = batch(0, [(b"new", b"new")])
-        partition["records"] = b64(other)
-        self.assertEqual(self.encode([line]), produce(1, other))
-        self.assertIn("recordsExpanded: left out", self.errors)
+        for name, edited in edits.items():
+            with self.subTest(name):
+                partition["records"] = b64(edited)
+                self.assertEqual(self.encode([line]), produce(1, edited))
+                self.assertIn("recordsExpanded: left out, since it differs", self.errors)
+
+    def test_edited_bytes_hide_no_edit_of_the_expansion(self):
+        line, partition = self.expanded()
+        partition["records"] = b64(struct.pack(">q", 70) + BATCHES[8:])
+        partition["recordsExpanded"][1]["records"][0]["value"] = "AA=="
+        self.assertEqual(self.encode([line], status=1), b"")
+        self.assertIn("recordsExpanded[1].records[0].value: differs from", self.errors)
 
     def test_what_is_no_edit(self):
         late = batch(0, RECORDS, timestamp=2**63 - 1, compressed=True)

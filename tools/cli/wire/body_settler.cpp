@@ -18,6 +18,11 @@ namespace {
                                " to have them built, or " + name + "Expanded to keep them");
 }
 
+std::string left_out(const std::string& path, const field_info& field) {
+  return path + ": left out, since it differs from the bytes in " + std::string(field.json_name) +
+         "; remove those to have it built";
+}
+
 byte_buffer build_member_bytes(const json_object& given, const struct_info& format) {
   given.allow_only({"version", "value", "error"});
   const std::optional<std::int16_t> version = given.integer<std::int16_t>("version");
@@ -116,8 +121,7 @@ void body_settler::settle_expansion(nlohmann::json& object, const std::string& p
     check_batches(parent, key, field, *bytes);
   } else if (!agrees_with_member_bytes(*expansion, *format, *bytes)) {
     // With no CRC, nothing shows which of the two was edited.
-    note_once(field, place + ": left out, since it differs from the bytes in " + name +
-                         "; remove those to have it built");
+    note_once(field, left_out(place, field));
   }
   object.erase(key);
 }
@@ -125,12 +129,9 @@ void body_settler::settle_expansion(nlohmann::json& object, const std::string& p
 void body_settler::check_batches(const json_object& parent, const std::string& key,
                                  const field_info& field, bytes_view bytes) {
   const expanded_batches batches(parent, key.c_str(), codecs_);
-  if (batches.describes_other_batches(bytes)) {
-    note_once(field, parent.path_of(key.c_str()) + ": left out, since its CRCs show that " +
-                         std::string(field.json_name) + " has been replaced");
-  } else if (const auto place = batches.find_difference(bytes, bounds_)) {
-    refuse_difference(*place, field);
-  }
+  if (!batches.find_difference(bytes, bounds_)) return;
+  if (const auto edited = batches.find_edit(bytes, bounds_)) refuse_difference(*edited, field);
+  note_once(field, left_out(parent.path_of(key.c_str()), field));
 }
 
 void body_settler::note_once(const field_info& field, const std::string& text) {

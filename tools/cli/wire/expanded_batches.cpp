@@ -2,7 +2,7 @@
 #include "wire/expanded_batches.hpp"
 
 #include <deque>
-#include <set>
+#include <map>
 #include <vector>
 
 #include <kwire/json/parse.hpp>
@@ -16,6 +16,16 @@ namespace kwire::cli {
 namespace {
 
 using difference = std::optional<std::string>;
+
+/// Which values of a batch are held against its bytes.
+enum class compared : bool { all, under_crc };
+
+/// A CRC does not cover the base offset, from which all offsets count, or the leader's epoch.
+bool is_compared(compared scope, std::string_view key) {
+  const bool is_outside_crc = key == "baseOffset" || key == "lastOffset" || key == "offset" ||
+                              key == "partitionLeaderEpoch";
+  return scope == compared::all || !is_outside_crc;
+}
 
 /// The key, the value and the headers of a record, which its `view` borrows.
 class record_contents {
@@ -146,7 +156,7 @@ bool is_same_value(const nlohmann::json* given, const nlohmann::json& actual) {
   return given->get<double>() == actual.get<double>();
 }
 
-difference header_difference(const json_object& given, const batch_view& batch) {
+difference header_difference(const json_object& given, const batch_view& batch, compared scope) {
   byte_buffer text;
   json_writer json(text);
   json.begin_object();
@@ -155,7 +165,8 @@ difference header_difference(const json_object& given, const batch_view& batch) 
   const nlohmann::json actual = parse_json(text).value();
   for (const auto& [key, value] : actual.get_ref<const nlohmann::json::object_t&>()) {
     const nlohmann::json* stated = given.find(key);
-    if (stated != nullptr && !is_same_value(stated, value)) return given.path_of(key.c_str());
+    if (stated == nullptr || !is_compared(scope, key)) continue;
+    if (!is_same_value(stated, value)) return given.path_of(key.c_str());
   }
   for (const char* key : {"count", "deleteHorizon", "partialBytes"}) {
     if (given.find(key) != nullptr && !actual.contains(key)) return given.path_of(key);
@@ -163,7 +174,7 @@ difference header_difference(const json_object& given, const batch_view& batch) 
   return std::nullopt;
 }
 
-difference record_difference(const json_object& given, const record_view& actual) {
+difference record_difference(const json_object& given, const record_view& actual, compared scope) {
   const record_contents contents(given);
   const record_view stated = contents.view();
   if (stated.key != actual.key) return given.path_of("key");
@@ -171,17 +182,16 @@ difference record_difference(const json_object& given, const record_view& actual
   if (stated.headers != actual.headers) return given.path_of("headers");
   for (const auto& [key, number] :
        {std::pair("offset", actual.offset), std::pair("timestamp", actual.timestamp)}) {
-    if (given.find(key) != nullptr && !is_same_value(given.find(key), number)) {
-      return given.path_of(key);
-    }
+    if (given.find(key) == nullptr || !is_compared(scope, key)) continue;
+    if (!is_same_value(given.find(key), number)) return given.path_of(key);
   }
   return std::nullopt;
 }
 
-difference batch_difference(const json_object& given, const batch_view& batch, all_codecs& codecs,
-                            const limits& bounds) {
+difference batch_difference(const json_object& given, const batch_view& batch, compared scope,
+                            all_codecs& codecs, const limits& bounds) {
   check_batch_keys(given);
-  difference found = header_difference(given, batch);
+  difference found = header_difference(given, batch, scope);
   // `decode` stopped there, perhaps at a limit, so the list of records may be short.
   const bool was_cut_short = given.find("error") != nullptr;
   const std::size_t count = given.count("records");
@@ -190,7 +200,7 @@ difference batch_difference(const json_object& given, const batch_view& batch, a
   std::size_t index = 0;
   const auto compare = [&](const record_view& record) {
     if (index < count) {
-      found = record_difference(given.element("records", index++), record);
+      found = record_difference(given.element("records", index++), record, scope);
     } else if (!was_cut_short) {
       found = given.path_of("records");
     }
@@ -216,22 +226,33 @@ difference expanded_batches::find_difference(bytes_view bytes, const limits& bou
   for (const batch_view& batch : batches) {
     if (index == count_) return parent_.path_of(key_);
     const json_object given = parent_.element(key_, index++);
-    if (difference found = batch_difference(given, batch, codecs_, bounds)) return found;
+    difference found = batch_difference(given, batch, compared::all, codecs_, bounds);
+    if (found) return found;
   }
   const bool has_tail = batches.position() < bytes.size();
   if (count_ != index + (has_tail ? 1 : 0)) return parent_.path_of(key_);
-  if (has_tail) parent_.element(key_, index).allow_only({"partialBytes", "error"});
+  if (!has_tail) return std::nullopt;
+  const json_object tail = parent_.element(key_, index);
+  if (tail.find("records") != nullptr) return tail.path();
   return std::nullopt;
 }
 
-bool expanded_batches::describes_other_batches(bytes_view bytes) const {
-  std::set<std::uint32_t> crcs;
-  for (const batch_view& batch : batch_reader(bytes)) crcs.insert(batch.crc());
-  for (std::size_t i = 0; i < count_; ++i) {
-    const auto crc = parent_.element(key_, i).integer<std::uint32_t>("crc");
-    if (!crc || crcs.contains(*crc)) return false;
+difference expanded_batches::find_edit(bytes_view bytes, const limits& bounds) const {
+  std::map<std::uint32_t, batch_view> sound;
+  for (const batch_view& batch : batch_reader(bytes)) {
+    if (batch.check_crc()) sound.emplace(batch.crc(), batch);
   }
-  return count_ > 0 && !crcs.empty();
+  for (std::size_t i = 0; i < count_; ++i) {
+    const json_object given = parent_.element(key_, i);
+    const std::optional<std::uint32_t> crc = given.integer<std::uint32_t>("crc");
+    // `decode` states the CRC of every batch whose records it lists.
+    if (!crc && given.find("records") != nullptr) return find_difference(bytes, bounds);
+    const auto same = crc ? sound.find(*crc) : sound.end();
+    if (same == sound.end()) continue;
+    difference found = batch_difference(given, same->second, compared::under_crc, codecs_, bounds);
+    if (found) return found;
+  }
+  return std::nullopt;
 }
 
 }  // namespace kwire::cli

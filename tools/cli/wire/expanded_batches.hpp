@@ -25,8 +25,9 @@ class expanded_batches {
   [[nodiscard]] std::optional<std::string> find_difference(bytes_view bytes,
                                                            const limits& bounds) const;
 
-  /// Whether the list was made from other batches altogether, as its CRCs show.
-  [[nodiscard]] bool describes_other_batches(bytes_view bytes) const;
+  /// The path of a difference that no edit of `bytes` explains, so that the list was edited: it is
+  /// under the CRC of a batch that `bytes` still hold, or the list has a batch with no CRC.
+  [[nodiscard]] std::optional<std::string> find_edit(bytes_view bytes, const limits& bounds) const;
 
  private:
   const json_object& parent_;
