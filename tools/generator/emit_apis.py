@@ -84,9 +84,8 @@ def error_code_list(errors: list[ErrorCode]) -> str:
     for error in errors:
         row = [f"error_code::{error.name.lower()}", f'"{error.name}"', str(error.retriable).lower()]
         body += cpp.wrapped("    {", row, "},", " " * 5)
-    return cpp.header(
-        "Every error code that Kafka sends.", ["cstdint", "string_view"], [*body, "};"]
-    )
+    includes = ["cstdint", "string_view", "kwire/core/config.hpp"]
+    return cpp.header("Every error code that Kafka sends.", includes, [*body, "};"])
 
 
 def all_apis(apis: list[Api]) -> str:

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include <kwire/core/config.hpp>
+
 // clang-format off
 namespace KWIRE_NAMESPACE {
 
