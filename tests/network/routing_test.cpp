@@ -1,6 +1,7 @@
 #include <kwire/cluster/first_error.hpp>
 #include <kwire/messages/create_topics.hpp>
 #include <kwire/messages/delete_topics.hpp>
+#include <kwire/messages/fetch.hpp>
 #include <kwire/messages/list_offsets.hpp>
 #include <kwire/messages/offset_fetch.hpp>
 
@@ -103,6 +104,16 @@ struct routed_client : wired_client {
     return text;
   }
 
+  /// Has broker 1 answer one API with what `respond` writes, which may be nothing.
+  void intercept(api_key key, std::function<void(const response_header&, std::string&)> respond) {
+    ours.answer = [key, respond, usual = ours.answer](const request_frame& frame,
+                                                      std::string& out) {
+      if (frame.header.key != key) return usual(frame, out);
+      respond(reply_to(frame.header), out);
+      return true;
+    };
+  }
+
   wired_server second;
   std::int32_t controller = 2;
   std::int32_t coordinator = 2;
@@ -172,6 +183,46 @@ TEST_CASE_FIXTURE(routed_client, "a request is split by leader, and its answers 
     CHECK(failure(call(to_leaders, ask_for({{"t", 0}, {"t", 0}}))).cause() ==
           "ListOffsets names t-0 twice");
   }
+}
+
+TEST_CASE_FIXTURE(routed_client, "a partition of a split request gets no other's outcome") {
+  const list_offsets_request request = ask_for({{"t", 0}, {"t", 1}});
+  SUBCASE("when the answer leaves it out") {
+    leader = 1;
+    intercept(api_key::list_offsets, [](const response_header& header, std::string& out) {
+      const list_offsets_response_topic topic{
+          .name = "t", .partitions = {{.error_code = error_code::invalid_request}}};
+      ok(encode_response(out, header, list_offsets_response{.topics = {topic}}));
+    });
+    CHECK(text_of(ok(call(to_leaders, request))) == "INVALID_REQUEST UNKNOWN_SERVER_ERROR ");
+  }
+  SUBCASE("when another leader refuses first") {
+    ours.greeting_delay = 1s;
+    std::erase_if(second.apis, [](api_range each) { return each.key == api_key::list_offsets; });
+    CHECK(text_of(ok(call(to_leaders, request, 10s))) == "1 UNSUPPORTED_VERSION ");
+  }
+}
+
+TEST_CASE_FIXTURE(routed_client, "a split Fetch goes again after a throttle has left it empty") {
+  int fetches = 0;
+  intercept(api_key::fetch, [&](const response_header& header, std::string& out) {
+    const fetch_response throttled{.throttle_time_ms = 1000};
+    const fetch_response served{
+        .responses = {{.topic = "t", .partitions = {{.high_watermark = 7}}}}};
+    ok(encode_response(out, header, ++fetches == 1 ? throttled : served));
+  });
+  fetch_request request{.topics = {{.topic = "t"}}};
+  request.topics[0].partitions.emplace_back();
+  CHECK(ok(call(to_leaders, request)).responses.at(0).partitions.at(0).high_watermark == 7);
+}
+
+TEST_CASE_FIXTURE(routed_client, "a split Produce with no answer may have been carried out") {
+  intercept(api_key::produce, [](const response_header& /*header*/, std::string& /*out*/) {});
+  produce_request request{.acks = -1, .topic_data = {{.name = "t"}}};
+  request.topic_data[0].partition_data.emplace_back();
+  CHECK(failure(call(to_leaders, request, 61s))
+            .cause()
+            .starts_with("Produce ran out of time, and may have been carried out"));
 }
 
 TEST_CASE_FIXTURE(routed_client, "a request that cannot go ends once, and says why") {

@@ -162,6 +162,7 @@ class split_call final : public composite_call {
       }
     }
     awaited_ = requests.size();
+    is_in_flight = !requests.empty();
     for (auto& [broker, request] : requests) send_to(router, broker, std::move(request));
     if (requests.empty()) end_round(router);
   }
@@ -173,9 +174,12 @@ class split_call final : public composite_call {
         asked.push_back({name_in(topic), index_in(each)});
     }
     const auto on_done = [this, &router, broker, asked](result<response, client_error> answer) {
-      if (!answer && is_refusal(answer.error())) return router.fail(*this, answer.error());
-      if (answer) take_answers(broker, *answer);
-      for (const topic_partition& name : asked) take_silence(name, answer);
+      if (!answer && is_refusal(answer.error())) {
+        refusal_ = answer.error();
+      } else {
+        if (answer) take_answers(broker, *answer);
+        for (const topic_partition& name : asked) take_silence(name, answer);
+      }
       if (--awaited_ == 0) end_round(router);
     };
     const auto step = std::make_shared<typed_call<Request>>(to_broker(broker), std::move(request),
@@ -202,10 +206,9 @@ class split_call final : public composite_call {
     entry& each = entries_.at(name);
     if (std::exchange(each.asked_broker, -1) < 0) return;
     if (outcome) {
-      const std::optional<client_error> general = first_error(*outcome);
-      error_code code = general ? general->code() : error_code::unknown_server_error;
-      if (!expects_response(common_)) code = error_code::none;
-      each.answer = failed_answer(name, code);
+      // A broker leaves a Fetch that it throttles empty.
+      if (key == api_key::fetch && throttle_of(*outcome).count() > 0) return;
+      each.answer = failed_answer(name, code_for_missing_entry(*outcome));
       each.is_final = true;
       return;
     }
@@ -214,7 +217,18 @@ class split_call final : public composite_call {
     each.is_final = !is_repeatable(key);
   }
 
+  /// Another partition's error says nothing of this one, but that of the whole response does.
+  [[nodiscard]] error_code code_for_missing_entry([[maybe_unused]] const response& answers) const {
+    if (!expects_response(common_)) return error_code::none;
+    if constexpr (requires { answers.error_code; }) {
+      if (answers.error_code != error_code::none) return answers.error_code;
+    }
+    return error_code::unknown_server_error;
+  }
+
   void end_round(request_router& router) {
+    is_in_flight = false;
+    if (refusal_) return router.fail(*this, *refusal_);
     const auto is_final = [](const auto& each) { return each.second.is_final; };
     if (!std::ranges::all_of(entries_, is_final)) return router.retry(*this, router.now());
     if (const call_pointer ended = router.end(*this)) deliver(error_code::none);
@@ -235,6 +249,7 @@ class split_call final : public composite_call {
   Request common_;  // All but the topics.
   std::map<topic_partition, entry> entries_;
   std::optional<topic_partition> repeated_;
+  std::optional<client_error> refusal_;  // It ends the call once the other leaders have answered.
   std::size_t awaited_ = 0;
 };
 
