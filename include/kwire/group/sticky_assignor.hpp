@@ -165,7 +165,8 @@ inline partition_assignor make_sticky_assignor(const char* name, bool is_coopera
   return detail::make_sticky_assignor("sticky", false);
 }
 
-/// The same, reached in two rounds so that members keep consuming what does not move.
+/// The assignment of `sticky_assignor`, reached in two rounds so that members keep consuming what
+/// does not move.
 [[nodiscard]] inline partition_assignor cooperative_sticky_assignor() {
   return detail::make_sticky_assignor("cooperative-sticky", true);
 }

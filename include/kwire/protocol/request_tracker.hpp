@@ -22,7 +22,8 @@ constexpr bool expects_response([[maybe_unused]] const Request& request) noexcep
   }
 }
 
-/// The same without decoding the body. A newer Produce is taken to start like the last known one.
+/// False only for Produce with acks=0, which it tells without decoding the body. A newer Produce is
+/// taken to start like the last known one.
 constexpr bool expects_response(const request_frame& request) noexcept {
   const auto& [header, body] = request;
   if (header.key != api_key::produce) return true;

@@ -125,7 +125,7 @@ constexpr std::optional<std::uint32_t> take_escaped_unit(std::string_view& text)
   return unit;
 }
 
-/// The same, with the other half of a surrogate pair.
+/// An escaped character, which takes two escapes if it is a surrogate pair.
 constexpr std::optional<std::uint32_t> take_escaped_character(std::string_view& text) noexcept {
   const std::optional<std::uint32_t> high = take_escaped_unit(text);
   if (!high || !is_surrogate(*high)) return high;

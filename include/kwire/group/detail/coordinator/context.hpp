@@ -52,7 +52,7 @@ struct awaited_deletion {
 struct unstored_removal {
   std::vector<topic_partition> partitions = {};
   std::optional<std::int32_t> last_generation = {};  ///< Set if the group's own is among them.
-  std::optional<std::int32_t> last_epoch = {};       ///< The same, for a `consumer` group.
+  std::optional<std::int32_t> last_epoch = {};       ///< Set if a `consumer` group's own is there.
   std::shared_ptr<awaited_deletion> deletion = {};
   std::size_t result_index = 0;  ///< In the response to a DeleteGroups.
 };

@@ -98,8 +98,7 @@ class commit_queue {
         end_first(result<void, client_error>(waiting_.front().outcome));
       } else {
         end_first(client_error(error_code::request_timed_out,
-                               "the coordinator did not confirm a commit in time",
-                               local_error::timed_out));
+                               "OffsetCommit was not confirmed in time", local_error::timed_out));
       }
     }
   }

@@ -267,7 +267,7 @@ class heartbeat_protocol {
 
   std::int32_t resume_epoch_ = join_epoch;  // A static member's last, until the broker denies it.
   bool may_hold_instance_ = false;          // A heartbeat of ours may have been accepted.
-  bool held_instance_before_ = false;       // The same, for those before the last one.
+  bool held_instance_before_ = false;       // One before the last may have been accepted.
   bool must_release_instance_ = false;
   stall_timer nameless_refusals_{
       (std::max)(state_->settings.session_timeout_ms, state_->settings.default_api_timeout_ms)};
