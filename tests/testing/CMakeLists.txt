@@ -1,1 +1,6 @@
-kwire_add_test(testing SOURCES faults_test.cpp groups_test.cpp LIBRARIES kwire_compiled_broker)
+kwire_add_test(testing
+  SOURCES
+    faults_test.cpp
+    groups_test.cpp
+    transactions_test.cpp
+  LIBRARIES kwire_compiled_broker)

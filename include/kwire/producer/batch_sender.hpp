@@ -24,6 +24,10 @@ namespace KWIRE_NAMESPACE {
 
 class producer;
 
+namespace detail {
+class transaction_manager;
+}
+
 /// The second half of a `producer`. On each turn of the event loop: take `next_result` until there
 /// is none, ask `next_request` for each ready connection until there is none, and sleep until
 /// `next_deadline`.
@@ -44,7 +48,7 @@ class batch_sender : public detail::request_sender {
                  .codecs = codecs,
                  .waits = {settings.retry_backoff_ms, settings.retry_backoff_max_ms, settings.seed},
                  .is_idempotent = detail::is_idempotent(settings)},
-        fatal_error_(detail::find_fault(settings)) {}
+        fatal_error_(detail::find_fault(settings, /*is_transactional=*/false)) {}
 
   batch_sender(const batch_sender&) = delete;
   batch_sender& operator=(const batch_sender&) = delete;
@@ -85,7 +89,9 @@ class batch_sender : public detail::request_sender {
                                                     const negotiated_versions& versions,
                                                     time_point now) {
     if (fatal_error_) return std::nullopt;
-    if (needs_producer_id()) return ask_for_producer_id(broker, versions, now);
+    if (needs_producer_id() && !context_.transaction) {
+      return ask_for_producer_id(broker, versions, now);
+    }
     if (!may_produce(broker, now)) return std::nullopt;
     choose_queues(broker, now);
     if (chosen_.empty()) return std::nullopt;
@@ -105,10 +111,10 @@ class batch_sender : public detail::request_sender {
     exchange.refile_in(queues_);
     if (settings.acks != 0) state.exchanges.push_back(std::move(exchange));
     const auto timeout = static_cast<std::int32_t>(settings.request_timeout_ms.count());
-    return outgoing<produce_request_view>{
-        broker,
-        *version,
-        {.acks = settings.acks, .timeout_ms = timeout, .topic_data = arrays_.topics}};
+    produce_request_view message{
+        .acks = settings.acks, .timeout_ms = timeout, .topic_data = arrays_.topics};
+    if (settings.transactional_id) message.transactional_id = *settings.transactional_id;
+    return outgoing<produce_request_view>{broker, *version, message};
   }
 
   /// Takes a broker's responses in the order of its requests. One that is not awaited is ignored.
@@ -202,6 +208,7 @@ class batch_sender : public detail::request_sender {
 
  private:
   friend producer;
+  friend detail::transaction_manager;
 
   struct broker_state {
     std::deque<detail::produce_exchange> exchanges;
@@ -218,6 +225,18 @@ class batch_sender : public detail::request_sender {
       return exchanges.empty() ? never : exchanges.front().timeout_at();
     }
   };
+
+  /// From now on the caller provides the producer id, and says when batches may go.
+  detail::sending_context& become_transactional() {
+    fatal_error_ = detail::find_fault(context_.settings, /*is_transactional=*/true);
+    context_.transaction = detail::transaction_scope();
+    return context_;
+  }
+
+  [[nodiscard]] bool awaits_responses() const {
+    return std::ranges::any_of(brokers_,
+                               [](const auto& each) { return !each.second.exchanges.empty(); });
+  }
 
   /// Whether a batch that is added now could go in the next request to its leader. If not, it may
   /// as well stay open and grow.
@@ -241,7 +260,8 @@ class batch_sender : public detail::request_sender {
     const bool is_fatal = code == error_code::cluster_authorization_failed ||
                           code == error_code::producer_fenced ||
                           code == error_code::transactional_id_authorization_failed ||
-                          code == error_code::unsupported_version;
+                          code == error_code::unsupported_version ||
+                          (code == error_code::invalid_producer_id_mapping && context_.transaction);
     if (is_fatal && !fatal_error_) fatal_error_ = detail::request_failed(api_key::produce, code);
   }
 
@@ -251,6 +271,7 @@ class batch_sender : public detail::request_sender {
 
   [[nodiscard]] bool may_produce(std::int32_t broker, time_point now) const {
     if (broker < 0 || needs_producer_id()) return false;
+    if (context_.transaction && !context_.transaction->unadded.empty()) return false;
     const auto found = brokers_.find(broker);
     if (found == brokers_.end()) return true;
     return !found->second.pause.holds(now) &&
@@ -300,6 +321,9 @@ class batch_sender : public detail::request_sender {
     for (const detail::partition_queue* queue : chosen_) {
       if (queue->topic()->id.is_zero()) range.versions.max = 12;
     }
+    // From v12 a leader takes a transaction for one of Kafka 4's, and adds the partition itself.
+    if (context_.transaction && context_.transaction->is_version_2) range.versions.min = 12;
+    if (context_.transaction && !context_.transaction->is_version_2) range.versions.max = 11;
     return range;
   }
 

@@ -168,6 +168,8 @@ class producer : public detail::request_sender {
   }
 
  private:
+  friend detail::transaction_manager;
+
   using open_batch = record_accumulator::open_batch;
 
   struct topic_state {
@@ -202,6 +204,13 @@ class producer : public detail::request_sender {
     drain_accumulator();
     accumulator_.end_lingering(now);
     has_news_ = false;
+  }
+
+  /// Fails every record that has no result, but takes those that follow.
+  void discard(const client_error& reason) {
+    while (accumulator_.oldest() != nullptr) accumulator_.close_oldest();
+    drain_accumulator();
+    sender_.queues_.fail_all(reason);
   }
 
   /// A batch whose partition is no longer known goes to the sender, which looks for it.
@@ -254,6 +263,7 @@ class producer : public detail::request_sender {
     // A caller who retries on a full buffer must not keep the event loop awake.
     if (grown || had_lingering) has_news_ = true;
     if (!grown) return grown.error();
+    if (auto& scope = sender_.context_.transaction) scope->include({topic.lease->name, partition});
     if (is_sticky) topic.sticky.on_append(*grown);
     ++pending_;
     return {};

@@ -38,7 +38,8 @@ class record_accumulator {
       : memory_(settings.buffer_memory),
         largest_batch_((std::min)(settings.max_request_size, settings.buffer_memory)),
         batch_size_((std::min)(settings.batch_size, largest_batch_)),
-        linger_(settings.linger_ms) {}
+        linger_(settings.linger_ms),
+        options_{.is_transactional = settings.transactional_id.has_value()} {}
 
   record_accumulator(record_accumulator&&) = default;
   record_accumulator& operator=(record_accumulator&&) = default;
@@ -247,7 +248,7 @@ class record_accumulator {
     room.bytes.reserve(reserved);
 
     lingering_.push_back({.batch = {.destination = {std::string(record.topic), record.partition},
-                                    .records = batch_builder(std::move(room.bytes)),
+                                    .records = batch_builder(std::move(room.bytes), options_),
                                     .tokens = std::move(room.tokens),
                                     .created_at = now,
                                     .reserved = reserved},
@@ -268,6 +269,7 @@ class record_accumulator {
   std::size_t largest_batch_;
   std::size_t batch_size_;
   std::chrono::milliseconds linger_;
+  batch_options options_;
   std::size_t used_ = 0;
   std::uint64_t batches_opened_ = 0;
   std::list<open_batch> due_;  // The open batches are these and then the next, oldest first.

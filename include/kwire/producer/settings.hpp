@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string>
 
 #include <kwire/cluster/client_error.hpp>
 #include <kwire/producer/partitioners.hpp>
@@ -37,6 +38,12 @@ struct producer_settings {
   std::function<std::int32_t(nullable<any_bytes>, std::int32_t)> partitioner = murmur2_partition;
   bool partitioner_adaptive_partitioning_enable = true;
   std::uint64_t seed = 0;  ///< Give each producer its own, or all will pick the same partitions.
+
+  /// For a `transactional_producer`, which needs it; a plain `producer` refuses it. Each producer
+  /// that runs has its own, and one that starts fences the last that had it.
+  std::optional<std::string> transactional_id = {};
+  /// The coordinator aborts a transaction that has been open for longer.
+  std::chrono::milliseconds transaction_timeout_ms{60'000};
 };
 
 namespace detail {
@@ -73,6 +80,30 @@ inline std::optional<client_error> find_fault(const producer_settings& settings)
   }
   if (!settings.partitioner) return fault("a partitioner is needed");
   return std::nullopt;
+}
+
+inline std::optional<client_error> find_fault(const producer_settings& settings,
+                                              bool is_transactional) {
+  const auto fault = [](const char* rule) {
+    return client_error(error_code::invalid_config, rule, local_error::bad_settings);
+  };
+  const std::optional<std::string>& id = settings.transactional_id;
+  if (!is_transactional) {
+    return id ? fault("a transactional_id needs a transactional_producer") : find_fault(settings);
+  }
+  if (!id || id->empty() || id->size() > INT16_MAX) {
+    return fault("transactions need a transactional_id, of 1 to 32767 bytes");
+  }
+  if (!is_idempotent(settings)) {
+    return fault(
+        "transactions need idempotence, and so acks=-1, some retries, and at most 5 "
+        "requests in flight");
+  }
+  const auto timeout = settings.transaction_timeout_ms.count();
+  if (timeout <= 0 || timeout > INT32_MAX) {
+    return fault("transaction_timeout_ms must be positive, and fit in 31 bits");
+  }
+  return find_fault(settings);
 }
 
 }  // namespace detail

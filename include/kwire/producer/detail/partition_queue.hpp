@@ -22,6 +22,7 @@
 #include <kwire/cluster/detail/topic_lease.hpp>
 #include <kwire/producer/detail/producer_id_manager.hpp>
 #include <kwire/producer/detail/split_batch.hpp>
+#include <kwire/producer/detail/transaction_scope.hpp>
 #include <kwire/producer/settings.hpp>
 #include <kwire/record/sequence.hpp>
 
@@ -36,6 +37,7 @@ struct sending_context {
   producer_id_manager producer_id = {};
   std::uint64_t attempts_made = 0;
   std::deque<batch_result> results = {};
+  std::optional<transaction_scope> transaction = {};  ///< Set for a transactional producer.
 };
 
 /// What came of one attempt.
@@ -62,7 +64,13 @@ class partition_queue {
   };
 
   partition_queue(sending_context& context, metadata_cache& cache, const topic_partition& name)
-      : context_(&context), topic_(cache, name.topic), partition_(name.partition) {}
+      : context_(&context), topic_(cache, name.topic), partition_(name.partition) {
+    if (!context.transaction) return;
+    if (const auto kept = context.transaction->idle_sequences.extract(name)) {
+      producer_ = context.producer_id.current();
+      next_sequence_ = kept.mapped();
+    }
+  }
 
   [[nodiscard]] const topic_lease& topic() const noexcept { return topic_; }
   [[nodiscard]] std::int32_t partition() const noexcept { return partition_; }
@@ -152,10 +160,13 @@ class partition_queue {
     if (!batches_.empty()) connection_failure_ = reason;
   }
 
-  /// Call it before the queue is forgotten, as its successor will count from 0 again.
-  void retire_epoch() noexcept {
-    if (producer_.id >= 0 && producer_ == context_->producer_id.current())
-      context_->producer_id.bump_epoch();
+  /// Call it before the queue is forgotten. Its successor counts from 0 again, under a new epoch,
+  /// unless that epoch is a transaction coordinator's to give.
+  void retire() {
+    if (context_->transaction && has_current_epoch()) {
+      context_->transaction->idle_sequences[{topic_->name, partition_}] = next_sequence_;
+    }
+    retire_epoch();
   }
 
   queue_filing filing;
@@ -179,6 +190,15 @@ class partition_queue {
   /// How long after a success the broker is likely to remember this producer. It is only a guess,
   /// which makes overtaking rare.
   static constexpr std::chrono::minutes broker_memory{1};
+
+  [[nodiscard]] bool has_current_epoch() const noexcept {
+    return producer_.id >= 0 && producer_ == context_->producer_id.current();
+  }
+
+  /// In a transaction a gap comes with a failed batch, and the abort brings the new epoch.
+  void retire_epoch() noexcept {
+    if (!context_->transaction && has_current_epoch()) context_->producer_id.bump_epoch();
+  }
 
   [[nodiscard]] std::size_t first_waiting() const noexcept {
     std::size_t index = 0;
@@ -235,6 +255,8 @@ class partition_queue {
     if (is_out_of_sequence && context_->is_idempotent) {
       // Behind a batch that is yet to be retried, this answer says nothing.
       if (first_waiting() < index) return;
+      // A transaction has one epoch, so its batches cannot be numbered anew.
+      if (context_->transaction) return give_up(index, *outcome.error);
       failed.state = stage::refused;
     } else if (!is_retriable(code) || failed.retry.failures() >= retries) {
       failed.result.record_errors = std::move(outcome.record_errors);

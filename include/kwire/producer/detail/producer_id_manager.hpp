@@ -25,6 +25,9 @@ class producer_id_manager {
   [[nodiscard]] producer_id_and_epoch current() const noexcept { return current_; }
   [[nodiscard]] bool has_id() const noexcept { return current_.id >= 0; }
 
+  /// With transactions, ids and epochs come from the coordinator alone.
+  void adopt(producer_id_and_epoch given) noexcept { current_ = given; }
+
   /// Without transactions a producer raises its own epoch, and asks for a new id when they run out.
   void bump_epoch() noexcept {
     if (current_.epoch == INT16_MAX) {

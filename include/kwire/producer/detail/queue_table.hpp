@@ -177,7 +177,7 @@ class queue_table {
       queue.expire(now);
       return refile(queue);
     }
-    queue.retire_epoch();
+    queue.retire();
     move_in(expiries_, queue, queue.filing.expires_at, never);
     queues_.erase({queue.topic()->name, queue.partition()});
   }

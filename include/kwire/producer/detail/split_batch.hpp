@@ -17,8 +17,11 @@ inline result<pending_batch> split_batch(pending_batch& batch, codec_ref codecs)
   if (!whole) return whole.error();
   const std::size_t half = batch.tokens.size() / 2;
 
-  pending_batch first{.destination = batch.destination, .created_at = batch.created_at};
-  batch_builder second;
+  const batch_options options{.is_transactional = whole->is_transactional()};
+  pending_batch first{.destination = batch.destination,
+                      .records = batch_builder(byte_buffer(), options),
+                      .created_at = batch.created_at};
+  batch_builder second(byte_buffer(), options);
   byte_buffer scratch;
   // These bytes are our own, so their size needs no limit.
   record_reader reader(whole->bytes(), {}, codecs, scratch, {.max_decompressed_size = INT32_MAX});
