@@ -106,7 +106,8 @@ class cluster_directory {
     if (may_create && context_.settings.auto_create_topics_enable &&
         context_.find_topic(name) == nullptr) {
       const auto created = catalog_.create_with_defaults(name);
-      if (!created && !is_retriable(created.error().code)) code = created.error().code;
+      const error_code failure = created ? code : created.error().code;
+      if (!is_retriable(failure) || failure == error_code::kafka_storage_error) code = failure;
     }
     if (const hosted_topic* found = context_.find_topic(name)) return describe(*found);
     return {.error_code = code, .name = name, .is_internal = is_coordinator_topic(name)};

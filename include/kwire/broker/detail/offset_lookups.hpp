@@ -31,11 +31,12 @@ class offset_lookups {
       auto& answers = response.topics.emplace_back();
       answers.name = topic.name;
       for (const auto one : topic.partitions) {
+        const int times = std::exchange(mentions[{topic.name, one.partition_index}], 0);
+        if (times == 0) continue;
         auto& answer = answers.partitions.emplace_back();
         answer.partition_index = one.partition_index;
-        const bool is_repeated = mentions[{topic.name, one.partition_index}] > 1;
-        const auto found = is_repeated ? broker_error{error_code::invalid_request}
-                                       : list_offset(reply, request, topic.name, one);
+        const auto found = times > 1 ? broker_error{error_code::invalid_request}
+                                     : list_offset(reply, request, topic.name, one);
         if (!found) {
           answer.error_code = found.error().code;
           continue;
@@ -70,14 +71,21 @@ class offset_lookups {
     context_.respond(reply, std::move(response));
   }
 
-  /// It does not wait for the followers, which move their start when they next fetch.
+  /// It does not wait for the followers, which move their start when they next fetch. As in Kafka,
+  /// a partition that is named twice gets one answer, and its last offset counts.
   void answer(const reply_address& reply, const delete_records_request_view& request) {
+    std::map<std::pair<std::string_view, std::int32_t>, delete_records_request_partition_view> last;
+    for (const auto topic : request.topics) {
+      for (const auto one : topic.partitions) last[{topic.name, one.partition_index}] = one;
+    }
     delete_records_response response;
     for (const auto topic : request.topics) {
       auto& answers = response.topics.emplace_back();
       answers.name = topic.name;
       for (const auto one : topic.partitions) {
-        const auto start = delete_records(topic.name, one);
+        const auto wanted = last.extract({topic.name, one.partition_index});
+        if (wanted.empty()) continue;
+        const auto start = delete_records(topic.name, wanted.mapped());
         answers.partitions.push_back({.partition_index = one.partition_index,
                                       .low_watermark = start ? *start : -1,
                                       .error_code = start ? error_code::none : start.error().code});

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -69,8 +70,13 @@ class topic_admin {
   }
 
   void answer(const reply_address& reply, const describe_configs_request_view& request) {
+    // Kafka answers each repeat, but a few bytes of request stand for thousands of response.
+    const bool is_large = request.resources.size() > most_repeated_resources;
+    std::set<std::pair<std::int8_t, std::string_view>> seen;
     describe_configs_response response;
     for (const auto resource : request.resources) {
+      const bool is_repeat = !seen.emplace(resource.resource_type, resource.resource_name).second;
+      if (is_repeat && is_large) continue;
       auto& answer = response.results.emplace_back();
       answer.resource_type = resource.resource_type;
       answer.resource_name = resource.resource_name;
@@ -87,6 +93,8 @@ class topic_admin {
  private:
   using outcome = topic_catalog::outcome;
   using assignment = broker_host::assignment;
+
+  static constexpr std::size_t most_repeated_resources = 1'000;
 
   static outcome invalid(std::string cause) {
     return broker_error{error_code::invalid_request, std::move(cause)};

@@ -21,6 +21,13 @@ class waiting_fetches {
   explicit waiting_fetches(broker_context& context) : context_(context), sessions_(context) {}
 
   void answer(const reply_address& reply, const fetch_request_view& request) {
+    // Each partition of a fetch keeps a copy of its topic's name. No valid name is this long.
+    constexpr std::size_t longest_name = 255;
+    for (const auto topic : request.topics) {
+      if (topic.topic.size() <= longest_name) continue;
+      const error refusal(errc::limit_exceeded, "a topic's name has over {} bytes", longest_name);
+      return context_.send(reply, {.status = refusal});
+    }
     auto set = sessions_.open(request, reply.is_at_least(fetch_by_topic_id));
     if (!set) return context_.respond(reply, fetch_response_view{.error_code = set.error().code});
     const auto max_bytes = static_cast<std::size_t>((std::max)(request.max_bytes, 0));
