@@ -111,7 +111,7 @@ class connection : public std::enable_shared_from_this<connection> {
 
   [[nodiscard]] bool wants_input() const {
     if (awaits_turn_ || !client_.output.empty()) return false;
-    return !client_.unanswered || input_.unread().size() < read_size;
+    return !client_.awaits_response || input_.unread().size() < read_size;
   }
 
   void wait(tcp::socket::wait_type event, bool& is_waiting) {
@@ -135,12 +135,18 @@ class connection : public std::enable_shared_from_this<connection> {
     return !failure || failure == asio::error::would_block;
   }
 
+  /// Records count as much, since they may hold files open.
+  [[nodiscard]] bool has_much_output() const {
+    if (client_.output.empty()) return false;
+    const kwire::broker_response& last = client_.output.back();
+    return !last.owners.empty() || last.bytes.size() >= most_queued_output;
+  }
+
   /// True if it stopped only so that the responses can go out, or others have their turn.
   bool handle_requests() {
-    if (!client_.held.empty()) return true;
     const kwire::time_point turn_end = std::chrono::steady_clock::now() + longest_turn;
-    while (!client_.unanswered && client_.status) {
-      if (client_.output.size() >= most_queued_output) return true;
+    while (!client_.awaits_response && client_.status) {
+      if (has_much_output()) return true;
       const auto frame = input_.next();
       if (!frame) client_.status = frame.error();
       if (!frame || !*frame) break;
@@ -152,10 +158,8 @@ class connection : public std::enable_shared_from_this<connection> {
 
   /// Sends as much as the socket takes. Records go from their files without a copy.
   bool send() {
-    kwire::gather_list& output = client_.output;
-    if (output.empty()) return true;
-    const std::size_t queued = output.size();
-    while (!output.empty()) {
+    while (!client_.output.empty()) {
+      kwire::gather_list& output = client_.output.front().bytes;
       const kwire::payload_view piece = output.front();
       ssize_t sent = 0;
       if (piece.in_file()) {
@@ -168,9 +172,8 @@ class connection : public std::enable_shared_from_this<connection> {
       }
       if (sent <= 0) return sent < 0 && (errno == EAGAIN || errno == EINTR);
       output.consume(static_cast<std::size_t>(sent));
+      if (output.empty()) client_.output.pop_front();
     }
-    shared_.broker.release_records(client_);
-    if (queued > most_queued_output) output = kwire::gather_list();
     return true;
   }
 

@@ -6,12 +6,27 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from clients import CODECS, FRANZ_GO, JAVA, output, stop_kafka, wait_until
+from clients import ADMIN, CODECS, FRANZ_GO, JAVA, kcat_read, output, stop_kafka, wait_until
 from harness import Broker
 
 
 def records(lines, what):
     return sorted(line.split(" ", 1)[1] for line in lines if line.startswith(what))
+
+
+def has_records(broker):
+    return any(log.stat().st_size for log in broker.folder.glob("t-*/*.log"))
+
+
+def output_across_a_crash(client, broker, *steps):
+    """The broker is killed when it has the first records."""
+    printed = broker.log.with_name("printed")
+    command = [client, broker.address, "t", *steps]
+    with printed.open("w") as out, subprocess.Popen(command, stdout=out) as process:
+        wait_until(lambda: has_records(broker))
+        broker.crash_and_restart()
+    assert process.returncode == 0
+    return printed.read_text().splitlines()
 
 
 class Kcat(unittest.TestCase):
@@ -40,6 +55,21 @@ class Kcat(unittest.TestCase):
         self.broker.crash_and_restart()
         self.assertEqual(output(*self.kcat("-G", "g", "-e", "t")), ["late"])
         self.assertCountEqual(output(*self.kcat("-C", "-e", "-t", "t")), [*sent, "late"])
+
+    def test_a_transaction_goes_on_across_a_crash(self):
+        values = sorted(f"value-{number}" for number in range(4000))
+        lines = [f"{value}:{value}\n" for value in values]
+        # Without -E, kcat ends at a broker's disconnection, which librdkafka only reports.
+        command = self.kcat("-PE", "-t", "t", "-K:", "-Xtransactional.id=t")
+        with subprocess.Popen(command, stdin=subprocess.PIPE, text=True) as producer:
+            producer.stdin.writelines(lines[:2000])
+            producer.stdin.flush()
+            wait_until(lambda: has_records(self.broker))
+            self.broker.crash_and_restart()
+            self.assertEqual(kcat_read(self.broker.address, "t", "%s"), [])
+            producer.stdin.writelines(lines[2000:])
+        self.assertEqual(producer.returncode, 0)
+        self.assertEqual(kcat_read(self.broker.address, "t", "%s"), values)
 
     def test_two_members_share_a_topic(self):
         self.produce(["first"])
@@ -76,13 +106,7 @@ class Java(unittest.TestCase):
     def test_a_crash_while_producing(self):
         broker = Broker(self, "--partitions", "3").start()
         count = "count=30000"
-        command = [self.client, broker.address, "t", "produce", count, "consume", count]
-        printed = broker.log.with_name("printed")
-        with printed.open("w") as out, subprocess.Popen(command, stdout=out) as client:
-            wait_until(lambda: any(log.stat().st_size for log in broker.folder.glob("t-*/*.log")))
-            broker.crash_and_restart()
-        self.assertEqual(client.returncode, 0)
-        lines = printed.read_text().splitlines()
+        lines = output_across_a_crash(self.client, broker, "produce", count, "consume", count)
         self.assertEqual(len(records(lines, "produced")), 30000)
         self.assertEqual(records(lines, "consumed"), records(lines, "produced"))
 
@@ -99,7 +123,29 @@ class JavaConsumerProtocol(unittest.TestCase):
         self.assertEqual(records(lines, "consumed"), records(lines, "produced"))
 
 
+class JavaTransactions(unittest.TestCase):
+    client = JAVA
+
+    def test_a_crash_among_transactions(self):
+        broker = Broker(self, "--partitions", "3").start()
+        steps = ["transact", "count=1000", "ends=" + ",".join(["abort", "commit"] * 10)]
+        lines = output_across_a_crash(self.client, broker, *steps, "consume", "count=10000")
+        self.assertEqual(len(records(lines, "committed")), 10000)
+        self.assertEqual(records(lines, "consumed"), records(lines, "committed"))
+        broker.crash_and_restart()
+        self.assertEqual(kcat_read(broker.address, "t", "%p %o %k %s"), records(lines, "committed"))
+
+
+class JavaAdmin(unittest.TestCase):
+    def test_topics_records_and_groups(self):
+        output(*ADMIN, Broker(self).start().address)
+
+
 class FranzGo(Java):
+    client = FRANZ_GO
+
+
+class FranzGoTransactions(JavaTransactions):
     client = FRANZ_GO
 
 

@@ -83,6 +83,14 @@ class Broker:
         return len(list(Path(f"/proc/{self.process.pid}/fd").iterdir()))
 
 
+def size_of_logs(partition):
+    """None if a segment went away while it was counted."""
+    try:
+        return sum(path.stat().st_size for path in partition.glob("*.log"))
+    except FileNotFoundError:
+        return None
+
+
 def pack(layout, *values):
     return struct.pack(">" + layout, *values)
 
@@ -206,9 +214,7 @@ class Connection:
 
     def create(self, topic, partitions=1, replicas=1):
         wanted = string(topic) + pack("ih", partitions, replicas) + array() + array()
-        reply = self.send(19, 2, array(wanted) + pack("ib", 60_000, 0)).reply()
-        reply.take(8), reply.string()
-        return reply.number("h")
+        return self.topic_outcome(19, 2, array(wanted) + pack("ib", 60_000, 0))
 
     def send_produce(self, topic, records, acks=-1, partition=0, version=3):
         data = string(topic) + array(pack("i", partition) + framed(records))
@@ -347,6 +353,25 @@ class Connection:
         reply = self.send(42, 0, array(string(group))).reply()
         reply.take(8), reply.string()
         return reply.number("h")
+
+    def topic_outcome(self, key, version, body):
+        reply = self.send(key, version, body).reply()
+        reply.take(8), reply.string()
+        return reply.number("h")
+
+    def delete_topic(self, topic):
+        return self.topic_outcome(20, 1, array(string(topic)) + pack("i", 60_000))
+
+    def grow(self, topic, count):
+        wanted = string(topic) + pack("ii", count, -1)
+        return self.topic_outcome(37, 0, array(wanted) + pack("ib", 60_000, 0))
+
+    def delete_records(self, topic, *offsets):
+        """The start of partition 0, and the error code."""
+        wanted = string(topic) + array(*(pack("iq", 0, offset) for offset in offsets))
+        reply = self.send(21, 0, array(wanted) + pack("i", 60_000)).reply()
+        reply.take(4)
+        return reply.only_partition().numbers("qh")
 
 
 class BrokerTest(unittest.TestCase):

@@ -52,6 +52,15 @@ class Work(BrokerTest):
         resource.prlimit(pid, limit, before)
         self.assertEqual(client.metadata("t0"), (0, 1))
 
+    def test_a_small_request_cannot_stand_for_gigabytes(self):
+        client = self.start()
+        client.metadata("t")
+        resource_t = b"\2" + string("t") + pack("i", -1)
+        repeated = client.send(32, 1, array(*[resource_t] * 100_000) + b"\0").reply()
+        self.assertEqual(repeated.take(), client.send(32, 1, array(resource_t) + b"\0").reply().take())
+        client.send_fetch_many("t" * 30_000, [(n, 0) for n in range(50_000)])
+        self.assertTrue(client.is_closed())
+
     def test_many_requests_at_once_let_other_clients_in(self):
         busy = self.start()
         busy.metadata("t")

@@ -4,7 +4,7 @@ import resource
 import shutil
 
 from clients import framed, run, wait_until
-from harness import PROGRAM, Broker, BrokerTest, batch, pack, stored
+from harness import PROGRAM, Broker, BrokerTest, batch, pack, size_of_logs, stored
 
 FOR_EVER = 2**31 - 1
 STORAGE_ERROR, FENCED_EPOCH = 56, 74
@@ -12,14 +12,6 @@ STORAGE_ERROR, FENCED_EPOCH = 56, 74
 
 def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
-
-
-def size_of_logs(partition):
-    """None if a segment went away while it was counted."""
-    try:
-        return sum(path.stat().st_size for path in partition.glob("*.log"))
-    except FileNotFoundError:
-        return None
 
 
 class Starting(BrokerTest):
@@ -43,8 +35,9 @@ class Starting(BrokerTest):
 
     def test_it_advertises_only_what_it_answers(self):
         offered = self.start().versions()
-        self.assertEqual(set(offered), {0, 1, 2, 3, *range(8, 17), 18, 19, 22, 23, 42, 47, 68, 69})
-        for key, version in [(24, 0), (1, offered[1][0] - 1), (1, offered[1][1] + 1)]:
+        keys = {0, 1, 2, 3, *range(8, 17), *range(18, 29), 32, 37, 42, 47, 60, 65, 66, 68, 69}
+        self.assertEqual(set(offered), keys)
+        for key, version in [(29, 1), (1, offered[1][0] - 1), (1, offered[1][1] + 1)]:
             self.assertTrue(self.connect().send(key, version, bytes(64)).is_closed())
         reply = self.connect().send(18, 99, b"\0").reply()
         self.assertEqual(reply.numbers("hihhh"), (35, 1, 18, 0, 4))
@@ -113,6 +106,33 @@ class Storing(BrokerTest):
         self.assertEqual(self.connect().fetch("first", 0), (0, 1, sent))
         self.assertEqual(self.connect().metadata("beyond"), (0, 5))
 
+    def test_a_copy_of_a_topic_gets_an_id_of_its_own(self):
+        self.start().metadata("t")
+        self.broker.stop()
+        original, copy = (self.broker.folder / name for name in ("t-0", "copy-0"))
+        shutil.copytree(original, copy)
+        topic_id = (original / "partition.metadata").read_text()
+        self.broker.start()
+        self.assertEqual((original / "partition.metadata").read_text(), topic_id)
+        self.assertNotEqual((copy / "partition.metadata").read_text(), topic_id)
+        self.assertEqual(self.connect().produce("copy", batch(b"value")), (0, 0))
+        self.assertEqual(self.connect().offset_at("t", -1), (0, 0))
+
+    def test_a_log_that_has_failed_is_opened_again(self):
+        client, sent = self.start("--segment-bytes", "100"), batch(b"value")
+        client.metadata("t")
+        client.produce("t", sent)
+        client.produce("t", sent)
+        # A segment that cannot be removed stops the writer.
+        index = self.broker.folder / "t-0/00000000000000000000.timeindex"
+        index.unlink()
+        (index / "obstacle").mkdir(parents=True)
+        self.assertEqual(client.delete_records("t", 1), (-1, STORAGE_ERROR))
+        self.assertEqual(client.produce("t", sent)[0], STORAGE_ERROR)
+        shutil.rmtree(index)
+        wait_until(lambda: client.produce("t", sent) == (0, 2))
+        self.assertEqual(client.leader_epoch("t"), 1)
+
     def test_a_topic_that_cannot_be_written_leaves_nothing(self):
         client = self.start()
         before = contents(self.broker.folder)
@@ -123,6 +143,8 @@ class Storing(BrokerTest):
     def test_the_limit_on_partitions(self):
         client = self.start("--max-partitions", "3")
         self.assertEqual([client.create("t", count) for count in (FOR_EVER, 3, 2)], [44, 44, 0])
+        self.assertEqual(client.grow("t", 3), 44)
+        self.assertEqual([client.delete_topic("t"), client.create("u", 2)], [0, 0])
 
 
 class Epochs(BrokerTest):

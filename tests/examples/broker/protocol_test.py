@@ -134,6 +134,11 @@ class Repeats(ProtocolTest):
         found = self.client.offsets_at(self.name, [(0, NOW), (1, NOW), (0, -1)])
         self.assertCountEqual(found, [(0, INVALID_REQUEST, -1), (1, UNKNOWN_PARTITION, -1)])
 
+    def test_delete_records_keeps_the_last_entry(self):
+        for _ in range(3):
+            self.client.produce(self.name, batch(b"value"))
+        self.assertEqual(self.client.delete_records(self.name, 3, 1), (1, 0))
+
     def test_create_topics_refuses_that_topic(self):
         twice = string("twice") + pack("ih", 1, 1) + array() + array()
         reply = self.client.send(19, 2, array(twice, twice) + pack("ib", 60_000, 0)).reply()

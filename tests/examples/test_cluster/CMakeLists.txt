@@ -16,5 +16,6 @@ add_test_cluster_test(test_cluster_librdkafka live clients_test.Librdkafka)
 add_test_cluster_test(test_cluster_java live clients_test.JavaConsumerProtocol)
 add_test_cluster_test(test_cluster_java_more full
   "clients_test.Java;clients_test.JavaTransactions;clients_test.JavaOlderTransactions")
+add_test_cluster_test(test_cluster_java_admin full clients_test.JavaAdmin)
 add_test_cluster_test(test_cluster_franz_go full
   "clients_test.FranzGo;clients_test.FranzGoTransactions")

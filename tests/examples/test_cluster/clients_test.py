@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 import unittest
 
-from clients import FRANZ_GO, JAVA, PATIENCE, kcat_read, output, wait_until
+from clients import ADMIN, FRANZ_GO, JAVA, PATIENCE, kcat_read, output, wait_until
 from running_cluster import Cluster
 
 
@@ -104,6 +104,11 @@ class JavaOlderTransactions(JavaTransactions):
 
 class FranzGoTransactions(JavaTransactions):
     client = FRANZ_GO
+
+
+class JavaAdmin(unittest.TestCase):
+    def test_topics_records_and_groups(self):
+        output(*ADMIN, Cluster(self).servers)
 
 
 class Librdkafka(ClusterTest):

@@ -12,6 +12,7 @@ HERE = Path(__file__).resolve().parent
 JAVA = HERE / "java"
 FRANZ_GO = HERE / "franz-go/run"
 BROKER_TOOL = HERE.parents[2] / "tools/kafka/broker"
+ADMIN = [BROKER_TOOL.with_name("java"), "newest", HERE / "AdminCalls.java"]
 CODECS = ["none", "gzip", "snappy", "lz4", "zstd"]
 PATIENCE = 240  # Seconds. Only a failing test waits this long.
 
