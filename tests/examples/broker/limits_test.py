@@ -57,7 +57,8 @@ class Work(BrokerTest):
         client.metadata("t")
         resource_t = b"\2" + string("t") + pack("i", -1)
         repeated = client.send(32, 1, array(*[resource_t] * 100_000) + b"\0").reply()
-        self.assertEqual(repeated.take(), client.send(32, 1, array(resource_t) + b"\0").reply().take())
+        once = client.send(32, 1, array(resource_t) + b"\0").reply()
+        self.assertEqual(repeated.take(), once.take())
         client.send_fetch_many("t" * 30_000, [(n, 0) for n in range(50_000)])
         self.assertTrue(client.is_closed())
 

@@ -39,7 +39,8 @@ class Transactions(BrokerTest):
         producer = (*self.producer, sequence)
         sent = sealed(record(None, b"value"), NOW, codec=TRANSACTIONAL, producer=producer)
         data = string("t") + array(pack("i", 0) + framed(sent))
-        return self.client.send(0, 3, string("id") + pack("hi", -1, 60_000) + array(data)).produced()
+        self.client.send(0, 3, string("id") + pack("hi", -1, 60_000) + array(data))
+        return self.client.produced()
 
     def end(self, commits):
         return self.call(26, pack("b", commits)).numbers("ih")[1]
