@@ -77,7 +77,8 @@ def units_holding(files: set[Path], build: Path) -> list[Path]:
 
 
 def run_tidy(arguments: list[str]) -> Outcome:
-    command = ["clang-tidy-19", "--quiet", "--extra-arg=-H", *arguments]
+    # Unlike 19, it passes over the system's headers, which makes it four times as fast.
+    command = ["clang-tidy-22", "--quiet", "--extra-arg=-H", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     files_read = {Path(name).resolve() for name in set(INCLUDE_TRACE.findall(done.stderr))}
     complaint = done.stdout.strip() or INCLUDE_TRACE.sub("", done.stderr) or f"{command} failed"
