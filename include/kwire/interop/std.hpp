@@ -53,17 +53,17 @@ template <class T, class Error>
 namespace detail {
 
 template <class T, class... Listed>
-concept is_one_of = (std::same_as<T, Listed> || ...);
+concept is_among_types = (std::same_as<T, Listed> || ...);
 
 // `bytes_view` is not listed: C++23 formats it as a range, and a formatter would change that.
 template <class T>
 concept formats_by_to_string =
-    message_struct<T> || is_one_of<T, uuid, api_key, error_code, compression_type, topic_partition,
+    message_struct<T> || is_among_types<T, uuid, api_key, error_code, compression_type, topic_partition,
                                    file_name, directory_name>;
 
 template <class T>
 concept formats_by_message =
-    std::derived_from<T, error> || is_one_of<T, client_error, produce_rejection>;
+    std::derived_from<T, error> || is_among_types<T, client_error, produce_rejection>;
 
 }  // namespace detail
 
