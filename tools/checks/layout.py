@@ -39,7 +39,8 @@ def misplaced_headers(files: list[Path], root: Path) -> Iterator[str]:
     for file in files:
         name = file.relative_to(root)
         is_among_public = name.is_relative_to("include") and "detail" not in name.parts
-        if is_among_public and is_private(file.read_text()):
+        # A src.hpp declares nothing: users include it to have a folder's code compiled.
+        if is_among_public and name.name != "src.hpp" and is_private(file.read_text()):
             yield f"{name}: declares only `detail` names, so it belongs in a detail/ folder"
 
 
