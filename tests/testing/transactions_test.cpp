@@ -130,6 +130,24 @@ TEST_CASE_FIXTURE(ledger, "records and offsets are committed together, or aborte
   CHECK(versions[api_key::end_txn].back() == (is_new ? 5 : 4));
 }
 
+TEST_CASE_FIXTURE(ledger, "the manual's transaction, which waits for nothing but its commit") {
+  commit_with("a");  // So that the topic is known.
+  transactional_producer& producer = client.sender;
+  const time_point now = cluster.now();
+  texts log;
+
+  producer.begin_transaction().value();
+  producer.send({.topic = "ledger", .key = "ann", .value = "-5"}, now).value();
+  producer.send({.topic = "ledger", .key = "bob", .value = "+5"}, now).value();
+  producer.commit_transaction(now, [&](const auto& outcome) {
+    log.push_back(outcome ? "committed" : outcome.error().message());
+  });
+
+  client.run_until([&] { return !log.empty(); });
+  CHECK(log == texts{"committed"});
+  CHECK(client.codes == std::vector(4, error_code::none));
+}
+
 TEST_CASE_FIXTURE(ledger, "a transaction may be empty, or hold offsets alone") {
   ok(client.sender.begin_transaction());
   ok(client.commit());
@@ -177,6 +195,10 @@ TEST_CASE_FIXTURE(ledger, "a commit fails if any part of its transaction has") {
   check_error(client.send("ledger", 0, std::string(2'000'000, 'x')), kind::abortable,
               error_code::message_too_large);
   check_doomed(error_code::message_too_large);
+
+  begin_with("failed by the program");
+  client.sender.fail_transaction({error_code::rebalance_in_progress, "lost"});
+  check_doomed(error_code::rebalance_in_progress);
 
   begin_with("with a bad offset");
   check_error(send_offset(-1), kind::abortable, error_code::invalid_request);

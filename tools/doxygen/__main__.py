@@ -13,7 +13,7 @@ from .undocumented import undocumented
 OUTPUT = ROOT / "build" / "reference"
 
 # Below include/kwire. A missing comment here is listed by --undocumented, and is no failure.
-INCOMPLETE = ("producer/",)
+INCOMPLETE: tuple[str, ...] = ()
 
 
 def main() -> int:

@@ -28,15 +28,17 @@ namespace detail {
 class transaction_manager;
 }
 
-/// The second half of a `producer`. On each turn of the event loop: take `next_result` until there
-/// is none, ask `next_request` for each ready connection until there is none, and sleep until
-/// `next_deadline`.
+/// Takes batches to their leaders and retries them, as the second half of a `producer`. On each
+/// turn of the event loop: take `next_result` until there is none, ask `next_request` for each
+/// ready connection until there is none, and sleep until `next_deadline`.
 class batch_sender : public detail::request_sender {
  public:
+  /// The APIs that it speaks, and their versions.
   static constexpr api_range apis[] = {{api_key::produce, 3, 13},
                                        {api_key::init_producer_id, 0, 5}};
 
-  /// It borrows until the next call of the sender. It may gain alternatives: see `outgoing`.
+  /// A variant of `outgoing` InitProducerId and Produce requests. It borrows until the next call of
+  /// the sender, and may gain alternatives.
   using request =
       std::variant<outgoing<init_producer_id_request_view>, outgoing<produce_request_view>>;
 
@@ -54,8 +56,8 @@ class batch_sender : public detail::request_sender {
   batch_sender& operator=(const batch_sender&) = delete;
   ~batch_sender() = default;
 
-  /// The batch must have a record, and must not be finished. It ends in exactly one result, unless
-  /// it is too large for the broker: then it is halved, and each half has one.
+  /// Queues a batch, which must have a record, and must not be finished. It ends in exactly one
+  /// result, unless it is too large for the broker: then it is halved, and each half has one.
   void add(pending_batch batch) {
     const auto count = static_cast<std::size_t>(batch.records.record_count());
     detail::precondition(count > 0 && count == batch.tokens.size(),
@@ -136,6 +138,7 @@ class batch_sender : public detail::request_sender {
     if (fatal_error_) abort(*fatal_error_);
   }
 
+  /// Takes the producer id, or the error. One that no retry can mend becomes the `fatal_error`.
   template <class Form>
   void on_response(std::int32_t broker, const basic_init_producer_id_response<Form>& response,
                    time_point now) {
@@ -180,7 +183,8 @@ class batch_sender : public detail::request_sender {
     return next;
   }
 
-  /// A batch that waits only for a connection or a response sets no deadline but its timeout.
+  /// When the event loop should take another turn, if nothing happens before. A batch that waits
+  /// only for a connection or a response sets no deadline but its timeout.
   [[nodiscard]] time_point next_deadline() const {
     if (!context_.results.empty() || !reviewed_at_) return detail::at_once;
     time_point first = queues_.next_deadline(*reviewed_at_);

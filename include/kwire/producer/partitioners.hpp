@@ -77,10 +77,11 @@ constexpr std::int32_t partition_of(std::uint32_t hash, std::int32_t partition_c
 /// about one batch's worth of bytes and then moves on, so batches are full and the load is even.
 class sticky_partitioner {
  public:
+  /// It moves on after about `batch_size` bytes. Equal seeds give equal choices.
   sticky_partitioner(std::size_t batch_size, std::uint64_t seed) noexcept
       : batch_size_(batch_size), random_(seed) {}
 
-  /// `any_partition` when it is time to `choose`.
+  /// The partition for the next record, or `any_partition` when it is time to `choose`.
   [[nodiscard]] std::int32_t current() const noexcept { return current_; }
 
   /// Picks at random among the partitions that have a leader, or else among all. If `backlogs`

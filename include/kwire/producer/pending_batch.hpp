@@ -24,14 +24,16 @@ struct pending_batch {
   std::size_t reserved = 0;                ///< Its share of the accumulator's `buffer_memory`.
 };
 
-/// What became of one batch. The members mean what they do in `record_result`.
+/// What became of one batch.
 struct batch_result {
-  pending_batch batch = {};
+  pending_batch batch = {};  ///< Give it to the accumulator's `recycle`.
+  /// -1 after a failure, with acks=0, and for a repeat whose offset the broker has forgotten.
   std::int64_t base_offset = -1;
-  std::int64_t log_append_time = -1;
-  std::optional<client_error> error = {};
+  std::int64_t log_append_time = -1;       ///< -1 unless the broker stamps this topic's records.
+  std::optional<client_error> error = {};  ///< Nothing on success.
   /// By index, the records that the broker blames for `error`.
   std::map<std::size_t, client_error> record_errors = {};
+  /// Beside an error: an attempt may have reached the log, so sending again may make duplicates.
   bool may_be_written = false;
 
   /// Calls `on_result` with the `record_result` of each record, in order.

@@ -18,13 +18,17 @@
 
 namespace KWIRE_NAMESPACE {
 
-/// On each turn of the event loop: call `take_results`, ask `next_request` for each ready
-/// connection until there is none, and sleep until `next_deadline`. Drive the cache likewise.
+/// Gathers records into batches and stores them, with retries and no I/O. Attach it to a
+/// `network_client`, and call `take_results` on each turn of the event loop. By hand, also ask
+/// `next_request` for each ready connection until there is none, and sleep until `next_deadline`.
+/// Drive the cache likewise.
 class producer : public detail::request_sender {
  public:
+  /// The APIs that it speaks, and their versions.
   static constexpr const auto& apis = batch_sender::apis;
 
-  /// It borrows until the next call of the producer. It may gain alternatives: see `outgoing`.
+  /// A variant of `outgoing` InitProducerId and Produce requests. It borrows until the next call of
+  /// the producer, and may gain alternatives.
   using request = batch_sender::request;
 
   /// Borrows `cache` and `codecs`. Settings that cannot work show in `fatal_error`.
@@ -151,7 +155,8 @@ class producer : public detail::request_sender {
     sender_.on_disconnect(broker, now, reason);
   }
 
-  /// A record that waits only for a connection or a response sets no deadline but its timeout.
+  /// When the event loop should take another turn, if nothing happens before. A record that waits
+  /// only for a connection or a response sets no deadline but its timeout.
   [[nodiscard]] time_point next_deadline() const {
     const open_batch* oldest = accumulator_.oldest();
     if (has_news_ || (fatal_error() && oldest != nullptr)) return detail::at_once;

@@ -30,10 +30,11 @@ inline std::uint64_t size_bound(const producer_record& record) noexcept {
 
 }  // namespace detail
 
-/// The first half of a `producer`. Records must name their partition, which has at most one open
-/// batch. That grows until it is full, or until it is taken.
+/// Gathers records into batches, as the first half of a `producer`. Records must name their
+/// partition, which has at most one open batch. That grows until it is full, or until it is taken.
 class record_accumulator {
  public:
+  /// Copies the sizes and the linger of `settings`. It reserves memory only as records come.
   explicit record_accumulator(const producer_settings& settings = {})
       : memory_(settings.buffer_memory),
         largest_batch_((std::min)(settings.max_request_size, settings.buffer_memory)),

@@ -14,7 +14,8 @@
 
 namespace KWIRE_NAMESPACE {
 
-/// Each means what it does in the Java client, unless it says otherwise.
+/// The settings of a producer. Each means what it does in the Java client, unless it says
+/// otherwise.
 struct producer_settings {
   std::int16_t acks = -1;  ///< 0, 1, or -1 for all.
   /// Left out, it is on unless `acks`, `retries` or the number in flight rules it out.
@@ -22,9 +23,9 @@ struct producer_settings {
   std::int32_t retries = INT32_MAX;
   std::size_t max_in_flight_requests_per_connection = 5;
 
-  std::size_t batch_size = 16'384;  ///< Before compression, like the next two.
-  std::size_t buffer_memory = 33'554'432;
-  std::size_t max_request_size = 1'048'576;
+  std::size_t batch_size = 16'384;                        ///< In bytes before compression.
+  std::size_t buffer_memory = 33'554'432;                 ///< In bytes before compression.
+  std::size_t max_request_size = 1'048'576;               ///< In bytes before compression.
   compression_type compression = compression_type::none;  ///< `compression.type`
 
   std::chrono::milliseconds linger_ms{5};

@@ -123,6 +123,12 @@ class transactional_producer : public detail::request_sender {
     await(std::move(next), now);
   }
 
+  /// Makes the open transaction's commit fail as abortable with `reason`, as when its input's
+  /// partitions are lost. It does nothing once the commit or the abort has been asked for.
+  void fail_transaction(const client_error& reason) {
+    if (is_open()) fail(reason);
+  }
+
   /// Whether a transaction has begun, and its end is not known yet.
   [[nodiscard]] bool in_transaction() const noexcept {
     return stage() != stages::none && stage() != stages::committed;
