@@ -19,7 +19,8 @@ class produce_command {
   produce_command(const kwire::client_settings& settings, const produce_options& options)
       : options_(options),
         link_("kwire-client", settings, codecs_),
-        lines_(link_.io(), longest_line(settings.producer.max_request_size, options.reads_json)) {
+        lines_(link_.io(), longest_line(settings.producer.max_request_size, options.reads_json)),
+        is_transactional_(settings.producer.transactional_id.has_value()) {
     for (const std::string_view header : options.headers) {
       const std::size_t equals = header.find('=');
       headers_.push_back({.key = header.substr(0, equals)});
@@ -37,16 +38,34 @@ class produce_command {
   }
 
   asio::awaitable<int> send_and_close() {
+    if (is_transactional_) {
+      const auto begun = co_await kafka_.begin_transaction();
+      if (!check(begun)) co_return 1;
+    }
     bool has_stopped = false;
     try {
       co_await send_lines();
     } catch (const std::invalid_argument& failure) {
       link_.complain("stopped at line ", line_count_, ": ", failure.what());
+      if (is_transactional_) link_.complain("nothing is committed");
       has_stopped = true;
     }
+    if (is_transactional_ && !has_stopped) {
+      const auto committed = co_await kafka_.commit_transaction();
+      has_stopped = !check(committed);
+    }
+    // This aborts a transaction that is still open.
     const auto closed = co_await kafka_.close();
     if (failed_ > 0) link_.complain(failed_, " of ", sent_, " records failed");
     co_return has_stopped || !closed ? 1 : 0;
+  }
+
+  [[nodiscard]] bool check(const kwire::result<void, kwire::transaction_error>& outcome) const {
+    if (outcome) return true;
+    const bool is_in_doubt = outcome.error().may_be_committed();
+    link_.complain(is_in_doubt ? "the records may be committed: " : "nothing is committed: ",
+                   outcome.error().message());
+    return false;
   }
 
   /// Throws `std::invalid_argument` at a line that cannot be sent.
@@ -117,6 +136,7 @@ class produce_command {
   cluster_link link_;
   kwire::asio_client& kafka_ = link_.kafka();
   line_reader lines_;
+  bool is_transactional_;
   json_record_reader json_;
   std::vector<kwire::record_header_view> headers_;
 

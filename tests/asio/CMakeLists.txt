@@ -1,5 +1,6 @@
 add_executable(asio_test
-  alone_test.cpp broker_test.cpp cluster_test.cpp security_test.cpp tls_test.cpp)
+  alone_test.cpp broker_test.cpp cluster_test.cpp security_test.cpp tls_test.cpp
+  transactions_test.cpp)
 target_link_libraries(asio_test PRIVATE kwire_test_main kwire::asio kwire::gzip)
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})

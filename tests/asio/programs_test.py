@@ -70,6 +70,14 @@ class Programs(unittest.TestCase):
         missing = ["-X", f"ssl.truststore.location={self.folder}/none.pem"]
         self.assertIn("none.pem", self.produce("flags", *missing, text="", status=2))
 
+    def test_a_transactional_id_commits_all_of_the_input_or_none(self) -> None:
+        flags = ["-Xtransactional.id=lines", "--partition=0", "--max-request-size=200"]
+        said = self.produce("whole", *flags, text="lost\n" + "x" * 190 + "\n", status=1)
+        self.assertIn("nothing is committed", said)
+        self.produce("whole", *flags, text="a\nb\n")
+        reading = ["consume", self.config, "--topic=whole", "-Xisolation.level=read_committed"]
+        self.assertEqual(self.run_program("kwire-client", *reading, "--count=2"), "a\nb\n")
+
     def test_each_command_names_a_refusal(self) -> None:
         login = ["-Xsecurity.protocol=SASL_SSL", "-Xsasl.mechanism=PLAIN", "-Xsasl.username=ann"]
         login += [f"-Xsasl.password={PASSWORD}x", f"-Xssl.ca.location={KEYS}/ca.pem"]

@@ -128,13 +128,22 @@ TEST_CASE("a file that cannot be read with certainty is refused") {
   CHECK(faults_in("bootstrap.servers=a:1 # ours").starts_with("line 1: bootstrap.servers: "));
 }
 
+TEST_CASE("a transactional id is read, and needs idempotence") {
+  const producer_settings producer =
+      ok(read_client_properties("transactional.id=till-1\ntransaction.timeout.ms=21")).producer;
+  CHECK(producer.transactional_id == "till-1");
+  CHECK(producer.transaction_timeout_ms == 21ms);
+  CHECK(faults_in("acks=1\ntransactional.id=t")
+            .starts_with("line 2: transactional.id: transactions need idempotence"));
+}
+
 TEST_CASE("each fault is named with its line, in the order of the lines") {
   CHECK(faults_in("# ours\nlinger.sm=5\nbootstrap.servers=a:1,\\\n b:2\nretries=1e3\nacks=2\n"
-                  "transactional.id=t\nFETCH_MIN_BYTES=1\ncolour=red\ncheck.crcs=false") ==
+                  "max.poll.records=1\nFETCH_MIN_BYTES=1\ncolour=red\ncheck.crcs=false") ==
         "line 2: unknown setting \"linger.sm\"; did you mean linger.ms?\n"
         "line 5: retries: expected a whole number from 0 to 2147483647, but found \"1e3\"\n"
         "line 6: acks: expected one of all, -1, 0, 1, but found \"2\"\n"
-        "line 7: transactional.id: Kafka has this setting, but kwire does not support it\n"
+        "line 7: max.poll.records: Kafka has this setting, but kwire does not support it\n"
         "line 8: unknown setting \"FETCH_MIN_BYTES\"; did you mean fetch.min.bytes?\n"
         "line 9: unknown setting \"colour\"\n"
         "line 10: check.crcs: Kafka has this setting, but kwire supports only true");

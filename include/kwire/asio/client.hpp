@@ -16,13 +16,14 @@
 #include <kwire/asio/detail/initiation.hpp>
 #include <kwire/asio/stored_record.hpp>
 #include <kwire/cluster/first_error.hpp>
+#include <kwire/producer/transaction_error.hpp>
 #include <kwire/sasl/client_properties.hpp>
 
 namespace KWIRE_NAMESPACE {
 
 /// Produces, consumes and sends any request, on your executor and with no thread of its own.
 ///
-/// A call that takes a completion token gives one `result<T, client_error>`, never inside the call
+/// A call that takes a completion token gives one `result`, never inside the call
 /// itself. Without a token it gives something to `co_await`. Each can be cancelled through the
 /// token's slot, and then fails with `local_error::cancelled`.
 ///
@@ -155,6 +156,16 @@ class asio_client {
     return consume(SIZE_MAX, std::forward<Token>(token));
   }
 
+  /// Waits for records, and gives all that have been fetched; at `deadline` it gives none. It is
+  /// otherwise like `consume`.
+  template <detail::token_for<consumed_records> Token = detail::default_token>
+  auto consume_until(time_point deadline, Token&& token = {}) {
+    return detail::initiate_work<consumed_records>(
+        core_, std::forward<Token>(token), [deadline](core& client, operation_id id) {
+          client.consuming().consume(id, SIZE_MAX, deadline);
+        });
+  }
+
   /// With `enable_mark_done`, says that a record is dealt with. Records may be marked in any order.
   /// No commit passes one that is not, and a revocation waits for it. False, which is harmless, if
   /// the record is not in flight, as when its partition has been lost.
@@ -178,6 +189,58 @@ class asio_client {
   template <detail::token_for<void> Token = detail::default_token>
   auto commit(Token&& token = {}) {
     return start_commit(std::nullopt, std::forward<Token>(token));
+  }
+
+  /// Opens a transaction, which a client with a `transactional_id` needs for every record. The
+  /// first call fences earlier clients with that id. It gives a `result<void, transaction_error>`,
+  /// which is retriable if the call is cancelled or has waited for `max_block_ms`.
+  ///
+  /// From then on, automatic commits are made by transactions alone: each answers for what
+  /// `consume` has given since the last one, and those partitions are not revoked before it ends.
+  template <detail::token_for<detail::transaction_step> Token = detail::default_token>
+  auto begin_transaction(Token&& token = {}) {
+    return detail::initiate_step<detail::transaction_step>(
+        core_, std::forward<Token>(token),
+        [](auto& client, operation_id id) { client.transactions().begin(id, client.network()); });
+  }
+
+  /// Puts offsets of any group into the open transaction, each that of the next record to read.
+  /// With automatic commits, those of this client's own group need no call. It fails as
+  /// `transactional_producer::send_offsets` does.
+  result<void, transaction_error> send_offsets(const std::vector<partition_offset>& offsets,
+                                               const kwire::group_metadata& group) {
+    const auto held = core_->lock();
+    if (auto allowed = core_->check_transactions(); !allowed) return allowed;
+    core_->wake();
+    return core_->transactions().send_offsets(offsets, group);
+  }
+
+  /// A copy of what `send_offsets` has to name for this client's group. It has no `group_id` if the
+  /// client has none.
+  [[nodiscard]] kwire::group_metadata group_metadata() const {
+    const auto held = core_->lock();
+    const consumer_group_member* own = core_->consuming().member();
+    return own != nullptr ? own->group_metadata() : kwire::group_metadata();
+  }
+
+  /// Commits the transaction, with the `positions` if commits are automatic; or gives a
+  /// `transaction_error`. It is abortable if a record has failed, or a consumed partition is lost.
+  /// It is retriable if the call is cancelled or has waited for `max_block_ms`: the commit goes on,
+  /// and the next call gives its outcome.
+  template <detail::token_for<detail::commit_step> Token = detail::default_token>
+  auto commit_transaction(Token&& token = {}) {
+    return detail::initiate_step<detail::commit_step>(
+        core_, std::forward<Token>(token),
+        [](core& client, operation_id id) { client.transactions().commit(id); });
+  }
+
+  /// Aborts the transaction, or gives a `transaction_error`. If commits are automatic, `consume`
+  /// then gives again what it has given since the last commit.
+  template <detail::token_for<detail::transaction_step> Token = detail::default_token>
+  auto abort_transaction(Token&& token = {}) {
+    return detail::initiate_step<detail::transaction_step>(
+        core_, std::forward<Token>(token),
+        [](core& client, operation_id id) { client.transactions().abort(id); });
   }
 
   /// The partitions that are being read, in order.
@@ -245,8 +308,9 @@ class asio_client {
   }
 
   /// Flushes, commits if that is automatic, leaves the group and closes the connections. It gives
-  /// the first error on the way. Any `consume`, any request that is still under way at the end, and
-  /// all later work fail with `local_error::cancelled`. Cancelling it closes the client at once.
+  /// the first error on the way, which includes a transaction that it has to abort. Any `consume`,
+  /// any request that is still under way at the end, and all later work fail with
+  /// `local_error::cancelled`. Cancelling it closes the client at once.
   template <detail::token_for<void> Token = detail::default_token>
   auto close(Token&& token = {}) {
     return detail::initiate<void>(core_, std::forward<Token>(token),
@@ -263,7 +327,8 @@ class asio_client {
   /// It lives as long as this client. Use it on the executor, while no other thread makes calls.
   [[nodiscard]] network_client& network() const noexcept { return core_->network(); }
 
-  /// The producer, to look at. It may be used where and while `network()` may.
+  /// The producer, to look at; with a `transactional_id` it is idle. It may be used where and while
+  /// `network()` may.
   [[nodiscard]] const kwire::producer& producer() const noexcept {
     return core_->producing().part();
   }

@@ -21,6 +21,7 @@
 #include <kwire/asio/detail/broker_socket.hpp>
 #include <kwire/asio/detail/consuming_half.hpp>
 #include <kwire/asio/detail/producing_half.hpp>
+#include <kwire/asio/detail/transaction_calls.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
 
@@ -48,7 +49,8 @@ class client_core final : public socket_owner, public std::enable_shared_from_th
         context_{settings, codecs, network_client(watched(settings.network)),
                  operation_table(executor)},
         producing_(context_),
-        consuming_(context_) {
+        consuming_(context_),
+        transactions_(context_, producing_, consuming_) {
     fault_ = context_.network.fatal_error();
     if (fault_ || !settings.tls.enabled) return;
     if (const outcome loaded = tls_.load(settings.tls); !loaded) fault_ = loaded.error();
@@ -70,10 +72,11 @@ class client_core final : public socket_owner, public std::enable_shared_from_th
   [[nodiscard]] operation_table& operations() noexcept { return context_.operations; }
   [[nodiscard]] producing_half& producing() noexcept { return producing_; }
   [[nodiscard]] consuming_half& consuming() noexcept { return consuming_; }
+  [[nodiscard]] transaction_calls& transactions() noexcept { return transactions_; }
 
   [[nodiscard]] std::optional<client_error> fatal_error() {
     if (fault_) return fault_;
-    if (producing_.part().fatal_error()) return producing_.part().fatal_error();
+    if (producing_.fatal_error()) return producing_.fatal_error();
     return consuming_.member() != nullptr ? consuming_.member()->fatal_error() : std::nullopt;
   }
 
@@ -81,6 +84,13 @@ class client_core final : public socket_owner, public std::enable_shared_from_th
 
   /// Why no work is taken.
   [[nodiscard]] client_error obstacle() const { return fault_ ? *fault_ : closed(); }
+
+  [[nodiscard]] transaction_calls::outcome check_transactions() const {
+    const auto fault = takes_work() ? transactions_.find_fault() : obstacle();
+    if (!fault) return {};
+    return transaction_error(*fault, transaction_error_kind::fatal,
+                             transactions_.may_be_committed());
+  }
 
   /// A listener may still commit while the client closes.
   [[nodiscard]] bool takes_commits() const noexcept { return !context_.is_stopped && !fault_; }
@@ -114,10 +124,12 @@ class client_core final : public socket_owner, public std::enable_shared_from_th
     if (std::exchange(is_closing_, true)) return;
     consuming_.stop(closed());
     // What was made of the consumed records is stored before their offsets are.
-    producing_.flush([this](const outcome& flushed) {
-      closing_outcome_ = flushed;
-      consuming_.leave();
-      return true;
+    transactions_.close([this](const outcome& ended) {
+      producing_.flush([this, ended](const outcome& flushed) {
+        closing_outcome_ = ended ? flushed : ended;
+        consuming_.leave();
+        return true;
+      });
     });
   }
 
@@ -232,6 +244,7 @@ class client_core final : public socket_owner, public std::enable_shared_from_th
   void take_turn() {
     const time_point now = std::chrono::steady_clock::now();
     if (!context_.is_stopped) producing_.take_turn(now);
+    if (!context_.is_stopped) transactions_.take_turn();
     if (!context_.is_stopped) consuming_.take_turn(now);
     if (const std::optional<outcome> left = consuming_.departure()) {
       if (closing_outcome_) closing_outcome_ = *left;
@@ -302,6 +315,7 @@ class client_core final : public socket_owner, public std::enable_shared_from_th
   client_context context_;
   producing_half producing_;
   consuming_half consuming_;
+  transaction_calls transactions_;
   std::map<operation_id, request_id> requests_;
   std::vector<operation_id> closers_;
   std::optional<client_error> fault_;

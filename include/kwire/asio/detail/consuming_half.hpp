@@ -15,6 +15,7 @@
 
 #include <kwire/asio/detail/client_context.hpp>
 #include <kwire/asio/detail/record_queue.hpp>
+#include <kwire/asio/detail/uncommitted_input.hpp>
 #include <kwire/asio/detail/whole_topics.hpp>
 #include <kwire/consumer/consumer.hpp>
 #include <kwire/group/member.hpp>
@@ -136,7 +137,7 @@ class consuming_half {
     return (std::max)(*end - queue_.first_offset(name).value_or(*fetched), std::int64_t{0});
   }
 
-  void consume(operation_id id, std::size_t most) {
+  void consume(operation_id id, std::size_t most, time_point deadline = never) {
     operation_table& operations = context_->operations;
     if (is_awaited()) return operations.fail(id, not_allowed_now("another consume is under way"));
     if (!is_attached_) {
@@ -146,7 +147,8 @@ class consuming_half {
       return operations.fail(
           id, {error_code::invalid_request, "max_records is 0", local_error::bad_argument});
     }
-    asked_ = {id, most, context_->refusals};
+    if (!is_transacting_) uncommitted_ = {};
+    asked_ = {id, most, context_->refusals, deadline};
   }
 
   [[nodiscard]] bool is_consume(operation_id id) const noexcept { return id == asked_.id; }
@@ -160,6 +162,22 @@ class consuming_half {
     const outcome accepted =
         member_->commit(std::move(offsets), std::chrono::steady_clock::now(), on_done);
     if (!accepted) operations.fail(id, accepted.error());
+  }
+
+  /// What an automatic commit stores.
+  [[nodiscard]] std::vector<partition_offset> chosen_positions() const {
+    const auto listener = listener_;
+    return listener && listener->positions ? listener->positions() : positions();
+  }
+
+  /// From now on the member commits nothing, and a revocation waits for the transaction.
+  void leave_commits_to_transactions() noexcept { is_transacting_ = true; }
+
+  [[nodiscard]] uncommitted_input& uncommitted() noexcept { return uncommitted_; }
+
+  /// Makes `consume` give again what it has given since the last transaction that was committed.
+  void rewind_uncommitted() {
+    for (const auto& [name, start] : uncommitted_.take_back()) seek(start);
   }
 
   /// Ends any `consume`, and fetches no more.
@@ -190,13 +208,14 @@ class consuming_half {
       follow_whole_topics(now);
     }
     take_consumer_errors(now);
-    if (is_awaited()) answer();
+    if (is_awaited()) answer(now);
     consumer_.is_held = is_stopping_ || queue_.memory() >= fetch_ahead();
     if (consumer_.is_held) held_at_ = now;
   }
 
   [[nodiscard]] time_point next_deadline() const {
-    return is_stopping_ ? never : whole_topics_.next_deadline();
+    if (is_stopping_) return never;
+    return (std::min)(whole_topics_.next_deadline(), is_awaited() ? asked_.deadline : never);
   }
 
  private:
@@ -206,6 +225,7 @@ class consuming_half {
     operation_id id = {};
     std::size_t most = 0;
     std::uint64_t refusals_before = 0;
+    time_point deadline = never;
   };
 
   [[nodiscard]] bool is_awaited() const { return context_->operations.contains(asked_.id); }
@@ -263,8 +283,9 @@ class consuming_half {
   }
 
   bool on_revoking(const std::vector<topic_partition>& names) {
-    if (marks_done()) hand_back({names.begin(), names.end()});
-    const bool is_drained = consumer_.drain(names);
+    if (marks_done() || is_transacting_) hand_back({names.begin(), names.end()});
+    const bool awaits_commit = is_transacting_ && !is_leaving_ && uncommitted_.has_any_of(names);
+    const bool is_drained = consumer_.drain(names) && !awaits_commit;
     const auto listener = listener_;
     if (!listener || !listener->on_revoking || context_->is_stopped) return is_drained;
     return listener->on_revoking(names) && is_drained;
@@ -293,9 +314,8 @@ class consuming_half {
   }
 
   [[nodiscard]] std::vector<partition_offset> offsets_to_commit() const {
-    const auto listener = listener_;
-    if (context_->is_stopped) return {};
-    return listener && listener->positions ? listener->positions() : positions();
+    if (context_->is_stopped || is_transacting_) return {};
+    return chosen_positions();
   }
 
   void on_assigned(std::vector<partition_offset> starts) {
@@ -310,7 +330,10 @@ class consuming_half {
 
   void unassign(const std::vector<topic_partition>& names) {
     consumer_.unassign(names);
-    for (const topic_partition& name : names) assigned_.erase(name);
+    for (const topic_partition& name : names) {
+      assigned_.erase(name);
+      uncommitted_.on_unassigned(name);
+    }
     queue_.drop([&](const topic_partition& name) { return !assigned_.contains(name); },
                 [](const auto&... /*dropped*/) {});
   }
@@ -351,15 +374,21 @@ class consuming_half {
     if (consumer_.is_held) held_at_ = now;
   }
 
-  void answer() {
+  void answer(time_point now) {
     operation_table& operations = context_->operations;
     const client_error* refusal = context_->refusal();
     if (!queue_.empty()) {
-      operations.finish(asked_.id, queue_.take(asked_.most));
+      const auto on_given = [this](const topic_partition& name, const consumed_record& first) {
+        if (!context_->settings.producer.transactional_id) return;
+        uncommitted_.on_given({name, first.offset, first.leader_epoch});
+      };
+      operations.finish<consumed_records>(asked_.id, queue_.take(asked_.most, on_given));
     } else if (member_ && member_->fatal_error()) {
       operations.fail(asked_.id, *member_->fatal_error());
     } else if (refusal != nullptr && asked_.refusals_before != context_->refusals) {
       operations.fail(asked_.id, *refusal);
+    } else if (now >= asked_.deadline) {
+      operations.finish<consumed_records>(asked_.id, consumed_records());
     }
   }
 
@@ -372,6 +401,7 @@ class consuming_half {
   std::set<topic_partition> assigned_;
   std::map<topic_partition, partition_offset> chosen_starts_;  // They replace committed offsets.
   record_queue queue_;
+  uncommitted_input uncommitted_;
   consume_call asked_;
   outcome departure_;
   time_point held_at_ = never;
@@ -380,6 +410,7 @@ class consuming_half {
   bool is_attached_ = false;
   bool is_stopping_ = false;
   bool is_leaving_ = false;
+  bool is_transacting_ = false;
 };
 
 }  // namespace KWIRE_NAMESPACE::detail

@@ -25,7 +25,7 @@ using default_token = define_asio_has_co_await_or_pass_a_token;
 #endif
 
 template <class Token, class Value>
-concept token_for = asio::completion_token_for<Token, void(result<Value, client_error>)>;
+concept token_for = asio::completion_token_for<Token, void(outcome_of<Value>)>;
 
 template <class Value, class Handler>
 class handler_operation final : public operation_giving<Value> {
@@ -84,8 +84,8 @@ struct initiation {
 /// `use_awaitable`, puts that off, so `start` must own what it needs.
 template <class Value, class Token, class Start>
 auto initiate(std::shared_ptr<client_core> core, Token&& token, Start start) {
-  return asio::async_initiate<Token, void(result<Value, client_error>)>(
-      initiation<Value>{std::move(core)}, token, std::move(start));
+  return asio::async_initiate<Token, void(outcome_of<Value>)>(initiation<Value>{std::move(core)},
+                                                              token, std::move(start));
 }
 
 /// Like `initiate`, for new work, which fails if the client is closing or cannot work.
@@ -96,6 +96,18 @@ auto initiate_work(std::shared_ptr<client_core> owner, Token&& token, Start star
     start(core, id);
   };
   return initiate<Value>(std::move(owner), std::forward<Token>(token), std::move(guarded));
+}
+
+/// Like `initiate`, for a step of a transaction, which fails for good if the client has none.
+template <class Step, class Token, class Start>
+auto initiate_step(std::shared_ptr<client_core> owner, Token&& token, Start start) {
+  auto guarded = [start](client_core& core, operation_id id) {
+    if (const auto allowed = core.check_transactions(); !allowed) {
+      return core.operations().finish_as<Step>(id, allowed);
+    }
+    start(core, id);
+  };
+  return initiate<Step>(std::move(owner), std::forward<Token>(token), std::move(guarded));
 }
 
 }  // namespace KWIRE_NAMESPACE::detail

@@ -13,6 +13,7 @@
 
 #include <kwire/cluster/client_error.hpp>
 #include <kwire/core/result.hpp>
+#include <kwire/producer/transaction_error.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
 
@@ -31,12 +32,41 @@ class pending_operation {
   virtual void complete() = 0;
 };
 
+/// What an operation that gives a `Value` hands to its handler.
+template <class Value>
+struct operation_outcome {
+  using type = result<Value, client_error>;
+
+  static client_error error_for(const client_error& reason) { return reason; }
+};
+
+/// These stand for the value of an operation that gives nothing, or a `transaction_error`.
+template <bool IsCommit>
+struct transaction_operation {};
+using transaction_step = transaction_operation<false>;
+using commit_step = transaction_operation<true>;
+
+template <bool IsCommit>
+struct operation_outcome<transaction_operation<IsCommit>> {
+  using type = result<void, transaction_error>;
+
+  /// For a call that is cancelled, while its work goes on.
+  static transaction_error error_for(const client_error& reason) {
+    return {reason, transaction_error_kind::retriable, IsCommit};
+  }
+};
+
+template <class Value>
+using outcome_of = typename operation_outcome<Value>::type;
+
 template <class Value>
 class operation_giving : public pending_operation {
  public:
-  void set_error(const client_error& reason) final { outcome.emplace(reason); }
+  void set_error(const client_error& reason) final {
+    outcome.emplace(operation_outcome<Value>::error_for(reason));
+  }
 
-  std::optional<result<Value, client_error>> outcome;
+  std::optional<outcome_of<Value>> outcome;
 };
 
 /// Each operation ends once: a later outcome for it is dropped. No handler runs inside these calls.
@@ -56,6 +86,12 @@ class operation_table {
   /// `Value` must be what the operation gives.
   template <class Value>
   void finish(operation_id id, result<Value, client_error> outcome) {
+    finish_as<Value>(id, std::move(outcome));
+  }
+
+  /// Like `finish`, for an operation with any kind of error.
+  template <class Value>
+  void finish_as(operation_id id, outcome_of<Value> outcome) {
     auto found = pending_.extract(id);
     if (found.empty()) return;
     static_cast<operation_giving<Value>&>(*found.mapped()).outcome.emplace(std::move(outcome));

@@ -18,6 +18,7 @@
 #include <kwire/asio/detail/ticket_table.hpp>
 #include <kwire/asio/stored_record.hpp>
 #include <kwire/producer/producer.hpp>
+#include <kwire/producer/transactional_producer.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
 
@@ -30,9 +31,27 @@ class producing_half {
 
   explicit producing_half(client_context& context)
       : context_(&context),
-        producer_(context.network.metadata(), context.settings.producer, context.codecs) {}
+        producer_(context.network.metadata(), without_id(context.settings.producer),
+                  context.codecs) {
+    if (!context.settings.producer.transactional_id) return;
+    transactional_.emplace(context.network.metadata(), context.settings.producer, context.codecs);
+  }
 
   [[nodiscard]] producer& part() noexcept { return producer_; }
+
+  /// With a transactional id this takes every record, and `part()` none. Otherwise it is null.
+  [[nodiscard]] transactional_producer* transactional_part() noexcept {
+    return transactional_ ? &*transactional_ : nullptr;
+  }
+
+  [[nodiscard]] const std::optional<client_error>& fatal_error() const noexcept {
+    return transactional_ ? transactional_->fatal_error() : producer_.fatal_error();
+  }
+
+  [[nodiscard]] bool has_waiting_records() const noexcept { return !waiting_.empty(); }
+
+  /// The records of a transaction that is aborted are no later flush's concern.
+  void forget_failure() { failure_ = {}; }
 
   void set_result_handler(std::function<void(const record_result&)> handler) {
     next_handler_ = std::move(handler);  // The present one may be running.
@@ -42,7 +61,7 @@ class producing_half {
     if (must_queue(record.topic)) return false;
     prepare(record);
     record.token = tickets_.issue(record.token, false);
-    if (producer_.send(record, now_)) return true;
+    if (submit(record, now_)) return true;
     tickets_.redeem(static_cast<std::size_t>(record.token));
     return false;
   }
@@ -55,7 +74,7 @@ class producing_half {
     const request given{record, id, end, later(now_, context_->settings.max_block_ms),
                         context_->refusals};
     if (must_queue(record.topic)) return queue(given);
-    const outcome sent = producer_.send(record, now_);
+    const outcome sent = submit(record, now_);
     if (sent || !may_pass(sent.error(), given)) return settle(given, sent);
     lacks_room_ = sent.error().local() == local_error::buffer_full;
     queue(given);
@@ -66,7 +85,7 @@ class producing_half {
   void flush(std::function<bool(const outcome&)> on_done) {
     tickets_.end_round();
     flushes_.push_back(std::move(on_done));
-    producer_.flush();
+    end_lingering();
   }
 
   /// Whether the operation's record is waiting, and so has not reached the producer.
@@ -77,9 +96,14 @@ class producing_half {
   }
 
   void take_turn(time_point now) {
-    if (!is_attached_ && flushes_.empty()) return;
+    if (!is_attached_ && !transactional_ && flushes_.empty()) return;
     if (next_handler_) handler_ = *std::exchange(next_handler_, std::nullopt);
-    producer_.take_results(now, [this](const record_result& each) { on_result(each); });
+    const auto take = [this](const record_result& each) { on_result(each); };
+    if (transactional_) {
+      transactional_->take_results(now, take);
+    } else {
+      producer_.take_results(now, take);
+    }
     if (!waiting_.empty()) offer_waiting_records(now);
     // With acks=0 a record has its result before it is written.
     if (context_->settings.producer.acks == 0 && context_->network.has_unwritten_bytes()) return;
@@ -92,7 +116,8 @@ class producing_half {
   }
 
   [[nodiscard]] time_point next_deadline() const {
-    time_point first = never;
+    // Until the first transaction, the network does not know of the part.
+    time_point first = transactional_ ? transactional_->next_deadline() : never;
     for (const auto& [topic, line] : waiting_) first = (std::min)(first, line.front().deadline);
     return first;
   }
@@ -115,6 +140,21 @@ class producing_half {
   /// Many small calls at once must not be refused just because the producer's buffer is small.
   static constexpr std::size_t least_waiting_room = std::size_t{32} << 20;
 
+  static producer_settings without_id(producer_settings settings) {
+    settings.transactional_id.reset();
+    return settings;
+  }
+
+  outcome submit(const producer_record& record, time_point now) {
+    if (!transactional_) return producer_.send(record, now);
+    const auto sent = transactional_->send(record, now);
+    if (sent) return {};
+    last_refusal_ = sent.error().kind();
+    return client_error(sent.error());
+  }
+
+  void end_lingering() noexcept { transactional_ ? transactional_->flush() : producer_.flush(); }
+
   /// A topic that is not known yet holds up no other.
   [[nodiscard]] bool must_queue(std::string_view topic) const {
     return !waiting_.empty() && (lacks_room_ || waiting_.contains(topic));
@@ -122,7 +162,7 @@ class producing_half {
 
   void prepare(producer_record& record) {
     // A client that never produces asks for no producer id.
-    if (!std::exchange(is_attached_, true)) context_->network.attach(producer_);
+    if (!std::exchange(is_attached_, true) && !transactional_) context_->network.attach(producer_);
     // Reading a clock costs about as much as storing a record, so one stands for both.
     const std::int64_t wall_time =
         std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
@@ -131,6 +171,7 @@ class producing_half {
   }
 
   [[nodiscard]] bool may_pass(const client_error& obstacle, const request& given) const {
+    if (transactional_) return last_refusal_ == transaction_error_kind::retriable;
     if (producer_.fatal_error()) return false;
     if (is_retriable(obstacle.code())) return true;
     const client_error* refusal = context_->refusal();
@@ -142,6 +183,7 @@ class producing_half {
     if (!sent) {
       tickets_.redeem(static_cast<std::size_t>(given.record.token));
       context_->operations.fail(given.id, sent.error());
+      if (transactional_) transactional_->fail_transaction(sent.error());
     } else if (given.end == ends_when::accepted) {
       context_->operations.finish<void>(given.id, {});
     }
@@ -193,7 +235,7 @@ class producing_half {
         heads.insert(std::move(head));
       }
     }
-    if (has_progress && !flushes_.empty()) producer_.flush();
+    if (has_progress && !flushes_.empty()) end_lingering();
   }
 
   /// Returns whether its wait is over.
@@ -202,7 +244,7 @@ class producing_half {
       tickets_.redeem(static_cast<std::size_t>(given.record.token));
       return true;
     }
-    const outcome sent = producer_.send(given.record, now);
+    const outcome sent = submit(given.record, now);
     if (sent || !may_pass(sent.error(), given)) {
       settle(given, sent);
       return true;
@@ -239,6 +281,8 @@ class producing_half {
 
   client_context* context_;
   producer producer_;
+  std::optional<transactional_producer> transactional_;
+  transaction_error_kind last_refusal_ = transaction_error_kind::retriable;
   ticket_table tickets_;
   std::function<void(const record_result&)> handler_;
   std::optional<std::function<void(const record_result&)>> next_handler_;

@@ -57,7 +57,9 @@ class record_queue {
   }
 
   /// The records up to the next error, or else that error. It must not be empty.
-  result<consumed_records, client_error> take(std::size_t most) {
+  /// `on_given` sees where each run of them starts.
+  template <class OnGiven>
+  result<consumed_records, client_error> take(std::size_t most, const OnGiven& on_given) {
     if (const std::optional<client_error> failure = entries_.front().failure) {
       entries_.pop_front();
       return *failure;
@@ -66,6 +68,7 @@ class record_queue {
     while (most > 0 && !entries_.empty() && !entries_.front().failure) {
       entry& first = entries_.front();
       const std::size_t count = (std::min)(most, first.records.size());
+      on_given(first.owner->source, first.records.front());
       taken.runs_.push_back({first.records.first(count), first.owner});
       first.records = first.records.subspan(count);
       most -= count;

@@ -74,8 +74,11 @@ inline void read_shared_properties(property_reader& reader, client_settings& set
 
 /// Each value is in its range, so a fault lies in how they go together.
 inline void check_producer_properties(property_reader& reader, const producer_settings& producer) {
-  const std::optional<client_error> fault = find_fault(producer);
+  const auto fault = find_fault(producer, producer.transactional_id.has_value());
   if (!fault) return;
+  if (fault != find_fault(producer)) {
+    return reader.refuse_first({reader.find("transactional.id")}, fault->cause());
+  }
   if (is_idempotent(producer) && !allows_idempotence(producer)) {
     return reader.refuse_first({reader.find("enable.idempotence")}, fault->cause());
   }
@@ -103,6 +106,8 @@ inline void read_producer_properties(property_reader& reader, client_settings& s
   reader.number("linger.ms", 0, most_long, producer.linger_ms);
   reader.number("delivery.timeout.ms", 1, most_int, producer.delivery_timeout_ms);
   reader.number("metadata.max.idle.ms", 5000, most_long, producer.metadata_max_idle_ms);
+  reader.text("transactional.id", producer.transactional_id);
+  reader.number("transaction.timeout.ms", 1, most_int, producer.transaction_timeout_ms);
   reader.number("max.block.ms", 0, most_long, settings.max_block_ms);
   reader.flag("partitioner.adaptive.partitioning.enable",
               producer.partitioner_adaptive_partitioning_enable);

@@ -54,9 +54,7 @@ inline constexpr std::string_view lacking_properties[] = {
     "ssl.provider",
     "ssl.secure.random.implementation",
     "ssl.trustmanager.algorithm",
-    "transaction.timeout.ms",
     "transaction.two.phase.commit.enable",
-    "transactional.id",
 };
 
 inline bool is_lacking(std::string_view name) {
