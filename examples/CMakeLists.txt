@@ -28,5 +28,8 @@ endif()
 add_executable(kwire-hello hello.cpp)
 target_link_libraries(kwire-hello PRIVATE kwire_program kwire::asio)
 
+add_executable(kwire-pipeline pipeline/main.cpp)
+target_link_libraries(kwire-pipeline PRIVATE kwire_program kwire::asio)
+
 add_executable(kwire-custom-codec custom_codec.cpp)
 target_link_libraries(kwire-custom-codec PRIVATE kwire_program kwire::snappy)
