@@ -22,7 +22,7 @@ using topic_configs = std::map<std::string, std::string, std::less<>>;
 
 /// A topic as a broker knows it.
 struct hosted_topic {
-  std::string name = {};
+  std::string name = {};                              ///< Its key in `broker_host::topics`.
   uuid id = {};                                       ///< Never zero.
   std::vector<partition_leadership> partitions = {};  ///< In order of number.
   topic_configs configs = {};                         ///< Those that were set for this topic.

@@ -73,11 +73,9 @@ class appender {
   void on_changed(const partition_id& id) {
     if (verifiers_.contains(id) && !context_.lead(id)) verifiers_.erase(id);
     for (auto first = first_of(id); is_about(first, id); first = first_of(id)) {
-      const auto target = context_.lead(id);
+      const auto target = context_.lead_still(id, first->second.leader_epoch);
       if (!target) {
         finish(first, target.error().code);
-      } else if (target->leader_epoch != first->second.leader_epoch) {
-        finish(first, error_code::not_leader_or_follower);
       } else if (const auto answer = target->log->acknowledgement(std::get<1>(first->first))) {
         finish(first, *answer);
       } else {

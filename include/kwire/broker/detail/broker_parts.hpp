@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -156,7 +157,7 @@ class broker_parts final : public broker_core {
         reply, {0, header.version, header.client_id.value_or({}), client_host}, frame.body};
     const auto to = [&](auto& part, const auto& first) {
       return [&](const request_header& /*header*/, const auto& request) {
-        const result<> is_bounded = check_size(request, frame.body.size());
+        const result<> is_bounded = check_size(request);
         if (is_bounded) part.answer(first, request);
         return is_bounded;
       };
@@ -198,12 +199,20 @@ class broker_parts final : public broker_core {
     return outcome.error();
   }
 
+  /// A name is copied or compared for each partition under it, so a long one weighs on them all.
   template <class Request>
-  [[nodiscard]] result<> check_size(const Request& request, std::size_t bytes) const {
-    const std::size_t most = context_.settings.max_request_values;
-    if (bytes <= most) return {};
+  [[nodiscard]] result<> check_size(const Request& request) const {
+    constexpr std::size_t usual_name_size = 256;
     std::size_t count = 0;
-    for_each_value(request, [&count](const auto&... /*field_and_value*/) { ++count; });
+    std::size_t weight = 1;
+    for_each_value(request, [&]<class Value>(const field_info& field, const Value& value) {
+      ++count;
+      if constexpr (std::is_same_v<Value, bytes_view>) {
+        if (field.type != field_type::string || field.entity == entity_type::none) return;
+        weight = (std::max)(weight, 1 + (value.size() / usual_name_size));
+      }
+    });
+    const std::size_t most = context_.settings.max_request_values / weight;
     if (count <= most) return {};
     return error(errc::limit_exceeded, "a request has over {} values", most);
   }

@@ -1,11 +1,13 @@
 // Who is where: Metadata, DescribeCluster and FindCoordinator.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <set>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <kwire/broker/detail/context.hpp>
 #include <kwire/broker/detail/topic_catalog.hpp>
@@ -22,6 +24,12 @@ class cluster_directory {
       : context_(context), catalog_(catalog) {}
 
   void answer(const reply_address& reply, const metadata_request_view& request) {
+    const auto topics = request.topics.value_or({});
+    const bool is_by_id =
+        std::ranges::any_of(topics, [](const auto& one) { return !one.topic_id.is_zero(); });
+    const bool lacks_name = std::ranges::any_of(topics, [](const auto& one) { return !one.name; });
+    if ((is_by_id || lacks_name) && !reply.is_at_least(12)) return refuse(reply, request);
+
     metadata_response response{.cluster_id = context_.settings.cluster_id,
                                .controller_id = context_.settings.node_id};
     for (const broker_info& broker : context_.host.live_brokers()) {
@@ -32,23 +40,10 @@ class cluster_directory {
         response.topics.push_back(describe(each.second));
       }
     }
-    // A topic is described once, however often it is named, and whether by its name or by its id.
-    std::set<std::pair<std::string, uuid>> answered;
-    for (const auto wanted : request.topics.value_or({})) {
-      std::pair<std::string, uuid> key{{}, wanted.topic_id};
-      if (wanted.topic_id.is_zero()) {
-        key.first = wanted.name.value_or({});
-      } else if (const hosted_topic* with_id = context_.host.find_topic(wanted.topic_id)) {
-        key = {with_id->name, {}};
-      }
-      if (!answered.insert(key).second) continue;
-      if (key.second.is_zero()) {
-        response.topics.push_back(look_up(key.first, request.allow_auto_topic_creation));
-        continue;
-      }
-      response.topics.push_back(
-          {.error_code = error_code::unknown_topic_id, .topic_id = key.second});
-      if (reply.is_at_least(12)) response.topics.back().name = null;
+    if (is_by_id) {
+      describe_by_id(request, response.topics);
+    } else {
+      describe_by_name(request, response.topics);
     }
     context_.respond(reply, std::move(response));
   }
@@ -70,16 +65,59 @@ class cluster_directory {
 
   void answer(const reply_address& reply, const find_coordinator_request_view& request) {
     find_coordinator_response response;
-    if (!reply.is_at_least(4)) locate(request.key_type, request.key, response);
+    const auto topic = topic_of_coordinators(request.key_type);
+    if (!reply.is_at_least(4)) locate(topic, request.key, response);
     for (const bytes_view key : request.coordinator_keys) {
       auto& answer = response.coordinators.emplace_back();
       answer.key = key;
-      locate(request.key_type, key, answer);
+      locate(topic, key, answer);
     }
     context_.respond(reply, std::move(response));
   }
 
  private:
+  /// Versions 10 and 11 have a field for a topic's id, but Kafka does not take it.
+  void refuse(const reply_address& reply, const metadata_request_view& request) {
+    metadata_response response;
+    for (const auto wanted : *request.topics) {
+      response.topics.push_back({.error_code = error_code::invalid_request,
+                                 .name = std::string(wanted.name.value_or({})),
+                                 .topic_id = wanted.topic_id});
+    }
+    context_.respond(reply, std::move(response));
+  }
+
+  /// As in Kafka, names beside ids are passed over.
+  void describe_by_id(const metadata_request_view& request,
+                      std::vector<metadata_response_topic>& answers) const {
+    std::set<uuid> answered;
+    for (const auto wanted : *request.topics) {
+      const uuid id = wanted.topic_id;
+      if (id.is_zero() || !answered.insert(id).second) continue;
+      if (const hosted_topic* topic = context_.host.find_topic(id)) {
+        answers.push_back(describe(*topic));
+      } else {
+        answers.push_back(
+            {.error_code = error_code::unknown_topic_id, .name = null, .topic_id = id});
+      }
+    }
+  }
+
+  /// It creates no more partitions than CreateTopics would. Clients ask again for the other topics.
+  void describe_by_name(const metadata_request_view& request,
+                        std::vector<metadata_response_topic>& answers) {
+    std::set<std::string_view> answered;
+    std::int64_t created = 0;
+    for (const auto wanted : request.topics.value_or({})) {
+      const std::string_view name = wanted.name.value_or({});
+      if (!answered.insert(name).second) continue;
+      if (context_.find_topic(name) == nullptr) created += context_.settings.num_partitions;
+      const bool may_create =
+          request.allow_auto_topic_creation && created <= topic_catalog::max_new_partitions;
+      answers.push_back(look_up(std::string(name), may_create));
+    }
+  }
+
   [[nodiscard]] metadata_response_topic describe(const hosted_topic& topic) const {
     metadata_response_topic described{
         .name = topic.name, .topic_id = topic.id, .is_internal = is_coordinator_topic(topic.name)};
@@ -113,19 +151,26 @@ class cluster_directory {
     return {.error_code = code, .name = name, .is_internal = is_coordinator_topic(name)};
   }
 
-  template <class Answer>
-  void locate(std::int8_t type, std::string_view key, Answer& answer) {
-    answer.node_id = answer.port = -1;
-    answer.error_code = error_code::invalid_request;
-    if (type != coordinator_type::group && type != coordinator_type::transaction) return;
-
-    answer.error_code = error_code::coordinator_not_available;
+  /// Creates it on first use.
+  result<const hosted_topic*, broker_error> topic_of_coordinators(std::int8_t type) {
+    if (type != coordinator_type::group && type != coordinator_type::transaction) {
+      return broker_error{error_code::invalid_request};
+    }
     const std::string_view name =
         type == coordinator_type::group ? offsets_topic_name : transaction_topic_name;
-    if (context_.find_topic(name) == nullptr && !catalog_.create_with_defaults(name)) return;
-    const hosted_topic* topic = context_.find_topic(name);
-    if (topic == nullptr) return;
-    const auto* home = find_partition(topic, home_partition(*topic, key));
+    if (context_.find_topic(name) != nullptr || catalog_.create_with_defaults(name)) {
+      if (const hosted_topic* topic = context_.find_topic(name)) return topic;
+    }
+    return broker_error{error_code::coordinator_not_available};
+  }
+
+  template <class Answer>
+  void locate(const result<const hosted_topic*, broker_error>& topic, std::string_view key,
+              Answer& answer) const {
+    answer.node_id = answer.port = -1;
+    answer.error_code = topic ? error_code::coordinator_not_available : topic.error().code;
+    if (!topic) return;
+    const auto* home = find_partition(*topic, home_partition(**topic, key));
     const broker_info* leader = context_.find_broker(home->leader);
     if (leader == nullptr) return;
     answer.error_code = error_code::none;

@@ -127,6 +127,14 @@ struct broker_context {
     return lead(host.find_topic(id.topic), id.index);
   }
 
+  /// For a step that began in `leader_epoch`. Another leader may have changed the log since.
+  [[nodiscard]] result<led_partition, broker_error> lead_still(const partition_id& id,
+                                                               std::int32_t leader_epoch) const {
+    auto led = lead(id);
+    if (!led || led->leader_epoch == leader_epoch) return led;
+    return broker_error{error_code::not_leader_or_follower};
+  }
+
   [[nodiscard]] effective_configs configs_of(const hosted_topic& topic) const noexcept {
     return {topic.configs, settings.topic_defaults};
   }

@@ -21,6 +21,7 @@ namespace KWIRE_NAMESPACE::detail {
 struct fetch_terms {
   reply_address reply;
   std::shared_ptr<fetch_set> set;
+  std::int32_t next_epoch = 0;  ///< The session's, as this request left it.
   bool is_full = false;
   bool reads_committed = false;
   std::size_t min_bytes = 0;
@@ -53,7 +54,7 @@ class fetch_attempt {
   /// How many more bytes are worth waiting for. None, if waiting would not help.
   [[nodiscard]] std::size_t missing_bytes() const noexcept {
     if (is_final_ || answers_.empty()) return 0;
-    return terms_.min_bytes - (std::min)(size_, terms_.min_bytes);
+    return terms_.min_bytes - (std::min)(available_, terms_.min_bytes);
   }
 
   [[nodiscard]] std::vector<std::pair<partition_id, watched_partition>> take_watched() && {
@@ -79,7 +80,9 @@ class fetch_attempt {
       runs.back().push_back(answer);
       topics.back().partitions = runs.back();
       // It goes last next time, so that `max_bytes` starves no partition.
-      if (!answer.records->empty()) served.splice(served.end(), partitions, each);
+      if (!terms_.is_full && !answer.records->empty()) {
+        served.splice(served.end(), partitions, each);
+      }
     }
     partitions.splice(partitions.end(), served);
     const fetch_response_view response{
@@ -104,13 +107,18 @@ class fetch_attempt {
     const bool is_by_id = terms_.set->uses_topic_ids;
     const hosted_topic* topic =
         is_by_id ? context_.host.find_topic(each.topic_id) : context_.find_topic(each.topic);
-    const auto source = context_.lead(topic, wanted.partition, wanted.current_leader_epoch);
+    const auto source =
+        context_.lead(topic, wanted.partition, (std::max)(wanted.current_leader_epoch, -1));
     fetch_response_partition_view answer{.partition_index = wanted.partition};
     error_code code = source ? fill(answer, *source, wanted) : source.error().code;
     if (is_by_id && topic == nullptr) code = error_code::unknown_topic_id;
+    if (code == error_code::kafka_storage_error && !terms_.reply.is_at_least(6)) {
+      code = error_code::not_leader_or_follower;  // Older clients do not know that code.
+    }
     if (code != error_code::none) {
       is_final_ = true;
       answer = {.partition_index = wanted.partition, .error_code = code, .high_watermark = -1};
+      if (find_partition(topic, wanted.partition) != nullptr) answer.aborted_transactions = null;
       if (terms_.reply.is_at_least(16)) {
         add_endpoint(endpoints_, context_.name_leader(answer, topic, wanted.partition));
       }
@@ -133,7 +141,7 @@ class fetch_attempt {
     answer.high_watermark = offsets.high_watermark;
     answer.last_stable_offset = last_stable_offset(log.producers(), offsets.high_watermark);
     answer.log_start_offset = offsets.start_offset;
-    if (!terms_.reads_committed) answer.aborted_transactions = null;
+    answer.aborted_transactions = null;
     if (!diverging) return add_records(answer, source, wanted);
     answer.diverging_epoch = {diverging->epoch, diverging->end_offset};
     is_final_ = true;
@@ -147,19 +155,25 @@ class fetch_attempt {
     const std::int64_t visible_end =
         terms_.reads_committed ? answer.last_stable_offset : answer.high_watermark;
     const auto limit = static_cast<std::size_t>((std::max)(wanted.partition_max_bytes, 1));
+    if (terms_.reads_committed) answer.aborted_transactions.emplace();
     leader_log::slice slice;
+    std::size_t available = 0;
     if (wanted.fetch_offset < visible_end) {
       const std::size_t left = terms_.max_bytes - (std::min)(size_, terms_.max_bytes);
-      auto found = log.read(wanted.fetch_offset, {(std::min)(limit, left), visible_end, size_ == 0},
-                            /*needs_bytes=*/false);
+      const log_read_options options{(std::min)(limit, left), visible_end, size_ == 0};
+      auto found = log.read(wanted.fetch_offset, options, /*needs_bytes=*/false);
       if (!found) return found.error().code;
       slice = std::move(*found);
+      // Whole batches seldom fill a limit. If one was left out, waiting would bring no more.
+      const bool is_cut = slice.bytes.empty() ? size_ != 0 : slice.next_offset < visible_end;
+      available = (std::max)(slice.bytes.size(), is_cut ? options.max_bytes : 0);
     }
+    available_ += available;
     watched_.push_back({source.id,
                         {.leader_epoch = source.leader_epoch,
                          .fetch_offset = wanted.fetch_offset,
                          .visible_end = visible_end,
-                         .room = limit - (std::min)(slice.bytes.size(), limit),
+                         .room = limit - (std::min)(available, limit),
                          .hides_more = visible_end < offsets.end_offset}});
     if (slice.bytes.empty()) return error_code::none;
 
@@ -187,6 +201,7 @@ class fetch_attempt {
   std::vector<std::shared_ptr<const void>> owners_;
   std::vector<std::pair<partition_id, watched_partition>> watched_;
   std::size_t size_ = 0;
+  std::size_t available_ = 0;  ///< What counts towards `min_bytes`.
   bool is_final_ = false;
 };
 

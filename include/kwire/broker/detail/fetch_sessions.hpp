@@ -105,14 +105,14 @@ class fetch_sessions {
     set->update(request);
     set->forget(request);
     set->next_epoch = set->next_epoch == INT32_MAX ? 1 : set->next_epoch + 1;
-    keep(set, request.session_id);
+    if (!set->partitions.empty()) keep(set, request.session_id);
     return set;
   }
 
-  /// A set that is empty or too large is served without a session, and the client starts anew.
+  /// A set that is too large is served without a session, and the client starts anew.
   void keep(const std::shared_ptr<fetch_set>& set, std::int32_t id) {
     const std::size_t count = set->partitions.size();
-    if (count == 0 || partition_count_ + count > context_.settings.max_request_values) return;
+    if (partition_count_ + count > context_.settings.max_request_values) return;
     set->session_id = id;
     set->last_used = context_.now;
     partition_count_ += count;

@@ -77,7 +77,9 @@ class group_requests {
   void answer(const incoming_request& in, const txn_offset_commit_request_view& request) {
     const std::int32_t index = hosted.partition_of(request.group_id);
     const auto home = context_.lead(context_.find_topic(offsets_topic_name), index);
-    if (!home) return context_.refuse(in.reply, in.body, error_code::not_coordinator);
+    if (!home || !names_a_partition(in.reply, request)) {
+      return refuse_offsets(in.reply, request, error_code::not_coordinator);
+    }
     transaction_claim claim{.transactional_id = std::string(request.transactional_id),
                             .producer_id = request.producer_id,
                             .producer_epoch = request.producer_epoch,
@@ -86,10 +88,12 @@ class group_requests {
       return routing_.to_one(in, request, request.group_id);
     }
     claim.partitions[{std::string(offsets_topic_name), index}] = error_code::none;
-    check_.run(std::move(claim), [this, reply = in.reply,
-                                  body = std::string(in.body)](const transaction_claim& done) {
-      commit_if_verified(reply, body, done.partitions.begin()->second);
-    });
+    check_.run(std::move(claim),
+               [this, reply = in.reply, body = std::string(in.body), id = home->id,
+                epoch = home->leader_epoch](const transaction_claim& done) {
+                 const bool has_moved = !context_.lead_still(id, epoch);
+                 commit_if_verified(reply, body, has_moved, done.partitions.begin()->second);
+               });
   }
 
  private:
@@ -113,7 +117,46 @@ class group_requests {
         [](bytes_view id) { return refusal<Result>{std::string(id)}; });
   }
 
-  void commit_if_verified(const reply_address& reply, const std::string& body, error_code code) {
+  [[nodiscard]] const hosted_topic* topic_of(
+      const reply_address& reply, const txn_offset_commit_request_topic_view& topic) const {
+    const bool is_by_id = reply.header.version >= txn_offsets_by_topic_id;
+    return is_by_id ? context_.host.find_topic(topic.topic_id) : context_.find_topic(topic.name);
+  }
+
+  [[nodiscard]] bool names_a_partition(const reply_address& reply,
+                                       const txn_offset_commit_request_view& request) const {
+    for (const auto topic : request.topics) {
+      const hosted_topic* known = topic_of(reply, topic);
+      for (const auto one : topic.partitions) {
+        if (find_partition(known, one.partition_index) != nullptr) return true;
+      }
+    }
+    return false;
+  }
+
+  /// Gives `code` to each partition that exists.
+  void refuse_offsets(const reply_address& reply, const txn_offset_commit_request_view& request,
+                      error_code code) {
+    txn_offset_commit_response response;
+    for (const auto topic : request.topics) {
+      const hosted_topic* known = topic_of(reply, topic);
+      const bool is_unknown_id =
+          known == nullptr && reply.header.version >= txn_offsets_by_topic_id;
+      const error_code unknown =
+          is_unknown_id ? error_code::unknown_topic_id : error_code::unknown_topic_or_partition;
+      response.topics.push_back({std::string(topic.name), topic.topic_id});
+      for (const auto one : topic.partitions) {
+        const bool exists = find_partition(known, one.partition_index) != nullptr;
+        response.topics.back().partitions.push_back({one.partition_index, exists ? code : unknown});
+      }
+    }
+    context_.respond(reply, std::move(response));
+  }
+
+  void commit_if_verified(const reply_address& reply, const std::string& body, bool has_moved,
+                          error_code code) {
+    const auto request = decode<txn_offset_commit_request_view>(body, reply.header.version);
+    if (has_moved) return refuse_offsets(reply, *request, error_code::not_coordinator);
     if (code == error_code::transaction_abortable && !reply.is_at_least(4)) {
       code = error_code::invalid_txn_state;
     }
@@ -121,8 +164,7 @@ class group_requests {
     if (transaction_check::is_coordinator_trouble(code)) {
       code = error_code::coordinator_load_in_progress;
     }
-    if (code != error_code::none) return context_.refuse(reply, body, code);
-    const auto request = decode<txn_offset_commit_request_view>(body, reply.header.version);
+    if (code != error_code::none) return refuse_offsets(reply, *request, code);
     routing_.to_one({reply, {.version = reply.header.version}, body}, *request, request->group_id);
   }
 

@@ -67,10 +67,11 @@ class hosted_coordinators {
 
   void on_changed(const partition_id& id) {
     const hosted_topic* topic = context_.find_topic(topic_);
-    if (topic == nullptr || topic->id != id.topic) return;
-    const auto home = context_.lead(topic, id.index);
+    const bool is_present = topic != nullptr && topic->id == id.topic;
     shard_pointer one = find(id.index);
-    if (one && (!home || home->leader_epoch != one->leader_epoch)) drop(*std::exchange(one, {}));
+    if (!is_present && !(one && one->home == id)) return;
+    if (one && !context_.lead_still(one->home, one->leader_epoch)) drop(*std::exchange(one, {}));
+    const auto home = context_.lead(id);
     if (!home) return;
     const leader_log::extent offsets = home->log->offsets();
     if (!one) {
@@ -171,8 +172,8 @@ class hosted_coordinators {
     const auto report = [this, target = std::weak_ptr(one), id = write.id](error_code outcome) {
       update(target, [&](Coordinator& writer) { writer.on_stored(id, outcome, context_.now); });
     };
-    const auto home = context_.lead(one->home);
-    if (!home || home->leader_epoch != one->leader_epoch) {
+    const auto home = context_.lead_still(one->home, one->leader_epoch);
+    if (!home) {
       context_.changed_partitions.insert(one->home);
       return report(error_code::not_leader_or_follower);
     }

@@ -155,7 +155,8 @@ class offset_lookups {
     const auto target = context_.lead(context_.find_topic(topic), one.partition_index);
     if (!target) return target.error();
     if (is_coordinator_topic(topic)) return broker_error{error_code::invalid_topic_exception};
-    if (!context_.configs_of(*target->topic).has_cleanup_policy("delete")) {
+    const effective_configs configs = context_.configs_of(*target->topic);
+    if (configs.has_cleanup_policy("compact") && !configs.has_cleanup_policy("delete")) {
       return broker_error{error_code::policy_violation};
     }
     const leader_log::extent offsets = target->log->offsets();

@@ -48,8 +48,11 @@ class produce_requests {
         produce_call{reply, request.acks, context_.after(request.timeout_ms)});
     transaction_claim claim{.transactional_id = std::string(request.transactional_id.value_or({})),
                             .adds_partitions = reply.is_at_least(12)};
-    for (const sent_records& sent : lay_out(request, call->response)) {
-      const auto target = check_target(*call, sent);
+    const std::vector<sent_records> all = lay_out(request, call->response);
+    const error_code verdict = name_producer(all, request.transactional_id.has_value(), claim);
+    for (const sent_records& sent : all) {
+      const auto target =
+          verdict == error_code::none ? check_target(*call, sent) : broker_error{verdict};
       if (!target) {
         refuse(*call, sent.slot, target.error());
       } else if (const auto first = read_batch(sent.records); first && first->is_transactional()) {
@@ -80,6 +83,7 @@ class produce_requests {
   struct unverified_records {
     slot_in_response slot;
     partition_id target;
+    std::int32_t leader_epoch = -1;
     topic_partition name;
     std::string records;
     std::uint64_t guard = 0;
@@ -123,6 +127,22 @@ class produce_requests {
     return all;
   }
 
+  /// All transactional records of a request must be one producer's, or none of it is stored.
+  static error_code name_producer(const std::vector<sent_records>& all, bool has_transactional_id,
+                                  transaction_claim& claim) {
+    std::optional<std::pair<std::int64_t, std::int16_t>> producer;
+    for (const sent_records& sent : all) {
+      const auto batch = read_batch(sent.records);
+      if (!batch || !batch->is_transactional()) continue;
+      if (!has_transactional_id) return error_code::transactional_id_authorization_failed;
+      const std::pair named(batch->producer_id(), batch->producer_epoch());
+      if (producer.value_or(named) != named) return error_code::invalid_producer_id_mapping;
+      producer = named;
+    }
+    if (producer) std::tie(claim.producer_id, claim.producer_epoch) = *producer;
+    return error_code::none;
+  }
+
   [[nodiscard]] const hosted_topic* topic_at(const produce_call& call,
                                              const slot_in_response& slot) const {
     const produce_response_topic& named = call.response.responses[slot.topic];
@@ -160,16 +180,6 @@ class produce_requests {
   void take_transactional(const call_pointer& call, const sent_records& sent,
                           const led_partition& target, const batch_view& batch,
                           transaction_claim& claim) {
-    if (claim.transactional_id.empty()) {
-      return refuse(*call, sent.slot, {error_code::transactional_id_authorization_failed});
-    }
-    if (claim.partitions.empty()) {
-      claim.producer_id = batch.producer_id();
-      claim.producer_epoch = batch.producer_epoch();
-    } else if (claim.producer_id != batch.producer_id() ||
-               claim.producer_epoch != batch.producer_epoch()) {
-      return refuse(*call, sent.slot, {error_code::invalid_producer_id_mapping});
-    }
     const transaction_verification verification = appender_.verifier(target.id).begin(
         target.log->producers(), batch, claim.adds_partitions ? 2 : 0, context_.timestamp);
     if (verification.error_code != error_code::none) {
@@ -178,14 +188,14 @@ class produce_requests {
     if (verification.guard == 0) return append(call, sent.slot, target, sent.records, 0);
     const topic_partition name{target.topic->name, target.id.index};
     claim.partitions[name] = error_code::none;
-    call->unverified.push_back(
-        {sent.slot, target.id, name, std::string(sent.records), verification.guard});
+    call->unverified.push_back({sent.slot, target.id, target.leader_epoch, name,
+                                std::string(sent.records), verification.guard});
   }
 
   void append_verified(const call_pointer& call, const transaction_claim& claim) {
     for (const unverified_records& each : std::exchange(call->unverified, {})) {
       const error_code verdict = claim.partitions.at(each.name);
-      const auto target = context_.lead(each.target);
+      const auto target = context_.lead_still(each.target, each.leader_epoch);
       if (verdict != error_code::none) {
         refuse(*call, each.slot,
                {produce_error_of_verification(verdict, call->reply.header.version),

@@ -27,16 +27,8 @@ class topic_admin {
       : context_(context), catalog_(catalog) {}
 
   void answer(const reply_address& reply, const create_topics_request_view& request) {
-    std::int64_t total = 0;
-    for (const auto topic : request.topics) {
-      total += topic.assignments.empty() ? (std::max)(topic.num_partitions, 1)
-                                         : static_cast<std::int64_t>(topic.assignments.size());
-    }
     create_topics_response response;
     answer_each_once(request.topics, response.topics, [&](const auto& topic, auto& answer) {
-      if (total > topic_catalog::max_new_partitions) {
-        return outcome(topic_catalog::too_many_partitions());
-      }
       return create(topic, request.validate_only, answer);
     });
     context_.respond(reply, std::move(response));
@@ -56,6 +48,16 @@ class topic_admin {
     for (const auto topic : request.topics) topics.push_back(topic);
     std::map<std::pair<std::string_view, uuid>, int> mentions;
     for (const auto& topic : topics) ++mentions[{topic.name.value_or({}), topic.topic_id}];
+    // A topic that is named once by its name and once by its id is named twice too.
+    for (auto& topic : topics) {
+      const hosted_topic* known = topic.name ? context_.find_topic(*topic.name) : nullptr;
+      if (known == nullptr || !topic.topic_id.is_zero()) continue;
+      const auto by_id = mentions.find({{}, known->id});
+      if (by_id == mentions.end()) continue;
+      topic.topic_id = known->id;
+      mentions[{*topic.name, known->id}] = 2;
+      by_id->second = 0;
+    }
 
     delete_topics_response response;
     for (const auto& topic : topics) {
@@ -109,28 +111,54 @@ class topic_admin {
     if (!done && !done.error().cause.empty()) answer.error_message = done.error().cause;
   }
 
+  [[nodiscard]] std::int64_t new_partitions(const create_topics_request_topic_view& topic) const {
+    if (topic.name == topic_catalog::metadata_log_name) return 0;
+    if (!topic.assignments.empty()) return static_cast<std::int64_t>(topic.assignments.size());
+    return topic.num_partitions == -1 ? context_.settings.num_partitions : topic.num_partitions;
+  }
+
+  [[nodiscard]] std::int64_t new_partitions(
+      const create_partitions_request_topic_view& asked) const {
+    const hosted_topic* topic = context_.find_topic(asked.name);
+    return topic == nullptr ? 0 : asked.count - std::ssize(topic->partitions);
+  }
+
+  /// A request that would make too many partitions makes none.
   template <class Topics, class Answers, class Action>
-  static void answer_each_once(const Topics& topics, Answers& answers, const Action& act) {
+  void answer_each_once(const Topics& topics, Answers& answers, const Action& act) const {
     std::map<std::string_view, int> mentions;
     for (const auto topic : topics) ++mentions[topic.name];
+    std::int64_t total = 0;
+    for (const auto topic : topics) {
+      if (mentions[topic.name] == 1) total += (std::max)(new_partitions(topic), std::int64_t{0});
+    }
     for (const auto topic : topics) {
       const int times = std::exchange(mentions[topic.name], 0);
       if (times == 0) continue;
       auto& answer = answers.emplace_back();
       answer.name = topic.name;
-      report(times > 1 ? named_twice() : act(topic, answer), answer);
+      if (total > topic_catalog::max_new_partitions) {
+        report(topic_catalog::too_many_partitions(), answer);
+      } else {
+        report(times > 1 ? named_twice() : act(topic, answer), answer);
+      }
     }
   }
 
-  static result<topic_configs, broker_error> configs_in(
-      const create_topics_request_topic_view& topic) {
+  [[nodiscard]] result<topic_configs, broker_error> configs_in(
+      const create_topics_request_topic_view& topic) const {
     topic_configs configs;
     for (const auto config : topic.configs) {
       std::optional<std::string_view> value;
-      if (config.value) value = without_outer_spaces(*config.value);
-      if (const outcome valid = check_topic_config(config.name, value); !valid)
-        return valid.error();
-      configs[std::string(config.name)] = *value;
+      if (config.value) value = *config.value;
+      auto checked = checked_topic_config(config.name, value);
+      if (!checked) return checked.error();
+      configs[std::string(config.name)] = std::move(*checked);
+    }
+    const effective_configs effective{configs, context_.settings.topic_defaults};
+    if (effective.number("min.compaction.lag.ms") > effective.number("max.compaction.lag.ms")) {
+      return broker_error{error_code::invalid_config,
+                          "min.compaction.lag.ms is above max.compaction.lag.ms"};
     }
     return configs;
   }

@@ -25,6 +25,8 @@ class topic_catalog {
   /// Kafka's controller takes no more in one request.
   static constexpr std::int64_t max_new_partitions = 10'000;
 
+  static constexpr std::string_view metadata_log_name = "__cluster_metadata";
+
   explicit topic_catalog(broker_context& context) noexcept : context_(context) {}
 
   /// The topics that have come, grown or gone, of which the coordinators have yet to hear.
@@ -33,8 +35,9 @@ class topic_catalog {
   void on_changed(std::string_view name, uuid id) {
     if (context_.find_topic(name) != nullptr) {
       metric_names_.insert_or_assign(metric_name(name), name);
-    } else {
-      metric_names_.erase(metric_name(name));
+    } else if (const auto entry = metric_names_.find(metric_name(name));
+               entry != metric_names_.end() && entry->second == name) {
+      metric_names_.erase(entry);
     }
     changed.emplace_back(name, id);
   }
@@ -42,6 +45,9 @@ class topic_catalog {
   [[nodiscard]] outcome check_name(std::string_view name) const {
     if (const result<> valid = check_topic_name(name); !valid) {
       return broker_error{error_code::invalid_topic_exception, valid.error().message()};
+    }
+    if (name == metadata_log_name) {
+      return broker_error{error_code::invalid_request, "that name is the controllers'"};
     }
     if (context_.find_topic(name) != nullptr) {
       return broker_error{error_code::topic_already_exists,
@@ -55,6 +61,9 @@ class topic_catalog {
 
   [[nodiscard]] result<assignment, broker_error> place(std::int32_t count, std::int32_t factor,
                                                        std::int32_t first_partition = 0) {
+    if (factor < 1) {
+      return broker_error{error_code::invalid_replication_factor, "a partition needs a replica"};
+    }
     if (count < 1) {
       return broker_error{error_code::invalid_partitions, "a topic needs at least one partition"};
     }

@@ -30,13 +30,16 @@ class waiting_fetches {
     }
     auto set = sessions_.open(request, reply.is_at_least(fetch_by_topic_id));
     if (!set) return context_.respond(reply, fetch_response_view{.error_code = set.error().code});
-    const auto max_bytes = static_cast<std::size_t>((std::max)(request.max_bytes, 0));
+    const auto max_bytes = (std::min)(static_cast<std::size_t>((std::max)(request.max_bytes, 0)),
+                                      context_.settings.fetch_max_bytes);
+    const auto min_bytes = static_cast<std::size_t>((std::max)(request.min_bytes, 0));
     fetch_terms terms{.reply = reply,
-                      .set = std::move(*set),
+                      .set = *set,
+                      .next_epoch = (*set)->next_epoch,
                       .is_full = fetch_sessions::is_full(request),
                       .reads_committed = request.isolation_level == isolation::read_committed,
-                      .min_bytes = static_cast<std::size_t>((std::max)(request.min_bytes, 0)),
-                      .max_bytes = (std::min)(max_bytes, context_.settings.fetch_max_bytes)};
+                      .min_bytes = (std::min)(min_bytes, max_bytes),
+                      .max_bytes = max_bytes};
     attempt(std::move(terms), context_.after(request.max_wait_ms));
   }
 
@@ -118,6 +121,11 @@ class waiting_fetches {
     fetch_terms terms = std::move(fetch.terms);
     const time_point deadline = fetch.timer.first;
     cancel(token);
+    if (terms.set->next_epoch != terms.next_epoch) {
+      // A later request has taken the session over, and must not miss what this one would be told.
+      return context_.respond(
+          terms.reply, fetch_response_view{.error_code = error_code::invalid_fetch_session_epoch});
+    }
     attempt(std::move(terms), deadline);
   }
 

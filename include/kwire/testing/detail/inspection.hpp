@@ -28,16 +28,17 @@ inline result<broker_host::assignment, broker_error> place_partitions(cluster_no
 }
 
 inline result<void, broker_error> create_topic_in(cluster_nodes& nodes, std::string_view name,
-                                                  std::int32_t partitions,
-                                                  const topic_configs& configs) {
+                                                  std::int32_t partitions, topic_configs configs) {
   if (const result<> valid = check_topic_name(name); !valid) {
     return broker_error{error_code::invalid_topic_exception, valid.error().message()};
   }
   if (nodes.controller.topics.find(name) != nullptr) {
     return broker_error{error_code::topic_already_exists, std::string(name) + " exists"};
   }
-  for (const auto& [key, value] : configs) {
-    if (auto valid = check_topic_config(key, value); !valid) return valid;
+  for (auto& [key, value] : configs) {
+    auto checked = checked_topic_config(key, value);
+    if (!checked) return checked.error();
+    value = std::move(*checked);
   }
   const auto placed =
       place_partitions(nodes, partitions, nodes.world.settings.broker.default_replication_factor);
