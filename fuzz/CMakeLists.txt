@@ -29,6 +29,9 @@ target_include_directories(kwire_fuzz_targets PUBLIC .
   PRIVATE ${PROJECT_SOURCE_DIR}/tools/cli ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(kwire_fuzz_targets PUBLIC
   kwire_program kwire::codecs kwire::libdeflate kwire::json kwire::sasl)
+if(targets MATCHES "large/request_handler.cpp")
+  target_link_libraries(kwire_fuzz_targets PUBLIC kwire_compiled_broker)
+endif()
 if(KWIRE_FUZZ_ALL_MESSAGES)
   target_compile_definitions(kwire_fuzz_targets PRIVATE KWIRE_FUZZ_ALL_MESSAGES)
 endif()
