@@ -58,8 +58,8 @@ concept is_among_types = (std::same_as<T, Listed> || ...);
 // `bytes_view` is not listed: C++23 formats it as a range, and a formatter would change that.
 template <class T>
 concept formats_by_to_string =
-    message_struct<T> || is_among_types<T, uuid, api_key, error_code, compression_type, topic_partition,
-                                   file_name, directory_name>;
+    message_struct<T> || is_among_types<T, uuid, api_key, error_code, compression_type,
+                                        topic_partition, file_name, directory_name>;
 
 template <class T>
 concept formats_by_message =

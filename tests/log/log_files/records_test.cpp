@@ -4,8 +4,8 @@
 #include <kwire/record/batch_reader.hpp>
 #include <kwire/record/control.hpp>
 
-#include "support/broker_directories/directories.hpp"
 #include "support/all_records.hpp"
+#include "support/broker_directories/directories.hpp"
 
 namespace kwire::test {
 namespace {

@@ -178,9 +178,9 @@ std::vector<std::string> kafka_answers(const std::string& release,
             << to_hex(request.body, "") << '\n';
     }
   }
-  const std::string command = "'" KWIRE_SOURCE_DIR "/tools/kafka/java' " + release +
-                              " '" KWIRE_SOURCE_DIR "/tests/protocol/error_response/Refuse.java' <" + input +
-                              " >" + output;
+  const std::string command =
+      "'" KWIRE_SOURCE_DIR "/tools/kafka/java' " + release +
+      " '" KWIRE_SOURCE_DIR "/tests/protocol/error_response/Refuse.java' <" + input + " >" + output;
   REQUIRE(std::system(command.c_str()) == 0);
   std::vector<std::string> answers;
   std::ifstream lines(output);
