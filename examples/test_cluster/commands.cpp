@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "edits.hpp"
 #include "server.hpp"
 #include "words.hpp"
 
@@ -115,6 +116,12 @@ std::string inject(test_cluster& cluster, words& line) {
       fault.error = line.error();
     } else if (line.skip("response")) {
       fault.response = read_fate(line);
+    } else if (line.skip("set")) {
+      line.split_setting();
+      const std::string pointer = line.text("a JSON pointer");
+      add_edit(fault, pointer, line.text("a value"));
+    } else if (line.skip("remove")) {
+      add_edit(fault, line.text("a JSON pointer"), std::nullopt);
     } else if (line.skip("delay-ms")) {
       fault.delay = line.time();
     } else if (line.skip("throttle-ms")) {
@@ -129,7 +136,8 @@ std::string inject(test_cluster& cluster, words& line) {
       fault.times = read_times(line);
     } else {
       line.reject(
-          "error, response, delay-ms, throttle-ms, carried-out, broker, client-id or times");
+          "error, response, set, remove, delay-ms, throttle-ms, carried-out, broker, client-id "
+          "or times");
     }
   } while (!line.empty());
   cluster.inject(std::move(fault));

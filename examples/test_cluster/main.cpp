@@ -55,6 +55,8 @@ int run(int argc, char** argv) {
                   "How long after a broker's crash its partitions get other leaders");
   add_time_option(app, "--initial-rebalance-delay-ms", groups.group_initial_rebalance_delay_ms,
                   "How long an empty classic group waits for more members");
+  add_time_option(app, "--producer-id-expiration-ms", settings.producer_id_expiration_ms,
+                  "How long a partition remembers a producer that is silent");
   app.add_option("--transaction-version", settings.broker.transaction_version,
                  "2 gives a producer an epoch for each transaction")
       ->check(CLI::Range(0, 2));

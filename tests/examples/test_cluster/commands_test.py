@@ -77,6 +77,13 @@ class Faults(unittest.TestCase):
         self.do(f"drop {self.leader} controller")
         wait_until(lambda: self.do("leader t 0") != self.leader)
 
+    def test_edits_change_a_response_where_they_fit(self):
+        peer = self.connect()
+        self.do("inject ListOffsets set=/throttleTimeMs=9 set=/topics/0/partitions/0/errorCode=7")
+        self.assertEqual(list_offsets(peer), (9, TIMED_OUT))
+        self.do("inject ListOffsets remove=/topics/5 set=/colour=1 set=/throttleTimeMs=8")
+        self.assertEqual(list_offsets(peer), (8, 0))
+
     def test_injected_faults_hit_the_requests_that_they_name(self):
         peer = self.connect()
         self.do("inject ListOffsets error=NOT_LEADER_OR_FOLLOWER client-id=other times=always")
@@ -130,6 +137,7 @@ class Faults(unittest.TestCase):
             "limit-versions 1 Fetch 5 4": "'4' is not a version from 5",
             "inject Produse error=NONE": "'Produse' is not the name of an API",
             "inject Produce": "the line ends before NAME=VALUE",
+            "inject Produce remove=responses": "'responses' is not a JSON pointer",
             "inject Produce error=OOPS": "'OOPS' is not the name of an error",
             "inject Produce times=2 colour=red": "'colour' is not error, response",
             "create-topic t 1": "TOPIC_ALREADY_EXISTS",
