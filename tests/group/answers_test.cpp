@@ -264,6 +264,10 @@ TEST_CASE("an offset in a deleted topic is not stored for the new one") {
     test.exchange<offset_commit_request>(
         {.topics = {{"", test.id_of_t, {{0, code::unknown_topic_id}}}}});
     CHECK(test.version == 10);
+    CHECK(test.take_events().empty());
+    test.id_of_t = {2, 2};
+    test.describe({{"t", 2}});
+    test.member.poll(test.now);
     CHECK(test.take_events() == event_list{"UNKNOWN_TOPIC_ID"});
   }
 }

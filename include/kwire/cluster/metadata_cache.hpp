@@ -414,7 +414,7 @@ class metadata_cache : public detail::request_sender {
   }
 
   static bool is_unsettled(const topic_info& topic) {
-    if (topic.error_code != error_code::none) return is_retriable(topic.error_code);
+    if (topic.error_code != error_code::none) return detail::topic_error_may_pass(topic.error_code);
     const auto has_no_leader = [](const partition_info& each) { return each.leader < 0; };
     return topic.partitions.empty() || std::ranges::any_of(topic.partitions, has_no_leader);
   }

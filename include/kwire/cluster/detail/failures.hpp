@@ -52,6 +52,13 @@ inline bool is_refusal(const client_error& reason) noexcept {
   return !is_retriable(reason.code()) && !may_pass;
 }
 
+/// Whether a topic for which Metadata has this error is worth asking for again. One that is created
+/// on first use gets INVALID_REPLICATION_FACTOR while a cluster's brokers are still starting.
+inline bool topic_error_may_pass(error_code code) noexcept {
+  return is_retriable(code) || code == error_code::unknown_server_error ||
+         code == error_code::invalid_replication_factor;
+}
+
 /// The text of a nullable string in any form, with none for null.
 template <class Text>
 std::string_view text_of(const Text& text) noexcept {

@@ -31,9 +31,12 @@ class topic_lease {
     return place < topic_->partitions.size() ? topic_->partitions[place] : unknown;
   }
 
-  /// For a topic of which the cluster gave an error.
+  /// For a topic of which the cluster gave an error. It is retriable if that may pass.
   [[nodiscard]] client_error failure() const {
-    return request_failed(api_key::metadata, topic_->error_code, "topic " + topic_->name);
+    const error_code code = topic_->error_code;
+    client_error given = request_failed(api_key::metadata, code, "topic " + topic_->name);
+    if (is_retriable(code) || !topic_error_may_pass(code)) return given;
+    return {error_code::leader_not_available, given.message(), local_error::no_metadata};
   }
 
   /// For a topic that no broker has described yet. It is retriable unless the client is refused.

@@ -184,7 +184,9 @@ class queue_table {
 
   static void fail_if_refused(partition_queue& queue) {
     const error_code code = queue.topic()->error_code;
-    if (code != error_code::none && !is_retriable(code)) queue.fail_all(queue.topic().failure());
+    if (code != error_code::none && !topic_error_may_pass(code)) {
+      queue.fail_all(queue.topic().failure());
+    }
   }
 
   sending_context* context_;

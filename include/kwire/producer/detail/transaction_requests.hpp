@@ -160,7 +160,7 @@ inline bool is_abortable(api_key key, error_code code) noexcept {
     case api_key::end_txn:
       return is_one_of(code, {transaction_abortable, unknown_producer_id});
     case api_key::find_coordinator:
-      return code == group_authorization_failed;
+      return is_one_of(code, {transaction_abortable, group_authorization_failed});
     default:
       return false;
   }

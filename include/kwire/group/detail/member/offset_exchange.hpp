@@ -82,6 +82,11 @@ class offset_exchange {
       fetch_stall_.stop();
     }
     if (code == error_code::none) return state_->note_answer();
+    // Heartbeats settle the member's standing.
+    if (code == error_code::stale_member_epoch || code == error_code::unknown_member_id) {
+      return state_->note_retry(
+          request_failed(api_key::offset_fetch, code, state_->lookup.subject()));
+    }
     state_->on_error(api_key::offset_fetch, code, now);
   }
 
@@ -102,6 +107,8 @@ class offset_exchange {
  private:
   static constexpr std::int16_t first_version_with_groups = 8;
   static constexpr std::int16_t last_version_with_names = 9;
+  /// Few, since they hold up the other commits, and a rebalance.
+  static constexpr std::int64_t most_retries_for_a_topic = 4;
 
   /// What an OffsetFetch says of one partition.
   struct fetched_offset {
@@ -218,6 +225,7 @@ class offset_exchange {
   }
 
   void on_commit_answers(const partition_errors& answers, time_point now) {
+    bool may_lag = false;
     for (const auto& [name, code] : answers) {
       if (code == error_code::stale_member_epoch) {
         state_->heartbeat_at = at_once;  // The answer that raised our epoch was lost.
@@ -227,11 +235,22 @@ class offset_exchange {
       if (is_about_the_coordinator(code))
         return state_->on_error(api_key::offset_commit, code, now);
       if (code == error_code::rebalance_in_progress) state_->needs_rejoin = true;
-      if (is_about_the_topic(code)) state_->cache->request_refresh();
+      if (!is_about_the_topic(code)) continue;
+      state_->cache->request_refresh();
+      may_lag |= is_in_metadata(name);
     }
     state_->note_answer();
+    if (may_lag && commit_retry_.failures() < most_retries_for_a_topic) {
+      return commit_retry_.fail(backoff_, now);
+    }
     commit_retry_.succeed();
     state_->commits.on_answer(answers);
+  }
+
+  /// If so, a coordinator that lacks the partition may only not have heard of it yet.
+  [[nodiscard]] bool is_in_metadata(const topic_partition& name) const {
+    const topic_info* topic = state_->cache->find_topic(name.topic);
+    return topic != nullptr && std::cmp_less(name.partition, topic->partitions.size());
   }
 
   [[nodiscard]] bool is_about_the_member(error_code code) const {
@@ -250,9 +269,8 @@ class offset_exchange {
     return code == error_code::unknown_topic_or_partition || code == error_code::unknown_topic_id;
   }
 
-  /// A deleted topic is not waited for: it would hold up the other commits, and a rebalance.
-  static bool is_about_the_coordinator(error_code code) {
-    if (is_about_the_topic(code)) return false;
+  [[nodiscard]] bool is_about_the_coordinator(error_code code) const {
+    if (is_about_the_topic(code) || state_->is_lapse_of_rights(code)) return false;
     return is_retriable(code) || code == error_code::fenced_instance_id ||
            code == error_code::group_authorization_failed;
   }

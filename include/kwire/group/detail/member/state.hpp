@@ -123,6 +123,7 @@ struct member_state {
   void renew_session(time_point since, time_point now, std::chrono::milliseconds interval) {
     using namespace std::chrono_literals;
     note_answer();
+    has_joined = true;
     session_ends_at = later(since, settings.session_timeout_ms);
     heartbeat_at = later(now, (std::max)(interval, 1ms));
   }
@@ -135,14 +136,23 @@ struct member_state {
 
   /// For the codes that mean the same in every response. Any that no retry can mend is fatal.
   void on_error(api_key key, error_code code, time_point now, std::string_view broker_words = {}) {
-    lookup.retry_after(code, now);
+    if (!lookup.retry_after(code, now)) lookup.back_off(now);
     on_failure(request_failed(key, code, lookup.subject(), broker_words));
   }
 
   /// For a failure that `lookup` has seen.
   void on_failure(const client_error& failure) {
-    if (!coordinator_lookup::may_pass(failure.code())) return fail(failure);
+    if (is_lapse_of_rights(failure.code())) {
+      add_error(failure);
+    } else if (!coordinator_lookup::may_pass(failure.code())) {
+      return fail(failure);
+    }
     note_retry(failure);
+  }
+
+  /// A right that the member has used may come back, as when a group's ACLs are being replaced.
+  [[nodiscard]] bool is_lapse_of_rights(error_code code) const {
+    return has_joined && code == error_code::group_authorization_failed;
   }
 
   void note_retry(const client_error& failure) {
@@ -239,6 +249,7 @@ struct member_state {
   bool has_poll_expired = false;  ///< The application has missed `max_poll_interval_ms`.
   bool needs_rejoin = false;      ///< Something has changed that the group has to hear of.
 
+  bool has_joined = false;  ///< At any time.
   bool is_known_to_group = false;
   member_phase phase = member_phase::outside;
   std::string member_id;

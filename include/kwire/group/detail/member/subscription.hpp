@@ -85,7 +85,9 @@ class member_subscription {
         continue;
       }
       missing_.erase(topic->name);
-      if (has_news && code != error_code::none && !is_retriable(code)) report(topic.failure());
+      if (has_news && code != error_code::none && !topic_error_may_pass(code)) {
+        report(topic.failure());
+      }
     }
   }
 
