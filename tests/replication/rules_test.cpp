@@ -112,6 +112,14 @@ TEST_CASE("with no complete replica, the last leader is awaited") {
           .replicas = {0, 1, 2}, .isr = {0}, .leader = 0, .leader_epoch = 2, .partition_epoch = 2});
 }
 
+TEST_CASE("a last leader that is back before it is missed leads again, in a new epoch") {
+  partition_leadership partition = led_by_0({0});
+  CHECK(elect_leader(partition, {.active = {0, 1, 2}, .restarted_uncleanly = {0}}));
+  CHECK(partition.leader == 0);
+  CHECK(partition.isr == ids{0});
+  CHECK(partition.leader_epoch == 1);
+}
+
 TEST_CASE("the controller refuses a bad ISR") {
   partition_leadership partition = led_by_0({0});
   CHECK(alter_isr(partition, {{0, 1}, 1, 0}, ids{0, 1}) == error_code::not_controller);

@@ -107,6 +107,8 @@ inline bool elect_leader(partition_leadership& partition, const election_input& 
 
   std::int32_t leader = detail::clean_leader(partition, input);
   if (leader == -1) {
+    // It may be active already, if it came back from a crash before it was missed.
+    if (is_replica(before.leader)) partition.last_known_leader = before.leader;
     leader = detail::unclean_leader(partition, input, settings);
     if (leader != -1) partition.eligible_leaders.clear();  // They may hold what the leader lacks.
   }
@@ -115,7 +117,6 @@ inline bool elect_leader(partition_leadership& partition, const election_input& 
     std::erase(partition.eligible_leaders, leader);
   }
   if (leader != -1) partition.last_known_leader = -1;
-  if (leader == -1 && is_replica(before.leader)) partition.last_known_leader = before.leader;
 
   partition.leader = leader;
   if (leader != before.leader || (leader != -1 && lost_records(leader))) ++partition.leader_epoch;
