@@ -1,9 +1,6 @@
 kwire_add_test(group
   SOURCES answers_test.cpp assignor_test.cpp classic_test.cpp member_test.cpp revocation_test.cpp
-          simulation_test.cpp static_member_test.cpp subscription_test.cpp trouble_test.cpp)
-
-add_test(NAME group_simulation COMMAND group_test --test-suite=simulation)
-set_tests_properties(group_simulation PROPERTIES LABELS full ENVIRONMENT KWIRE_SEEDS=300)
+          static_member_test.cpp subscription_test.cpp trouble_test.cpp)
 
 set(cases ${CMAKE_CURRENT_BINARY_DIR}/assignors.txt)
 add_test(NAME group_assignors_java

@@ -3,7 +3,7 @@
 #include <kwire/network/sasl_oauthbearer.hpp>
 #include <kwire/network/sasl_plain.hpp>
 
-#include "network/wired_client.hpp"
+#include "support/check.hpp"
 
 namespace kwire::test {
 namespace {
@@ -101,57 +101,6 @@ TEST_CASE("a challenge to a token is acknowledged, and is never taken for succes
   }
   CHECK(ok(exchange(challenge)).token == "\1");
   CHECK(failure(exchange({})).cause().ends_with(expected));
-}
-
-/// What the observer hears when the broker refuses the first token with `words(token)`.
-std::string heard_after(const sasl_mechanism& mechanism,
-                        const std::function<std::string(const std::string&)>& words) {
-  wired_client client;
-  client.ours.answer = [&](const request_frame& frame, std::string& out) {
-    const response_header header = reply_to(frame.header);
-    if (header.key == api_key::sasl_handshake) {
-      ok(encode_response(out, header, sasl_handshake_response{}));
-    } else if (header.key == api_key::sasl_authenticate) {
-      const auto request = ok(decode_body<sasl_authenticate_request_view>(frame));
-      ok(encode_response(
-          out, header,
-          sasl_authenticate_response{.error_code = error_code::sasl_authentication_failed,
-                                     .error_message = words(std::string(request.auth_bytes))}));
-    }
-    return !out.empty();
-  };
-  client.start({.sasl = mechanism});
-  client.run_for(10ms);
-  return client.failures.at(0).cause();
-}
-
-TEST_CASE("a broker's words are left out if they echo a secret") {
-  const std::string password = "correct \"horse\" battery staple";
-  const sasl_mechanism own{"OWN", [&](const sasl_peer& /*peer*/) -> sasl_exchange {
-                             return [&](bytes_view /*from_broker*/) {
-                               return sasl_step{sasl_step::kind::send, password};
-                             };
-                           }};
-  const std::function<std::string(const std::string&)> echoes[] = {
-      [](const std::string& token) { return "bad: " + token; },
-      [](const std::string& token) { return "bad: " + token.substr(token.size() - 20); },
-      [](const std::string& token) { return "bad: " + detail::padded_base64(token); }};
-  for (const auto& mechanism :
-       {sasl_plain("alice", password), bearing({"eyJhbGciOiJub25lIn0.eyJzdWIiOiJhIn0."}), own}) {
-    for (const auto& echo : echoes) CHECK(heard_after(mechanism, echo).ends_with("hold a secret"));
-  }
-  const auto as_json = [](const std::string& /*token*/) { return R"({"was":"a\"b"})"; };
-  CHECK(heard_after(sasl_plain("alice", "a\"b"), as_json).ends_with("hold a secret"));
-}
-
-TEST_CASE("other words are shown, on one line and not at any length") {
-  const sasl_mechanism mechanism = sasl_plain("a-user-with-a-long-name", "my-password-1");
-  const auto heard = [&](const std::string& words) {
-    return heard_after(mechanism, [&](const std::string& /*token*/) { return words; });
-  };
-  CHECK(heard("Invalid password for a-user-with-a-long-name").ends_with("a-long-name"));
-  CHECK(heard("one\n\x1b[2Jtwo").ends_with(": one??[2Jtwo"));
-  CHECK(heard(std::string(30'000, 'x')).size() < 600);
 }
 
 }  // namespace

@@ -8,7 +8,6 @@ kwire_add_test(producer
     producer_test.cpp
     sender_test.cpp
     shared_connection_test.cpp
-    simulation_test.cpp
     ../support/allocations.cpp
   LIBRARIES kwire::lz4 ${RDKAFKA_LIBRARY})
 

@@ -1,6 +1,7 @@
+// Which connections a network client makes, and what it does when they fail.
 #include <kwire/messages/fetch.hpp>
 
-#include "network/wired_client.hpp"
+#include "testing/network/wired_client.hpp"
 
 namespace kwire::test {
 namespace {
@@ -58,9 +59,9 @@ TEST_CASE("a client starts by connecting to one of its bootstrap servers") {
 TEST_CASE_FIXTURE(wired_client, "known brokers come before the bootstrap address") {
   start();
   produce();
-  wired_server other{.cluster_id = "theirs"};
+  wired_server other(/*seed=*/1);
   hosts["seed"] = &other;
-  ours.greeting_delay = 200ms;
+  ours.cluster.inject({.api = api_key::api_versions, .times = SIZE_MAX, .delay = 200ms});
   drop_connections();
   produce();
   CHECK(results == texts{"0", "1"});
@@ -70,13 +71,14 @@ TEST_CASE_FIXTURE(wired_client, "known brokers come before the bootstrap address
 TEST_CASE_FIXTURE(wired_client, "another cluster gets no record, wherever it answers") {
   start();
   produce();
-  wired_server other{.cluster_id = "theirs"};
+  const std::string our_id(network->metadata().cluster_id().value());
+  wired_server other(/*seed=*/1);
   hosts = {{"seed", &other}, {"one", &other}};
   drop_connections();
   produce(10s);
-  CHECK(other.batches == 0);
+  CHECK(other.stored() == 0);
   CHECK(failures.back().local() == local_error::wrong_cluster);
-  CHECK(network->metadata().cluster_id() == "ours");
+  CHECK(network->metadata().cluster_id() == our_id);
 
   hosts["one"] = &ours;
   run_for(2s);
@@ -85,62 +87,59 @@ TEST_CASE_FIXTURE(wired_client, "another cluster gets no record, wherever it ans
 
 TEST_CASE_FIXTURE(wired_client, "ApiVersions carries the ids of the cluster and the broker") {
   texts named;
-  ours.answer = [&](const request_frame& frame, std::string& /*out*/) {
-    if (frame.header.key != api_key::api_versions) return false;
+  ours.answer = [&](const request_frame& frame, std::string& out) {
+    if (frame.header.key != api_key::api_versions) return;
     const auto asked = ok(decode_body<api_versions_request>(frame));
     named.push_back(asked.cluster_id.value_or("none") + '/' + std::to_string(asked.node_id));
-    return false;
+    greet_as_newest(frame, out);
   };
   start();
   produce();
-  CHECK(named == texts{"none/-1", "ours/1"});
+  CHECK(named == texts{"none/-1", std::string(network->metadata().cluster_id().value()) + "/1"});
 }
 
 TEST_CASE_FIXTURE(wired_client, "the brokers are found again at the bootstrap address") {
   start();
   produce();
-  wired_server moved{.self = {.node_id = 2, .host = "two", .port = 9092}};
+  wired_server moved(/*seed=*/0, "two", /*id=*/2);
   hosts["seed"] = hosts["two"] = &moved;
   SUBCASE("when they say so") {
-    ours.answer = [](const request_frame& frame, std::string& out) {
-      const metadata_response gone{.error_code = error_code::rebootstrap_required};
-      return ok(encode_response(out, reply_to(frame.header), gone)) > 0;
-    };
+    ours.edit_each<metadata_response>(
+        [](metadata_response& each) { each = {.error_code = error_code::rebootstrap_required}; });
     network->metadata().request_refresh();
     run_for(1s);
     CHECK(std::ranges::count(events, event_type::rebootstrapped) == 1);
   }
   SUBCASE("when none can be reached") {
-    ours.is_up = false;
+    ours.cluster.crash(1);
     drop_connections();
     run_for(1s);
   }
   SUBCASE("when they give no metadata for a long time") {
-    ours.answer = [](const request_frame& frame, std::string& out) {
-      return ok(encode_response(out, reply_to(frame.header), metadata_response{})) > 0;
-    };
+    ours.edit_each<metadata_response>([](metadata_response& each) { each = {}; });
     network->metadata().request_refresh();
     run_for(302s);
   }
   produce();
-  CHECK(moved.batches == 1);
+  CHECK(moved.stored() == 1);
   for (const auto& [id, socket] : sockets) CHECK(socket.server == &moved);
 }
 
 TEST_CASE_FIXTURE(wired_client, "a connection to a broker's old address is closed") {
   start();
   produce();
-  wired_server moved;
+  wired_server moved(/*seed=*/0, "two");
   hosts["two"] = &moved;
-  moved.self.host = ours.self.host = "two";
+  ours.edit_each<metadata_response>([](metadata_response& each) { each.brokers[0].host = "two"; });
   network->metadata().request_refresh();
   run_for(1s);
   produce();
-  CHECK(moved.batches == 1);
+  CHECK(moved.stored() == 1);
   CHECK(sockets.size() == 1);
 }
 
 TEST_CASE_FIXTURE(wired_client, "a Fetch that waits holds up no other part") {
+  ours.cluster.inject({.api = api_key::fetch, .delay = 1h});
   start();
   fetcher reader;
   network->attach(reader);
@@ -155,11 +154,7 @@ TEST_CASE_FIXTURE(wired_client, "a Fetch that waits holds up no other part") {
 }
 
 TEST_CASE_FIXTURE(wired_client, "any part waits out a throttle, even across a disconnect") {
-  ours.answer = [](const request_frame& frame, std::string& out) {
-    if (frame.header.key != api_key::fetch) return false;
-    const fetch_response empty{.throttle_time_ms = 3000};
-    return ok(encode_response(out, reply_to(frame.header), empty)) > 0;
-  };
+  ours.cluster.throttle(1, 3s);
   start();
   fetcher reader;
   network->attach(reader);
@@ -177,11 +172,11 @@ TEST_CASE_FIXTURE(wired_client, "a request behind a throttle gets that much long
   produce();
   producer second(network->metadata(), {.retries = 0, .linger_ms = 0ms});
   network->attach(second);
-  ours.produce_throttle = 60s;
+  ours.cluster.inject({.throttle_time = 60s});
   ok(second.send({.topic = "t"}, now));
   ok(sender->send({.topic = "t"}, now));
   run_for(59s);
-  CHECK(ours.batches == 2);
+  CHECK(ours.stored() == 2);
   CHECK(failures.empty());
 }
 
@@ -205,7 +200,7 @@ TEST_CASE_FIXTURE(wired_client, "a server that drops a new ApiVersions is asked 
 
 TEST_CASE_FIXTURE(wired_client, "a silent server is given up, and a dead one asked ever less") {
   SUBCASE("silent") {
-    ours.greeting_delay = 1h;
+    ours.cluster.inject({.api = api_key::api_versions, .times = SIZE_MAX, .delay = 1h});
     start();
     run_for(31s);
     CHECK(failures.at(0).message() ==
@@ -213,13 +208,13 @@ TEST_CASE_FIXTURE(wired_client, "a silent server is given up, and a dead one ask
           "(REQUEST_TIMED_OUT)");
   }
   SUBCASE("dead") {
-    ours.is_up = false;
+    ours.cluster.crash(1);
     start();
     run_for(60s);
     CHECK(ours.connections < 80);
     const client_error refusal = failure(sender->send({.topic = "t"}, now));
     CHECK(is_retriable(refusal.code()));
-    CHECK(refusal.cause().ends_with("seed:9092: refused (NETWORK_EXCEPTION)"));
+    CHECK(refusal.cause().ends_with("seed:9092: Connection refused (NETWORK_EXCEPTION)"));
   }
 }
 
@@ -240,8 +235,7 @@ TEST_CASE_FIXTURE(wired_client, "a part that is destroyed is detached") {
     producer brief(network->metadata(), {.retries = 0, .linger_ms = 0ms});
     network->attach(brief);
     ok(brief.send({.topic = "t"}, now));
-    ours.produce_throttle = 0ms;
-    for (auto& [id, socket] : sockets) socket.busy_until = now + 1s;
+    ours.cluster.inject({.delay = 1s});
     run_for(1ms);
   }
   produce(2s);
