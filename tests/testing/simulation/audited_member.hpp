@@ -17,14 +17,6 @@
 
 namespace kwire::test::simulation {
 
-class audited_member;
-
-/// What the group as a whole has had of one partition.
-struct partition_history {
-  const audited_member* owner = nullptr;  ///< The last that was assigned it, until it lets go.
-  std::vector<std::string> values;        ///< By offset.
-};
-
 /// Notes when it waits for a JoinGroup or a SyncGroup, which a coordinator may hold.
 class watched_member : public consumer_group_member {
  public:
@@ -36,7 +28,7 @@ class watched_member : public consumer_group_member {
     if (!next) return next;
     if (std::holds_alternative<outgoing<join_group_request>>(*next) ||
         std::holds_alternative<outgoing<sync_group_request>>(*next)) {
-      joining_since_ = now;
+      if (!is_joining()) joining_since_ = now;
       joined_at_ = never;
     } else {
       joined_at_ = std::min(joined_at_, now);
@@ -60,7 +52,8 @@ class watched_member : public consumer_group_member {
 
 class audited_member {
  public:
-  using history = std::map<std::int32_t, partition_history>;
+  /// The values that the group as a whole has read, by partition and offset.
+  using history = std::map<std::int32_t, std::vector<std::string>>;
 
   audited_member(test_cluster& cluster, const run_plan& plan, dice& random, history& shared,
                  const std::string& name, bool is_successor)
@@ -91,12 +84,7 @@ class audited_member {
 
   audited_member(const audited_member&) = delete;
   audited_member& operator=(const audited_member&) = delete;
-
-  ~audited_member() {
-    for (auto& each : history_) {
-      if (each.second.owner == this) each.second.owner = nullptr;
-    }
-  }
+  ~audited_member() = default;
 
   [[nodiscard]] std::int32_t node() const { return node_; }
   [[nodiscard]] bool has_left() const { return member_.has_left(); }
@@ -105,7 +93,7 @@ class audited_member {
   [[nodiscard]] bool has_died() const { return has_died_; }
 
   [[nodiscard]] bool has_reached(std::int32_t partition, std::size_t end) const {
-    if (member_.is_joining()) return false;
+    if (member_.is_joining() || !held_.contains(partition)) return false;
     return std::cmp_equal(held_.at(partition), end) && (!copier_ || copier_->is_done());
   }
 
@@ -132,13 +120,10 @@ class audited_member {
     has_died_ = true;
   }
 
-  /// Call it when every member has had its turn. A frozen member cannot know what it has lost.
-  void check_is_only_owner() const {
-    if (is_frozen()) return;
-    if (plan_.has_faults && member_.cannot_tell_its_session(cluster_.now())) return;
-    for (const auto& each : held_) {
-      if (history_.at(each.first).owner != this) FAIL("two owners of partition ", each.first);
-    }
+  /// Whether it holds this partition, and would know if it had lost it. A frozen member cannot.
+  [[nodiscard]] bool is_sure_to_own(std::int32_t partition) const {
+    if (!held_.contains(partition) || is_frozen()) return false;
+    return !plan_.has_faults || !member_.cannot_tell_its_session(cluster_.now());
   }
 
  private:
@@ -185,14 +170,13 @@ class audited_member {
   void on_assigned(const std::vector<partition_offset>& starts) {
     reader_.assign(starts);
     for (const partition_offset& start : starts) {
-      partition_history& past = history_[start.partition.partition];
+      const std::vector<std::string>& past = history_[start.partition.partition];
       const std::int64_t first = std::max(start.offset, std::int64_t{0});
       if (!held_.emplace(start.partition.partition, first).second) FAIL("it is assigned twice");
-      if (first > std::ssize(past.values)) FAIL("records are lost");
-      if (first < std::ssize(past.values) && !plan_.has_faults && !plan_.is_pipeline) {
+      if (first > std::ssize(past)) FAIL("records are lost");
+      if (first < std::ssize(past) && !plan_.has_faults && !plan_.is_pipeline) {
         FAIL("records come twice");
       }
-      past.owner = this;
     }
   }
 
@@ -201,14 +185,12 @@ class audited_member {
     for (const topic_partition& name : names) {
       if (held_.erase(name.partition) == 0) FAIL("a partition that is not held is taken away");
       if (copier_) copier_->forget(name.partition);
-      partition_history& past = history_.at(name.partition);
-      if (past.owner == this) past.owner = nullptr;
     }
   }
 
   void on_records(fetched_records& records) {
     const std::int32_t partition = records.partition().partition;
-    std::vector<std::string>& values = history_.at(partition).values;
+    std::vector<std::string>& values = history_.at(partition);
     for (const record_view& record : records) {
       if (record.offset != held_.at(partition)++) FAIL("a record is skipped or repeated");
       if (record.offset == std::ssize(values)) values.emplace_back(*record.value);

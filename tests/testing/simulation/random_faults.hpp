@@ -166,9 +166,11 @@ class random_faults {
         return {.api = random_.pick({api_key::metadata, api_key::api_versions}),
                 .response = fate::disconnected};
       case 4:
-        return is_classic ? answer(api_key::heartbeat,
-                                   {code::rebalance_in_progress, code::illegal_generation})
-                          : answer(membership, {code::fenced_member_epoch});
+        if (!is_classic) return answer(membership, {code::fenced_member_epoch});
+        // A coordinator that calls for a rebalance has renewed the session.
+        return {.api = api_key::heartbeat,
+                .error = random_.pick({code::rebalance_in_progress, code::illegal_generation}),
+                .is_carried_out = true};
       case 5:
       case 6:
         return coordinator_fault(random_.pick(

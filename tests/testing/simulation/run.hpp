@@ -143,9 +143,13 @@ class seeded_run {
     faults_.end_those_due();
     producers_.turn();
     for (std::size_t seat = 0; seat < members_.size(); ++seat) take_turn(seat);
-    if (faults_.may_have_misled_members()) return;
-    for (const auto& member : members_) {
-      if (member) member->check_is_only_owner();
+    if (!faults_.may_have_misled_members()) check_owners();
+  }
+
+  void check_owners() const {
+    for (std::int32_t index = 0; index < partition_count_; ++index) {
+      const auto owns = [index](const auto& each) { return each && each->is_sure_to_own(index); };
+      if (std::ranges::count_if(members_, owns) > 1) FAIL("two owners of partition ", index);
     }
   }
 
@@ -196,15 +200,18 @@ class seeded_run {
 
   bool is_all_read(const topic_logs& logs) {
     for (std::int32_t index = 0; const auto& log : logs) {
-      const audited_member* owner = history_[index].owner;
-      if (owner == nullptr || !owner->has_reached(index++, log.size())) return false;
+      const auto is_at_end = [&](const auto& each) {
+        return each && each->has_reached(index, log.size());
+      };
+      if (std::ranges::none_of(members_, is_at_end)) return false;
+      ++index;
     }
     return true;
   }
 
   void check_what_was_read(const topic_logs& logs) {
     for (std::int32_t index = 0; const auto& log : logs) {
-      if (!std::ranges::equal(log, history_[index++].values, {}, &test_record::value)) {
+      if (!std::ranges::equal(log, history_[index++], {}, &test_record::value)) {
         FAIL("what was read is not what is stored");
       }
     }
