@@ -135,6 +135,9 @@ class handler_rig {
     std::string frame;
     response.bytes.for_each_piece([&frame](payload_view piece) { frame += piece.bytes(); });
     if (frame.empty()) return nullptr;
+    // An ApiVersions request of no known version is refused in version 0.
+    const bool is_known = schema_of(asked.key).response.versions.contains(asked.version);
+    if (!is_known) asked.version = api_version{0};
     const auto parsed = parse_response(read_frame(frame).value(), asked.key, asked.version).value();
     byte_buffer text;
     json_writer writer(text);
