@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include <asio/co_spawn.hpp>
@@ -47,7 +48,11 @@ class pipeline {
 
   asio::awaitable<void> run(bool is_exactly_once) {
     require(client_.subscribe({input_}));
-    co_await (is_exactly_once ? exactly_once() : at_least_once());
+    if (is_exactly_once) {
+      co_await exactly_once();
+    } else {
+      co_await at_least_once();
+    }
     require(co_await client_.close());
   }
 
