@@ -29,7 +29,7 @@ target_include_directories(kwire_fuzz_targets PUBLIC .
   PRIVATE ${PROJECT_SOURCE_DIR}/tools/cli ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(kwire_fuzz_targets PUBLIC
   kwire_program kwire::codecs kwire::libdeflate kwire::json kwire::sasl)
-if(targets MATCHES "large/request_handler.cpp")
+if(targets MATCHES "large/(consumer|member|producer|request_handler).cpp")
   target_link_libraries(kwire_fuzz_targets PUBLIC kwire_compiled_broker)
 endif()
 if(KWIRE_FUZZ_ALL_MESSAGES)

@@ -1,8 +1,8 @@
-// The consumer, against brokers whose every answer the input chooses.
+// The consumer, on a test cluster whose faults and lies the input chooses.
 #include <kwire/consumer/consumer.hpp>
 
 #include "batches.hpp"
-#include "scripted_cluster.hpp"
+#include "lying_cluster.hpp"
 
 namespace kwire::fuzz {
 namespace {
@@ -24,58 +24,36 @@ std::int64_t first_visible(std::int64_t from, isolation_level level) {
   return -1;
 }
 
-class consumed_cluster : public scripted_cluster {
+class consumed_cluster : public lying_cluster {
  public:
   explicit consumed_cluster(bytes_view input)
-      : scripted_cluster(input),
+      : lying_cluster(input),
         settings_{.auto_offset_reset = static_cast<offset_reset>(next() % 3),
                   .isolation_level = static_cast<isolation_level>(next() % 2),
                   .enable_mark_done = next() % 2 == 1},
         reader(
-            cache, settings_, [this](fetched_records& records) { take(records); },
-            is_rare() ? codec_ref() : codec_ref(codec_)) {}
-
-  list_offsets_response answer(const list_offsets_request& request) {
-    list_offsets_response response{.topics = {{.name = "t"}}};
-    for (const auto& partition : request.topics.front().partitions) {
-      response.topics.front().partitions.push_back(
-          {.partition_index = number(partition.partition_index),
-           .error_code = code(),
-           .offset = number<std::int64_t>(next() % 4)});
+            network.metadata(), settings_, [this](fetched_records& records) { take(records); },
+            is_rare() ? codec_ref() : codec_ref(codec)) {
+    attach(reader);
+    on_request = [this](std::int32_t broker, const request_frame& frame) {
+      if (frame.header.key != api_key::fetch) return;
+      update_session(sessions_[broker], must(decode_body<fetch_request>(frame), "it can be read"));
+    };
+    lie_in<list_offsets_response, offset_for_leader_epoch_response>();
+    for (const std::int32_t broker : {1, 2}) {
+      const auto replace = [this, broker](fetch_response& response, api_version version) {
+        response = serve_log(sessions_[broker], version);
+      };
+      edit_each<fetch_response>(replace, broker);
     }
-    return response;
   }
 
-  offset_for_leader_epoch_response answer(const offset_for_leader_epoch_request& request) {
-    offset_for_leader_epoch_response response{.topics = {{.topic = "t"}}};
-    for (const auto& partition : request.topics.front().partitions) {
-      response.topics.front().partitions.push_back(
-          {code(), number(partition.partition), number(1), number<std::int64_t>(next() % 32)});
+  void take_due_turns() {
+    for (int turns = 0; turns == 0 || network.next_deadline() <= now; ++turns) {
+      require(turns < 20, "an event loop does not spin");
+      reader.take_errors(now, [](const consumer_error& /*error*/) {});
+      cluster.run_for({});
     }
-    return response;
-  }
-
-  fetch_response answer(const fetch_request& request) {
-    fetch_response response{
-        .throttle_time_ms = number(0), .error_code = code(), .session_id = number(5)};
-    response.responses.push_back({.topic = "t", .topic_id = {number(scripted_topic_id.high), 1}});
-    for (const auto& [index, offset] : update_session(request)) {
-      require(reader.position({"t", index}) == offset && !reader.is_paused({"t", index}),
-              "a broker's session has the consumer's positions, and no other partition");
-      if (request.session_epoch > 0 && is_rare()) continue;
-      std::string records = served_log().substr(0, is_rare() ? std::size_t{next()} * 2 : SIZE_MAX);
-      if (is_rare() && !records.empty()) records.back() ^= 1;
-      response.responses.front().partitions.push_back(
-          {.partition_index = number(index),
-           .error_code = code(),
-           .high_watermark = number<std::int64_t>(23),
-           .current_leader = {number(2), number(-1)},
-           .aborted_transactions = {{{7, 3}}},
-           .preferred_read_replica = is_rare() ? next() % 4 : -1,
-           .records = std::move(records)});
-    }
-    if (is_rare()) response.node_endpoints = {{.node_id = number(2), .host = "h", .rack = "r"}};
-    return response;
   }
 
   /// One of the calls that an application may make at any time, even amid the records.
@@ -117,9 +95,35 @@ class consumed_cluster : public scripted_cluster {
  private:
   using session = std::map<std::int32_t, std::int64_t>;
 
-  const session& update_session(const fetch_request& request) {
-    session& offsets = sessions_[serving];
-    if (request.session_epoch == 0) offsets.clear();
+  /// A test cluster compacts nothing and damages no batch, so the records come from here.
+  fetch_response serve_log(const session& offsets, api_version version) {
+    fetch_response response{.throttle_time_ms = number(0)};
+    if (version.value >= 7) response = {number(0), code(), number(5)};
+    fetch_response_topic& topic = response.responses.emplace_back();
+    topic.topic = "t";
+    topic.topic_id = cluster.find_topic("t")->id;
+    topic.topic_id.high = number(topic.topic_id.high);
+    for (const auto& each : offsets) {
+      if (is_rare()) continue;
+      std::string records = served_log().substr(0, is_rare() ? std::size_t{next()} * 2 : SIZE_MAX);
+      if (is_rare() && !records.empty()) records.back() ^= 1;
+      topic.partitions.push_back({.partition_index = number(each.first),
+                                  .error_code = code(),
+                                  .high_watermark = number<std::int64_t>(23),
+                                  .aborted_transactions = {{{7, 3}}},
+                                  .records = std::move(records)});
+      fetch_response_partition& added = topic.partitions.back();
+      if (version.value >= 11 && is_rare()) added.preferred_read_replica = next() % 4;
+      if (version.value >= 12) added.current_leader = {number(2), number(-1)};
+    }
+    if (version.value >= 16 && is_rare()) {
+      response.node_endpoints = {{.node_id = number(2), .host = "h", .rack = "r"}};
+    }
+    return response;
+  }
+
+  void update_session(session& offsets, const fetch_request& request) const {
+    if (request.session_epoch <= 0) offsets.clear();
     for (const auto& topic : request.topics) {
       for (const auto& each : topic.partitions) offsets[each.partition] = each.fetch_offset;
     }
@@ -128,7 +132,10 @@ class consumed_cluster : public scripted_cluster {
         require(offsets.erase(index) == 1, "only what a session has is forgotten");
       }
     }
-    return offsets;
+    for (const auto& [index, offset] : offsets) {
+      require(reader.position({"t", index}) == offset && !reader.is_paused({"t", index}),
+              "a broker's session has the consumer's positions, and no other partition");
+    }
   }
 
   void take(fetched_records& records) {
@@ -146,9 +153,8 @@ class consumed_cluster : public scripted_cluster {
     }
   }
 
-  copying_codec codec_;
   consumer_settings settings_;
-  session sessions_[std::size(broker_ids)];
+  std::map<std::int32_t, session> sessions_;  ///< By broker.
 
  public:
   consumer reader;
@@ -160,12 +166,9 @@ void check_consumer(bytes_view input) {
   reader.assign({{{"t", 0}}, {{"t", 1}, 0}});
   while (!cluster.has_ended()) {
     if (cluster.is_rare()) cluster.steer();
-    cluster.let_time_pass(reader.next_deadline());
-    reader.take_errors(cluster.now, [](const consumer_error& /*error*/) {});
-    require(reader.next_deadline() > cluster.now || reader.is_overdue(1, cluster.now) ||
-                reader.is_overdue(2, cluster.now),
-            "an event loop does not spin");
-    serve(cluster, reader);
+    cluster.sleep();
+    cluster.take_due_turns();
+    cluster.serve();
     for (const partition_offset& place : reader.positions()) {
       const std::int64_t position = reader.position(place.partition).value();
       const bool has_work = reader.counters(place.partition)->in_flight > 0;
