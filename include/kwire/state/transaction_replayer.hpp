@@ -64,7 +64,7 @@ class transaction_replayer {
                                         "PrepareAbort", "CompleteCommit",   "CompleteAbort",
                                         "Dead",         "PrepareEpochFence"};
   if (status < 0 || status >= std::ssize(names)) return "Unknown";
-  return names[static_cast<std::size_t>(status)];
+  return names[static_cast<unsigned char>(status)];
 }
 
 /// One partition of a transaction that has not ended there.
