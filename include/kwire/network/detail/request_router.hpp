@@ -77,6 +77,7 @@ class request_router final : public attached_part, public call_owner {
     if (std::exchange(call.is_done, true)) return nullptr;
     expiries_.erase({call.deadline, call.id});
     due_.erase({call.retry.allowed_at(), call.id});
+    awaiting_brokers_.erase(call.id);
     call_pointer ended = std::move(calls_.extract(call.id).mapped());
     for (auto step = steps_.find(call.id); step != steps_.end(); step = steps_.find(call.id)) {
       if (const call_pointer unfinished = find(steps_.extract(step).mapped())) end(*unfinished);
@@ -191,7 +192,10 @@ class request_router final : public attached_part, public call_owner {
     if (call->deadline == never) call->deadline = later(now_, call->options.timeout);
     expiries_.emplace(call->deadline, call->id);
     if (const auto& fault = network_->fatal_error()) return fail(*call, *fault);
-    if (cache_->brokers().empty()) return awaiting_brokers_.push_back(call->id);
+    if (cache_->brokers().empty()) {
+      awaiting_brokers_.insert(call->id);
+      return;
+    }
     if (call->is_composite) return static_cast<composite_call&>(*call).start(*this);
 
     const auto single = std::static_pointer_cast<single_call>(call);
@@ -307,7 +311,7 @@ class request_router final : public attached_part, public call_owner {
   std::multimap<request_id, request_id> steps_;  // From a call to those that it waits for.
   timetable due_;
   timetable expiries_;
-  std::vector<request_id> awaiting_brokers_;
+  std::set<request_id> awaiting_brokers_;
   std::map<std::pair<kind, std::string>, std::int32_t> coordinators_;
   std::vector<std::shared_ptr<request_lane>> lanes_;
   std::uint64_t calls_made_ = 0;
