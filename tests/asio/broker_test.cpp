@@ -211,6 +211,22 @@ TEST_CASE_FIXTURE(plain_loop, "only what has been given and dealt with is commit
   CHECK(next_offset_of("given") == 2);
 }
 
+TEST_CASE_FIXTURE(plain_loop, "closing commits no input whose output has failed") {
+  fill("spoilt", 3);
+  settings.member.group_id = "spoilt";
+  settings.member.auto_commit_interval_ms = 1h;
+  settings.producer.max_request_size = 9'000'000;
+  asio_client client(executor, settings);
+  ok(client.subscribe({"spoilt"}));
+  CHECK(offsets_of(ok(consume(client, 1))) == offsets{0});
+  const kept<> accepted;
+  const std::string large(2'000'000, 'x');
+  client.send({.topic = "spoilt", .value = large}, accepted);
+  ok(await(accepted));
+  CHECK(failure(close(client)).code() == error_code::message_too_large);
+  CHECK(next_offset_of("spoilt") == 0);
+}
+
 TEST_CASE_FIXTURE(plain_loop, "a commit stops at what is not done, and leaving waits for it") {
   fill("marked", 10);
   settings.member.group_id = "marked";

@@ -200,6 +200,11 @@ TEST_CASE_FIXTURE(ledger, "a commit fails if any part of its transaction has") {
   client.sender.fail_transaction({error_code::rebalance_in_progress, "lost"});
   check_doomed(error_code::rebalance_in_progress);
 
+  begin_with("failed while its commit was under way");
+  client.sender.commit_transaction(cluster.now(), {});
+  client.sender.fail_transaction({error_code::rebalance_in_progress, "lost"});
+  check_doomed(error_code::rebalance_in_progress);
+
   begin_with("with a bad offset");
   check_error(send_offset(-1), kind::abortable, error_code::invalid_request);
   check_doomed(error_code::invalid_request);

@@ -307,10 +307,10 @@ class asio_client {
                    std::forward<Token>(token));
   }
 
-  /// Flushes, commits if that is automatic, leaves the group and closes the connections. It gives
-  /// the first error on the way, which includes a transaction that it has to abort. Any `consume`,
-  /// any request that is still under way at the end, and all later work fail with
-  /// `local_error::cancelled`. Cancelling it closes the client at once.
+  /// Flushes, commits if that is automatic and the flush has succeeded, leaves the group and closes
+  /// the connections. It gives the first error on the way, which includes a transaction that it has
+  /// to abort. Any `consume`, any request that is still under way at the end, and all later work
+  /// fail with `local_error::cancelled`. Cancelling it closes the client at once.
   template <detail::token_for<void> Token = detail::default_token>
   auto close(Token&& token = {}) {
     return detail::initiate<void>(core_, std::forward<Token>(token),

@@ -124,9 +124,10 @@ class transactional_producer : public detail::request_sender {
   }
 
   /// Makes the open transaction's commit fail as abortable with `reason`, as when its input's
-  /// partitions are lost. It does nothing once the commit or the abort has been asked for.
+  /// partitions are lost. It also stops a commit that is under way, unless the group has taken its
+  /// offsets and the coordinator has been asked to end it.
   void fail_transaction(const client_error& reason) {
-    if (is_open()) fail(reason);
+    if (manager_.can_fail()) fail(reason);
   }
 
   /// Whether a transaction has begun, and its end is not known yet.

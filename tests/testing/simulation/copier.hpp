@@ -1,7 +1,6 @@
 // The writing half of a pipeline, written as a user would write it.
 #pragma once
 
-#include <algorithm>
 #include <map>
 #include <string>
 #include <utility>
@@ -44,7 +43,8 @@ class copier {
 
   void forget(std::int32_t partition) {
     waiting_.erase(partition);
-    copying_.erase(partition);
+    if (copying_.erase(partition) == 0) return;
+    writer_.fail_transaction({error_code::rebalance_in_progress, "its input has gone"});
   }
 
   [[nodiscard]] bool is_busy() const { return stage_ != stage::idle; }
@@ -65,7 +65,6 @@ class copier {
 
   void write(const consumer_group_member& member) {
     if (fatal_error()) return;
-    if (stage_ == stage::idle) skip_what_is_committed();
     if (stage_ == stage::idle && !waiting_.empty() && member.pending_revocation().empty()) {
       begin(member);
     }
@@ -75,15 +74,6 @@ class copier {
  private:
   enum class stage : std::uint8_t { idle, sending, ending, aborted };
   using outcome = result<void, transaction_error>;
-
-  /// A member that loses a partition may get it back, with its old offset, while a commit is under
-  /// way. If nobody else had it meanwhile, the group does not fence that commit.
-  void skip_what_is_committed() {
-    for (auto& [partition, left] : waiting_) {
-      left.first = std::max(left.first, committed_ends_[partition]);
-    }
-    std::erase_if(waiting_, [](const auto& each) { return each.second.first >= each.second.end; });
-  }
 
   void begin(const consumer_group_member& member) {
     ok(writer_.begin_transaction());
@@ -115,7 +105,6 @@ class copier {
     stage_ = stage::ending;
     const auto on_done = [this](const outcome& ended) {
       if (ended) {
-        for (const auto& [partition, left] : unsent_) committed_ends_[partition] = left.end;
         copying_.clear();
         stage_ = stage::idle;
       } else if (ended.error().kind() == transaction_error_kind::retriable) {
@@ -149,7 +138,6 @@ class copier {
   stretches waiting_;
   stretches copying_;  ///< What the open transaction has, of the partitions that are still ours.
   stretches unsent_;
-  std::map<std::int32_t, std::int64_t> committed_ends_;
   group_metadata group_;  ///< As it was when the transaction's records were ours.
 };
 

@@ -127,7 +127,7 @@ class client_core final : public socket_owner, public std::enable_shared_from_th
     transactions_.close([this](const outcome& ended) {
       producing_.flush([this, ended](const outcome& flushed) {
         closing_outcome_ = ended ? flushed : ended;
-        consuming_.leave();
+        consuming_.leave(/*is_output_stored=*/flushed.has_value());
         return true;
       });
     });
@@ -244,8 +244,8 @@ class client_core final : public socket_owner, public std::enable_shared_from_th
   void take_turn() {
     const time_point now = std::chrono::steady_clock::now();
     if (!context_.is_stopped) producing_.take_turn(now);
-    if (!context_.is_stopped) transactions_.take_turn();
     if (!context_.is_stopped) consuming_.take_turn(now);
+    if (!context_.is_stopped) transactions_.take_turn();
     if (const std::optional<outcome> left = consuming_.departure()) {
       if (closing_outcome_) closing_outcome_ = *left;
       for (const operation_id id : closers_) operations().finish(id, closing_outcome_);

@@ -186,8 +186,10 @@ class consuming_half {
     context_->operations.fail(asked_.id, reason);
   }
 
-  /// Commits, if that is automatic, and leaves the group.
-  void leave() {
+  /// Commits, if that is automatic, and leaves the group. If output has failed, any record that
+  /// was given may be its source, so only marks can still vouch for one.
+  void leave(bool is_output_stored) {
+    withholds_offsets_ = !is_output_stored && !marks_done();
     is_leaving_ = true;
     mode_ = mode::idle;
     if (member_) member_->leave();
@@ -314,7 +316,7 @@ class consuming_half {
   }
 
   [[nodiscard]] std::vector<partition_offset> offsets_to_commit() const {
-    if (context_->is_stopped || is_transacting_) return {};
+    if (context_->is_stopped || is_transacting_ || withholds_offsets_) return {};
     return chosen_positions();
   }
 
@@ -410,6 +412,7 @@ class consuming_half {
   bool is_attached_ = false;
   bool is_stopping_ = false;
   bool is_leaving_ = false;
+  bool withholds_offsets_ = false;
   bool is_transacting_ = false;
 };
 

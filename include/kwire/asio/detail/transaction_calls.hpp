@@ -92,6 +92,8 @@ class transaction_calls {
 
   /// A commit starts when no record waits to enter the producer.
   void take_turn() {
+    // The group may still take the offsets, after the partition has been read again from before.
+    if (consuming_->uncommitted().commits_orphans()) fail_for_lost_input();
     if (!producing_->has_waiting_records()) start_commits();
   }
 
@@ -107,14 +109,18 @@ class transaction_calls {
     return consuming_->member() != nullptr && context_->settings.member.enable_auto_commit;
   }
 
+  void fail_for_lost_input() {
+    part().fail_transaction(
+        {error_code::rebalance_in_progress,
+         "the transaction has input from a partition that this client has lost since",
+         local_error::wrong_state});
+  }
+
   void add_input() {
     uncommitted_input& input = consuming_->uncommitted();
     if (!commits_input()) return;
     if (input.has_orphans()) {
-      part().fail_transaction({error_code::rebalance_in_progress,
-                               "the transaction has input from a partition that this client has "
-                               "lost since",
-                               local_error::wrong_state});
+      fail_for_lost_input();
     } else if (input.has_records()) {
       std::vector<partition_offset> offsets = consuming_->chosen_positions();
       std::erase_if(offsets, [](const partition_offset& each) { return each.offset < 0; });

@@ -22,6 +22,9 @@ class uncommitted_input {
   /// Whether records were given whose offsets are another member's to commit by now.
   [[nodiscard]] bool has_orphans() const noexcept { return has_orphans_; }
 
+  /// Whether a partition has gone while the commit of its records was under way.
+  [[nodiscard]] bool commits_orphans() const noexcept { return commits_orphans_; }
+
   [[nodiscard]] bool has_any_of(const std::vector<topic_partition>& names) const {
     return std::ranges::any_of(names, [this](const topic_partition& name) {
       return given_.contains(name) || committing_.contains(name);
@@ -30,7 +33,7 @@ class uncommitted_input {
 
   void on_unassigned(const topic_partition& name) {
     if (given_.erase(name) != 0) has_orphans_ = true;
-    committing_.erase(name);
+    if (committing_.erase(name) != 0) commits_orphans_ = true;
   }
 
   /// Records that are given from now on belong to the transaction after.
@@ -39,12 +42,15 @@ class uncommitted_input {
     given_.clear();
   }
 
-  void on_committed() noexcept { committing_.clear(); }
+  void on_committed() noexcept {
+    committing_.clear();
+    commits_orphans_ = false;
+  }
 
   /// Forgets all, and says where to read from again.
   starts take_back() {
     on_committing();
-    has_orphans_ = false;
+    has_orphans_ = commits_orphans_ = false;
     return std::exchange(committing_, {});
   }
 
@@ -52,6 +58,7 @@ class uncommitted_input {
   starts given_;
   starts committing_;
   bool has_orphans_ = false;
+  bool commits_orphans_ = false;
 };
 
 }  // namespace KWIRE_NAMESPACE::detail

@@ -48,6 +48,11 @@ class transaction_manager {
     return !producer_->fatal_error() || is_end_in_doubt_ || awaits(api_key::end_txn);
   }
 
+  /// Until EndTxn has left, no coordinator knows that a commit is wanted.
+  [[nodiscard]] bool can_fail() const noexcept {
+    return stage_ == stage::open || (stage_ == stage::committing && !has_sent_end_);
+  }
+
   void initialize() noexcept { wants_id_ = true; }
 
   void begin() noexcept {
@@ -241,6 +246,7 @@ class transaction_manager {
           .producer_epoch = spent_.epoch});
     }
     if (sent.key == api_key::end_txn) {
+      has_sent_end_ = true;
       return send(end_txn_request{id_, own.id, own.epoch, stage_ == stage::committing});
     }
     has_asked_to_add_ = true;
@@ -349,7 +355,7 @@ class transaction_manager {
     stage_ = stage_ == stage::committing ? stage::committed : stage::none;
     scope().added.clear();
     failure_.reset();
-    has_asked_to_add_ = is_end_in_doubt_ = false;
+    has_asked_to_add_ = has_sent_end_ = is_end_in_doubt_ = false;
   }
 
   void on_success(const sent_request& sent) {
@@ -430,6 +436,7 @@ class transaction_manager {
   std::deque<unsent_offsets> offsets_;
   std::uint64_t attempts_before_ = 0;  // How many batches had been sent when it began.
   bool has_asked_to_add_ = false;
+  bool has_sent_end_ = false;
   bool is_end_in_doubt_ = false;
   bool gives_up_nothing_ = false;  // So its abort needs no new epoch.
 };
