@@ -130,7 +130,7 @@ TEST_CASE("a file that cannot be read with certainty is refused") {
 
 TEST_CASE("a transactional id is read, and needs idempotence") {
   const producer_settings producer =
-      ok(read_client_properties("transactional.id=till-1\ntransaction.timeout.ms=21")).producer;
+      settings_in("transactional.id=till-1\ntransaction.timeout.ms=21").producer;
   CHECK(producer.transactional_id == "till-1");
   CHECK(producer.transaction_timeout_ms == 21ms);
   CHECK(faults_in("acks=1\ntransactional.id=t")
