@@ -25,6 +25,13 @@ function(kwire_add_growth_test name)
   target_compile_options(${name}_test PRIVATE -fsanitize-coverage=trace-pc)
 endfunction()
 
+# kwire_build_only_for_full(TARGET) is for a program that only tests labelled `full` run.
+add_custom_target(full_programs)
+function(kwire_build_only_for_full target)
+  set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
+  add_dependencies(full_programs ${target})
+endfunction()
+
 set(KWIRE_TEST_FOLDERS "*" CACHE STRING "The folders of tests/ to build; all by default")
 
 # A name stands for a folder with those in it, or for a folder of that name inside another.

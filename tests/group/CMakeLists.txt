@@ -13,6 +13,7 @@ set_tests_properties(group_assignors_java PROPERTIES
 add_executable(group_live_test live/attached_test.cpp live/broker_test.cpp)
 target_include_directories(group_live_test PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_link_libraries(group_live_test PRIVATE kwire_test_main kwire::gzip kwire::asio)
+kwire_build_only_for_full(group_live_test)
 
 set(broker ${PROJECT_SOURCE_DIR}/tools/kafka/broker run
   --set group.consumer.heartbeat.interval.ms=200
@@ -23,6 +24,5 @@ add_test(NAME group_attached COMMAND ${broker} -- ${live} --test-suite=attached)
 add_test(NAME group_cluster COMMAND ${broker} --nodes 3 -- ${live} --test-suite=cluster)
 add_test(NAME group_outage COMMAND ${broker} -- ${live} --test-suite=outage)
 add_test(NAME group_legacy_broker COMMAND ${broker} --release legacy -- ${live} --test-suite=legacy)
-set_tests_properties(group_broker PROPERTIES LABELS live)
-set_tests_properties(group_cluster group_attached group_outage group_legacy_broker
+set_tests_properties(group_broker group_cluster group_attached group_outage group_legacy_broker
   PROPERTIES LABELS "live;full")

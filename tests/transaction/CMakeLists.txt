@@ -14,6 +14,7 @@ set_tests_properties(transaction_coordinator_java PROPERTIES
 
 add_executable(transaction_coordinator_live_test live/broker_test.cpp)
 target_link_libraries(transaction_coordinator_live_test PRIVATE kwire_test_main)
+kwire_build_only_for_full(transaction_coordinator_live_test)
 foreach(version 0 2)
   add_test(NAME transaction_coordinator_broker_${version}
     COMMAND ${PROJECT_SOURCE_DIR}/tools/kafka/broker run

@@ -4,12 +4,12 @@ import re
 import shutil
 import unittest
 
+from batches import batch
 from command import objects
 from disk import (
     DIRECTORIES,
     RELEASES,
     DiskTest,
-    batch,
     commit,
     flip,
     last_log,

@@ -101,18 +101,26 @@ def alone(compiler):
     return passed
 
 
+def after_hostile_macros():
+    outside = including_if_present(outside_headers())
+    return outside + including([HERE / "hostile_macros.hpp", *HEADERS])
+
+
+def parsed(compiler):
+    """The quick part of `together`: no code is made, and nothing is linked."""
+    return compiler.run("-fsyntax-only", "-xc++", "-", source=after_hostile_macros())
+
+
 def together(compiler):
     """Links two files that include everything: one backwards, one after hostile macros."""
     backwards = including(reversed(HEADERS)) + "int main() {}\n"
-    hostile = including_if_present(outside_headers())
-    hostile += including([HERE / "hostile_macros.hpp", *HEADERS])
     (compiler.folder / "backwards.cpp").write_text(backwards)
-    (compiler.folder / "hostile.cpp").write_text(hostile)
+    (compiler.folder / "hostile.cpp").write_text(after_hostile_macros())
     return compiler.run("backwards.cpp", "hostile.cpp", "-o", "everything")
 
 
 def main():
-    checks = {"alone": alone, "together": together}
+    checks = {"alone": alone, "parsed": parsed, "together": together}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("check", choices=checks)
     parser.add_argument("compiler")
