@@ -233,8 +233,8 @@ TEST_CASE_FIXTURE(plain_loop, "a commit stops at what is not done, and leaving w
   settings.consumer.enable_mark_done = true;
   asio_client client(executor, settings);
   ok(client.subscribe_pattern({.matches = [](std::string_view name) { return name == "marked"; }}));
-  std::vector<consumed_records> given;
-  for (int count = 0; count < 3; ++count) given.push_back(ok(consume(client, 1)));
+  std::vector<consumed_records> given(3);
+  for (consumed_records& each : given) each = ok(consume(client, 1));
   CHECK(client.mark_done(*given[2].begin()));
   CHECK(client.mark_done(*given[0].begin()));
   const kept<> committed;

@@ -142,7 +142,7 @@ TEST_CASE_FIXTURE(secured_loop, "a wrong password is reported, and tried again o
 }
 
 TEST_CASE_FIXTURE(secured_loop, "TLS on one side alone is named") {
-  for (auto settings : {over_tls("KAFKA_BOOTSTRAP"), settings_for("KAFKA_SSL")}) {
+  for (const auto& settings : {over_tls("KAFKA_BOOTSTRAP"), settings_for("KAFKA_SSL")}) {
     asio_client client(executor, settings);
     const metadata_cache& metadata = client.network().metadata();
     run_until([&] { return metadata.last_failure().has_value(); });

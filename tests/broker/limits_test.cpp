@@ -21,7 +21,7 @@ TEST_CASE("a long name lowers the number of values that a request may hold") {
 
 TEST_CASE("no request makes over 10,000 partitions") {
   orders_rig rig({.num_partitions = 5'001});
-  const auto both = [](json fields, const char* first, const char* second) {
+  const auto both = [](const json& fields, const char* first, const char* second) {
     json topics = json::array({fields, fields});
     topics[0]["name"] = first;
     topics[1]["name"] = second;

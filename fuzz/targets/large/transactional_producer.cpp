@@ -1,33 +1,13 @@
-// The transactional producer: a program that makes any call at any time, and brokers that give any
-// answer.
+// The transactional producer: a program that makes any call at any time, on a test cluster whose
+// faults and lies the input chooses.
 #include <set>
 
 #include <kwire/producer/transactional_producer.hpp>
-#include <kwire/protocol/encode_frames.hpp>
 
-#include "scripted_cluster.hpp"
+#include "lying_cluster.hpp"
 
 namespace kwire::fuzz {
 namespace {
-
-/// Versions with `transaction.version` 2, which only an ApiVersions response can give.
-negotiated_versions with_epoch_per_transaction() {
-  api_versions_response offer{.finalized_features_epoch = 1};
-  offer.finalized_features.push_back({.name = "transaction.version", .max_version_level = 2});
-  for (const api_range& api : transactional_producer::apis) {
-    offer.api_keys.push_back(
-        {.api_key = api.key, .min_version = api.versions.min, .max_version = api.versions.max});
-  }
-  std::string body;
-  must(encode(body, offer, api_version{3}), "an offer encodes");
-  version_negotiation negotiation(transactional_producer::apis);
-  response_frame frame;
-  frame.header.key = api_key::api_versions;
-  frame.header.version = api_version{3};
-  frame.body = body;
-  require(negotiation.on_response(frame).has_value(), "an offer is taken");
-  return negotiation.versions();
-}
 
 /// What is known of the transaction that began last.
 struct transaction_books {
@@ -39,82 +19,34 @@ struct transaction_books {
   bool is_said_to_have_failed = false;
 };
 
-struct transacting_brokers : scripted_cluster {
-  using scripted_cluster::scripted_cluster;
-
-  [[nodiscard]] negotiated_versions versions_for(std::span<const api_range> ours) const {
-    static const negotiated_versions newest = with_epoch_per_transaction();
-    return is_version_2 ? newest : scripted_cluster::versions_for(ours);
-  }
-
-  find_coordinator_response answer(const find_coordinator_request& /*request*/) {
-    return {.coordinators = {{.node_id = number(1), .host = "h", .error_code = code()}}};
-  }
-
-  init_producer_id_response answer(const init_producer_id_request_view& /*request*/) {
-    return {.error_code = code(),
-            .producer_id = number<std::int64_t>(7),
-            .producer_epoch = number(++epoch)};
-  }
-
-  add_partitions_to_txn_response answer(const add_partitions_to_txn_request& /*request*/) {
-    return {.results_by_topic_v3_and_below = {{"t", {{number(0), code()}, {number(1), code()}}}}};
-  }
-
-  add_offsets_to_txn_response answer(const add_offsets_to_txn_request& /*request*/) {
-    return {.error_code = code()};
-  }
-
-  txn_offset_commit_response answer(const txn_offset_commit_request& /*request*/) {
-    return {.topics = {{.name = "t", .partitions = {{number(0), code()}}}}};
-  }
-
-  produce_response answer(const produce_request_view& request) {
-    require(!books.is_commit_sent, "no record follows its commit");
-    produce_response response;
-    for (const auto topic : request.topic_data) {
-      response.responses.push_back({.name = "t", .topic_id = topic.topic_id});
-      for (const auto partition : topic.partition_data) {
-        const auto batch = must(read_batch(partition.records->bytes()), "a batch is sent");
-        require(batch.is_transactional() && batch.producer_id() >= 0, "it is in a transaction");
-        response.responses.back().partition_responses.push_back(
-            {.index = number(partition.index), .error_code = code()});
-      }
-    }
-    return response;
-  }
-
-  end_txn_response answer(const end_txn_request& request) {
-    require(books.waiting.empty(), "a transaction ends after its records");
-    end_txn_response response{.throttle_time_ms = number(0), .error_code = code()};
-    if (is_version_2) response.producer_id = number<std::int64_t>(7);
-    if (is_version_2) response.producer_epoch = number(++epoch);
-    if (!request.committed) {
-      require(!books.is_commit_granted, "no abort follows a commit that was granted");
-      return response;
-    }
-    require(!books.has_failed, "no commit is sent after a failure");
-    require(!books.is_said_to_have_failed, "no commit is sent once it is said to have failed");
-    books.is_commit_sent = true;
-    books.is_commit_granted |= response.error_code == error_code::none;
-    return response;
-  }
-
-  transaction_books books;
-  bool is_version_2 = next() % 2 == 0;
-  std::int16_t epoch = 0;
-};
-
 class transacting_program {
  public:
-  explicit transacting_program(bytes_view input) : brokers_(input) {}
+  explicit transacting_program(bytes_view input) : brokers_(input) {
+    brokers_.attach(sender_);
+    // Without the newest EndTxn, a producer keeps to the earlier protocol.
+    if (brokers_.next() % 2 == 0) {
+      for (const std::int32_t id : {1, 2}) {
+        brokers_.cluster.limit_versions(id, api_key::end_txn, {0, 4});
+      }
+    }
+    brokers_.lie_in<find_coordinator_response, init_producer_id_response, produce_response,
+                    add_partitions_to_txn_response, add_offsets_to_txn_response,
+                    txn_offset_commit_response>();
+    brokers_.edit_each<end_txn_response>([this](end_txn_response& response, api_version version) {
+      if (brokers_.is_rare()) brokers_.distort(response, version);
+      books_.is_commit_granted |= books_.is_commit_sent && response.error_code == error_code::none;
+    });
+    brokers_.on_request = [this](std::int32_t /*id*/, const request_frame& frame) {
+      if (frame.header.key == api_key::end_txn) check_end(frame);
+    };
+  }
 
   void play() {
     while (!brokers_.has_ended()) {
       make_call();
-      brokers_.let_time_pass(sender_.next_deadline());
+      brokers_.sleep();
       take_results();
-      for (int turn = 0; turn < 3; ++turn) serve(brokers_, sender_);
+      brokers_.serve();
       take_results();
     }
     brokers_.now += std::chrono::hours(1);
@@ -125,6 +57,14 @@ class transacting_program {
 
  private:
   using outcome = result<void, transaction_error>;
+
+  void check_end(const request_frame& frame) {
+    if (!must(decode_body<end_txn_request>(frame), "a request can be read").committed) return;
+    require(books_.waiting.empty(), "a transaction ends after its records");
+    require(!books_.has_failed, "no commit is sent after a failure");
+    require(!books_.is_said_to_have_failed, "no commit is sent once it is said to have failed");
+    books_.is_commit_sent = true;
+  }
 
   void make_call() {
     const time_point now = brokers_.now;
@@ -196,9 +136,10 @@ class transacting_program {
     require(sender_.pending() == books_.waiting.size(), "the pending records are counted");
   }
 
-  transacting_brokers brokers_;
-  transaction_books& books_ = brokers_.books;
-  transactional_producer sender_{brokers_.cache, {.batch_size = 100, .transactional_id = "x"}};
+  lying_cluster brokers_;
+  transaction_books books_;
+  transactional_producer sender_{brokers_.network.metadata(),
+                                 {.batch_size = 100, .transactional_id = "x"}};
   std::uint64_t token_ = 0;
   std::size_t open_calls_ = 0;
   bool is_heard_ = false;  // The last transaction's commit has been reported.

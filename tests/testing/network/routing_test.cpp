@@ -69,7 +69,7 @@ struct routed_client {
   result<response_to<Request>, client_error> call(const Target& target, const Request& message,
                                                   std::chrono::milliseconds wait = 5s) {
     std::vector<result<response_to<Request>, client_error>> outcomes;
-    network.request(target, message, [&](auto outcome) { outcomes.push_back(outcome); });
+    network.request(target, message, [&](const auto& outcome) { outcomes.push_back(outcome); });
     cluster.run_for(wait);
     REQUIRE(outcomes.size() == 1);
     return outcomes.front();

@@ -51,8 +51,9 @@ class scenario_application {
   template <class Part>
   struct client_with {
     template <class... Arguments>
-    explicit client_with(scenario_application& owner, Arguments... arguments)
-        : network(owner.settings_.network), part(network.metadata(), std::move(arguments)...) {
+    explicit client_with(scenario_application& owner, Arguments&&... arguments)
+        : network(owner.settings_.network),
+          part(network.metadata(), std::forward<Arguments>(arguments)...) {
       owner.cluster_.attach(network);
       network.attach(part);
     }
@@ -150,22 +151,23 @@ class scenario_application {
     producer_settings settings = settings_.producer;
     settings.transactional_id = "x";
     made.emplace(*this, settings);
-    return retry(
-        [&] { return await([&](auto done) { made->part.init_transactions(now(), done); }); });
+    return retry([&] {
+      return await([&](const auto& done) { made->part.init_transactions(now(), done); });
+    });
   }
 
   bool transact(std::string interruption) {
     transactional_producer& part = transactor_.value().part;
     const int value = written_++;
     return retry([&] {
-      const auto abort = [&](auto done) { part.abort_transaction(now(), done); };
+      const auto abort = [&](const auto& done) { part.abort_transaction(now(), done); };
       if (part.in_transaction() && !await(abort)) return false;
       unwritten_ = {value};
       if (!check(part.begin_transaction()) || !offer(part, value, 0)) return false;
       if (!until([&] { return part.pending() == 0; }) || !unwritten_.empty()) return false;
       if (!interruption.empty()) take(std::exchange(interruption, {}));
       return check(part.send_offsets({{first_, value}}, {.group_id = "g"}, now())) &&
-             await([&](auto done) { part.commit_transaction(now(), done); });
+             await([&](const auto& done) { part.commit_transaction(now(), done); });
     });
   }
 
@@ -195,7 +197,7 @@ class scenario_application {
 
   bool commit() {
     const consumer& part = reader_.value().part;
-    return part.position(first_) && await([&](auto done) {
+    return part.position(first_) && await([&](const auto& done) {
              const auto accepted = member_.value().commit(part.positions(), now(), done);
              if (!accepted) done(accepted);
            });

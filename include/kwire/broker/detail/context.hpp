@@ -68,6 +68,7 @@ struct broker_context {
   }
 
   template <class Response>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): most responses get a throttle time here.
   void respond(const reply_address& to, Response message,
                std::vector<std::shared_ptr<const void>> owners = {}) {
     if constexpr (requires { message.throttle_time_ms; }) {

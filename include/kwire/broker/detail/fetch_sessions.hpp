@@ -94,7 +94,7 @@ class fetch_sessions {
                                                           bool uses_topic_ids) {
     const auto found = sessions_.find(request.session_id);
     if (found == sessions_.end()) return broker_error{error_code::fetch_session_id_not_found};
-    const std::shared_ptr<fetch_set> set = found->second;
+    std::shared_ptr<fetch_set> set = found->second;
     if (set->next_epoch != request.session_epoch) {
       return broker_error{error_code::invalid_fetch_session_epoch};
     }

@@ -66,10 +66,9 @@ class simulation {
   }
 
   [[nodiscard]] link_rule link(std::int32_t from, std::int32_t to) const noexcept {
-    for (auto rule = rules_.rbegin(); rule != rules_.rend(); ++rule) {
-      if (rule->covers(from, to)) return *rule;
-    }
-    return {};
+    const auto covers = [&](const link_rule& rule) { return rule.covers(from, to); };
+    const auto last = std::find_if(rules_.rbegin(), rules_.rend(), covers);
+    return last == rules_.rend() ? link_rule() : *last;
   }
 
   [[nodiscard]] bool is_open(std::int32_t from, std::int32_t to) const noexcept {

@@ -85,8 +85,8 @@ class switchboard {
 
   /// Sends all that a broker's handler has ready. Returns whether there was anything.
   bool drain(simulated_broker& broker) {
-    if (std::optional<broker_call> call = broker.handler->next_call()) {
-      place_call(broker, std::move(*call));
+    if (const std::optional<broker_call> call = broker.handler->next_call()) {
+      place_call(broker, *call);
     } else if (const std::optional<broker_response> response = broker.handler->next_response()) {
       take_response(*response);
     } else {
@@ -254,7 +254,7 @@ class switchboard {
     });
   }
 
-  void place_call(const simulated_broker& from, broker_call request) {
+  void place_call(const simulated_broker& from, const broker_call& request) {
     const call_in_progress call{from.info.id, from.start_count, request.id, request.broker};
     world_.timers.schedule(world_.arrival(call.caller, call.callee),
                            [this, call, bytes = std::string(request.bytes.view())] {
