@@ -25,7 +25,9 @@ INCLUDE_TRACE = re.compile(r"^\.+ (.*)\n", re.MULTILINE)
 # What a thorough run adds to .clang-tidy. Without the analyzer, these nearly double the time.
 SLOW_CHECKS = [
     "bugprone-assert-side-effect",
+    "bugprone-implicit-widening-of-multiplication-result",
     "bugprone-inc-dec-in-conditions",
+    "bugprone-infinite-loop",
     "bugprone-multiple-statement-macro",
     "bugprone-reserved-identifier",
     "bugprone-standalone-empty",
