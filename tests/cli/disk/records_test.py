@@ -1,5 +1,6 @@
 """`kwire dump` with --committed, --format, --last and --follow."""
 
+import fcntl
 import os
 import select
 import subprocess
@@ -83,6 +84,72 @@ class Committed(RecordsTest):
                 folder = self.copy(state, release)
                 self.assertEqual(self.offsets("--committed", folder / "transactions-0"), committed)
                 self.assertEqual(self.offsets("--committed", folder / "trimmed-0"), [*range(3, 10)])
+
+
+class Lost(RecordsTest):
+    def without(self, name: str, base_offset: int) -> Path:
+        partition = self.copy() / name
+        for path in partition.glob(segment(base_offset, "*")):
+            path.unlink()
+        return partition
+
+    def test_a_gap_that_held_an_abort_marker(self) -> None:
+        log = self.copy() / "transactions-0" / segment(15)
+        starts = {line["baseOffset"]: line["position"] for line in self.dump(log, only="batch")}
+        data = log.read_bytes()
+        for index in log.parent.glob(segment(15, "*index")):
+            index.unlink()
+        log.write_bytes(data[: starts[31]])
+        log.with_name(segment(32)).write_bytes(data[starts[32] :])
+        for arguments in ([log.parent], [log], [log.parent, "--to-offset=20"]):
+            self.offsets("--committed", *arguments, status=1)
+            self.assertRegex(self.errors, "offsets 31 to 31, so the answer is incomplete")
+
+    def test_the_last_segment(self) -> None:
+        partition = self.without("codecs-0", 150)
+        self.assertEqual(self.offsets("--committed", "--last=1", partition, status=1), [149])
+        self.assertRegex(self.errors, "ends at offset 150, .* was 200, so the answer is incomplete")
+        self.assertEqual(self.offsets("--committed", "--to-offset=1", partition), [0, 1])
+
+    def test_an_earlier_segment_counts_if_it_would_be_read(self) -> None:
+        for base in (0, 50):
+            partition = self.without("codecs-0", base)
+            for flags in ([], ["--last=160"]):
+                self.assertEqual(len(self.offsets("--committed", *flags, partition, status=1)), 150)
+                self.assertIn(f"offsets {base} to {base + 49}, so the answer is", self.errors)
+            self.assertEqual(self.offsets("--committed", "--last=1", partition), [199])
+
+    def test_without_the_metadata_a_gap_may_be_compaction(self) -> None:
+        self.append(0, plain(0))
+        self.append(5, plain(5))
+        self.assertEqual(self.offsets("--committed", self.partition), [0, 5])
+        self.assertIn("offsets 1 to 4; unless a broker removed them", self.errors)
+
+    def test_compaction_and_deleted_records_are_no_loss(self) -> None:
+        for release in RELEASES:
+            for state in ("stopped", "live"):
+                folder = self.copy(state, release)
+                (folder / "cleaner-offset-checkpoint").unlink()
+                self.offsets("--committed", folder / "compacted-0", folder / "trimmed-0")
+                self.assertEqual(self.errors, "")
+
+    def test_a_running_broker_may_have_removed_either_end(self) -> None:
+        for base in (0, 150):
+            partition = self.without("codecs-0", base)
+            with (partition.parent / ".lock").open("w") as lock:
+                fcntl.lockf(lock, fcntl.LOCK_EX)
+                self.assertEqual(len(self.offsets("--committed", partition)), 150)
+            self.assertEqual(self.errors, "")
+
+    def test_a_tiered_partition_starts_before_its_first_segment(self) -> None:
+        partition = self.without("codecs-0", 0)
+        log = partition.parent / "__cluster_metadata-0" / segment(0)
+        end = self.dump(log, only="batch")[-1]["lastOffset"] + 1
+        texts = (b"codecs", b"remote.storage.enable", b"true")
+        config = bytes([1, 4, 0, 2]) + b"".join(bytes([len(text) + 1]) + text for text in texts)
+        log.write_bytes(log.read_bytes() + batch(end, [(None, config + b"\0")], epoch=1))
+        self.assertEqual(self.offsets("--committed", partition), [*range(50, 200)])
+        self.assertEqual(self.errors, "")
 
 
 class Format(RecordsTest):

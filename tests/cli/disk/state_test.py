@@ -1,5 +1,6 @@
 """`kwire metadata`, `groups` and `transactions`, on saved directories and on edited copies."""
 
+import os
 import re
 import shutil
 import unittest
@@ -176,6 +177,28 @@ class Edited(StateTest):
         shorten(log, log.stat().st_size - self.positions(log)[-1])
         self.offsets(data, status=1)
         self.assertIn("but its high watermark was", self.errors)
+
+    def test_a_metadata_log_that_lost_its_end(self):
+        data = self.copy()
+        log = data / METADATA / segment(0)
+        for snapshot in log.parent.glob("*1.checkpoint"):
+            snapshot.unlink()
+        os.truncate(log, max(start for start in self.positions(log) if start < 5000))
+        for witness in ("*.snapshot", "*.index"):
+            self.ask("metadata", data, status=1)
+            self.assertRegex(self.errors, f"(?s){witness[1:]}: .*the log ends at.*is incomplete")
+            self.assertEqual(self.ask("metadata", data, LIVE), self.ask("metadata", LIVE))
+            for path in log.parent.glob(witness):
+                path.unlink()
+        self.ask("metadata", data)
+        self.assertIn("does not know its topic, so the answer may be incomplete", self.errors)
+
+    def test_hanging_is_null_if_either_log_lost_its_end(self):
+        for name in ("__transaction_state-0", "transactions-0"):
+            data = self.copy()
+            os.truncate(last_log(data / name), 500)
+            lines = self.ask("transactions", data, status=1)
+            self.assertEqual({line["hanging"] for line in lines}, {None})
 
     def test_a_missing_segment_that_was_not_compacted(self):
         data = self.copy("live")

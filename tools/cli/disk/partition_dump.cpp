@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <list>
 
+#include "disk/lost_records.hpp"
 #include "disk/sole_replicas.hpp"
 #include "disk/watched_partition.hpp"
 
@@ -14,22 +15,30 @@ namespace {
 class partition_dumper {
  public:
   partition_dumper(const dump_options& options, match_printer& printer, console& screen)
-      : options_(options), printer_(printer), screen_(screen), sole_(options.bounds, screen) {}
+      : options_(options),
+        printer_(printer),
+        screen_(screen),
+        sole_(options.bounds, screen),
+        lost_(options.bounds, screen) {}
 
   void dump(const folder& place) {
     const partition_cursor_options reading = cursor_options(place);
     watched_partition partition(place, reading, screen_);
     partition_cursor& cursor = partition.cursor();
-    const std::int64_t first = place.is_whole ? 0 : place.files[0].name.offset;
-    cursor.seek(std::max(first, options_.from_offset.value_or(0)));
+    std::int64_t first = place.is_whole ? 0 : place.files[0].name.offset;
+    first = std::max(first, options_.from_offset.value_or(0));
+    cursor.seek(first);
     if (options_.last) {
+      const std::int64_t floor = cursor.position();
       printer_.enter(place);
       const auto matches = [&](const record_view& record) { return printer_.matches(record); };
       const file_result<> found = cursor.seek_to_last(*options_.last, matches);
       if (!found) throw data_failure(found.error().message());
+      if (cursor.position() > floor) first = cursor.position();
     } else if (!options_.follows) {
       for (const stored_file& log : place.logs()) screen_.expect_work(log.size);
     }
+    if (options_.is_committed) lost_.report(place, cursor, first, reading.end_offset);
     print_rest(partition);
     if (options_.follows) return followed_.push_back(std::move(partition));
     partition.explain_end();
@@ -105,6 +114,7 @@ class partition_dumper {
   match_printer& printer_;
   console& screen_;
   sole_replicas sole_;
+  lost_records lost_;
   std::list<watched_partition> followed_;
   std::string last_path_;
 };

@@ -3,11 +3,16 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <set>
 
 #include "disk/brokers.hpp"
 
 namespace kwire::cli {
+
+/// From the metadata log in the log directory `top`. Nothing if it is not there, or has a fault.
+std::optional<metadata_image> read_metadata_in(const folder& top, const limits& bounds,
+                                               console& screen);
 
 /// A partition with one replica commits what it appends. It replays the metadata of a log
 /// directory once, and only if its broker did not stop cleanly.

@@ -3,6 +3,9 @@
 
 #include <algorithm>
 
+#include <kwire/io/stored_file.hpp>
+#include <kwire/log/index.hpp>
+
 #include "disk/metadata_log.hpp"
 
 namespace kwire::cli {
@@ -23,6 +26,34 @@ void add_snapshot(stored_replica& replica, const folder& metadata_log) {
   if (replica.end_offset > snapshot->name.offset) return;
   replica.end_offset = snapshot->name.offset;
   replica.epochs.assign(snapshot->name.epoch, replica.end_offset - 1);
+}
+
+/// How far the log had come when `source` was written. 0 if that file does not tell.
+std::int64_t end_shown_by(const stored_file& source, const limits& bounds) {
+  if (source.name.kind == file_kind::producer_snapshot) return source.name.offset;
+  if (source.name.kind != file_kind::offset_index) return 0;
+  const file_result<byte_buffer> bytes = read_stored_file(source.path, bounds);
+  if (!bytes) return 0;
+  const offset_index_view index(*bytes, source.name.offset);
+  if (index.empty() || !index.check()) return 0;
+  const std::int64_t last = index[index.size() - 1].offset;
+  return last < INT64_MAX ? last + 1 : last;
+}
+
+/// No checkpoint has the high watermark of the metadata log. But a node that truncates it cuts its
+/// indexes and producer snapshots too, so one that reaches further shows a loss.
+void check_metadata_end(const folder& metadata_log, std::int64_t end_offset, const limits& bounds,
+                        fault_list& faults) {
+  const std::int64_t last_base =
+      metadata_log.holds_a_log() ? metadata_log.logs().back().name.offset : 0;
+  for (const stored_file& source : metadata_log.files) {
+    if (source.name.offset < last_base) continue;
+    const std::int64_t shown = end_shown_by(source, bounds);
+    if (shown <= end_offset) continue;
+    const error cause(errc::truncated, "it is of a log that reached {}, but the log ends at {}",
+                      shown, end_offset);
+    faults.add({cause, source.path});
+  }
 }
 
 std::optional<std::int64_t> find_gap(const partition_reader& log, const replica_folder& replica) {
@@ -79,7 +110,12 @@ stored_replica replica_folder::measure(const limits& bounds, fault_list& faults)
   } else {
     faults.add(log.error());
   }
-  if (place->is_metadata_log()) add_snapshot(replica, *place);
+  if (place->is_metadata_log()) {
+    add_snapshot(replica, *place);
+    if (faults.count == faults_before && !directory->is_running) {
+      check_metadata_end(*place, replica.end_offset, bounds, faults);
+    }
+  }
   if (faults.count == faults_before && replica.end_offset < replica.high_watermark) {
     faults.add({{errc::truncated, "it ends at offset {}, but its high watermark was {}",
                  replica.end_offset, replica.high_watermark},

@@ -17,6 +17,24 @@ bool is_lone_snapshot(const folder& place) {
   return kind == file_kind::kraft_snapshot || kind == file_kind::bootstrap_snapshot;
 }
 
+/// A node makes a partition's folder only after its own metadata log has the topic.
+void doubt_unknown_topics(const std::map<partition_key, std::vector<replica_folder>>& given,
+                          const log_directory& source, const replayed_metadata& replayed,
+                          const limits& bounds, doubts& unsure) {
+  if (source.is_running || !source.node_id) return;
+  for (const auto& [key, replicas] : given) {
+    for (const replica_folder& replica : replicas) {
+      if (replica.directory->node_id != source.node_id) continue;
+      const std::optional<uuid> id = read_topic_id(*replica.place, bounds);
+      if (!id || replayed.image.topics.contains(*id) || replayed.removed_topics.contains(*id)) {
+        continue;
+      }
+      unsure.add(replica.place->path.string(),
+                 "the metadata log does not know its topic, so the answer may be incomplete");
+    }
+  }
+}
+
 }  // namespace
 
 stored_cluster::stored_cluster(const state_options& options, console& screen)
@@ -37,6 +55,8 @@ stored_cluster::stored_cluster(const state_options& options, console& screen)
                 std::string(replayed_ ? "it is not whole" : "no path holds it") +
                     ", so partitions may be missing from the answer, and deleted topics and "
                     "uncommitted records may be in it");
+  } else if (metadata_logs.size() == 1) {
+    doubt_unknown_topics(given_, *metadata_logs.front().directory, *replayed_, bounds_, doubts_);
   }
 }
 

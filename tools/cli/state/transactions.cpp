@@ -1,4 +1,7 @@
 // `kwire transactions`: the open and the hanging ones, and the state of the coordinators.
+#include <set>
+#include <string>
+
 #include <kwire/state/transaction_replayer.hpp>
 
 #include "state/stored_cluster.hpp"
@@ -16,10 +19,12 @@ class transaction_printer {
   void run() {
     if (options_.lists) cluster_.require("__transaction_state");
     for (const partition_key& key : cluster_.partitions_of("__transaction_state")) {
-      coordinators_.merge(cluster_.replay<transaction_replayer>(key).image());
-      const chosen_partition& chosen = cluster_.choose(key);
-      if (!chosen.is_whole) has_every_coordinator_ = false;
-      if (!chosen.is_whole && !chosen.sources.empty()) has_unsound_coordinator_ = true;
+      transactions_image states = cluster_.replay<transaction_replayer>(key).image();
+      if (!cluster_.choose(key).is_whole) {
+        has_every_coordinator_ = false;
+        for (const auto& [id, state] : states) doubtful_ids_.insert(id);
+      }
+      coordinators_.merge(states);
     }
     const bool has_rows = options_.lists ? print_states() : print_open();
     if (!has_rows && !options_.as_json) screen_.note("there is nothing to show");
@@ -72,14 +77,17 @@ class transaction_printer {
     return open;
   }
 
-  /// A transaction only seems to hang if the log of its end, or of its coordinator, is not whole.
+  /// Nothing if the log of its partition, or of its coordinator, is not whole.
   std::optional<bool> is_hanging(const open_transaction& open) {
-    if (!open.is_hanging) return false;
     const bool knows_coordinator = open.transactional_id
-                                       ? !has_unsound_coordinator_
+                                       ? !doubtful_ids_.contains(*open.transactional_id)
                                        : has_every_coordinator_ && cluster_.metadata() != nullptr;
-    if (!knows_coordinator || !cluster_.choose({open.topic, open.partition}).is_whole) return {};
-    return true;
+    if (!knows_coordinator) return {};
+    // A coordinator may still list a partition whose topic has been deleted.
+    const metadata_image* metadata = cluster_.metadata();
+    const bool is_deleted = metadata != nullptr && metadata->find_topic(open.topic) == nullptr;
+    if (!is_deleted && !cluster_.choose({open.topic, open.partition}).is_whole) return {};
+    return open.is_hanging;
   }
 
   bool print_open() {
@@ -115,7 +123,7 @@ class transaction_printer {
   stored_cluster cluster_;
   transactions_image coordinators_;
   bool has_every_coordinator_ = true;
-  bool has_unsound_coordinator_ = false;
+  std::set<std::string> doubtful_ids_;  // Those from a log that is not whole.
 };
 
 }  // namespace
