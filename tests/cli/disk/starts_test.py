@@ -29,7 +29,8 @@ class Starts(EditTest):
         start = [KAFKA / "broker", "start", cluster, *(f"--set={line}" for line in WRITING)]
         exports = subprocess.check_output(start, text=True)
         try:
-            work = f"{exports}\n'{KAFKA}/java' newest '{HERE}/Workload.java' newest"
+            workload = HERE.parents[1] / "support/broker_directories/Workload.java"
+            work = f"{exports}\n'{KAFKA}/java' newest '{workload}' newest"
             subprocess.run(["sh", "-c", work], check=True)
         finally:
             subprocess.run([KAFKA / "broker", "stop", cluster], check=True)
