@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <kwire/cluster/coordinator_partition.hpp>
+#include <kwire/cluster/detail/internal_topic_names.hpp>
 #include <kwire/cluster/time.hpp>
 #include <kwire/protocol/api_range.hpp>
 #include <kwire/protocol/dispatch.hpp>
@@ -150,7 +151,7 @@ class transaction_coordinator {
     change(request.transactional_id, detail::asker_for(caller, add_offsets_to_txn_response{}),
            [&](detail::change_rules rules) {
              rules.add({request.producer_id, request.producer_epoch},
-                       {{"__consumer_offsets", partition}}, 0);
+                       {{std::string(detail::offsets_topic_name), partition}}, 0);
            });
   }
 
@@ -301,9 +302,9 @@ class transaction_coordinator {
 
   [[nodiscard]] error_code check(std::string_view topic, std::int32_t partition,
                                  bool is_from_broker) const {
-    const bool is_internal = topic == "__consumer_offsets" || topic == "__transaction_state" ||
-                             topic == "__share_group_state";
-    if (is_internal && !is_from_broker) return error_code::topic_authorization_failed;
+    if (detail::is_internal_topic_name(topic) && !is_from_broker) {
+      return error_code::topic_authorization_failed;
+    }
     return context_.partition_exists(topic, partition) ? error_code::none
                                                        : error_code::unknown_topic_or_partition;
   }

@@ -7,11 +7,9 @@
 
 #include <kwire/broker/broker_host.hpp>
 #include <kwire/cluster/coordinator_partition.hpp>
+#include <kwire/cluster/detail/internal_topic_names.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
-
-inline constexpr std::string_view offsets_topic_name = "__consumer_offsets";
-inline constexpr std::string_view transaction_topic_name = "__transaction_state";
 
 constexpr bool is_coordinator_topic(std::string_view name) noexcept {
   return name == offsets_topic_name || name == transaction_topic_name;

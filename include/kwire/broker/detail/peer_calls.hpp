@@ -35,8 +35,8 @@ class peer_calls {
       const auto response = decode_body<response_view>(*parsed);
       return done(response ? &*response : nullptr);
     };
-    const auto patience = is_valid ? context_.settings.request_timeout_ms.count() : 0;
-    const auto timer = context_.timers.schedule(context_.after(patience),
+    const auto timeout_ms = is_valid ? context_.settings.request_timeout_ms.count() : 0;
+    const auto timer = context_.timers.schedule(context_.after(timeout_ms),
                                                 [this, id = call.id] { finish(id, std::nullopt); });
     waiting_[call.id] = {timer, read};
     if (is_valid) (broker == context_.settings.node_id ? local : remote).push_back(std::move(call));

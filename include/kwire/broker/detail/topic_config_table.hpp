@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include <kwire/broker/broker_host.hpp>
+#include <kwire/core/detail/trimmed.hpp>
 #include <kwire/messages/constants.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -78,21 +79,15 @@ inline std::optional<std::int64_t> whole_number_in(std::string_view text) noexce
   return number;
 }
 
-inline std::string_view without_outer_spaces(std::string_view text) noexcept {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
-  return text;
-}
-
 /// As Kafka describes it: a boolean in lower case, and no spaces around a value or a list's items.
 inline std::string usual_spelling(const topic_config_rule& rule, std::string_view value) {
   std::string spelled;
   while (rule.type == config_type::list && value.find(',') != std::string_view::npos) {
     const std::size_t comma = value.find(',');
-    spelled.append(without_outer_spaces(value.substr(0, comma))).push_back(',');
+    spelled.append(trimmed(value.substr(0, comma))).push_back(',');
     value.remove_prefix(comma + 1);
   }
-  spelled += without_outer_spaces(value);
+  spelled += trimmed(value);
   if (rule.type != config_type::boolean) return spelled;
   for (char& letter : spelled) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');

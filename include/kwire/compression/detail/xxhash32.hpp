@@ -33,12 +33,12 @@ constexpr std::uint32_t xxhash32(std::string_view bytes) noexcept {
 
   std::uint32_t hash = prime5;
   if (bytes.size() >= 16) {
-    std::uint32_t lanes[] = {prime1 + prime2, prime2, 0, 0 - prime1};
+    std::uint32_t sums[] = {prime1 + prime2, prime2, 0, 0 - prime1};
     while (bytes.size() >= 16) {
-      for (std::uint32_t& lane : lanes) lane = std::rotl(lane + take_word() * prime2, 13) * prime1;
+      for (std::uint32_t& sum : sums) sum = std::rotl(sum + take_word() * prime2, 13) * prime1;
     }
-    hash = std::rotl(lanes[0], 1) + std::rotl(lanes[1], 7) + std::rotl(lanes[2], 12) +
-           std::rotl(lanes[3], 18);
+    hash = std::rotl(sums[0], 1) + std::rotl(sums[1], 7) + std::rotl(sums[2], 12) +
+           std::rotl(sums[3], 18);
   }
   hash += size;
   while (bytes.size() >= 4) hash = std::rotl(hash + take_word() * prime3, 17) * prime4;

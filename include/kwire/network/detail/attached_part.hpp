@@ -17,9 +17,9 @@
 namespace KWIRE_NAMESPACE::detail {
 
 /// A set of connections, one to each broker. A broker answers a connection's requests one at a
-/// time, so a part whose requests it may hold has a lane to itself.
-using lane_id = std::uint64_t;
-inline constexpr lane_id shared_lane = 0;
+/// time, so a part whose requests it may hold has a set to itself.
+using connection_set_id = std::uint64_t;
+inline constexpr connection_set_id shared_set = 0;
 
 constexpr bool may_be_held(api_key key) noexcept {
   return key == api_key::fetch || key == api_key::share_fetch || key == api_key::join_group ||
@@ -56,7 +56,7 @@ class attached_part {
                                                        time_point now) const = 0;
   [[nodiscard]] virtual time_point next_deadline() const = 0;
 
-  lane_id lane = shared_lane;
+  connection_set_id set = shared_set;
   const void* address = nullptr;  ///< Of the user's part, by which `detach` finds it.
   bool is_detached = false;
 };

@@ -18,7 +18,7 @@
 namespace KWIRE_NAMESPACE::detail {
 
 /// Some servers drop a connection at an ApiVersions request that is too new, and say nothing.
-class api_versions_ladder {
+class api_versions_fallback {
  public:
   [[nodiscard]] std::int16_t version() const noexcept { return version_; }
 
@@ -42,14 +42,14 @@ class api_versions_ladder {
   std::int16_t version_ = newest;
 };
 
-/// The way to one broker in one lane. It outlives its connections.
+/// The way to one broker in one set of connections. It outlives its connections.
 struct broker_link {
-  lane_id lane;
+  connection_set_id set;
   std::int32_t broker;
   std::shared_ptr<broker_connection> open = {};
   retry_timer reconnect = {};
   throttle pause = {};
-  api_versions_ladder ladder = {};
+  api_versions_fallback fallback = {};
   time_point tried_at = at_once;
   time_point ready_since = never;
   bool is_unreachable = false;  ///< The last connection failed before it was ready.
@@ -62,7 +62,7 @@ struct broker_link {
 
 class connection_table {
  public:
-  using link_map = std::map<std::pair<lane_id, std::int32_t>, broker_link>;
+  using link_map = std::map<std::pair<connection_set_id, std::int32_t>, broker_link>;
 
   explicit connection_table(const network_settings& settings)
       : settings_(&settings),
@@ -71,8 +71,8 @@ class connection_table {
   [[nodiscard]] link_map& links() noexcept { return links_; }
   [[nodiscard]] const link_map& links() const noexcept { return links_; }
 
-  broker_link& link_to(lane_id lane, std::int32_t broker) {
-    return links_.try_emplace({lane, broker}, broker_link{lane, broker}).first->second;
+  broker_link& link_to(connection_set_id set, std::int32_t broker) {
+    return links_.try_emplace({set, broker}, broker_link{set, broker}).first->second;
   }
 
   /// Null once the connection is closed.
@@ -85,7 +85,7 @@ class connection_table {
                const std::optional<std::string>& cluster_id, time_point now) {
     const connection_id id{++connections_made_};
     link.open = std::make_shared<broker_connection>(
-        id, *settings_, connection_setup(*settings_, broker, cluster_id), link.ladder.version(),
+        id, *settings_, connection_setup(*settings_, broker, cluster_id), link.fallback.version(),
         now);
     link.tried_at = now;
     by_id_.emplace(id, &link);
@@ -122,7 +122,7 @@ class connection_table {
   /// Call it before `close`.
   void note_failure(broker_link& link, time_point now) {
     if (link.open->current_stage() == broker_connection::stage::negotiating) {
-      link.ladder.on_dropped();
+      link.fallback.on_dropped();
     }
     link.is_unreachable = link.ready_since == never;
     // Being let in is not enough: a broker may drop every connection at its first request.

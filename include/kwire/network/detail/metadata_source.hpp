@@ -32,7 +32,7 @@ class metadata_source {
     time_point last_attempt = at_once;
     bool is_connecting = false;
     for (auto& [key, link] : table.links()) {
-      if (link.lane != shared_lane) break;
+      if (link.set != shared_set) break;
       if (!link.open) continue;
       if (link.ready_since == never) {
         is_connecting = true;
@@ -51,7 +51,7 @@ class metadata_source {
 
     // The bootstrap address may lead to another cluster by now, so it comes last.
     const bool have_all_failed = std::ranges::all_of(known, [&](const broker_info& each) {
-      return table.link_to(shared_lane, each.id).is_unreachable;
+      return table.link_to(shared_set, each.id).is_unreachable;
     });
     time_point oldest_attempt = never;
     pick_among(known, table, now, oldest_attempt, choice);
@@ -77,7 +77,7 @@ class metadata_source {
     for (std::size_t count = 0; count < brokers.size(); ++count) {
       const broker_info& each =
           brokers[static_cast<std::size_t>((first_ + count) % brokers.size())];
-      const broker_link& link = table.link_to(shared_lane, each.id);
+      const broker_link& link = table.link_to(shared_set, each.id);
       if (link.open) continue;
       if (now < link.reconnect.allowed_at()) {
         choice.retry_at = (std::min)(choice.retry_at, link.reconnect.allowed_at());

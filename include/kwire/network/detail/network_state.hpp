@@ -42,9 +42,9 @@ class network_state {
     return counters_;
   }
 
-  /// With `has_own_lane`, nothing else travels on the part's connections.
-  void attach(part_pointer part, bool has_own_lane) {
-    if (has_own_lane) part->lane = ++last_lane_;
+  /// With `has_own_set`, nothing else travels on the part's connections.
+  void attach(part_pointer part, bool has_own_set) {
+    if (has_own_set) part->set = ++last_set_;
     parts_.push_back(std::move(part));
     request_turn();
   }
@@ -186,9 +186,9 @@ class network_state {
 
   void drop_detached_parts() {
     for (const part_pointer& part : parts_) {
-      if (part->is_attached() || part->lane == shared_lane) continue;
+      if (part->is_attached() || part->set == shared_set) continue;
       forget_links([&](broker_link& link) {
-        if (link.lane != part->lane) return false;
+        if (link.set != part->set) return false;
         if (link.open) retire(link);
         return true;
       });
@@ -261,7 +261,7 @@ class network_state {
     if (is_new) {
       link.ready_since = now;
       link.is_unreachable = false;
-      link.ladder.on_answered();
+      link.fallback.on_answered();
       ++counters_[link.broker].connections;
     }
     const std::string address = address_of(link.open->broker());
@@ -274,11 +274,11 @@ class network_state {
     // By index, since a part may give the cache a broker's address meanwhile.
     for (std::size_t index = 0; index < cache_.brokers().size() && part->is_attached(); ++index) {
       const std::int32_t broker = cache_.brokers()[index].id;
-      const auto found = table_.links().find({part->lane, broker});
+      const auto found = table_.links().find({part->set, broker});
       if (found != table_.links().end() && found->second.open) {
         if (found->second.can_send(now)) send(part, found->second, now);
       } else if (part->wants(broker)) {
-        connect(table_.link_to(part->lane, broker), cache_.brokers()[index], now);
+        connect(table_.link_to(part->set, broker), cache_.brokers()[index], now);
       }
     }
   }
@@ -315,7 +315,7 @@ class network_state {
     const metadata_choice choice = source_->choose(table_, cache_.brokers(), now);
     wake_by(choice.retry_at);
     if (choice.connect_to != nullptr) {
-      connect(table_.link_to(shared_lane, choice.connect_to->id), *choice.connect_to, now);
+      connect(table_.link_to(shared_set, choice.connect_to->id), *choice.connect_to, now);
     } else if (choice.ask != nullptr && send(cache_part_, *choice.ask, now) > 0) {
       awaits_connection_ = false;
     } else if (choice.ask != nullptr && choice.ask->open) {
@@ -346,7 +346,7 @@ class network_state {
 
   void tell_parts(const broker_link& link, const client_error& reason, time_point now) {
     request_turn();
-    if (link.lane == shared_lane) {
+    if (link.set == shared_set) {
       cache_.on_disconnect(link.broker, now, reason);
     } else {
       cache_.request_refresh();
@@ -354,8 +354,8 @@ class network_state {
     // Without metadata no part wants a broker, so none would ever learn why it is not let in.
     const bool concerns_all = link.broker < 0 && is_refusal(reason);
     for_each_part([&](const part_pointer& part) {
-      const bool is_its_lane = link.broker >= 0 && part->lane == link.lane;
-      if (is_its_lane || concerns_all) part->on_disconnect(link.broker, now, reason);
+      const bool is_its_set = link.broker >= 0 && part->set == link.set;
+      if (is_its_set || concerns_all) part->on_disconnect(link.broker, now, reason);
     });
   }
 
@@ -367,7 +367,7 @@ class network_state {
   std::optional<client_error> fatal_error_;
   std::vector<part_pointer> parts_;
   std::map<std::int32_t, broker_counters> counters_;
-  lane_id last_lane_ = shared_lane;
+  connection_set_id last_set_ = shared_set;
 
   std::uint64_t revision_ = 0;
   time_point turn_at_ = never;

@@ -16,7 +16,7 @@
 #include <kwire/messages/find_coordinator.hpp>
 #include <kwire/network/detail/leader_table.hpp>
 #include <kwire/network/detail/network_state.hpp>
-#include <kwire/network/detail/request_lane.hpp>
+#include <kwire/network/detail/request_queue.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
 
@@ -31,7 +31,7 @@ class composite_call : public routed_call {
   virtual void start(request_router& router) = 0;
 };
 
-/// It is attached only to be told the time. Its lanes carry the requests.
+/// It is attached only to be told the time. Its queues carry the requests.
 class request_router final : public attached_part, public call_owner {
  public:
   explicit request_router(network_state& network)
@@ -184,7 +184,7 @@ class request_router final : public attached_part, public call_owner {
 
   void follow_metadata() {
     const auto is_listed = [&](std::int32_t id) { return cache_->find_broker(id) != nullptr; };
-    for (const auto& each : lanes_) each->drop_unlisted(is_listed, now_);
+    for (const auto& each : queues_) each->drop_unlisted(is_listed, now_);
     for (const request_id id : std::exchange(awaiting_brokers_, {})) due_.emplace(at_once, id);
   }
 
@@ -213,27 +213,27 @@ class request_router final : public attached_part, public call_owner {
   }
 
   void send_to(std::int32_t broker, const single_call_pointer& call) {
-    if (cache_->find_broker(broker) != nullptr) return lane_for(call->key).add(broker, call);
+    if (cache_->find_broker(broker) != nullptr) return queue_for(call->key).add(broker, call);
     const std::string missing = broker < 0 ? "broker for it" : broker_name(broker);
     call->last_failure = {error_code::leader_not_available, "the cluster lists no " + missing,
                           local_error::no_metadata};
     retry(*call, now_);
   }
 
-  /// The first lane is for all that a broker answers at once. Each other carries one request.
-  request_lane& lane_for(api_key key) {
-    if (lanes_.empty()) add_lane();
-    if (!may_be_held(key)) return *lanes_.front();
+  /// The first queue is for all that a broker answers at once. Each other carries one request.
+  request_queue& queue_for(api_key key) {
+    if (queues_.empty()) add_queue();
+    if (!may_be_held(key)) return *queues_.front();
     const auto is_idle = [](const auto& each) { return each->is_idle(); };
-    const auto idle = std::find_if(lanes_.begin() + 1, lanes_.end(), is_idle);
-    return idle != lanes_.end() ? **idle : add_lane();
+    const auto idle = std::find_if(queues_.begin() + 1, queues_.end(), is_idle);
+    return idle != queues_.end() ? **idle : add_queue();
   }
 
-  request_lane& add_lane() {
-    lanes_.push_back(
-        std::make_shared<request_lane>(*this, network_->settings().request_timeout_ms));
-    network_->attach(lanes_.back(), true);
-    return *lanes_.back();
+  request_queue& add_queue() {
+    queues_.push_back(
+        std::make_shared<request_queue>(*this, network_->settings().request_timeout_ms));
+    network_->attach(queues_.back(), true);
+    return *queues_.back();
   }
 
   void ask_for_metadata(request_id parent, metadata_request asked,
@@ -313,7 +313,7 @@ class request_router final : public attached_part, public call_owner {
   timetable expiries_;
   std::set<request_id> awaiting_brokers_;
   std::map<std::pair<kind, std::string>, std::int32_t> coordinators_;
-  std::vector<std::shared_ptr<request_lane>> lanes_;
+  std::vector<std::shared_ptr<request_queue>> queues_;
   std::uint64_t calls_made_ = 0;
   std::uint64_t revision_ = 0;
   time_point now_ = at_once;

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include <kwire/core/detail/trimmed.hpp>
 #include <kwire/group/detail/coordinator/context.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -23,10 +24,7 @@ class group_filter {
 
  private:
   static std::string plain_word(std::string_view text) {
-    const auto is_space = [](char letter) { return static_cast<unsigned char>(letter) <= ' '; };
-    while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-    while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-    std::string word(text);
+    std::string word(trimmed(text));
     for (char& letter : word) {
       if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
     }

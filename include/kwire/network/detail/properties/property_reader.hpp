@@ -14,18 +14,11 @@
 #include <vector>
 
 #include <kwire/cluster/client_error.hpp>
+#include <kwire/core/detail/trimmed.hpp>
 #include <kwire/network/detail/properties/property_list.hpp>
 #include <kwire/network/detail/sasl_secrets.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
-
-inline constexpr std::string_view white_space = " \t\r\n\f\v";
-
-/// Kafka trims every value.
-constexpr std::string_view trimmed(std::string_view value) noexcept {
-  value = value.substr(0, value.find_last_not_of(white_space) + 1);
-  return value.substr((std::min)(value.find_first_not_of(white_space), value.size()));
-}
 
 /// The entries of a list with commas, less the empty ones.
 inline std::vector<std::string_view> entries_of(std::string_view list) {

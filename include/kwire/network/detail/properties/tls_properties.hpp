@@ -16,6 +16,7 @@ namespace KWIRE_NAMESPACE::detail {
 /// One line of at most 64 digits after another.
 inline std::string rewrap_base64(std::string_view body) {
   constexpr std::size_t line_size = 64;
+  static constexpr std::string_view white_space = " \t\r\n\f\v";
   std::string digits(body);
   std::erase_if(digits, [](char each) { return white_space.find(each) != std::string_view::npos; });
   std::string lines;

@@ -1,4 +1,4 @@
-// The routed requests that wait for one lane's connections, or are in flight on them.
+// The routed requests that wait for one set of connections, or are in flight on it.
 #pragma once
 
 #include <algorithm>
@@ -18,7 +18,7 @@ namespace KWIRE_NAMESPACE::detail {
 using call_pointer = std::shared_ptr<routed_call>;
 using single_call_pointer = std::shared_ptr<single_call>;
 
-/// What a lane needs of the router.
+/// What a queue needs of the router.
 class call_owner {
  public:
   virtual void succeed(single_call& call) = 0;
@@ -29,9 +29,9 @@ class call_owner {
   ~call_owner() = default;
 };
 
-class request_lane final : public attached_part {
+class request_queue final : public attached_part {
  public:
-  request_lane(call_owner& owner, std::chrono::milliseconds request_timeout) noexcept
+  request_queue(call_owner& owner, std::chrono::milliseconds request_timeout) noexcept
       : owner_(&owner), request_timeout_(request_timeout) {}
 
   void add(std::int32_t broker, single_call_pointer call) {
