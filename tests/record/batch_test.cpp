@@ -29,6 +29,10 @@ static_assert(!std::is_constructible_v<record_reader, std::string>);
 static_assert(std::is_convertible_v<std::vector<record_header_view>&, record_header_range>);
 static_assert(std::is_convertible_v<std::span<record_header_view>, record_header_range>);
 static_assert(!std::is_convertible_v<std::vector<record_header_view>, record_header_range>);
+static_assert(
+    std::is_convertible_v<std::initializer_list<record_header_view>&, record_header_range>);
+static_assert(
+    !std::is_convertible_v<std::initializer_list<record_header_view>, record_header_range>);
 static_assert(std::is_convertible_v<all_codecs&, codec_ref>);
 static_assert(!std::is_convertible_v<all_codecs, codec_ref>);
 static_assert(std::movable<record_reader> && !std::is_copy_constructible_v<record_reader>);

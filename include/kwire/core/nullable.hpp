@@ -72,10 +72,12 @@ class nullable {
     requires std::is_convertible_v<U, T>
   constexpr nullable(U&& value) noexcept : value_(std::forward<U>(value)), present_(true) {}
 
-  /// The temporary would be gone before the view is used. Give it a name first.
+  /// The temporary would be gone before the view is used. Give it a name first. Inside a call that
+  /// copies the bytes, such as `send`, `std::string_view(temporary)` is safe too.
   template <detail::plain_value U>
     requires(!std::is_convertible_v<U, T> && std::is_convertible_v<U&, T>)
-  nullable(U&& temporary_that_would_dangle) = delete;
+  nullable(U&& temporary_that_would_dangle) =  // Name it. In send(), wrap it in std::string_view.
+      delete;
 
   /// Null if `other` is. Otherwise it borrows from what `other` holds.
   template <class Optional>

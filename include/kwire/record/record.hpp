@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <string_view>
 #include <type_traits>
 
@@ -44,6 +45,10 @@ class record_header_range {
     requires(std::is_same_v<detail::element_of<Range>, record_header_view> &&
              !detail::outlives_call<Range>)
   record_header_range(Range&& temporary_that_would_dangle) = delete;
+
+  /// A list in braces is such a temporary too.
+  record_header_range(  // Name the list: const kwire::record_header_view headers[] = {{"k", "v"}};
+      std::initializer_list<record_header_view>&& temporary_that_would_dangle) = delete;
 
   [[nodiscard]] constexpr std::size_t size() const noexcept { return size_; }
   [[nodiscard]] constexpr bool empty() const noexcept { return size_ == 0; }
