@@ -78,6 +78,10 @@ class Kwire(ConanFile):  # type: ignore[misc]
 
         for component, requires in needs.items():
             self.cpp_info.components[component].requires = requires
+        if "asio" in needs and "clang" in str(self.settings.compiler):
+            # Asio before 1.23 does not see that Clang has coroutines.
+            coroutines = ["ASIO_HAS_CO_AWAIT=1", "ASIO_HAS_STD_COROUTINE=1"]
+            self.cpp_info.components["asio"].defines = coroutines
         for part in (self.cpp_info, *self.cpp_info.components.values()):
             part.bindirs = []
             part.libdirs = []
