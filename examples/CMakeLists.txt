@@ -25,11 +25,12 @@ if(UNIX)
   target_link_libraries(kwire-produce-and-fetch PRIVATE kwire_program)
 endif()
 
+# From headers alone, as the README has it.
 add_executable(kwire-hello hello.cpp)
 target_link_libraries(kwire-hello PRIVATE kwire_program kwire::asio)
 
 add_executable(kwire-pipeline pipeline/main.cpp)
-target_link_libraries(kwire-pipeline PRIVATE kwire_program kwire::asio)
+target_link_libraries(kwire-pipeline PRIVATE kwire_compiled_asio)
 
 add_executable(kwire-custom-codec custom_codec.cpp)
 target_link_libraries(kwire-custom-codec PRIVATE kwire_program kwire::snappy)

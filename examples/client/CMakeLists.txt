@@ -1,3 +1,3 @@
 add_executable(kwire-client main.cpp consume.cpp json_record.cpp produce.cpp)
 target_link_libraries(kwire-client PRIVATE
-  kwire_network_program kwire::asio kwire::codecs kwire::json)
+  kwire_network_program kwire_compiled_asio kwire::codecs kwire::json)

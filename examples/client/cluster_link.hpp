@@ -14,6 +14,7 @@
 #include <asio/steady_timer.hpp>
 
 #include <kwire/asio/client.hpp>
+#include <kwire/network/network_client.hpp>
 
 namespace client {
 

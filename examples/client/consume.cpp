@@ -6,8 +6,10 @@
 #include <string>
 
 #include <asio/signal_set.hpp>
+#include <asio/steady_timer.hpp>
 
 #include <kwire/compression/all_codecs.hpp>
+#include <kwire/consumer/consumer.hpp>
 
 #include "cluster_link.hpp"
 #include "commands.hpp"

@@ -1,7 +1,8 @@
 add_executable(asio_test
   alone_test.cpp broker_test.cpp cluster_test.cpp security_test.cpp tls_test.cpp
-  transactions_test.cpp)
-target_link_libraries(asio_test PRIVATE kwire_test_main kwire::asio kwire::gzip)
+  transactions_test.cpp ../support/allocations.cpp)
+target_link_libraries(asio_test PRIVATE kwire_test_main kwire_compiled_asio kwire::gzip)
+set_source_files_properties(../support/allocations.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 set(program $<TARGET_FILE:asio_test>)

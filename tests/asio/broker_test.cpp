@@ -1,8 +1,12 @@
 // Producing, consuming and requests against a real broker whose topics get four partitions.
 #include <kwire/compression/gzip.hpp>
+#include <kwire/group/member.hpp>
 #include <kwire/messages/create_topics.hpp>
+#include <kwire/messages/delete_topics.hpp>
+#include <kwire/producer/producer.hpp>
 
 #include "asio/numbered_stream.hpp"
+#include "support/allocations.hpp"
 
 namespace kwire::test {
 namespace {
@@ -31,6 +35,20 @@ struct plain_loop : test_loop {
     asio_client client(executor, settings_for("KAFKA_BOOTSTRAP", group));
     ok(client.assign({{{group, 0}}}));
     return offsets_of(ok(consume(client, 1))).at(0);
+  }
+
+  /// Deletes a topic and creates it again, with one partition.
+  void replace(const std::string& topic) {
+    asio_client admin(executor, settings);
+    const kept<delete_topics_response> deleted;
+    const delete_topics_request deletion{.topics = {{.name = topic}}, .timeout_ms = 60'000};
+    admin.request(to_controller, deletion, deleted);
+    REQUIRE_FALSE(first_error(ok(await(deleted))));
+    const kept<create_topics_response> created;
+    const create_topics_request creation{
+        .topics = {{.name = topic, .num_partitions = 1, .replication_factor = 1}}};
+    admin.request(to_controller, creation, created);
+    REQUIRE_FALSE(first_error(ok(await(created))));
   }
 
   client_settings settings = settings_for("KAFKA_BOOTSTRAP");
@@ -178,6 +196,52 @@ TEST_CASE_FIXTURE(plain_loop, "seeking and pausing drop what has been fetched ah
   REQUIRE(client.seek_to_time(name, earliest_timestamp));
   CHECK(offsets_of(ok(consume(client, 1))) == offsets{0});
   CHECK_FALSE(client.seek({{"steered", 1}, 0}));
+}
+
+TEST_CASE_FIXTURE(plain_loop, "no offset of a deleted topic is carried into its successor") {
+  fill("reborn", 10);
+  asio_client client(executor, settings);
+  const topic_partition name{"reborn", 0};
+  ok(client.subscribe({"reborn"}));
+  CHECK(ok(consume(client, 1)).size() == 1);  // The other nine wait in the client.
+  CHECK(client.assignment().size() == 4);
+
+  replace("reborn");
+  fill("reborn", 20);
+  run_until([&] { return client.consumer().position(name) == 20; });
+  CHECK(client.assignment() == std::vector{name});
+  CHECK(client.positions().at(0).offset == 0);
+  REQUIRE(client.pause(name));  // It seeks back to the first record that waits.
+  REQUIRE(client.resume(name));
+  CHECK(offsets_of(ok(consume(client, 1))) == offsets{0});
+}
+
+TEST_CASE_FIXTURE(plain_loop, "short holds of the fetching do not hide a partition's timeout") {
+  fill("backlog", 20'000);
+  settings.consumer.max_partition_fetch_bytes = 1;  // Any record that waits holds the fetching.
+  settings.consumer.default_api_timeout_ms = 1s;
+  asio_client client(executor, settings);
+  ok(client.assign({{{"backlog", 0}}, {{"backlog", 9}}}));
+  auto records = consume(client);
+  for (; records; records = consume(client)) client.seek({{"backlog", 0}, 0});
+  CHECK(records.error().code() == error_code::request_timed_out);
+}
+
+TEST_CASE_FIXTURE(plain_loop, "try_send allocates nothing for a record") {
+  asio_client client(executor, settings);
+  const producer_record record{.topic = "lean", .partition = 0, .value = "v"};
+  ok(produce(client, record));
+  const auto allocations_for = [&](int count) {
+    const std::size_t before = allocation_count();
+    int taken = 0;
+    for (int left = count; left > 0; --left) taken += client.try_send(record) ? 1 : 0;
+    const std::size_t made = allocation_count() - before;
+    CHECK(taken == count);
+    ok(flush(client));
+    return made;
+  };
+  allocations_for(1000);              // Its tables grow to this many records.
+  CHECK(allocations_for(1000) < 30);  // A batch may allocate, and so may the turn that it asks for.
 }
 
 TEST_CASE_FIXTURE(plain_loop, "a consumer that is not asked stops fetching") {

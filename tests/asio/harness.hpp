@@ -11,8 +11,13 @@
 #include <asio/bind_cancellation_slot.hpp>
 #include <asio/co_spawn.hpp>
 #include <asio/io_context.hpp>
+#include <asio/ip/tcp.hpp>
+#include <asio/post.hpp>
 
 #include <kwire/asio/client.hpp>
+#include <kwire/cluster/first_error.hpp>
+#include <kwire/consumer/consumer.hpp>
+#include <kwire/network/network_client.hpp>
 
 #include "support/check.hpp"
 

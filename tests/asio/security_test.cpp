@@ -4,6 +4,8 @@
 #include <fstream>
 
 #include <kwire/network/sasl_oauthbearer.hpp>
+#include <kwire/network/sasl_plain.hpp>
+#include <kwire/sasl/scram.hpp>
 
 #include "asio/numbered_stream.hpp"
 

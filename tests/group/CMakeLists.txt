@@ -12,7 +12,7 @@ set_tests_properties(group_assignors_java PROPERTIES
 
 add_executable(group_live_test live/attached_test.cpp live/broker_test.cpp)
 target_include_directories(group_live_test PRIVATE ${PROJECT_SOURCE_DIR}/examples)
-target_link_libraries(group_live_test PRIVATE kwire_test_main kwire::gzip kwire::asio)
+target_link_libraries(group_live_test PRIVATE kwire_test_main kwire::gzip kwire_compiled_asio)
 kwire_build_only_for_full(group_live_test)
 
 set(broker ${PROJECT_SOURCE_DIR}/tools/kafka/broker run

@@ -28,3 +28,11 @@ add_library(kwire_compiled_broker STATIC EXCLUDE_FROM_ALL
   ${PROJECT_SOURCE_DIR}/tools/compiled_once/broker.cpp)
 target_link_libraries(kwire_compiled_broker PUBLIC kwire_program)
 target_compile_definitions(kwire_compiled_broker PUBLIC KWIRE_COMPILED_ONCE)
+
+# Link this in place of kwire::asio.
+if(TARGET kwire::asio)
+  add_library(kwire_compiled_asio STATIC EXCLUDE_FROM_ALL
+    ${PROJECT_SOURCE_DIR}/tools/compiled_once/asio.cpp)
+  target_link_libraries(kwire_compiled_asio PUBLIC kwire_program kwire::asio)
+  target_compile_definitions(kwire_compiled_asio PUBLIC KWIRE_COMPILED_ONCE)
+endif()

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -15,9 +14,16 @@
 #include <kwire/asio/consumed_records.hpp>
 #include <kwire/asio/detail/initiation.hpp>
 #include <kwire/asio/stored_record.hpp>
-#include <kwire/cluster/first_error.hpp>
+#include <kwire/cluster/offset_lookup.hpp>
+#include <kwire/messages/api_traits.hpp>
 #include <kwire/producer/transaction_error.hpp>
+#include <kwire/sasl/detail/client_properties_fwd.hpp>
+
+#ifndef KWIRE_COMPILED_ONCE
+#include <kwire/asio/detail/client_calls_impl.hpp>
+#include <kwire/cluster/first_error.hpp>
 #include <kwire/sasl/client_properties.hpp>
+#endif
 
 namespace KWIRE_NAMESPACE {
 
@@ -39,10 +45,7 @@ class asio_client {
   /// `codecs`, reads the files of `settings.tls`, and draws each `seed` that is 0. Settings that
   /// cannot work show in `fatal_error`, and fail the calls.
   asio_client(const executor_type& executor, const client_settings& settings, codec_ref codecs = {})
-      : core_(
-            std::make_shared<detail::client_core>(executor, detail::with_seeds(settings), codecs)) {
-    core_->start();
-  }
+      : calls_(executor, settings, codecs) {}
 
   /// Calls that are under way go on. `other` may only be destroyed or assigned to.
   asio_client(asio_client&& other) noexcept = default;
@@ -50,90 +53,75 @@ class asio_client {
   /// Ends this client as its destructor would. `other` may only be destroyed or assigned to.
   asio_client& operator=(asio_client&& other) noexcept {
     asio_client taken(std::move(other));
-    core_.swap(taken.core_);
+    std::swap(calls_, taken.calls_);
     return *this;
   }
 
   /// Fails the calls that are under way, with `local_error::cancelled`. It sends and commits
   /// nothing more, so `close` first. The executor's context must still exist.
-  ~asio_client() {
-    if (!core_) return;
-    const auto held = core_->lock();
-    core_->stop(detail::cancellation("the client was destroyed"));
-  }
+  ~asio_client() { calls_.stop(); }
 
   /// The executor that it was made with.
-  [[nodiscard]] executor_type get_executor() const noexcept { return core_->executor(); }
+  [[nodiscard]] executor_type get_executor() const noexcept { return calls_.executor(); }
 
   /// Stores a record, and gives a `stored_record`. It waits up to `max_block_ms` for the topic's
   /// metadata and for room, in the order of the calls. A `timestamp` of -1 becomes the present
   /// time. The bytes are copied when the operation starts: in this call, or at its `co_await`.
   template <detail::token_for<stored_record> Token = detail::default_token>
   auto produce(const producer_record& record, Token&& token = {}) {
-    return detail::initiate_work<stored_record>(
-        core_, std::forward<Token>(token), [record](core& client, operation_id id) {
-          client.producing().send(id, record, detail::producing_half::ends_when::stored);
-        });
+    auto start = [record](const calls& client, operation_id id) { client.produce(id, record); };
+    return detail::initiate<stored_record>(calls_, std::forward<Token>(token), start);
   }
 
   /// Copies a record into the producer's buffer, if that takes no waiting, and allocates nothing
   /// for it. Its result goes to the result handler, and a failure to `flush` too. If this returns
   /// false, give the record to `send`, which waits or says what is wrong.
-  [[nodiscard]] bool try_send(const producer_record& record) {
-    const auto held = core_->lock();
-    core_->wake();
-    return core_->takes_work() && core_->producing().try_send(record);
-  }
+  [[nodiscard]] bool try_send(const producer_record& record) { return calls_.try_send(record); }
 
   /// Waits as `produce` does, but succeeds as soon as the record is in the producer's buffer. Its
   /// result then goes to the result handler, and a failure to `flush` too.
   template <detail::token_for<void> Token = detail::default_token>
   auto send(const producer_record& record, Token&& token = {}) {
-    return detail::initiate_work<void>(
-        core_, std::forward<Token>(token), [record](core& client, operation_id id) {
-          client.producing().send(id, record, detail::producing_half::ends_when::accepted);
-        });
+    auto start = [record](const calls& client, operation_id id) { client.send(id, record); };
+    return detail::initiate<void>(calls_, std::forward<Token>(token), start);
   }
 
   /// `handler` is called on the executor with the result of each record that `try_send` or `send`
   /// has taken, in order for each partition. It may call the client.
   void set_result_handler(std::function<void(const record_result&)> handler) {
-    const auto held = core_->lock();
-    core_->producing().set_result_handler(std::move(handler));
+    calls_.set_result_handler(std::move(handler));
   }
 
   /// Ends the linger, and waits until each record given so far has its result. It fails if one from
   /// `try_send` or `send` has failed since the last flush, with the first such error.
   template <detail::token_for<void> Token = detail::default_token>
   auto flush(Token&& token = {}) {
-    return detail::initiate_work<void>(core_, std::forward<Token>(token),
-                                       [](core& client, operation_id id) { client.flush(id); });
+    return detail::initiate<void>(calls_, std::forward<Token>(token), &calls::flush);
   }
 
   /// Reads these topics, in place of any before: a share of them with a `group_id`, and every
   /// partition without one. It fails for a bad name, and while partitions are assigned by hand.
   result<void, client_error> subscribe(std::vector<std::string> topics) {
-    return change([&](auto& reading) { return reading.subscribe(std::move(topics)); });
+    return calls_.subscribe(std::move(topics));
   }
 
   /// Joins the group for every topic that matches, now or later, in place of any subscription. It
   /// fails without a `group_id`, and if `pattern` lacks what the group's protocol needs.
   result<void, client_error> subscribe_pattern(topic_pattern pattern) {
-    return change([&](auto& reading) { return reading.subscribe_pattern(std::move(pattern)); });
+    return calls_.subscribe_pattern(std::move(pattern));
   }
 
   /// Reads exactly these partitions, without joining a group. A new one that has no offset starts
   /// at the group's committed offset, or else where `auto_offset_reset` says. It fails for a bad
   /// name, and while there is a subscription.
   result<void, client_error> assign(const std::vector<partition_offset>& starts) {
-    return change([&](auto& reading) { return reading.assign(starts); });
+    return calls_.assign(starts);
   }
 
   /// Tells `listener` of the group's rebalances, on the executor. It may call the client, and need
   /// not steer the consumer. Its `positions`, if set, says what an automatic commit stores.
   void set_rebalance_listener(rebalance_listener listener) {
-    const auto held = core_->lock();
-    core_->consuming().set_listener(std::move(listener));
+    calls_.set_rebalance_listener(std::move(listener));
   }
 
   /// Waits for records, and gives from one to `max_records` as `consumed_records`. Calling it says
@@ -143,34 +131,28 @@ class asio_client {
   /// `fatal_error`.
   template <detail::token_for<consumed_records> Token = detail::default_token>
   auto consume(std::size_t max_records, Token&& token = {}) {
-    return detail::initiate_work<consumed_records>(core_, std::forward<Token>(token),
-                                                   [max_records](core& client, operation_id id) {
-                                                     client.consuming().consume(id, max_records);
-                                                   });
+    return start_consume(max_records, never, std::forward<Token>(token));
   }
 
   /// Waits for records, and gives all that have been fetched. It is otherwise like the `consume`
   /// that takes a count.
   template <detail::token_for<consumed_records> Token = detail::default_token>
   auto consume(Token&& token = {}) {
-    return consume(SIZE_MAX, std::forward<Token>(token));
+    return start_consume(SIZE_MAX, never, std::forward<Token>(token));
   }
 
   /// Waits for records, and gives all that have been fetched; at `deadline` it gives none. It is
   /// otherwise like `consume`.
   template <detail::token_for<consumed_records> Token = detail::default_token>
   auto consume_until(time_point deadline, Token&& token = {}) {
-    return detail::initiate_work<consumed_records>(
-        core_, std::forward<Token>(token), [deadline](core& client, operation_id id) {
-          client.consuming().consume(id, SIZE_MAX, deadline);
-        });
+    return start_consume(SIZE_MAX, deadline, std::forward<Token>(token));
   }
 
   /// With `enable_mark_done`, says that a record is dealt with. Records may be marked in any order.
   /// No commit passes one that is not, and a revocation waits for it. False, which is harmless, if
   /// the record is not in flight, as when its partition has been lost.
   bool mark_done(const topic_partition& name, std::int64_t offset) {
-    return steer([&](auto& reading) { return reading.reader().mark_done(name, offset); });
+    return calls_.mark_done(name, offset);
   }
 
   /// Marks a record that `consume` has given, like the `mark_done` that takes an offset.
@@ -199,9 +181,9 @@ class asio_client {
   /// `consume` has given since the last one, and those partitions are not revoked before it ends.
   template <detail::token_for<detail::transaction_step> Token = detail::default_token>
   auto begin_transaction(Token&& token = {}) {
-    return detail::initiate_step<detail::transaction_step>(
-        core_, std::forward<Token>(token),
-        [](auto& client, operation_id id) { client.transactions().begin(id, client.network()); });
+    // Not a pointer to the member, which would be compiled whether or not this is called.
+    const auto start = [](const auto& client, operation_id id) { client.begin_transaction(id); };
+    return detail::initiate<detail::transaction_step>(calls_, std::forward<Token>(token), start);
   }
 
   /// Puts offsets of any group into the open transaction, each that of the next record to read.
@@ -209,19 +191,12 @@ class asio_client {
   /// `transactional_producer::send_offsets` does.
   result<void, transaction_error> send_offsets(const std::vector<partition_offset>& offsets,
                                                const kwire::group_metadata& group) {
-    const auto held = core_->lock();
-    if (auto allowed = core_->check_transactions(); !allowed) return allowed;
-    core_->wake();
-    return core_->transactions().send_offsets(offsets, group);
+    return calls_.send_offsets(offsets, group);
   }
 
   /// A copy of what `send_offsets` has to name for this client's group. It has no `group_id` if the
   /// client has none.
-  [[nodiscard]] kwire::group_metadata group_metadata() const {
-    const auto held = core_->lock();
-    const consumer_group_member* own = core_->consuming().member();
-    return own != nullptr ? own->group_metadata() : kwire::group_metadata();
-  }
+  [[nodiscard]] kwire::group_metadata group_metadata() const { return calls_.group_metadata(); }
 
   /// Commits the transaction, with the `positions` if commits are automatic; or gives a
   /// `transaction_error`. It is abortable if a record has failed, or a consumed partition is lost.
@@ -229,74 +204,66 @@ class asio_client {
   /// and the next call gives its outcome.
   template <detail::token_for<detail::commit_step> Token = detail::default_token>
   auto commit_transaction(Token&& token = {}) {
-    return detail::initiate_step<detail::commit_step>(
-        core_, std::forward<Token>(token),
-        [](core& client, operation_id id) { client.transactions().commit(id); });
+    return detail::initiate<detail::commit_step>(calls_, std::forward<Token>(token),
+                                                 &calls::commit_transaction);
   }
 
   /// Aborts the transaction, or gives a `transaction_error`. If commits are automatic, `consume`
   /// then gives again what it has given since the last commit.
   template <detail::token_for<detail::transaction_step> Token = detail::default_token>
   auto abort_transaction(Token&& token = {}) {
-    return detail::initiate_step<detail::transaction_step>(
-        core_, std::forward<Token>(token),
-        [](core& client, operation_id id) { client.transactions().abort(id); });
+    return detail::initiate<detail::transaction_step>(calls_, std::forward<Token>(token),
+                                                      &calls::abort_transaction);
   }
 
   /// The partitions that are being read, in order.
-  [[nodiscard]] std::vector<topic_partition> assignment() const {
-    const auto held = core_->lock();
-    const auto& names = core_->consuming().assignment();
-    return {names.begin(), names.end()};
-  }
+  [[nodiscard]] std::vector<topic_partition> assignment() const { return calls_.assignment(); }
 
   /// For each partition whose place is known, the offset of the next record that `consume` gives;
   /// with `enable_mark_done`, of the first that is not done.
-  [[nodiscard]] std::vector<partition_offset> positions() const {
-    const auto held = core_->lock();
-    return core_->consuming().positions();
-  }
+  [[nodiscard]] std::vector<partition_offset> positions() const { return calls_.positions(); }
 
   /// How many offsets lie between a partition's next record to be given and its end, as of the last
   /// fetch. Nothing if that is not known.
   [[nodiscard]] std::optional<std::int64_t> lag(const topic_partition& name) const {
-    const auto held = core_->lock();
-    return core_->consuming().lag(name);
+    return calls_.lag(name);
   }
 
   /// Makes `consume` go on from this offset. False if the partition is not being read.
-  bool seek(const partition_offset& place) {
-    return steer([&](auto& reading) { return reading.seek(place); });
-  }
+  bool seek(const partition_offset& place) { return calls_.seek(place); }
 
   /// Makes `consume` go on from the first record at or after a time, in milliseconds since 1970,
   /// or from `earliest_timestamp` or `latest_timestamp`. False if the partition is not being read.
   bool seek_to_time(const topic_partition& name, std::int64_t timestamp) {
-    return steer([&](auto& reading) { return reading.seek_to_time(name, timestamp); });
+    return calls_.seek_to_time(name, timestamp);
   }
 
   /// Gives no more of a partition's records until `resume`. False if it is not being read.
-  bool pause(const topic_partition& name) {
-    return steer([&](auto& reading) { return reading.pause(name); });
-  }
+  bool pause(const topic_partition& name) { return calls_.pause(name); }
 
   /// Goes on after `pause`, or after an error has stopped a partition. False if it is not being
   /// read.
-  bool resume(const topic_partition& name) {
-    return steer([&](auto& reading) { return reading.reader().resume(name); });
-  }
+  bool resume(const topic_partition& name) { return calls_.resume(name); }
 
   /// Sends any request to a `request_target` or `to_leaders`, and gives its response, which may
   /// still hold error codes: see `first_error`. It is retried as by `network_client::request`.
+  /// Under `KWIRE_COMPILED_ONCE`, include `<kwire/network/network_client.hpp>` to call it.
   template <class Target, request_message Request,
             detail::token_for<response_to<Request>> Token = detail::default_token>
   auto request(Target target, Request message, const request_options& options, Token&& token = {}) {
+    using answer = result<response_to<Request>, client_error>;
     auto start = [target = std::move(target), message = std::move(message), options](
-                     core& client, operation_id id) mutable {
-      client.request(id, std::move(target), std::move(message), options);
+                     const auto& client, operation_id id) mutable {
+      if (!client.admits(id)) return;
+      detail::operation_table& operations = client.operations();
+      const auto on_done = [&operations, id](answer given) {
+        operations.finish(id, std::move(given));
+      };
+      operations.set_request(
+          id, client.network().request(std::move(target), std::move(message), on_done, options));
     };
-    return detail::initiate_work<response_to<Request>>(core_, std::forward<Token>(token),
-                                                       std::move(start));
+    return detail::initiate<response_to<Request>>(calls_, std::forward<Token>(token),
+                                                  std::move(start));
   }
 
   /// Sends any request with the default `request_options`, and gives its response.
@@ -313,73 +280,52 @@ class asio_client {
   /// fail with `local_error::cancelled`. Cancelling it closes the client at once.
   template <detail::token_for<void> Token = detail::default_token>
   auto close(Token&& token = {}) {
-    return detail::initiate<void>(core_, std::forward<Token>(token),
-                                  [](core& client, operation_id id) { client.close(id); });
+    return detail::initiate<void>(calls_, std::forward<Token>(token), &calls::close);
   }
 
   /// Why the client, its producer or its group member can do no more, if so.
-  [[nodiscard]] std::optional<client_error> fatal_error() const {
-    const auto held = core_->lock();
-    return core_->fatal_error();
-  }
+  [[nodiscard]] std::optional<client_error> fatal_error() const { return calls_.fatal_error(); }
 
   /// For the metadata and the counters, and to attach a part of your own; `wake` after a change.
   /// It lives as long as this client. Use it on the executor, while no other thread makes calls.
-  [[nodiscard]] network_client& network() const noexcept { return core_->network(); }
+  [[nodiscard]] network_client& network() const noexcept { return calls_.network(); }
 
   /// The producer, to look at; with a `transactional_id` it is idle. It may be used where and while
   /// `network()` may.
-  [[nodiscard]] const kwire::producer& producer() const noexcept {
-    return core_->producing().part();
-  }
+  [[nodiscard]] const kwire::producer& producer() const noexcept { return calls_.producer(); }
 
   /// The consumer, whose positions are ahead of `positions()` by what it has fetched. It may be
   /// used where and while `network()` may.
-  [[nodiscard]] const kwire::consumer& consumer() const noexcept {
-    return core_->consuming().reader();
-  }
+  [[nodiscard]] const kwire::consumer& consumer() const noexcept { return calls_.consumer(); }
 
   /// The group member, or null without a `group_id`. It may be used where and while `network()`
   /// may.
-  [[nodiscard]] const consumer_group_member* member() const noexcept {
-    return core_->consuming().member();
-  }
+  [[nodiscard]] const consumer_group_member* member() const noexcept { return calls_.member(); }
 
   /// Makes the client look for work soon, as it must after a part of your own has got some.
-  void wake() {
-    const auto held = core_->lock();
-    core_->wake();
-  }
+  void wake() { calls_.wake(); }
 
  private:
-  using core = detail::client_core;
+  using calls = detail::client_calls;
   using operation_id = detail::operation_id;
 
-  template <class Change>
-  bool steer(const Change& apply) {
-    const auto held = core_->lock();
-    core_->wake();
-    return apply(core_->consuming());
-  }
-
-  template <class Change>
-  result<void, client_error> change(const Change& apply) {
-    const auto held = core_->lock();
-    if (!core_->takes_work()) return core_->obstacle();
-    core_->wake();
-    return apply(core_->consuming());
+  template <class Token>
+  auto start_consume(std::size_t max_records, time_point deadline, Token&& token) {
+    auto start = [max_records, deadline](const calls& client, operation_id id) {
+      client.consume(id, max_records, deadline);
+    };
+    return detail::initiate<consumed_records>(calls_, std::forward<Token>(token), start);
   }
 
   template <class Token>
   auto start_commit(std::optional<std::vector<partition_offset>> offsets, Token&& token) {
-    auto start = [offsets = std::move(offsets)](core& client, operation_id id) mutable {
-      if (!client.takes_commits()) return client.operations().fail(id, client.obstacle());
-      client.consuming().commit(id, offsets ? std::move(*offsets) : client.consuming().positions());
+    auto start = [offsets = std::move(offsets)](const calls& client, operation_id id) mutable {
+      client.commit(id, std::move(offsets));
     };
-    return detail::initiate<void>(core_, std::forward<Token>(token), std::move(start));
+    return detail::initiate<void>(calls_, std::forward<Token>(token), std::move(start));
   }
 
-  std::shared_ptr<core> core_;
+  calls calls_;
 };
 
 }  // namespace KWIRE_NAMESPACE

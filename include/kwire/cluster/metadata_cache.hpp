@@ -23,22 +23,13 @@
 #include <kwire/cluster/detail/retry_timer.hpp>
 #include <kwire/cluster/detail/throttle.hpp>
 #include <kwire/cluster/detail/topic_listing.hpp>
+#include <kwire/cluster/metadata_settings.hpp>
 #include <kwire/cluster/outgoing.hpp>
 #include <kwire/cluster/time.hpp>
 #include <kwire/messages/metadata.hpp>
 #include <kwire/protocol/negotiation.hpp>
 
 namespace KWIRE_NAMESPACE {
-
-/// When to ask for metadata, with the names and defaults of the Java client.
-struct metadata_settings {
-  std::chrono::milliseconds metadata_max_age_ms{300'000};
-  std::chrono::milliseconds retry_backoff_ms{100};
-  std::chrono::milliseconds retry_backoff_max_ms{1000};
-  bool allow_auto_create_topics = true;
-  std::uint64_t seed = 0;         ///< For the jitter of the backoff.
-  client_observer observer = {};  ///< Sees the events of every part that borrows the cache.
-};
 
 /// What a client knows of the cluster. The parts of a client borrow one of these, which must
 /// outlive them, and may share it. Any broker can answer its requests; until it knows one, ask a

@@ -13,6 +13,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <kwire/cluster/metadata_cache.hpp>
 #include <kwire/network/broker_counters.hpp>
 #include <kwire/network/client_part.hpp>
 #include <kwire/network/detail/network_state.hpp>

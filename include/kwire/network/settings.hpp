@@ -7,7 +7,7 @@
 #include <string>
 
 #include <kwire/cluster/client_event.hpp>
-#include <kwire/cluster/metadata_cache.hpp>
+#include <kwire/cluster/metadata_settings.hpp>
 #include <kwire/core/limits.hpp>
 #include <kwire/network/sasl_mechanism.hpp>
 

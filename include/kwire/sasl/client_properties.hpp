@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kwire/network/client_properties.hpp>
+#include <kwire/sasl/detail/client_properties_fwd.hpp>
 #include <kwire/sasl/scram.hpp>
 
 namespace KWIRE_NAMESPACE {
@@ -22,7 +23,8 @@ namespace KWIRE_NAMESPACE {
 
 /// The settings in the text of a `client.properties`. It fails as the call on `client_properties`
 /// does, and keeps no pointer to the text.
-[[nodiscard]] inline result<client_settings, client_error> read_client_properties(any_bytes text) {
+template <class>
+result<client_settings, client_error> read_client_properties(any_bytes text) {
   return read_client_properties(client_properties(text));
 }
 

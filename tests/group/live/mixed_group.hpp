@@ -12,6 +12,7 @@
 #include <kwire/compression/gzip.hpp>
 #include <kwire/consumer/consumer.hpp>
 #include <kwire/group/member.hpp>
+#include <kwire/network/network_client.hpp>
 
 #include "group/live/child.hpp"
 #include "support/broker_releases.hpp"

@@ -101,15 +101,6 @@ class client_core final : public socket_owner, public std::enable_shared_from_th
     post_turn();
   }
 
-  template <class Target, class Request>
-  void request(operation_id id, Target target, Request message, const request_options& options) {
-    auto on_done = [this, id](result<response_to<Request>, client_error> answer) {
-      requests_.erase(id);
-      operations().finish(id, std::move(answer));
-    };
-    requests_[id] = network().request(std::move(target), std::move(message), on_done, options);
-  }
-
   void flush(operation_id id) {
     producing_.flush([this, id](const outcome& flushed) {
       const bool is_awaited = operations().contains(id);
@@ -141,9 +132,7 @@ class client_core final : public socket_owner, public std::enable_shared_from_th
       closing_outcome_ = cancellation("the closing of the client was cancelled");
       return stop(closing_outcome_.error());
     }
-    if (const auto found = requests_.find(id); found != requests_.end()) {
-      network().cancel(found->second);
-    }
+    if (const std::optional<request_id> sent = operations().request_of(id)) network().cancel(*sent);
     operations().fail(
         id, cancellation(has_done_nothing ? "the call was cancelled"
                                           : "the call was cancelled, but may still take effect"));
@@ -227,6 +216,7 @@ class client_core final : public socket_owner, public std::enable_shared_from_th
     const auto held = lock();
     if (context_.is_stopped) return;
     tell(std::chrono::steady_clock::now());
+    consuming_.forget_replaced_topics();
     post_turn();
   }
 
@@ -316,7 +306,6 @@ class client_core final : public socket_owner, public std::enable_shared_from_th
   producing_half producing_;
   consuming_half consuming_;
   transaction_calls transactions_;
-  std::map<operation_id, request_id> requests_;
   std::vector<operation_id> closers_;
   std::optional<client_error> fault_;
   outcome closing_outcome_;

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include <kwire/asio/detail/client_context.hpp>
+#include <kwire/asio/detail/fetched_topics.hpp>
 #include <kwire/asio/detail/record_queue.hpp>
 #include <kwire/asio/detail/uncommitted_input.hpp>
 #include <kwire/asio/detail/whole_topics.hpp>
@@ -46,8 +47,8 @@ class consuming_half {
         consumer_(
             context.network.metadata(), context.settings.consumer,
             [this](fetched_records& records) { on_records(records); }, context.codecs),
-        whole_topics_(context.network.metadata(),
-                      context.settings.consumer.default_api_timeout_ms) {
+        whole_topics_(context.network.metadata(), context.settings.consumer.default_api_timeout_ms),
+        fetched_topics_(context.network.metadata()) {
     if (context.settings.member.group_id.empty()) return;
     member_.emplace(context.network.metadata(), context.settings.member, own_listener());
   }
@@ -180,6 +181,16 @@ class consuming_half {
     for (const auto& [name, start] : uncommitted_.take_back()) seek(start);
   }
 
+  /// Drops what it has of topics that have been created anew. Call it whenever the metadata may
+  /// have changed, or a seek or a commit could carry an old offset into the new topic.
+  void forget_replaced_topics() {
+    const std::set<std::string> topics = fetched_topics_.take_replaced();
+    if (topics.empty()) return;
+    const auto is_gone = [&](const topic_partition& name) { return topics.contains(name.topic); };
+    queue_.drop(is_gone, [](const auto&... /*dropped*/) {});
+    uncommitted_.forget(is_gone);
+  }
+
   /// Ends any `consume`, and fetches no more.
   void stop(const client_error& reason) {
     is_stopping_ = true;
@@ -212,7 +223,7 @@ class consuming_half {
     take_consumer_errors(now);
     if (is_awaited()) answer(now);
     consumer_.is_held = is_stopping_ || queue_.memory() >= fetch_ahead();
-    if (consumer_.is_held) held_at_ = now;
+    held_since_ = consumer_.is_held ? (std::min)(held_since_, now) : never;
   }
 
   [[nodiscard]] time_point next_deadline() const {
@@ -244,6 +255,8 @@ class consuming_half {
   /// Records can be a thousand times their size on the wire, so not all may be taken. Each
   /// partition still gets a share, or the last in the answer would never move.
   void on_records(fetched_records& records) {
+    forget_replaced_topics();
+    fetched_topics_.on_records(records.partition().topic);
     const std::size_t budget =
         4 * (std::max)(as_size(context_->settings.consumer.fetch_max_bytes), fetch_ahead());
     const std::size_t left = budget - (std::min)(budget, queue_.memory());
@@ -358,6 +371,7 @@ class consuming_half {
 
   void follow_whole_topics(time_point now) {
     const whole_topics::news news = whole_topics_.take_news(now);
+    if (!news.removed.empty()) unassign(news.removed);
     on_assigned(news.first_seen);
     on_assigned(news.added);
     for (const partition_offset& each : news.added) consumer_.seek_to_beginning(each.partition);
@@ -365,15 +379,16 @@ class consuming_half {
   }
 
   void take_consumer_errors(time_point now) {
-    // A partition that was not asked for cannot have been left waiting by its broker.
-    const bool was_held =
-        held_at_ != never &&
-        now <= later(held_at_, context_->settings.consumer.default_api_timeout_ms);
+    // A partition that was not asked for cannot have been left waiting by its broker. After a short
+    // hold it was asked soon enough, so its timeout is real.
+    const std::chrono::milliseconds timeout = context_->settings.consumer.default_api_timeout_ms;
+    if (held_since_ != never && now >= later(held_since_, timeout / 2)) {
+      excused_until_ = later(now, timeout);
+    }
     consumer_.take_errors(now, [&](const consumer_error& each) {
       const bool is_timeout = each.error.code() == error_code::request_timed_out;
-      if (!is_timeout || !(was_held || consumer_.is_held)) queue_.add(each.error);
+      if (!is_timeout || now > excused_until_) queue_.add(each.error);
     });
-    if (consumer_.is_held) held_at_ = now;
   }
 
   void answer(time_point now) {
@@ -398,6 +413,7 @@ class consuming_half {
   holdable_consumer consumer_;
   std::optional<consumer_group_member> member_;
   whole_topics whole_topics_;
+  fetched_topics fetched_topics_;
   std::shared_ptr<const rebalance_listener> listener_;
 
   std::set<topic_partition> assigned_;
@@ -406,7 +422,8 @@ class consuming_half {
   uncommitted_input uncommitted_;
   consume_call asked_;
   outcome departure_;
-  time_point held_at_ = never;
+  time_point held_since_ = never;
+  time_point excused_until_ = at_once;  // No timeout of a partition is reported before then.
   mode mode_ = mode::idle;
   mode last_mode_ = mode::idle;
   bool is_attached_ = false;

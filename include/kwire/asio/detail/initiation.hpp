@@ -1,6 +1,7 @@
 // From a completion token to an operation of the client. Only this depends on a handler's type.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -12,7 +13,7 @@
 #include <asio/executor_work_guard.hpp>
 #include <asio/use_awaitable.hpp>
 
-#include <kwire/asio/detail/client_core.hpp>
+#include <kwire/asio/detail/client_calls.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
 
@@ -46,68 +47,33 @@ class handler_operation final : public operation_giving<Value> {
   Handler handler_;
 };
 
-/// It may outlive its operation, and the client too.
-struct operation_canceller {
-  std::weak_ptr<client_core> owner;
-  operation_id id;
-
-  void operator()(asio::cancellation_type how) const {
-    const std::shared_ptr<client_core> core = owner.lock();
-    if (!core) return;
-    const auto held = core->lock();
-    core->cancel(id, how);
-  }
-};
-
 template <class Value>
 struct initiation {
   using executor_type = asio::any_io_executor;
 
-  [[nodiscard]] executor_type get_executor() const noexcept { return core->executor(); }
+  [[nodiscard]] executor_type get_executor() const noexcept { return client.executor(); }
 
   template <class Handler, class Start>
   void operator()(Handler&& handler, Start start) const {
     auto slot = asio::get_associated_cancellation_slot(handler);
     auto operation = std::make_unique<handler_operation<Value, std::decay_t<Handler>>>(
-        std::forward<Handler>(handler), core->executor());
-    const auto held = core->lock();
-    const operation_id id = core->operations().add(std::move(operation));
-    if (slot.is_connected()) slot.assign(operation_canceller{core, id});
-    start(*core, id);
-    core->wake();
+        std::forward<Handler>(handler), client.executor());
+    const auto held = client.lock();
+    const operation_id id = client.operations().add(std::move(operation));
+    if (slot.is_connected()) slot.assign(client.canceller_of(id));
+    std::invoke(start, client, id);
+    client.wake();
   }
 
-  std::shared_ptr<client_core> core;
+  client_calls client;
 };
 
-/// `start` is called with the core and the operation's id, under the lock. A lazy token, such as
+/// `start` is called with the client and the operation's id, under the lock. A lazy token, such as
 /// `use_awaitable`, puts that off, so `start` must own what it needs.
 template <class Value, class Token, class Start>
-auto initiate(std::shared_ptr<client_core> core, Token&& token, Start start) {
-  return asio::async_initiate<Token, void(outcome_of<Value>)>(initiation<Value>{std::move(core)},
-                                                              token, std::move(start));
-}
-
-/// Like `initiate`, for new work, which fails if the client is closing or cannot work.
-template <class Value, class Token, class Start>
-auto initiate_work(std::shared_ptr<client_core> owner, Token&& token, Start start) {
-  auto guarded = [start = std::move(start)](client_core& core, operation_id id) mutable {
-    if (!core.takes_work()) return core.operations().fail(id, core.obstacle());
-    start(core, id);
-  };
-  return initiate<Value>(std::move(owner), std::forward<Token>(token), std::move(guarded));
-}
-
-/// Like `initiate`, for a step of a transaction, which fails for good if the client has none.
-template <class Step, class Token, class Start>
-auto initiate_step(std::shared_ptr<client_core> owner, Token&& token, Start start) {
-  auto guarded = [start](client_core& core, operation_id id) {
-    if (const auto allowed = core.check_transactions(); !allowed) {
-      return core.operations().finish_as<Step>(id, allowed);
-    }
-    start(core, id);
-  };
-  return initiate<Step>(std::move(owner), std::forward<Token>(token), std::move(guarded));
+auto initiate(const client_calls& client, Token&& token, Start start) {
+  return asio::async_initiate<Token, void(outcome_of<Value>)>(initiation<Value>{client}, token,
+                                                              std::move(start));
 }
 
 }  // namespace KWIRE_NAMESPACE::detail

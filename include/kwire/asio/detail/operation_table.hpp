@@ -13,6 +13,7 @@
 
 #include <kwire/cluster/client_error.hpp>
 #include <kwire/core/result.hpp>
+#include <kwire/network/request_target.hpp>
 #include <kwire/producer/transaction_error.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -30,6 +31,8 @@ class pending_operation {
 
   /// Gives the outcome to the handler, on the handler's own executor.
   virtual void complete() = 0;
+
+  std::optional<request_id> request;  ///< The one that it awaits, and that ends with it.
 };
 
 /// What an operation that gives a `Value` hands to its handler.
@@ -82,6 +85,12 @@ class operation_table {
 
   [[nodiscard]] bool contains(operation_id id) const { return pending_.contains(id); }
   [[nodiscard]] bool empty() const noexcept { return pending_.empty(); }
+
+  /// These two need an operation that has not ended.
+  void set_request(operation_id id, request_id sent) { pending_.at(id)->request = sent; }
+  [[nodiscard]] std::optional<request_id> request_of(operation_id id) const {
+    return pending_.at(id)->request;
+  }
 
   /// `Value` must be what the operation gives.
   template <class Value>

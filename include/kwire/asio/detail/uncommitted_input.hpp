@@ -36,6 +36,14 @@ class uncommitted_input {
     if (committing_.erase(name) != 0) commits_orphans_ = true;
   }
 
+  /// For partitions whose offsets no longer mean anything.
+  template <class Predicate>
+  void forget(const Predicate& is_gone) {
+    for (starts* kept : {&given_, &committing_}) {
+      std::erase_if(*kept, [&](const auto& each) { return is_gone(each.first); });
+    }
+  }
+
   /// Records that are given from now on belong to the transaction after.
   void on_committing() {
     committing_.merge(given_);

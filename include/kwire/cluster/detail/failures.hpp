@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include <kwire/cluster/client_error.hpp>
+#include <kwire/core/error.hpp>
 #include <kwire/protocol/api_range.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -21,6 +22,11 @@ inline client_error request_failed(api_key key, error_code code, std::string_vie
   if (!subject.empty()) cause.append(" for ").append(subject);
   if (!broker_words.empty()) cause.append(": ").append(broker_words);
   return {code, std::move(cause)};
+}
+
+inline client_error cannot_encode(api_key key, const error& reason) {
+  return {error_code::invalid_request, to_string(key) + " cannot be encoded: " + reason.message(),
+          local_error::bad_argument};
 }
 
 /// For a lost connection of which nothing more is known.

@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include <kwire/cluster/client_error.hpp>
+#include <kwire/cluster/detail/failures.hpp>
 #include <kwire/cluster/detail/throttle.hpp>
 #include <kwire/cluster/exchange.hpp>
 
@@ -40,8 +41,9 @@ class attached_part {
   [[nodiscard]] virtual bool wants(std::int32_t broker) const = 0;
 
   /// Queues the next request for this broker on `connection`, and returns whether there was one.
-  virtual result<bool> send_next(std::int32_t broker, client_connection& connection,
-                                 const negotiated_versions& versions, time_point now) = 0;
+  virtual result<bool, client_error> send_next(std::int32_t broker, client_connection& connection,
+                                               const negotiated_versions& versions,
+                                               time_point now) = 0;
 
   /// Takes a broker's responses in the order of the requests, and returns each one's throttle.
   virtual result<std::chrono::milliseconds> receive(std::int32_t broker,
@@ -82,13 +84,17 @@ class attachment final : public attached_part {
     }
   }
 
-  result<bool> send_next(std::int32_t broker, client_connection& connection,
-                         const negotiated_versions& versions, time_point now) override {
+  result<bool, client_error> send_next(std::int32_t broker, client_connection& connection,
+                                       const negotiated_versions& versions,
+                                       time_point now) override {
     const auto next = part_->next_request(broker, versions, now);
     if (!next) return false;
-    const auto send = [&](const auto& each) { return connection.send(each.request, each.version); };
-    if (const auto sent = std::visit(send, *next); !sent) return sent.error();
-    return true;
+    const auto send = [&](const auto& each) -> result<bool, client_error> {
+      const auto sent = connection.send(each.request, each.version);
+      if (sent) return true;
+      return cannot_encode(key_of<std::remove_cvref_t<decltype(each.request)>>, sent.error());
+    };
+    return std::visit(send, *next);
   }
 
   result<std::chrono::milliseconds> receive(std::int32_t broker, const response_frame& frame,

@@ -10,6 +10,7 @@
 
 #include <kwire/cluster/client_error.hpp>
 #include <kwire/cluster/cluster_info.hpp>
+#include <kwire/cluster/metadata_cache.hpp>
 #include <kwire/core/detail/take_until.hpp>
 #include <kwire/log/detail/text.hpp>
 

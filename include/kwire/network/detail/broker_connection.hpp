@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/cluster/metadata_cache.hpp>
 #include <kwire/network/detail/attached_part.hpp>
 #include <kwire/network/detail/connection_setup.hpp>
 #include <kwire/network/network_action.hpp>
@@ -72,12 +73,8 @@ class broker_connection {
     const negotiated_versions& versions = versions_for(part);
     for (std::size_t count = 0;; ++count) {
       if (is_idle()) progress_at_ = now;
-      const result<bool> sent = part->send_next(broker().id, protocol_, versions, now);
-      if (!sent) {
-        return client_error(error_code::invalid_request,
-                            "a request cannot be encoded: " + sent.error().message(),
-                            local_error::bad_argument);
-      }
+      const auto sent = part->send_next(broker().id, protocol_, versions, now);
+      if (!sent) return sent.error();
       if (!*sent) return count;
       used_at_ = now;
       if (protocol_.waiting() > senders_.size()) senders_.push_back(part);

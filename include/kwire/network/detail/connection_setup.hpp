@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/cluster/metadata_cache.hpp>
 #include <kwire/messages/metadata.hpp>
 #include <kwire/network/detail/sasl_session.hpp>
 #include <kwire/network/settings.hpp>

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include <kwire/cluster/detail/retry_timer.hpp>
+#include <kwire/cluster/metadata_cache.hpp>
 #include <kwire/network/detail/bootstrap_servers.hpp>
 #include <kwire/network/detail/broker_connection.hpp>
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <kwire/cluster/detail/seeded_random.hpp>
+#include <kwire/cluster/metadata_cache.hpp>
 #include <kwire/network/detail/connection_table.hpp>
 
 namespace KWIRE_NAMESPACE::detail {

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/cluster/metadata_cache.hpp>
 #include <kwire/network/broker_counters.hpp>
 #include <kwire/network/detail/metadata_source.hpp>
 

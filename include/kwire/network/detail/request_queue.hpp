@@ -47,8 +47,9 @@ class request_queue final : public attached_part {
 
   [[nodiscard]] bool wants(std::int32_t broker) const override { return brokers_.contains(broker); }
 
-  result<bool> send_next(std::int32_t broker, client_connection& connection,
-                         const negotiated_versions& /*versions*/, time_point now) override {
+  result<bool, client_error> send_next(std::int32_t broker, client_connection& connection,
+                                       const negotiated_versions& /*versions*/,
+                                       time_point now) override {
     while (const single_call_pointer call = take_queued(broker)) {
       const auto sent = call->send(broker, connection);
       if (!sent) {

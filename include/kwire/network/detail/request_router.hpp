@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/cluster/metadata_cache.hpp>
 #include <kwire/messages/constants.hpp>
 #include <kwire/messages/find_coordinator.hpp>
 #include <kwire/network/detail/leader_table.hpp>
@@ -149,8 +150,9 @@ class request_router final : public attached_part, public call_owner {
                                                time_point /*now*/) const override {
     return false;
   }
-  result<bool> send_next(std::int32_t /*broker*/, client_connection& /*connection*/,
-                         const negotiated_versions& /*versions*/, time_point /*now*/) override {
+  result<bool, client_error> send_next(std::int32_t /*broker*/, client_connection& /*connection*/,
+                                       const negotiated_versions& /*versions*/,
+                                       time_point /*now*/) override {
     return false;
   }
   result<std::chrono::milliseconds> receive(std::int32_t /*broker*/,
