@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from conan import ConanFile
 from conan.tools.build import check_min_cppstd
@@ -31,7 +32,7 @@ class Kwire(ConanFile):  # type: ignore[misc]
     license = "Apache-2.0"
     topics = ("kafka", "protocol", "serialization", "header-only")
     package_type = "header-library"
-    settings = ("os", "arch", "compiler", "build_type")
+    settings: Any = ("os", "arch", "compiler", "build_type")  # Conan replaces it with an object.
     options = {f"with_{component}": [True, False] for component in LIBRARIES}
     default_options = dict.fromkeys(options, False)
     no_copy_source = True
