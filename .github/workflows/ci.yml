@@ -32,7 +32,7 @@ jobs:
           apt-get -qq update
           apt-get -qq install --yes --no-install-recommends ca-certificates git
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: .ci/run
 
   full:
@@ -45,7 +45,7 @@ jobs:
       options: --init --privileged
     steps:
       - *install-git
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           fetch-depth: 0 # The part `released` reads earlier commits.
       - name: Install micromamba, which fetches Go, vcpkg and actionlint

@@ -2,7 +2,7 @@
 #pragma once
 
 #define KWIRE_VERSION_MAJOR 1
-#define KWIRE_VERSION_MINOR 0
+#define KWIRE_VERSION_MINOR 1
 #define KWIRE_VERSION_PATCH 0
 
 #define KWIRE_DETAIL_TEXT(number) #number
