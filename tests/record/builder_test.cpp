@@ -5,6 +5,7 @@
 #include <kwire/record/patch.hpp>
 #include <kwire/record/rewrite.hpp>
 
+#include "record/plain_record.hpp"
 #include "record/samples.hpp"
 
 namespace kwire::test {
@@ -173,25 +174,40 @@ TEST_CASE("finishing without the codec is an error") {
   CHECK(failure(builder.finish({}, compression_type::lz4)).code() == errc::missing_codec);
 }
 
-}  // namespace
-TEST_CASE("a record has the same bytes whether or not the buffer has room for it") {
-  // With room, short records take a path of their own; these sizes stand on each side of its edges.
-  const std::string text(8200, 'x');
-  for (const std::int64_t delta : {-8193, -8192, -65, -64, 0, 63, 64, 8191, 8192}) {
-    for (const std::size_t size : {0U, 56U, 57U, 63U, 64U, 8183U, 8184U, 8185U, 8192U}) {
-      const auto build = [&](std::size_t room) {
-        kwire::byte_buffer bytes;
-        bytes.reserve(room);
-        kwire::batch_builder builder(bytes);
-        builder.append({.timestamp = 10000});
-        builder.append({.timestamp = 10000 + delta, .value = kwire::bytes_view(text.data(), size)});
-        return std::string(kwire::test::ok(builder.finish()).bytes());
-      };
-      const std::size_t header_and_first = kwire::batch_header_size + 7;
-      const std::string grown = build(header_and_first);
-      CHECK(build(grown.size()) == grown);
+TEST_CASE("a record has the plain bytes, however much room the buffer has") {
+  const record_view first{.offset = 0, .timestamp = 0};
+  for_each_edge_record([&](const record_view& record) {
+    const std::string expected = plainly_written(first) + plainly_written(record);
+    const std::size_t size = batch_header_size + expected.size();
+    for (const std::size_t room : {size - 1, size, size + detail::max_record_overhead}) {
+      byte_buffer bytes;
+      bytes.reserve(room);
+      batch_builder builder(bytes);
+      builder.append(first);
+      REQUIRE(failure(builder.try_append(record, size - 1)).code() == errc::output_too_small);
+      builder.append(record);
+      REQUIRE((bytes.view().substr(batch_header_size) == expected));
+      REQUIRE((bytes.capacity() == room) == (room >= size));
     }
-  }
+  });
 }
 
+TEST_CASE("headers that were read with padded varints are written without") {
+  const std::string padded = batch_around(std::string("\x16\0\0\0\1\1\2\x82\0h\x81\0", 12));
+  const record_view read = *ok(ok(read_batch(padded)).records()).begin();
+  const record_header_view headers[] = {{"h", null}};
+  CHECK(batch_of({read}) == batch_of({{.timestamp = 1000, .headers = headers}}));
+}
+
+/// The offset's delta needs two bytes, so the body outgrows the room that was left for its length.
+constexpr bool a_body_moves_up_for_its_length() {
+  const std::string_view value = "123456789012345678901234567890123456789012345678901234567";
+  batch_builder builder({}, {.base_offset = 0});
+  builder.append({.offset = 64, .value = value});
+  return builder.size() == batch_header_size + 2 + 64 &&
+         builder.finish()->records()->begin()->value == value;
+}
+static_assert(a_body_moves_up_for_its_length());
+
+}  // namespace
 }  // namespace kwire::test

@@ -11,6 +11,10 @@
 
 namespace KWIRE_NAMESPACE {
 
+namespace detail {
+struct buffer_access;
+}
+
 /// Growable bytes. Unlike std::string and std::vector, it does not fill the room that it makes,
 /// and it is constexpr with every standard library. Moving it keeps views of it valid.
 class byte_buffer {
@@ -87,6 +91,8 @@ class byte_buffer {
   }
 
  private:
+  friend detail::buffer_access;
+
   [[nodiscard]] constexpr std::size_t grown_capacity(std::size_t needed) const noexcept {
     return needed / 2 < capacity_ ? capacity_ * 2 : needed;
   }
@@ -103,6 +109,13 @@ class byte_buffer {
   char* data_ = nullptr;
   std::size_t size_ = 0;
   std::size_t capacity_ = 0;
+};
+
+struct detail::buffer_access {
+  /// For a hot loop that has already checked the capacity.
+  static constexpr void set_size(byte_buffer& buffer, std::size_t size) noexcept {
+    buffer.size_ = size;
+  }
 };
 
 }  // namespace KWIRE_NAMESPACE

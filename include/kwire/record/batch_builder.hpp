@@ -11,6 +11,7 @@
 #include <kwire/record/batch.hpp>
 #include <kwire/record/codec.hpp>
 #include <kwire/record/detail/building.hpp>
+#include <kwire/record/detail/put_record.hpp>
 #include <kwire/record/record.hpp>
 
 namespace KWIRE_NAMESPACE {
@@ -66,17 +67,16 @@ class batch_builder {
   /// Copies a record into the batch. Offsets must rise. If a record cannot be appended, `finish`
   /// returns the error.
   KWIRE_INLINE constexpr void append(const record_view& record) {
-    if (append_if_plain(record, detail::entry_layout::max_size)) return;
-    const result<> appended = append_any(detail::copy_of(record), detail::entry_layout::max_size);
-    if (status_) status_ = appended;
+    if (append_if_roomy(record, detail::entry_layout::max_size)) return;
+    append_or_keep_error(detail::copy_of(record));
   }
 
   /// Appends unless `size()` would pass `max_size`, which gives errc::output_too_small, even for
   /// the first record. After any error the batch is as it was.
   KWIRE_INLINE constexpr result<> try_append(const record_view& record, std::size_t max_size) {
     if (max_size > detail::entry_layout::max_size) max_size = detail::entry_layout::max_size;
-    if (append_if_plain(record, max_size)) return {};
-    return append_any(detail::copy_of(record), max_size);
+    if (append_if_roomy(record, max_size)) return {};
+    return append_measured(detail::copy_of(record), max_size);
   }
 
   /// Replaces the options' producer id, epoch and base sequence. Allowed after `finish` too: call
@@ -109,7 +109,7 @@ class batch_builder {
     if (!is_finished_) {
       require_untouched_buffer();
       is_finished_ = true;
-      next_offset_bits_ = detail::least_long_bits;
+      offset_limit_ = INT64_MIN;
       if (status_) status_ = close(codecs, compression);
       if (!status_) buffer().resize(end_ = start_);
     }
@@ -124,16 +124,6 @@ class batch_builder {
   [[nodiscard]] constexpr byte_buffer release() && noexcept { return std::move(owned_); }
 
  private:
-  struct plan {
-    std::int64_t offset;
-    std::int64_t base_offset;
-    std::int64_t base_timestamp;
-    std::uint64_t offset_delta;
-    std::uint64_t timestamp_bits;
-    std::uint64_t body_size;
-    std::uint64_t size;
-  };
-
   constexpr byte_buffer& buffer() noexcept { return borrowed_ != nullptr ? *borrowed_ : owned_; }
 
   constexpr void start() {
@@ -146,90 +136,70 @@ class batch_builder {
     detail::precondition(buffer().size() == end_, "the buffer of an open batch was changed");
   }
 
-  /// Most records follow the one before, have no header, fit the buffer as it is, and have no
-  /// varint of more than two bytes. Those need few checks.
-  KWIRE_INLINE constexpr bool append_if_plain(const record_view& record,
-                                              std::size_t max_size) noexcept {
-    const std::uint64_t time_bits =
-        detail::zigzag(detail::wrapping_difference(record.timestamp, base_timestamp_));
-    const std::uint64_t offset_bits = next_offset_bits_;
-    const std::uint64_t key_bits = detail::length_bits(record.key);
-    const std::uint64_t value_bits = detail::length_bits(record.value);
-    const std::uint64_t body_size = 2 + detail::short_size(time_bits) +
-                                    detail::short_size(offset_bits) + detail::short_size(key_bits) +
-                                    key_bits / 2 + detail::short_size(value_bits) + value_bits / 2;
-    const std::size_t end =
-        end_ + static_cast<std::size_t>(detail::short_size(body_size * 2) + body_size);
+  [[nodiscard]] KWIRE_INLINE constexpr std::int64_t offset_of(
+      const record_view& record) const noexcept {
+    return record.offset == -1 ? next_offset_ : record.offset;
+  }
 
+  /// A record that would fit even if all its varints were of the longest need not be measured.
+  KWIRE_INLINE constexpr bool append_if_roomy(const record_view& record,
+                                              std::size_t max_size) noexcept {
+    const std::uint64_t contents = detail::contents_size(record);
+    const std::uint64_t furthest_end = end_ + contents + detail::max_record_overhead;
+    const std::int64_t offset = offset_of(record);
     byte_buffer& out = buffer();
-    const bool is_short = (time_bits | offset_bits | body_size * 2) < detail::least_long_bits;
-    const bool follows = record.offset == -1 || record.offset == next_offset_;
-    if (!is_short || !follows || !record.headers.empty() || end > out.capacity() ||
-        end - start_ > max_size) [[unlikely]] {
+    if (offset < next_offset_ || offset >= offset_limit_ || furthest_end > out.capacity() ||
+        furthest_end - start_ > max_size) [[unlikely]] {
       return false;
     }
-
     require_untouched_buffer();
-    char* to = out.data() + std::exchange(end_, end);
-    out.resize(end);
-    if (record.timestamp > max_timestamp_) max_timestamp_ = record.timestamp;
-    ++next_offset_;
-    next_offset_bits_ = offset_bits + 2;
-    ++count_;
-
-    to = detail::put_short(to, body_size * 2);
-    *to++ = static_cast<char>(record.attributes);
-    to = detail::put_short(detail::put_short(to, time_bits), offset_bits);
-    to = detail::copy_bytes(detail::put_short(to, key_bits), record.key.value_or({}));
-    to = detail::copy_bytes(detail::put_short(to, value_bits), record.value.value_or({}));
-    *to = 0;
+    write(out.end(), record, offset, contents);
+    detail::buffer_access::set_size(out, end_);
     return true;
   }
 
-  KWIRE_NOINLINE constexpr result<> append_any(const record_view& record, std::size_t max_size) {
-    const plan planned = plan_for(record);
-    if (!is_allowed(planned, max_size)) return refusal(planned, max_size);
-    write(record, planned);
+  /// For the first record, which sets the bases, and for one that may not fit or may be refused.
+  KWIRE_NOINLINE constexpr result<> append_measured(const record_view& record,
+                                                    std::size_t max_size) {
+    detail::precondition(!is_finished_, "a record was appended to a finished batch");
+    const std::int64_t offset = offset_of(record);
+    const std::int64_t base_offset = empty() ? options_.base_offset.value_or(offset) : base_offset_;
+    const std::int64_t base_timestamp =
+        empty() ? options_.delete_horizon.value_or(record.timestamp) : base_timestamp_;
+    const std::int64_t offset_limit =
+        base_offset < INT64_MAX - INT32_MAX ? base_offset + INT32_MAX + 1 : INT64_MAX;
+    if (offset < next_offset_ || offset >= offset_limit) return bad_offset(offset, base_offset);
+
+    const std::uint64_t contents = detail::contents_size(record);
+    const detail::record_deltas deltas{
+        detail::wrapping_difference(record.timestamp, base_timestamp), offset - base_offset};
+    const std::uint64_t added = detail::exact_record_size(record, deltas, contents);
+    if (size() + added > max_size) return detail::batch_too_large(size() + added, max_size);
+
+    require_untouched_buffer();
+    base_offset_ = base_offset;
+    base_timestamp_ = base_timestamp;
+    offset_limit_ = offset_limit;
+    detail::append_written(buffer(), static_cast<std::size_t>(added),
+                           [&](char* to) { write(to, record, offset, contents); });
     return {};
   }
 
-  [[nodiscard]] KWIRE_INLINE constexpr plan plan_for(const record_view& record) const noexcept {
-    plan planned{};
-    planned.offset = record.offset == -1 ? next_offset_ : record.offset;
-    planned.base_offset = base_offset_;
-    planned.base_timestamp = base_timestamp_;
-    if (count_ == 0) [[unlikely]] {
-      planned.base_offset = options_.base_offset.value_or(planned.offset);
-      planned.base_timestamp = options_.delete_horizon.value_or(record.timestamp);
-    }
-    planned.offset_delta = static_cast<std::uint64_t>(planned.offset) -
-                           static_cast<std::uint64_t>(planned.base_offset);
-    planned.timestamp_bits =
-        detail::zigzag(detail::wrapping_difference(record.timestamp, planned.base_timestamp));
-    planned.body_size = 1 + detail::zigzag_size(planned.timestamp_bits) +
-                        detail::zigzag_size(planned.offset_delta * 2) +
-                        detail::sized_size(record.key) + detail::sized_size(record.value) +
-                        detail::zigzag_size(std::uint64_t{record.headers.size()} * 2);
-    if (!record.headers.empty()) planned.body_size += detail::header_wire::size(record.headers);
-    planned.size = detail::zigzag_size(planned.body_size * 2) + planned.body_size;
-    return planned;
+  KWIRE_NOINLINE constexpr void append_or_keep_error(const record_view& record) {
+    const result<> appended = append_measured(record, detail::entry_layout::max_size);
+    if (!appended && status_) status_ = appended;
   }
 
-  [[nodiscard]] KWIRE_INLINE constexpr bool has_good_offset(const plan& planned) const noexcept {
-    return planned.offset >= next_offset_ && planned.offset != INT64_MAX &&
-           planned.offset_delta <= INT32_MAX;
-  }
+  /// The record is allowed, and there is room for it at `to`, the end of the batch.
+  KWIRE_INLINE constexpr void write(char* to, const record_view& record, std::int64_t offset,
+                                    std::uint64_t contents) noexcept {
+    next_offset_ = offset + 1;
+    if (record.timestamp > max_timestamp_) max_timestamp_ = record.timestamp;
+    ++count_;
 
-  [[nodiscard]] KWIRE_INLINE constexpr bool is_allowed(const plan& planned,
-                                                       std::size_t max_size) const noexcept {
-    detail::precondition(!is_finished_, "a record was appended to a finished batch");
-    return has_good_offset(planned) && size() + planned.size <= max_size;
-  }
-
-  [[nodiscard]] KWIRE_INLINE constexpr error refusal(const plan& planned,
-                                                     std::size_t max_size) const noexcept {
-    if (has_good_offset(planned)) return detail::batch_too_large(size() + planned.size, max_size);
-    return bad_offset(planned.offset, planned.base_offset);
+    const detail::record_deltas deltas{
+        detail::wrapping_difference(record.timestamp, base_timestamp_), offset - base_offset_};
+    end_ += static_cast<std::size_t>(detail::put_record(to, record, deltas, contents) - to);
   }
 
   [[nodiscard]] KWIRE_COLD constexpr error bad_offset(std::int64_t offset,
@@ -240,33 +210,6 @@ class batch_builder {
     return error(errc::bad_value, "offset {} is out of reach of the base offset {}", offset, base)
         .in("offset")
         .in("records", count_);
-  }
-
-  KWIRE_INLINE constexpr void write(const record_view& record, const plan& planned) {
-    require_untouched_buffer();
-    base_offset_ = planned.base_offset;
-    base_timestamp_ = planned.base_timestamp;
-    next_offset_ = planned.offset + 1;
-    const bool can_overflow = base_offset_ > INT64_MAX - std::int64_t{detail::least_long_bits};
-    next_offset_bits_ = can_overflow ? detail::least_long_bits : (planned.offset_delta + 1) * 2;
-    if (record.timestamp > max_timestamp_) max_timestamp_ = record.timestamp;
-    ++count_;
-
-    const auto size = static_cast<std::size_t>(planned.size);
-    end_ += size;
-    detail::append_written(buffer(), size, [&](char* to) { put(to, record, planned); });
-  }
-
-  KWIRE_INLINE static constexpr void put(char* to, const record_view& record,
-                                         const plan& planned) noexcept {
-    to = detail::put_zigzag(to, planned.body_size * 2);
-    *to++ = static_cast<char>(record.attributes);
-    to = detail::put_zigzag(to, planned.timestamp_bits);
-    to = detail::put_zigzag(to, planned.offset_delta * 2);
-    to = detail::put_sized(to, record.key);
-    to = detail::put_sized(to, record.value);
-    to = detail::put_zigzag(to, std::uint64_t{record.headers.size()} * 2);
-    if (!record.headers.empty()) detail::header_wire::put(to, record.headers);
   }
 
   constexpr result<> close(codec_ref codecs, compression_type compression) {
@@ -334,8 +277,8 @@ class batch_builder {
   std::size_t end_ = 0;
   std::int64_t base_offset_ = 0;
   std::int64_t next_offset_ = 0;
-  /// The delta of `next_offset_` in zigzag form. Long whenever the next record needs every check.
-  std::uint64_t next_offset_bits_ = detail::least_long_bits;
+  /// The first offset out of reach. Below all others before the first record and after `finish`.
+  std::int64_t offset_limit_ = INT64_MIN;
   std::int64_t base_timestamp_ = -1;
   std::int64_t max_timestamp_ = -1;
   std::int32_t count_ = 0;

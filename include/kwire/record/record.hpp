@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <span>
 #include <string_view>
 #include <type_traits>
 
@@ -162,6 +163,25 @@ KWIRE_INLINE constexpr record_view copy_of(const record_view& record) noexcept {
           rebuilt(record.value), record.headers,   record.attributes};
 }
 
+// These two take a range that was made for the call, so that the record never needs an address.
+
+template <class Range>
+KWIRE_NOINLINE constexpr std::uint64_t headers_size(Range headers) noexcept {
+  std::uint64_t total = 0;
+  for (const record_header_view& header : headers) {
+    total += sized_size(header.key) + sized_size(header.value);
+  }
+  return total;
+}
+
+template <class Range>
+KWIRE_NOINLINE constexpr char* put_headers(char* to, Range headers) noexcept {
+  for (const record_header_view& header : headers) {
+    to = put_sized(put_sized(to, header.key), header.value);
+  }
+  return to;
+}
+
 }  // namespace detail
 
 /// Moves headers between a range and their bytes. The count in front of them is not included.
@@ -174,19 +194,15 @@ struct detail::header_wire {
     return headers;
   }
 
-  static constexpr std::uint64_t size(const record_header_range& headers) noexcept {
-    std::uint64_t total = 0;
-    for (const record_header_view header : headers) {
-      total += sized_size(header.key) + sized_size(header.value);
-    }
-    return total;
+  KWIRE_INLINE static constexpr std::uint64_t size(const record_header_range& headers) noexcept {
+    if (headers.empty()) return 0;
+    if (headers.elements_ == nullptr) return headers_size(view(headers.wire_, headers.size_));
+    return headers_size(std::span(headers.elements_, headers.size_));
   }
 
-  static constexpr char* put(char* to, const record_header_range& headers) noexcept {
-    for (const record_header_view header : headers) {
-      to = put_sized(put_sized(to, header.key), header.value);
-    }
-    return to;
+  KWIRE_INLINE static constexpr char* put(char* to, const record_header_range& headers) noexcept {
+    if (headers.elements_ == nullptr) return put_headers(to, view(headers.wire_, headers.size_));
+    return put_headers(to, std::span(headers.elements_, headers.size_));
   }
 };
 

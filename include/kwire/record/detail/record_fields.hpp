@@ -3,10 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
+#include <string_view>
 #include <type_traits>
 
 #include <kwire/core/bytes.hpp>
+#include <kwire/core/detail/copy_short.hpp>
 #include <kwire/core/detail/varint.hpp>
 #include <kwire/core/nullable.hpp>
 
@@ -75,35 +76,45 @@ KWIRE_INLINE constexpr std::uint64_t short_size(std::uint64_t bits) noexcept {
 }
 
 KWIRE_INLINE constexpr std::uint64_t zigzag_size(std::uint64_t bits) noexcept {
-  return bits < least_long_bits ? short_size(bits) : varint_size(bits);
-}
-
-KWIRE_INLINE constexpr std::uint64_t length_bits(const nullable<bytes_view>& bytes) noexcept {
-  return bytes ? std::uint64_t{bytes->size()} * 2 : 1;
+  if (bits >= least_long_bits) [[unlikely]] {
+    return varint_size(bits);
+  }
+  return short_size(bits);
 }
 
 KWIRE_INLINE constexpr std::uint64_t sized_size(const nullable<bytes_view>& bytes) noexcept {
-  const std::uint64_t bits = length_bits(bytes);
-  return zigzag_size(bits) + bits / 2;
+  const std::uint64_t size = bytes.value_or({}).size();
+  return zigzag_size(size * 2) + size;  // Null takes one byte, as empty does.
 }
 
+/// `bits` have one byte or two.
 KWIRE_INLINE constexpr char* put_short(char* to, std::uint64_t bits) noexcept {
   if (bits < 0x80) {
     to[0] = static_cast<char>(bits);
     return to + 1;
   }
-  to[0] = static_cast<char>(bits | 0x80);
-  to[1] = static_cast<char>(bits >> 7);
+  // Doubling the upper seven bits moves them into the second byte, so one store writes both.
+  const auto both = static_cast<std::uint16_t>(bits + (bits & 0x3f80) + 0x80);
+  to[0] = static_cast<char>(both);
+  to[1] = static_cast<char>(both >> 8);
   return to + 2;
 }
 
 KWIRE_INLINE constexpr char* put_zigzag(char* to, std::uint64_t bits) noexcept {
-  return bits < least_long_bits ? put_short(to, bits) : store_varint(to, bits);
+  if (bits >= least_long_bits) [[unlikely]] {
+    return store_varint(to, bits);
+  }
+  return put_short(to, bits);
 }
 
 KWIRE_INLINE constexpr char* put_sized(char* to, const nullable<bytes_view>& bytes) noexcept {
-  to = put_zigzag(to, length_bits(bytes));
-  return bytes ? copy_bytes(to, *bytes) : to;
+  if (!bytes) return put_short(to, zigzag(-1));
+  std::string_view from = *bytes;
+  if (!std::is_constant_evaluated()) from = of_unknown_origin(from);
+  const std::uint64_t size = from.size();
+  // One test tells both that the length has one byte and that the copy needs no call.
+  if (size <= max_short_copy) return copy_short(put_short(to, size * 2), from);
+  return copy_bytes(put_zigzag(to, size * 2), from);
 }
 
 }  // namespace KWIRE_NAMESPACE::detail
