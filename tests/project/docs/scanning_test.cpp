@@ -29,6 +29,25 @@ std::string metadata_body() {
   return body;
 }
 
+kwire::result<std::vector<std::string>> find_offline(kwire::bytes_view body) {
+  std::vector<std::string> offline;
+  const auto on_partition = [&](const kwire::metadata_response_topic_view& topic,
+                                const kwire::metadata_response_partition_view& partition) {
+    if (partition.leader_id < 0) offline.emplace_back(topic.name.value_or(""));
+  };
+  const auto ended =
+      kwire::scan<kwire::metadata_response>(body, kwire::api_version{12}, on_partition);
+  if (!ended) return ended.error();
+  return offline;
+}
+
+TEST_CASE("scanning.md: the first sample") {
+  std::string body = metadata_body();
+  CHECK(ok(find_offline(body)) == names{"orders", "refunds"});
+  body.pop_back();
+  CHECK_FALSE(find_offline(body).has_value());
+}
+
 TEST_CASE("scanning.md: skipping, stopping and a fault") {
   std::string body = metadata_body();
   names leaderless;
