@@ -100,7 +100,8 @@ class asio_client {
   }
 
   /// Reads these topics, in place of any before: a share of them with a `group_id`, and every
-  /// partition without one. It fails for a bad name, and while partitions are assigned by hand.
+  /// partition without one. An empty list ends the subscription. It fails for a bad name, and while
+  /// partitions are assigned by hand.
   result<void, client_error> subscribe(std::vector<std::string> topics) {
     return calls_.subscribe(std::move(topics));
   }
