@@ -1,4 +1,4 @@
-"""Writes include/kwire/messages/: a header for each API, and the lists of keys and errors."""
+"""Writes include/kwire/messages/: two headers for each API, and the lists of keys and errors."""
 
 from . import constants, cpp, emit_structs
 from .descriptions import API_DESCRIPTIONS
@@ -18,6 +18,11 @@ def description_of(api: Api) -> str:
 
 
 def api_header(api: Api) -> str:
+    includes = [f"kwire/messages/structs/{name_of(api)}.hpp", "kwire/schema/codec.hpp"]
+    return cpp.header(f"{api.kafka_name}'s structs, with the codec.", includes, [])
+
+
+def structs_header(api: Api) -> str:
     key = f"  static constexpr api_key key = api_key::{name_of(api)};"
     pairing = [
         "  template <class Form>",
@@ -108,7 +113,8 @@ def all_apis(apis: list[Api]) -> str:
     for api in apis:
         row = [f"detail::schema<basic_{m.root.name}>::info" for m in (api.request, api.response)]
         body += cpp.wrapped("    {", [*row, f'"{description_of(api)}"'], "},", " " * 5)
-    includes = ["string_view", *sorted(f"kwire/messages/{name_of(api)}.hpp" for api in apis)]
+    structs = sorted(f"kwire/messages/structs/{name_of(api)}.hpp" for api in apis)
+    includes = ["string_view", *structs, "kwire/schema/codec.hpp"]
     return cpp.header("Every request and response.", includes, [*body, "};"])
 
 
@@ -123,4 +129,5 @@ def headers(apis: list[Api], errors: list[ErrorCode]) -> dict[str, str]:
         "api_key_list.hpp": api_key_list(apis),
         "error_code_list.hpp": error_code_list(errors),
         **{f"{name_of(api)}.hpp": api_header(api) for api in apis},
+        **{f"structs/{name_of(api)}.hpp": structs_header(api) for api in apis},
     }

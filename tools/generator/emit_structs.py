@@ -3,7 +3,12 @@
 from . import cpp
 from .model import Field, Message, Struct
 
-INCLUDES = ["cstdint", "kwire/messages/error_code.hpp", "kwire/schema/codec.hpp"]
+INCLUDES = [
+    "cstdint",
+    "kwire/messages/error_code.hpp",
+    "kwire/schema/equality.hpp",
+    "kwire/schema/forms.hpp",
+]
 
 
 def member_comment(field: Field, highest: int) -> str:

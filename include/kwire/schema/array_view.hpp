@@ -2,12 +2,16 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <span>
 #include <type_traits>
 
 #include <kwire/core/detail/precondition.hpp>
-#include <kwire/schema/detail/read.hpp>
+#include <kwire/schema/detail/checked_bytes.hpp>
+#include <kwire/schema/detail/tag_section.hpp>
+#include <kwire/schema/member_kinds.hpp>
+#include <kwire/schema/message_traits.hpp>
 
 namespace KWIRE_NAMESPACE {
 
@@ -23,7 +27,6 @@ concept tag_element = requires(T element) {
 template <class T, class Into>
 KWIRE_INLINE constexpr const char* read_lazily(const char* at, [[maybe_unused]] wire_facts facts,
                                                Into& element) noexcept {
-  [[maybe_unused]] cursor<false> in{at, nullptr, nullptr, facts.version, facts.untagged};
   if constexpr (fixed_member<T>) {
     if constexpr (std::same_as<Into, T>) element = load_fixed<T>(at);
     return at + sizeof(T);
@@ -32,18 +35,11 @@ KWIRE_INLINE constexpr const char* read_lazily(const char* at, [[maybe_unused]] 
     if constexpr (std::same_as<Into, T>) element = {found.tag, found.data};
     return at;
   } else if constexpr (message_struct<T>) {
-    constexpr bool has_no_choice = has_one_encoding(info_of<T>);
-    if (has_no_choice || facts.flexible) {
-      reader_for<&info_of<T>, true, Into>::read(in, element);
-    } else {
-      reader_for<&info_of<T>, false, Into>::read(in, element);
-    }
-    return in.at;
+    return reader_from_codec_hpp<T>::read(at, facts, element);
   } else {
-    const std::size_t size =
-        facts.flexible ? take_checked_varint(in.at) - 1 : in.take<std::uint16_t>();
-    fill_bytes<void>(in, element, size);
-    return in.at;
+    const std::size_t size = take_checked_string_size(at, facts.flexible);
+    if constexpr (std::same_as<Into, T>) element = T(bytes_view(at, size));
+    return at + size;
   }
 }
 

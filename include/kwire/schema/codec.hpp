@@ -1,4 +1,4 @@
-// All that works on any message. Every generated header includes it.
+// All that works on any message. An API's header includes it, and its `structs/` header does not.
 #pragma once
 
 #include <kwire/schema/convert.hpp>

@@ -36,14 +36,6 @@ struct decode_context {
   }
 };
 
-/// What a lazy array remembers about the bytes that it stands for.
-struct wire_facts {
-  std::int16_t version = 0;
-  bool flexible = false;
-  bool untagged = false;         ///< No element has a tag, so fixed-size ones can be jumped over.
-  std::uint32_t known_tags = 0;  ///< For a list of unknown tags: the ones to step over.
-};
-
 /// `Checked` is false over bytes that an earlier pass has accepted. A cursor is only ever passed
 /// to inlined functions, so that it stays in registers.
 template <bool Checked>

@@ -1,30 +1,14 @@
 // Putting decoded bytes into members of any form, within the memory limit.
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 
+#include <kwire/schema/detail/checked_bytes.hpp>
 #include <kwire/schema/detail/cursor.hpp>
 #include <kwire/schema/member_kinds.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
-
-/// Stands in for a member whose value is only checked or stepped over.
-struct ignored {};
-
-template <class T>
-KWIRE_INLINE constexpr T load_fixed(const char* from) noexcept {
-  if constexpr (std::same_as<T, bool>) {
-    return *from != 0;
-  } else if constexpr (std::same_as<T, double>) {
-    return std::bit_cast<double>(load<std::uint64_t>(from));
-  } else if constexpr (std::same_as<T, uuid>) {
-    return {load<std::int64_t>(from), load<std::int64_t>(from + 8)};
-  } else {
-    return load<T>(from);
-  }
-}
 
 /// The bytes that a string or an array keeps for its elements.
 template <class Container>

@@ -344,4 +344,20 @@ struct struct_reader<Info, Flexible, T, std::index_sequence<I...>>
 template <const struct_info* Info, bool Flexible, class T>
 using reader_for = struct_reader<Info, nearest_encoding(*Info, Flexible), T>;
 
+template <class Struct>
+struct reader_from_codec_hpp {
+  template <class Into>
+  KWIRE_INLINE static constexpr const char* read(const char* at, wire_facts facts,
+                                                 Into& element) noexcept {
+    constexpr bool has_no_choice = has_one_encoding(info_of<Struct>);
+    cursor<false> in{at, nullptr, nullptr, facts.version, facts.untagged};
+    if (has_no_choice || facts.flexible) {
+      reader_for<&info_of<Struct>, true, Into>::read(in, element);
+    } else {
+      reader_for<&info_of<Struct>, false, Into>::read(in, element);
+    }
+    return in.at;
+  }
+};
+
 }  // namespace KWIRE_NAMESPACE::detail
