@@ -13,19 +13,23 @@
 namespace kwire::fuzz {
 namespace {
 
-void check_checksums(bytes_view input) {
+template <std::uint32_t Polynomial>
+void check_checksum(bytes_view input, std::uint32_t checksum) {
   namespace crc = detail::crc;
   const bytes_view first = input.substr(0, input.empty() ? 0 : static_cast<std::uint8_t>(input[0]));
   const bytes_view rest = input.substr(first.size());
-  const std::uint32_t defined = crc::bitwise(UINT32_MAX, input, crc::castagnoli);
-  for (const crc::path& path : crc::paths) {
+  const std::uint32_t defined = crc::bitwise(UINT32_MAX, input, Polynomial);
+  for (const crc::path& path : crc::paths_for<Polynomial>) {
     if (!path.runs_here()) continue;
     const std::uint32_t so_far = path.update(UINT32_MAX, first.data(), first.size());
     require(path.update(so_far, rest.data(), rest.size()) == defined, path.name);
   }
-  require(crc32c(input) == ~defined, "CRC-32C follows its definition");
-  require(crc32(rest, crc32(first)) == ~crc::bitwise(UINT32_MAX, input, crc::ieee),
-          "CRC-32 follows its definition, in pieces too");
+  require(checksum == ~defined, "a CRC follows its definition");
+}
+
+void check_checksums(bytes_view input) {
+  check_checksum<detail::crc::castagnoli>(input, crc32c(input));
+  check_checksum<detail::crc::ieee>(input, crc32(input));
 }
 
 void check_names(bytes_view name) {

@@ -3,12 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <random>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <kwire/checksum/detail/path.hpp>
+#include <kwire/checksum/detail/dispatch.hpp>
 
 #include "support/check.hpp"
 
@@ -46,13 +47,26 @@ inline void check_agreement(detail::crc::kernel update, std::uint32_t polynomial
   }
 }
 
-/// 960 bytes take the widest path through two rounds of its main loop, and then its tail.
-inline void check_short_inputs(detail::crc::kernel update, std::uint32_t polynomial) {
-  check_agreement(update, polynomial, 960, 1, 32);
+template <std::uint32_t Polynomial>
+void check_every_path() {
+  for (const detail::crc::path& path : detail::crc::paths_for<Polynomial>) {
+    if (!path.runs_here()) continue;
+    INFO("path ", std::string_view(path.name));
+    // 960 bytes take the widest path through two rounds of its main loop, and then its longest
+    // tail.
+    check_agreement(path.update, Polynomial, 960, 1, 64);
+    check_agreement(path.update, Polynomial, 300'000, 37'493, 2);
+  }
 }
 
-inline void check_long_inputs(detail::crc::kernel update, std::uint32_t polynomial) {
-  check_agreement(update, polynomial, 300'000, 37'493, 2);
+/// Under an emulator the right choice is known, and KWIRE_EXPECTED_CRC_PATH names it.
+inline void check_choice(const detail::crc::path* paths) {
+  const detail::crc::path& chosen = detail::crc::fastest_path(paths);
+  CHECK(chosen.runs_here());
+  for (const auto* faster = paths; faster != &chosen; ++faster) CHECK_FALSE(faster->runs_here());
+  if (const char* expected = std::getenv("KWIRE_EXPECTED_CRC_PATH")) {
+    CHECK(std::string_view(chosen.name) == expected);
+  }
 }
 
 }  // namespace kwire::test

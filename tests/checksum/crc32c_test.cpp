@@ -2,7 +2,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <numeric>
 #include <string>
 #include <string_view>
@@ -52,24 +51,25 @@ TEST_CASE("crc32c continues from a previous result at any split") {
 }
 
 TEST_CASE("every crc32c path that runs here agrees with the definition") {
-  for (const detail::crc::path& path : detail::crc::paths) {
-    if (!path.runs_here()) continue;
-    INFO("path ", std::string_view(path.name));
-    check_short_inputs(path.update, detail::crc::castagnoli);
-    check_long_inputs(path.update, detail::crc::castagnoli);
-  }
+  check_every_path<detail::crc::castagnoli>();
 }
 
-// Under an emulator the right choice is known, and the variable names it.
 TEST_CASE("crc32c takes the first path that runs here") {
-  const detail::crc::path& chosen = detail::crc::fastest_path();
-  CHECK(chosen.runs_here());
-  for (const auto* faster = detail::crc::paths; faster != &chosen; ++faster) {
-    CHECK_FALSE(faster->runs_here());
-  }
-  if (const char* expected = std::getenv("KWIRE_EXPECTED_CRC_PATH")) {
-    CHECK(std::string_view(chosen.name) == expected);
-  }
+  check_choice(detail::crc::paths_for<detail::crc::castagnoli>);
 }
+
+#if defined(__GNUC__) && defined(KWIRE_DETAIL_CRC_X86)
+TEST_CASE("kwire and the compiler find the same instructions in this processor") {
+  const bool sse42 = __builtin_cpu_supports("sse4.2");
+  const bool pclmulqdq = sse42 && __builtin_cpu_supports("pclmul");
+  const bool vpclmulqdq =
+      pclmulqdq && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("vpclmulqdq");
+  const bool avx512 = vpclmulqdq && __builtin_cpu_supports("avx512f");
+  CHECK(detail::crc::has_sse42() == sse42);
+  CHECK(detail::crc::has_pclmulqdq() == pclmulqdq);
+  CHECK(detail::crc::has_vpclmulqdq() == vpclmulqdq);
+  CHECK(detail::crc::has_avx512() == avx512);
+}
+#endif
 
 }  // namespace kwire::test

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <kwire/checksum/detail/dispatch.hpp>
 #include <kwire/checksum/detail/portable.hpp>
 #include <kwire/core/bytes.hpp>
 
@@ -14,7 +15,7 @@ namespace KWIRE_NAMESPACE {
 [[nodiscard]] constexpr std::uint32_t crc32(any_bytes bytes, std::uint32_t previous = 0) noexcept {
   namespace crc = detail::crc;
   if (std::is_constant_evaluated()) return ~crc::bitwise(~previous, bytes, crc::ieee);
-  return ~crc::sliced<crc::ieee>(~previous, bytes.data(), bytes.size());
+  return ~crc::fastest<crc::ieee>(~previous, bytes.data(), bytes.size());
 }
 
 }  // namespace KWIRE_NAMESPACE

@@ -15,7 +15,7 @@ namespace KWIRE_NAMESPACE {
 [[nodiscard]] constexpr std::uint32_t crc32c(any_bytes bytes, std::uint32_t previous = 0) noexcept {
   namespace crc = detail::crc;
   if (std::is_constant_evaluated()) return ~crc::bitwise(~previous, bytes, crc::castagnoli);
-  return ~crc::fastest(~previous, bytes.data(), bytes.size());
+  return ~crc::fastest<crc::castagnoli>(~previous, bytes.data(), bytes.size());
 }
 
 }  // namespace KWIRE_NAMESPACE

@@ -17,7 +17,7 @@
 
 // KWIRE_INLINE is for the small steps of a hot loop. Unoptimised builds leave it to the compiler,
 // because forcing it there multiplies build time and stack use and gains nothing.
-#if defined(__GNUC__) && defined(__OPTIMIZE__)
+#if (defined(__GNUC__) || defined(__clang__)) && defined(__OPTIMIZE__)
 #define KWIRE_INLINE [[gnu::always_inline]] inline
 #else
 #define KWIRE_INLINE inline

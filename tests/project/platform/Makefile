@@ -23,6 +23,10 @@ any_x86 := project/platform/mixed_flags_test.cpp checksum/crc32c_test.cpp
 avx2 := project/platform/mixed_flags_avx2.cpp
 avx2_unused := kwire/kwire.hpp
 as_msvc := kwire/kwire.hpp $(basics) $(checksums)
+as_clang_cl := $(checksums)
+as_arm_msvc := $(checksums)
+as_arm_clang_cl := $(checksums)
+windows_on_arm := project/platform/windows_on_arm.cpp
 main := support/main.cpp
 
 # Every header, to put the code that the sample misses under the platform's warnings. That is
@@ -40,8 +44,24 @@ avx2_flags := -march=x86-64-v3
 avx2_unused_flags := $(avx2_flags)
 
 # The standard library and doctest come first, while they can still see the real compiler.
-as_msvc_flags := -fdeclspec -include bits/stdc++.h -include doctest/doctest.h
-as_msvc_prefix := \#undef __GNUC__\n\#undef __clang__\n\#define _MSC_VER 1940\n
+disguise := -fdeclspec -include bits/stdc++.h -include doctest/doctest.h
+clang_cl_macros := \#undef __GNUC__\n\#define _MSC_VER 1940\n
+msvc_macros := $(clang_cl_macros)\#undef __clang__\n
+x64_macros := \#define _M_X64 100\n
+arm_macros := \#define _M_ARM64 1\n\#define _WIN32 1\n
+
+# MSVC allows an intrinsic in any function, and Clang only with a flag.
+as_msvc_flags := $(disguise) -fms-extensions -msse4.2 -mpclmul
+as_msvc_prefix := $(msvc_macros)$(x64_macros)
+as_clang_cl_flags := $(disguise)
+as_clang_cl_prefix := $(clang_cl_macros)$(x64_macros)
+
+# Linux has no dllimport. Clang's <intrin.h> is only for Windows, so <arm_acle.h> stands in for it.
+as_arm_msvc_flags := $(disguise) -Wno-ignored-attributes -march=armv8-a+crc \
+  -D__INTRIN_H -include arm_acle.h
+as_arm_msvc_prefix := $(msvc_macros)$(arm_macros)
+as_arm_clang_cl_flags := $(disguise) -Wno-ignored-attributes
+as_arm_clang_cl_prefix := $(clang_cl_macros)$(arm_macros)
 
 common_flags := -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror -Iinclude -Itests \
   -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS -DKWIRE_SOURCE_DIR='"."'

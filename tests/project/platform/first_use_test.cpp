@@ -38,7 +38,7 @@ TEST_CASE("threads choose the path of crc32c together") {
   for (const std::uint32_t sum : sums) CHECK(sum == 0xe3069283);
 }
 
-TEST_CASE("threads fill the table of crc32 together") {
+TEST_CASE("threads choose the path of crc32 and fill its table together") {
   const auto sums = from_every_thread([](any_bytes bytes) { return crc32(bytes); });
   for (const std::uint32_t sum : sums) CHECK(sum == 0xcbf43926);
 }

@@ -1,4 +1,4 @@
-// One way to compute CRC-32C. Each processor family's header lists its own.
+// One way to compute a CRC. Each processor family's header lists its own.
 #pragma once
 
 #include <cstddef>
@@ -20,6 +20,7 @@ inline bool always() noexcept {
   return true;
 }
 
-inline constexpr path portable_path{"portable", always, sliced<castagnoli>};
+template <std::uint32_t Polynomial>
+inline constexpr path portable_path{"portable", always, by_table<Polynomial>::update};
 
 }  // namespace KWIRE_NAMESPACE::detail::crc

@@ -59,9 +59,15 @@ class slicing_table {
 };
 
 template <std::uint32_t Polynomial>
-std::uint32_t sliced(std::uint32_t state, const char* data, std::size_t size) noexcept {
-  static const slicing_table table(Polynomial);
-  return table.update(state, data, size);
-}
+struct by_table {
+  static constexpr std::uint32_t polynomial = Polynomial;
+  static constexpr bool is_instruction = false;
+
+  KWIRE_NOINLINE static std::uint32_t update(std::uint32_t state, const char* data,
+                                             std::size_t size) noexcept {
+    static const slicing_table table(Polynomial);
+    return table.update(state, data, size);
+  }
+};
 
 }  // namespace KWIRE_NAMESPACE::detail::crc
