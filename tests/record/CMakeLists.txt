@@ -4,6 +4,7 @@ kwire_add_test(record
     builder_test.cpp
     cases_test.cpp
     rewrite_test.cpp
+    take_record_test.cpp
     transaction_test.cpp
     validate_test.cpp
     vectors_test.cpp

@@ -121,7 +121,9 @@ class nullable {
   [[nodiscard]] constexpr T value() const noexcept { return **this; }
   /// The view, or `fallback` if it is null.
   [[nodiscard]] constexpr T value_or(T fallback) const noexcept {
-    return present_ ? value_ : fallback;
+    // With `?:` GCC would choose between two addresses, and so keep the owner in memory.
+    if (present_) return value_;
+    return fallback;
   }
 
   /// Makes it null.

@@ -10,6 +10,7 @@
 
 #include <kwire/core/bytes.hpp>
 #include <kwire/core/nullable.hpp>
+#include <kwire/record/detail/field_cursor.hpp>
 #include <kwire/record/detail/record_fields.hpp>
 
 namespace KWIRE_NAMESPACE {
@@ -53,7 +54,7 @@ class record_header_range {
 
   [[nodiscard]] constexpr std::size_t size() const noexcept { return size_; }
   [[nodiscard]] constexpr bool empty() const noexcept { return size_ == 0; }
-  [[nodiscard]] constexpr iterator begin() const noexcept;
+  [[nodiscard]] KWIRE_INLINE constexpr iterator begin() const noexcept;
   [[nodiscard]] constexpr iterator end() const noexcept;
 
  private:
@@ -79,7 +80,7 @@ class record_header_range::iterator {
   constexpr record_header_view operator*() const noexcept { return current_; }
   constexpr pointer operator->() const noexcept { return &current_; }
 
-  constexpr iterator& operator++() noexcept {
+  KWIRE_INLINE constexpr iterator& operator++() noexcept {
     --rest_.size_;
     read_current();
     return *this;
@@ -97,30 +98,27 @@ class record_header_range::iterator {
  private:
   friend record_header_range;
 
-  constexpr explicit iterator(const record_header_range& headers) noexcept : rest_(headers) {
+  KWIRE_INLINE constexpr explicit iterator(const record_header_range& headers) noexcept
+      : rest_(headers) {
     read_current();
   }
 
-  constexpr void read_current() noexcept {
+  KWIRE_INLINE constexpr void read_current() noexcept {
     if (rest_.empty()) return;
     if (rest_.elements_ != nullptr) {
       current_ = *rest_.elements_++;
       return;
     }
-    const char* next = rest_.wire_.data();
-    const char* const end = next + rest_.wire_.size();
-    nullable<bytes_view> key;
-    detail::take_sized(next, end, key);
-    detail::take_sized(next, end, current_.value);
-    current_.key = key.value_or({});
-    rest_.wire_ = {next, static_cast<std::size_t>(end - next)};
+    detail::field_cursor in{rest_.wire_.data(), rest_.wire_.data() + rest_.wire_.size()};
+    in.take_header(current_.key, current_.value);
+    rest_.wire_ = {in.at, in.end};
   }
 
   record_header_range rest_;
   record_header_view current_;
 };
 
-constexpr record_header_range::iterator record_header_range::begin() const noexcept {
+KWIRE_INLINE constexpr record_header_range::iterator record_header_range::begin() const noexcept {
   return iterator(*this);
 }
 

@@ -45,13 +45,12 @@ constexpr result<scan_end> visit_cut_batch(const batch_header_view& header, std:
   const std::int32_t count = *header.record_count();
   for (std::int32_t index = 0; index < count; ++index) {
     record_view record;
-    const record_stop stop = parse_record(next, end, record);
-    if (stop.fault != record_part::none) {
+    if (!take_record(next, end, record)) {
       if (is_cut_record({next, end}, header.size() - start.size())) return scan_end::cut;
+      const record_stop stop = find_record_fault(next, end);
       const auto position = static_cast<std::size_t>(stop.next - start.data());
       return explain_record_stop(stop).at(position).in("records", index);
     }
-    next = stop.next;
     record.offset = wrapping_sum(header.base_offset(), record.offset);
     record.timestamp =
         header.log_append_time().value_or(wrapping_sum(header.base_timestamp(), record.timestamp));

@@ -13,56 +13,13 @@
 
 namespace KWIRE_NAMESPACE::detail {
 
+/// Moves `next` past a varint, or returns false and leaves it. `bits` are still in zigzag form.
 template <class Unsigned>
-KWIRE_NOINLINE constexpr loaded_varint<Unsigned> load_long_varint(const char* from,
-                                                                  const char* end) noexcept {
-  return load_varint<Unsigned>(from, end);
-}
-
-// Each take_ function moves `next` past what it read, or returns false and leaves it.
-
-/// The value is still in zigzag form. Nearly all varints of a record have one or two bytes.
-template <class Unsigned>
-KWIRE_INLINE constexpr bool take_zigzag(const char*& next, const char* end,
-                                        Unsigned& bits) noexcept {
-  if (next == end) [[unlikely]] {
-    return false;
-  }
-  const Unsigned first = static_cast<unsigned char>(next[0]);
-  if (first < 0x80) {
-    bits = first;
-    next += 1;
-    return true;
-  }
-  if (next + 1 != end && static_cast<unsigned char>(next[1]) < 0x80) [[likely]] {
-    bits = first - 0x80 + (Unsigned{static_cast<unsigned char>(next[1])} << 7);
-    next += 2;
-    return true;
-  }
-  const loaded_varint<Unsigned> loaded = load_long_varint<Unsigned>(next, end);
+constexpr bool take_zigzag(const char*& next, const char* end, Unsigned& bits) noexcept {
+  const loaded_varint<Unsigned> loaded = load_varint<Unsigned>(next, end);
   if (loaded.next == nullptr) return false;
   bits = loaded.value;
   next = loaded.next;
-  return true;
-}
-
-/// A length and that many bytes. Like Kafka, reads any negative length as null.
-KWIRE_INLINE constexpr bool take_sized(const char*& next, const char* end,
-                                       nullable<bytes_view>& bytes) noexcept {
-  const char* first = next;
-  std::uint32_t bits = 0;
-  if (!take_zigzag(first, end, bits)) return false;
-  if ((bits & 1) != 0) {
-    bytes = null;
-    next = first;
-    return true;
-  }
-  const std::size_t size = bits >> 1;
-  if (size > static_cast<std::size_t>(end - first)) [[unlikely]] {
-    return false;
-  }
-  bytes = bytes_view(first, size);
-  next = first + size;
   return true;
 }
 
