@@ -3,6 +3,7 @@ add_executable(io_test
   crash_test.cpp
   descriptors_test.cpp
   faulty_system.cpp
+  growth_test.cpp
   kafka_test.cpp
   own_files_test.cpp
   partition_test.cpp

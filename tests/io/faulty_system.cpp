@@ -116,7 +116,11 @@ int __wrap_open(const char* path, int flags, ...) {
 
 ssize_t __wrap_pread(int descriptor, void* to, std::size_t size, off_t position) {
   if (call_fails() || call_is_interrupted()) return -1;
-  return __real_pread(descriptor, to, bytes_allowed(size), position);
+  const ssize_t count = __real_pread(descriptor, to, bytes_allowed(size), position);
+  if (active_system != nullptr && count > 0) {
+    active_system->bytes_read += static_cast<std::size_t>(count);
+  }
+  return count;
 }
 
 ssize_t __wrap_pwrite(int descriptor, const void* from, std::size_t size, off_t position) {

@@ -17,6 +17,7 @@ class faulty_system {
   ~faulty_system();
 
   std::size_t calls = 0;
+  std::size_t bytes_read = 0;
   /// The calls in this range fail. A write that fails first takes half of its bytes.
   std::size_t first_failure = SIZE_MAX;
   std::size_t last_failure = SIZE_MAX;

@@ -223,9 +223,9 @@ class partition_cursor {
 
   void skip_segment() {
     const auto segments = log_.segments();
-    const auto later = std::find_if(segments.begin(), segments.end(), [&](const auto& segment) {
-      return segment.base_offset > position();
-    });
+    const auto later =
+        std::partition_point(segments.begin(), segments.end(),
+                             [&](const auto& each) { return each.base_offset <= position(); });
     move_to(later != segments.end() ? later->base_offset : (std::max)(position(), stable_offset_));
   }
 

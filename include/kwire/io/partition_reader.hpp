@@ -72,6 +72,7 @@ class partition_reader : public partition_log {
         probe->summary.next_offset = next->first;
       }
       log.segments.push_back(probe->summary);
+      if (layout.abort_indexes.contains(base_offset)) log.aborting.add(base_offset);
       log.origins.emplace(base_offset,
                           detail::segment_origin{files, probe->info.inode, probe->last_batch});
     }

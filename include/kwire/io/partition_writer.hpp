@@ -288,6 +288,7 @@ class partition_writer : public partition_log {
     if (info.has_abort) {
       aborted =
           detail::completed_aborts(batches, detail::open_transactions_of(producers_), log_.options);
+      log_.aborting.add(segments().back().base_offset);
     }
     if (done = check_active(active_.append(batches, aborted)); !done) return done;
 
@@ -345,7 +346,8 @@ class partition_writer : public partition_log {
     if (auto ready = begin_change(); !ready) return ready;
     if (!stop_unless(cut_at(segments().front().base_offset))) return status_;
     const detail::segment_files old = log_.files(0);
-    file_result<> done = detail::remove_snapshots(log_, [](std::int64_t) { return true; });
+    file_result<> done = detail::remove_snapshots(log_, -1);
+    log_.aborting.remove(0, INT64_MAX);
     if (done && offset != old.base_offset) {
       done = start_segment(offset);
       if (done) log_.segments.erase(log_.segments.begin());
@@ -365,12 +367,13 @@ class partition_writer : public partition_log {
     for (std::size_t slot = 0; done && slot < count; ++slot) done = log_.files(slot).remove();
     log_.segments.erase(log_.segments.begin(), slot_iterator(count));
     const std::int64_t first = segments().front().base_offset;
+    log_.aborting.remove(0, first - 1);
     log_.start_offset = (std::max)(start_offset(), first);
     // Remote segments need their epochs. The next `open` cuts those, at the checkpointed start.
     if (!log_.tiered_start && log_.epochs.truncate_from_start(start_offset())) {
       are_epochs_saved_ = false;
     }
-    if (done) done = detail::remove_snapshots(log_, [&](std::int64_t at) { return at < first; });
+    if (done) done = detail::remove_snapshots(log_, -1, first - 1);
     if (done && count > 0) done = detail::sync_path(directory());
     return stop_unless(done) ? save_changed_epochs() : done;
   }
@@ -383,27 +386,38 @@ class partition_writer : public partition_log {
   file_result<> merge_segments(const compaction_keys& keys, std::int64_t limit, std::int64_t now) {
     compactor rules(keys, producers_, segments(), settings(), marks(), now);
     const std::int64_t end = (std::min)(keys.end_offset(), limit);
-    for (std::size_t first = 0; segments()[first].base_offset < end; ++first) {
+    // The summaries from `kept` up to `first` are out of date, and leave the list in one move.
+    std::size_t kept = 0;
+    std::size_t first = 0;
+    file_result<> done;
+    while (done && segments()[first].base_offset < end) {
       const auto rest = segments().subspan(first, log_.slot_of(end - 1) + 1 - first);
       const std::size_t count = count_mergeable_segments(rest, settings(), limit);
-      const auto cleaned = detail::write_cleaned(log_, first, count, rules);
-      if (!cleaned) {
-        static_cast<void>(log_.files(first).in_state(file_state::cleaned).remove());
-        return cleaned.error();
+      const file_result<segment_summary> merged = merge_group(first, count, rules);
+      if (!merged) {
+        done = merged.error();
+        break;
       }
-      if (!stop_unless(replace_segments(first, count, *cleaned))) return status_;
+      log_.segments[kept++] = *merged;
+      first += count;
+      const std::int64_t last = segments()[first].base_offset - 1;
+      done = stop_unless(detail::remove_snapshots(log_, merged->base_offset, last));
     }
-    return {};
+    log_.segments.erase(slot_iterator(kept), slot_iterator(first));
+    return done;
   }
 
-  file_result<> replace_segments(std::size_t first, std::size_t count,
-                                 const segment_summary& cleaned) {
-    if (auto swapped = detail::swap_in_cleaned(log_, first, count); !swapped) return swapped;
-    log_.segments.erase(slot_iterator(first + 1), slot_iterator(first + count));
-    log_.segments[first] = cleaned;
-    return detail::remove_snapshots(log_, [&](std::int64_t offset) {
-      return offset > cleaned.base_offset && offset < segments()[first + 1].base_offset;
-    });
+  file_result<segment_summary> merge_group(std::size_t first, std::size_t count, compactor& rules) {
+    const auto cleaned = detail::write_cleaned(log_, first, count, rules);
+    if (!cleaned) {
+      static_cast<void>(log_.files(first).in_state(file_state::cleaned).remove());
+      return cleaned.error();
+    }
+    if (!stop_unless(detail::swap_in_cleaned(log_, first, count))) return status_.error();
+    const std::int64_t base_offset = cleaned->summary.base_offset;
+    log_.aborting.remove(base_offset, segments()[first + count].base_offset - 1);
+    if (cleaned->has_aborts) log_.aborting.add(base_offset);
+    return cleaned->summary;
   }
 
   partition_lock lock_;

@@ -135,7 +135,9 @@ class producer_state {
   /// Says how far the log is replicated. A transaction that has ended stays unstable until `offset`
   /// passes its marker.
   void set_high_watermark(std::int64_t offset) {
-    std::erase_if(unreplicated_, [&](const auto& ended) { return ended.second < offset; });
+    while (!unreplicated_.empty() && unreplicated_.begin()->second < offset) {
+      unreplicated_.erase(unreplicated_.begin());
+    }
   }
 
   /// Forgets the producers that have been silent for too long and have no open transaction.
@@ -202,13 +204,18 @@ class producer_state {
     producer.update(marker.producer_epoch, marker.timestamp);
     producer.coordinator_epoch_ = marker.coordinator_epoch;
     const std::optional<transaction_index_entry> ended = open_.end(marker);
-    if (ended) unreplicated_[ended->first_offset] = ended->last_offset;
+    if (ended) {
+      // One that began later and ended sooner can never be the oldest that is unstable.
+      unreplicated_.erase(unreplicated_.lower_bound(ended->first_offset), unreplicated_.end());
+      unreplicated_[ended->first_offset] = ended->last_offset;
+    }
     return marker.is_commit ? std::nullopt : ended;
   }
 
   std::map<std::int64_t, producer_entry> producers_;
   detail::open_transactions open_;
-  std::map<std::int64_t, std::int64_t> unreplicated_;  // From the first offset to the marker's.
+  // From the first offset to the marker's. Both rise from entry to entry.
+  std::map<std::int64_t, std::int64_t> unreplicated_;
 };
 
 inline const detail::open_transactions& detail::open_transactions_of(

@@ -22,7 +22,9 @@ struct log_marks {
     std::span<const segment_summary> segments, const log_settings& settings, const log_marks& marks,
     std::int64_t now) noexcept {
   std::uint64_t size = 0;
-  for (const segment_summary& segment : segments) size += segment.size;
+  if (settings.retention_bytes >= 0) {
+    for (const segment_summary& segment : segments) size += segment.size;
+  }
 
   std::size_t count = 0;
   const auto drop_while = [&](const auto& is_expired) {

@@ -73,8 +73,13 @@ inline file_result<> set_modified_time(const file& target, std::int64_t time) {
   return system_failure("cannot set the time", target.path());
 }
 
+struct cleaned_segment {
+  segment_summary summary{};
+  bool has_aborts = false;
+};
+
 /// Writes what is left of `count` segments, as `.cleaned` files.
-inline file_result<segment_summary> write_cleaned(const partition_contents& log, std::size_t first,
+inline file_result<cleaned_segment> write_cleaned(const partition_contents& log, std::size_t first,
                                                   std::size_t count, compactor& rules) {
   const segment_files files = log.files(first).in_state(file_state::cleaned);
   if (const auto removed = files.remove(); !removed) return removed.error();
@@ -93,8 +98,8 @@ inline file_result<segment_summary> write_cleaned(const partition_contents& log,
   if (done) done = target->log()->change(set_time);
   if (done) done = target->sync_all();
   if (!done) return done.error();
-  segment_summary cleaned = target->segment();
-  cleaned.modified_time = modified_time;
+  cleaned_segment cleaned{target->segment(), target->has_aborts()};
+  cleaned.summary.modified_time = modified_time;
   return cleaned;
 }
 

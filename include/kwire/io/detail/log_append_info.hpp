@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -84,8 +85,11 @@ inline result<log_append_info> analyze_append(bytes_view batches, std::int64_t e
 /// What checked batches will add to the `.txnindex`. As in Kafka, an abort that leaves nothing open
 /// is stable up to the next transaction of the same append, if that is another producer's.
 inline std::vector<transaction_index_entry> completed_aborts(bytes_view batches,
-                                                             open_transactions open,
+                                                             const open_transactions& before,
                                                              const partition_options& options) {
+  std::set<std::int64_t> producers;
+  for (const batch_view& batch : batch_reader(batches)) producers.insert(batch.producer_id());
+  open_transactions open = before.as_seen_by(producers);
   std::vector<transaction_index_entry> aborted;
   std::size_t settled = 0;
   for (const batch_view& batch : batch_reader(batches)) {

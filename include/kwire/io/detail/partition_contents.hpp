@@ -13,7 +13,9 @@
 #include <string>
 #include <vector>
 
+#include <kwire/io/detail/aborting_segments.hpp>
 #include <kwire/io/detail/cached_file.hpp>
+#include <kwire/io/detail/checkpoint_cache.hpp>
 #include <kwire/io/detail/partition_layout.hpp>
 #include <kwire/io/partition_options.hpp>
 #include <kwire/log/leader_epoch_cache.hpp>
@@ -33,6 +35,7 @@ struct partition_contents {
   std::vector<segment_summary> segments{};           ///< Never empty once the partition is open.
   std::map<std::int64_t, segment_origin> origins{};  ///< A writer needs none.
   std::set<std::int64_t> snapshots{};
+  aborting_segments aborting{};
   leader_epoch_cache epochs{};
   std::int64_t start_offset = 0;
   /// Where the log starts, if it may go on in tiered storage below the local segments.
@@ -197,14 +200,23 @@ inline file_result<> load_epochs(partition_contents& log) {
   return {};
 }
 
-/// Adds those of one segment's index. Returns whether a later segment may hold more.
-inline file_result<bool> collect_aborted(const segment_files& files, std::int64_t from,
-                                         std::int64_t to,
-                                         std::vector<transaction_index_entry>& aborted) {
+/// What `collect_aborted` has seen of one index.
+struct abort_search {
+  bool goes_on = true;                      ///< Whether a later segment may hold more.
+  std::int64_t earliest_start = INT64_MAX;  ///< Of the transactions that it has read.
+};
+
+/// Adds those of one segment's index.
+inline file_result<abort_search> collect_aborted(const segment_files& files, std::int64_t from,
+                                                 std::int64_t to,
+                                                 std::vector<transaction_index_entry>& aborted) {
   const auto index = files.transaction_index();
   if (!index) return index.error();
   const auto before = index->search([&](const auto& entry) { return entry.last_offset < from; });
   if (!before) return before.error();
+  abort_search seen;
+  // The entries that are passed over may start anywhere.
+  if (before->count > 0) seen.earliest_start = INT64_MIN;
   byte_buffer block;
   for (std::size_t slot = before->count; slot < index->slot_count(); slot += index->block_slots) {
     if (const auto read = index->read(slot, index->block_slots, block); !read) return read.error();
@@ -214,25 +226,31 @@ inline file_result<bool> collect_aborted(const segment_files& files, std::int64_
     }
     for (const transaction_index_entry entry : entries) {
       if (entry.first_offset < to) aborted.push_back(entry);
-      if (entry.last_stable_offset >= to) return false;
+      if (entry.last_stable_offset >= to) return abort_search{false, INT64_MIN};
+      seen.earliest_start = (std::min)(seen.earliest_start, entry.first_offset);
     }
   }
-  return true;
+  return seen;
 }
 
 inline file_result<std::vector<transaction_index_entry>> collect_aborted(
     const partition_contents& log, std::int64_t from, std::int64_t to) {
   std::vector<transaction_index_entry> aborted;
-  for (std::size_t slot = log.slot_of(from); slot < log.segments.size(); ++slot) {
-    const file_result<bool> goes_on = collect_aborted(log.files(slot), from, to, aborted);
-    if (!goes_on) return goes_on.error();
+  const std::size_t last = log.segments.size() - 1;
+  for (std::size_t slot = log.slot_of(from);;) {
+    const std::int64_t base_offset = log.segments[slot].base_offset;
+    const file_result<abort_search> seen = collect_aborted(log.files(slot), from, to, aborted);
+    if (!seen) return seen.error();
     // An index that went with its segment must not pass for one with no entries.
-    if (log.origins.contains(log.segments[slot].base_offset)) {
+    if (log.origins.contains(base_offset)) {
       if (const auto same = log.open_log_by_name(slot); !same) return same.error();
     }
-    if (!*goes_on) break;
+    if (!seen->goes_on || slot == last) return aborted;
+    if (base_offset >= to) log.aborting.note_earliest_start(base_offset, seen->earliest_start);
+    // The last is always asked, since a broker writes a marker before it makes the index.
+    const std::optional<std::int64_t> next = log.aborting.next_after(base_offset, to);
+    slot = next ? (std::max)(log.slot_of(*next), slot + 1) : last;
   }
-  return aborted;
 }
 
 }  // namespace KWIRE_NAMESPACE::detail

@@ -11,13 +11,14 @@
 
 #include <kwire/io/detail/segment_files.hpp>
 #include <kwire/io/stored_file.hpp>
-#include <kwire/log/checkpoints.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
 
 struct partition_layout {
   std::map<std::int64_t, segment_files> segments{};
   std::set<std::int64_t> snapshots{};
+  /// The base offsets that have a `.txnindex`, in any state.
+  std::set<std::int64_t> abort_indexes{};
   /// Output of a compaction that never finished. It must go before the files that show that.
   std::vector<std::string> abandoned{};
   std::vector<std::string> leftovers{};
@@ -92,6 +93,7 @@ inline file_result<partition_layout> read_layout(const std::string& directory,
   for (const file_name& name : names) {
     const std::string path = path_of(directory, name);
     const auto segment = layout.segments.find(name.offset);
+    if (name.kind == file_kind::transaction_index) layout.abort_indexes.insert(name.offset);
     if (name.kind == file_kind::producer_snapshot && name.state == file_state::live) {
       layout.snapshots.insert(name.offset);
     } else if (name.kind == file_kind::producer_snapshot || segment == layout.segments.end() ||
@@ -102,33 +104,6 @@ inline file_result<partition_layout> read_layout(const std::string& directory,
     }
   }
   return layout;
-}
-
-/// What a checkpoint of the log directory says of one partition.
-struct checkpoint_line {
-  bool has_file = false;
-  std::optional<std::int64_t> offset{};
-};
-
-inline file_result<checkpoint_line> read_checkpoint_line(const std::string& directory,
-                                                         file_kind kind, const limits& bounds) {
-  const std::string path = path_of(log_directory_of(directory), {kind});
-  const file_result<byte_buffer> text = read_stored_file(path, bounds);
-  if (!text && text.error().error_number() == ENOENT) return checkpoint_line();
-  if (!text) return text.error();
-  const auto entries = read_offset_checkpoint(*text);
-  if (!entries) return file_error(entries.error(), path);
-
-  const file_result<std::string> resolved = real_name_of(directory);
-  if (!resolved) return resolved.error();
-  const std::optional<directory_name> name = parse_directory_name(*resolved);
-  if (!name) return checkpoint_line();
-  for (const offset_checkpoint_entry& entry : *entries) {
-    if (entry.topic == name->topic && entry.partition == name->partition) {
-      return checkpoint_line{true, entry.offset};
-    }
-  }
-  return checkpoint_line{true};
 }
 
 }  // namespace KWIRE_NAMESPACE::detail

@@ -41,13 +41,11 @@ inline file_result<> save_epochs(const partition_contents& log, const leader_epo
   return update_file(log.epochs_path(), text);
 }
 
-template <class Predicate>
-file_result<> remove_snapshots(partition_contents& log, const Predicate& is_unwanted) {
-  for (auto next = log.snapshots.begin(); next != log.snapshots.end();) {
-    if (!is_unwanted(*next)) {
-      ++next;
-      continue;
-    }
+/// Those after the offset `after`, up to and with `last`.
+inline file_result<> remove_snapshots(partition_contents& log, std::int64_t after,
+                                      std::int64_t last = INT64_MAX) {
+  auto next = log.snapshots.upper_bound(after);
+  while (next != log.snapshots.end() && *next <= last) {
     if (auto removed = remove_if_present(log.snapshot_path(*next)); !removed) return removed;
     next = log.snapshots.erase(next);
   }
@@ -177,6 +175,8 @@ class partition_recovery {
       if (!probe) return probe.error();
       if (can_trust(*probe, offset_limit)) {
         log_->segments.push_back(probe->summary);
+        if (layout_.abort_indexes.contains(files.base_offset))
+          log_->aborting.add(files.base_offset);
         return {};
       }
     }
@@ -189,6 +189,7 @@ class partition_recovery {
     if (!replay) return replay.error();
     replay->summary.modified_time = info->modified_time;
     log_->segments.push_back(replay->summary);
+    if (!replay->indexes.aborts.empty()) log_->aborting.add(files.base_offset);
     plan_.reindexed.push_back(source->path());
     if (replay->damage) {
       if (auto planned = plan_cut(*source, info->size, *replay); !planned) return planned;
@@ -254,7 +255,7 @@ class partition_recovery {
     const std::int64_t end = log_->end_offset();
     // A broker that has lost records must not tell its controller that it stopped cleanly.
     file_result<> done = withdraw_clean_shutdown(log_->directory);
-    if (done) done = remove_snapshots(*log_, [&](std::int64_t offset) { return offset > end; });
+    if (done) done = remove_snapshots(*log_, end);
     auto last = layout_.segments.rbegin();
     for (std::size_t i = 0; done && i < cut.later_segments.size(); ++i) {
       done = (last++)->second.remove();
@@ -280,9 +281,12 @@ class partition_recovery {
     const auto beyond = log_->snapshots.upper_bound(plan_.end_offset);
     const std::int64_t newest = beyond == log_->snapshots.begin() ? -1 : *std::prev(beyond);
     const bool has_beyond = beyond != log_->snapshots.end();
-    const file_result<> done = remove_snapshots(*log_, [&](std::int64_t offset) {
-      return offset != newest && log_->segments[log_->slot_of(offset)].base_offset != offset;
-    });
+    file_result<> done;
+    for (auto next = log_->snapshots.begin(); done && next != log_->snapshots.end();) {
+      const std::int64_t offset = *next++;
+      if (offset == newest || log_->segments[log_->slot_of(offset)].base_offset == offset) continue;
+      done = remove_snapshots(*log_, offset - 1, offset);
+    }
     return done && has_beyond ? sync_path(log_->directory) : done;
   }
 

@@ -53,9 +53,9 @@ inline file_result<> recall_from_aborts(const partition_contents& log, std::int6
   std::vector<transaction_index_entry> aborted;
   for (const file_name& name : *names) {
     if (name.kind != file_kind::transaction_index || name.state != file_state::live) continue;
-    const auto goes_on = collect_aborted({log.directory, name.offset}, first, first, aborted);
-    if (!goes_on && !is_damage(goes_on.error().code())) return goes_on.error();
-    if (goes_on && !*goes_on) break;
+    const auto seen = collect_aborted({log.directory, name.offset}, first, first, aborted);
+    if (!seen && !is_damage(seen.error().code())) return seen.error();
+    if (seen && !seen->goes_on) break;
   }
   for (const transaction_index_entry& entry : aborted) {
     if (entry.producer_id < 0 || entry.last_offset < first) continue;

@@ -58,6 +58,7 @@ class segment_writer {
   [[nodiscard]] const segment_indexer& indexer() const noexcept { return indexer_; }
   [[nodiscard]] const segment_summary& segment() const noexcept { return indexer_.segment(); }
   [[nodiscard]] const std::shared_ptr<cached_file>& log() const noexcept { return open_[0]; }
+  [[nodiscard]] bool has_aborts() const noexcept { return sizes_.back() > 0; }
 
   /// False once a failed write could not be taken back, or a sync has failed.
   [[nodiscard]] bool is_sound() const noexcept { return is_sound_; }

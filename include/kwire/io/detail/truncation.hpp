@@ -54,15 +54,17 @@ inline file_result<> cut_files_at(partition_contents& log, std::int64_t offset) 
   if (!position) return position.error();
 
   // Snapshots go first: one that outlived its batches would later pass for their successors'.
-  file_result<> done = remove_snapshots(log, [&](std::int64_t at) { return at > offset; });
+  file_result<> done = remove_snapshots(log, offset);
   if (done) done = sync_path(log.directory);
   for (log.active_log.reset(); done && log.segments.size() > slot + 1;) {
     done = log.files(log.segments.size() - 1).remove();
     if (done) done = sync_path(log.directory);
-    if (done) log.segments.pop_back();
+    if (!done) break;
+    log.aborting.remove(log.segments.back().base_offset, INT64_MAX);
+    log.segments.pop_back();
   }
   if (done) done = cut_last_segment_at(log, **source, *position, offset);
-  if (done) done = remove_snapshots(log, [&](std::int64_t at) { return at > log.end_offset(); });
+  if (done) done = remove_snapshots(log, log.end_offset());
   return done ? sync_path(log.directory) : done;
 }
 

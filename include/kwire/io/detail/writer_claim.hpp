@@ -19,9 +19,9 @@
 
 namespace KWIRE_NAMESPACE::detail {
 
-/// A writer takes the `flock` of the partition's directory. Under it, it locks one byte of the
-/// directory above, whose one descriptor serves all the partitions there. It keeps the `flock`
-/// too while descriptors are plenty, and always if the system has no such byte locks.
+/// A writer takes the `flock` of the partition's directory. Once descriptors are scarce, it trades
+/// that for a lock on one byte of the directory above, whose one descriptor serves all the
+/// partitions there. No sooner, because the kernel goes through all those bytes for each new one.
 class writer_claim {
  public:
   writer_claim() = default;
@@ -45,10 +45,10 @@ class writer_claim {
       const bool is_held = errno == EWOULDBLOCK || errno == EACCES;
       return is_held ? refusal(path) : system_failure("cannot lock", path);
     }
-    if (auto locked = lock_byte(*directory); !locked) return locked;
+    if (auto tested = test_or_lock_byte(*directory); !tested) return tested;
 
     const std::lock_guard lock(all().mutex);
-    if (parent_ && all().kept_directories >= descriptor_limit() / 16) {
+    if (parent_) {
       // Closing alone would leave it locked in a child that another thread has just forked.
       ::flock(directory->descriptor(), LOCK_UN);
       return {};
@@ -91,7 +91,7 @@ class writer_claim {
   }
 
   /// A directory takes only shared locks. The `flock` makes one step of the test and the lock.
-  file_result<> lock_byte(const file& directory) {
+  file_result<> test_or_lock_byte(const file& directory) {
     const file_result<file_info> info = directory.info();
     if (!info) return info.error();
     const auto parent = shared_files::open(join_path(directory.path(), ".."), O_DIRECTORY);
@@ -109,6 +109,7 @@ class writer_claim {
     if (other.l_type != F_UNLCK || all().bytes.contains({&above, byte_})) {
       return refusal(directory.path());
     }
+    if (all().kept_directories < descriptor_limit() / 16) return {};
     if (!set_lock(above, F_RDLCK)) return {};
     all().bytes.emplace(&above, byte_);
     parent_ = parent->source;
@@ -116,7 +117,7 @@ class writer_claim {
   }
 #else
   static bool set_lock(const file& /*parent*/, short /*type*/) noexcept { return false; }
-  static file_result<> lock_byte(const file& /*directory*/) { return {}; }
+  static file_result<> test_or_lock_byte(const file& /*directory*/) { return {}; }
 #endif
 
   file directory_;
