@@ -1,5 +1,6 @@
 find_package(CLI11 REQUIRED)
 find_package(Iconv REQUIRED)
+find_package(Threads REQUIRED)
 find_path(KWIRE_PCAP_INCLUDE_DIR pcap/pcap.h REQUIRED)
 find_library(KWIRE_PCAP_LIBRARY pcap REQUIRED)
 if(NOT TARGET kwire::codecs OR NOT TARGET kwire::json)
@@ -13,7 +14,8 @@ set_target_properties(kwire_cli PROPERTIES OUTPUT_NAME kwire)
 target_include_directories(kwire_cli PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(kwire_cli SYSTEM PRIVATE ${KWIRE_PCAP_INCLUDE_DIR})
 target_link_libraries(kwire_cli PRIVATE
-  kwire_program kwire::codecs kwire::json CLI11::CLI11 Iconv::Iconv ${KWIRE_PCAP_LIBRARY})
+  kwire_program kwire::codecs kwire::json CLI11::CLI11 Iconv::Iconv Threads::Threads
+  ${KWIRE_PCAP_LIBRARY})
 
 install(TARGETS kwire_cli)
 

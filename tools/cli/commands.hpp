@@ -1,4 +1,4 @@
-// What each subcommand is told. Only main.cpp knows how that is spelled, and compiles CLI11.
+// What each subcommand is told. Only command_line.cpp knows how that is spelled.
 #pragma once
 
 #include <cstddef>
@@ -87,6 +87,7 @@ struct dump_log_options {
   std::optional<std::string> value_decoder;
   std::string max_bytes = "2147483647";
   std::string max_message_size = "5242880";
+  std::optional<int> jobs;
   limits bounds;
 };
 void run_dump_log(const dump_log_options& options, console& screen);
@@ -123,6 +124,7 @@ struct verify_options {
   std::vector<std::string> paths;
   bool as_json = false;
   bool is_strict = false;
+  std::optional<int> jobs;
   limits bounds;
 };
 void run_verify(const verify_options& options, console& screen);

@@ -16,6 +16,7 @@ from disk import (
     segment,
     shorten,
 )
+from stored_batches import plain
 
 
 class Sound(DiskTest):
@@ -166,6 +167,27 @@ class Damaged(DiskTest):
             path.unlink()
         faults = {name for kind, name, _ in self.verify(folder, status=1) if kind == "fault"}
         self.assertIn("recovery-point-offset-checkpoint", faults)
+
+
+class Jobs(DiskTest):
+    def test_any_number_of_jobs_prints_what_one_does(self) -> None:
+        folder = self.copy()
+        for log in sorted(folder.glob("*/*.log"))[::2]:
+            if log.stat().st_size > 65:
+                flip(log, 65)
+        # These have more files than the jobs may be ahead by, and the first takes the longest.
+        many = self.folder / "many-0"
+        many.mkdir()
+        (many / segment(0)).write_bytes(b"".join(map(plain, range(3000))))
+        for base in range(2999, 7200):
+            (many / segment(base, "log" if base % 100 == 99 else "index")).touch()
+
+        alone = self.kwire("verify", "--jobs=1", many, folder, status=1)
+        self.assertIn(b"it starts at 2999, but the log before it ends at 2999", alone)
+        self.assertGreater(alone.count(b"fault: "), 5)
+        for jobs in ([], ["--jobs=7"]):
+            self.assertTrue(self.kwire("verify", *jobs, many, folder, status=1) == alone)
+        self.kwire("verify", "--jobs=0", folder, status=2)
 
 
 if __name__ == "__main__":

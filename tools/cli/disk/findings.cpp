@@ -61,22 +61,8 @@ void findings::add(const finding& found) {
   item.text("message", found.message()).end();
 }
 
-void findings::fault_unless(const file_result<>& outcome) {
-  if (!outcome) fault(outcome.error());
-}
-
 void findings::note(const std::string& path, std::string remark) {
   add({.level = severity::note, .path = path, .cause = std::move(remark)});
-}
-
-void findings::flaw(const file_error& problem) {
-  finding found = finding_of(problem, effect::none, "repair mends this");
-  found.level = severity::doubt;
-  add(found);
-}
-
-void findings::mismatch(finding found, bool may_explain) {
-  add(unless_explained(std::move(found), may_explain));
 }
 
 void findings::print_summary() {

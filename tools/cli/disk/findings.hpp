@@ -48,13 +48,8 @@ class findings {
 
   void add(const finding& found);
   void fault(const file_error& problem) { add(finding_of(problem)); }
-  void fault_unless(const file_result<>& outcome);
   /// Something that does a broker no harm.
   void note(const std::string& path, std::string remark);
-  /// A note, or a fault for `--strict`: no record is lost, and `repair` mends it.
-  void flaw(const file_error& problem);
-  /// A fault, or a note if a running broker `may_explain` it.
-  void mismatch(finding found, bool may_explain);
 
   [[nodiscard]] bool has_fault_in(const std::string& path) const { return faulty_.contains(path); }
 

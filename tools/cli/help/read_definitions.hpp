@@ -1,4 +1,4 @@
-// From CLI11's definitions to `command_help`. Only main.cpp includes this, as it compiles CLI11.
+// From CLI11's definitions to `command_help`. Only command_line.cpp compiles CLI11 and this.
 #pragma once
 
 #include <string>
