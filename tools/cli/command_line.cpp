@@ -291,6 +291,7 @@ void add_dump_log(CLI::App& app, action& chosen) {
       .add_option("--max-message-size", options.max_message_size,
                   "The largest batch that an index may point at (default 5242880)")
       ->type_name("BYTES");
+  add_jobs(command, options.jobs, "How many threads read a log whose records are not printed");
   add_dump_log_decoders(command, options);
   add_disk_limits(command, options.bounds);
   command.footer(R"(Examples:

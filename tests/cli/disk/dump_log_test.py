@@ -2,10 +2,11 @@
 
 import contextlib
 import re
+import struct
 import unittest
 
 from disk import DIRECTORIES, DiskTest, flip, segment
-from stored_batches import plain
+from stored_batches import batch, plain
 
 FLAGS = {
     "files": "--print-data-log",
@@ -40,6 +41,22 @@ class DumpLog(DiskTest):
         self.assertIn("Mine: no such decoder", self.errors)
         self.kwire("dump-log", status=1)
         self.assertIn("--files", self.errors)
+
+    def test_several_jobs_print_what_one_does(self) -> None:
+        """Jobs start every 4 MiB. The first of those bytes is in a value that is itself a log."""
+        large = batch(0, [(b"k", b"v" * 100_000)])[8:]
+        run = b"".join(struct.pack(">q", offset) + large for offset in range(41))
+        nested = batch(41, [(b"k", plain(7) * 2000)])
+        self.assertIn(4 << 20, range(len(run) + 100, len(run + nested) - 1000))
+        bad_crc = plain(42)[:-2] + b"??"
+        sound = run + nested + run + bad_crc + run
+        unknown_codec = batch(43, [(b"k", b"v")], attributes=7)
+        for tail, status in ((b"torn", 0), (bytes(100), 1), (unknown_codec + run, 1)):
+            log = self.file(segment(0), sound + tail)
+            alone = self.kwire("dump-log", "--jobs=1", "--files", log, status=status), self.errors
+            self.assertEqual(alone[0].count(b"isvalid: "), 3 * 41 + 2)
+            several = self.kwire("dump-log", "--jobs=3", "--files", log, status=status), self.errors
+            self.assertEqual(several, alone)
 
     def test_a_missing_index_is_not_created(self) -> None:
         index = self.file(segment(0), plain(0)).with_suffix(".index")

@@ -18,6 +18,7 @@ constexpr std::size_t length_at = 8;
 constexpr std::size_t legacy_crc_at = 12;
 constexpr std::size_t magic_at = 16;
 constexpr std::size_t crc_at = 17;
+constexpr std::size_t attributes_at = 21;
 constexpr std::size_t last_offset_delta_at = 23;
 constexpr std::size_t record_count_at = 57;
 
@@ -34,20 +35,20 @@ void write_right_crc(byte_buffer& batch, bool is_legacy) {
 }  // namespace
 
 file_records::file_records(const std::string& path, const limits& bounds)
-    : file_(value_of(file::open(path))),
+    : file_(std::make_shared<file>(value_of(file::open(path)))),
       bounds_(bounds),
-      size_(static_cast<std::int64_t>(value_of(file_.info()).size)) {
+      size_(static_cast<std::int64_t>(value_of(file_->info()).size)) {
   if (size_ > INT32_MAX) throw data_failure(path + ": a segment cannot have 2 GiB or more");
 }
 
 void file_records::fail(std::int64_t position, const error& fault) const {
   const auto byte = static_cast<std::uint64_t>(position) + fault.offset().value_or(0);
-  throw data_failure(file_error(fault.at(byte), file_.path()).message());
+  throw data_failure(file_error(fault.at(byte), file_->path()).message());
 }
 
 std::int64_t file_records::slice_end(std::int64_t position, std::int64_t most) const {
   if (position < 0 || position > size_ || most < 0) {
-    throw data_failure(joined(file_.path(), ": cannot read ", most, " bytes from byte ", position,
+    throw data_failure(joined(file_->path(), ": cannot read ", most, " bytes from byte ", position,
                               " of its ", size_));
   }
   return std::min(size_, position + most);
@@ -66,9 +67,16 @@ byte_buffer file_records::with_possible_count(const batch_view& batch) {
 
 bytes_view file_records::read(std::int64_t position, std::int64_t count) {
   if (position < window_start_ || position + count > window_start_ + std::ssize(window_)) {
+    const std::int64_t passed = position - window_start_;
+    const bool overlaps = passed >= 0 && passed < std::ssize(window_);
+    window_.erase_front(overlaps ? static_cast<std::size_t>(passed) : window_.size());
     window_start_ = position;
+    const std::size_t kept = window_.size();
     window_.resize(static_cast<std::size_t>(std::max(count, window_size)));
-    window_.resize(value_of(file_.read_at(static_cast<std::uint64_t>(position), window_)));
+    const file_result<std::size_t> added = file_->read_at(
+        static_cast<std::uint64_t>(position) + kept, std::span(window_).subspan(kept));
+    window_.resize(kept + added.value_or(0));
+    if (!added) throw data_failure(added.error().message());
     if (std::ssize(window_) < count) fail(position, {errc::truncated, "it ends inside a batch"});
   }
   return {window_.data() + (position - window_start_), static_cast<std::size_t>(count)};
@@ -85,6 +93,26 @@ std::optional<batch_place> file_records::find_batch(std::int64_t position, std::
   const batch_place place{position, prefix_size + length,
                           big_endian_at<std::int8_t>(start, magic_at)};
   return place.end() <= end ? std::optional(place) : std::nullopt;
+}
+
+std::optional<batch_place> file_records::find_likely_batch(std::int64_t from, std::int64_t to,
+                                                           std::int64_t end) {
+  constexpr auto header_size = std::int64_t{batch_header_size};
+  constexpr std::int64_t most_starts = 4096;
+  to = std::min(to, end - header_size);
+  for (; from < to; from += most_starts) {
+    const std::int64_t starts = std::min(most_starts, to - from);
+    const std::string_view bytes = read(from, starts + header_size);
+    const std::string_view magics = bytes.substr(magic_at, static_cast<std::size_t>(starts));
+    for (auto at = magics.find('\2'); at != magics.npos; at = magics.find('\2', at + 1)) {
+      const bytes_view header(bytes.data() + at, batch_header_size);
+      const batch_place place{from + static_cast<std::int64_t>(at),
+                              prefix_size + big_endian_at<std::int32_t>(header, length_at), 2};
+      const bool has_known_attributes = header[attributes_at] == 0;
+      if (has_known_attributes && place.size >= header_size && place.end() <= end) return place;
+    }
+  }
+  return std::nullopt;
 }
 
 std::int64_t file_records::last_offset(const batch_place& place) {

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include <kwire/compression/all_codecs.hpp>
 #include <kwire/io/file.hpp>
@@ -32,6 +34,9 @@ class file_records {
  public:
   file_records(const std::string& path, const limits& bounds);
 
+  /// It has the same open file and a window of its own. Any thread may call this.
+  [[nodiscard]] file_records another_reader() const { return {file_, bounds_, size_}; }
+
   [[nodiscard]] std::int64_t size() const { return size_; }
 
   /// Where a slice of at most `most` bytes from `position` ends.
@@ -40,9 +45,14 @@ class file_records {
   /// Nothing unless a whole batch lies between the two.
   std::optional<batch_place> find_batch(std::int64_t position, std::int64_t end);
 
+  /// The first bytes from `from` up to `to` that look like the header of a magic 2 batch that does
+  /// not go past `end`. They may be part of a record.
+  std::optional<batch_place> find_likely_batch(std::int64_t from, std::int64_t to,
+                                               std::int64_t end);
+
   std::int64_t last_offset(const batch_place& place);
 
-  /// It lasts until the next call of this or of the two above.
+  /// It lasts until the next call of this or of the three above.
   loaded_batch load(const batch_place& place);
 
   /// `visit` takes a record. Like Kafka, this gives no record of a compressed batch that is
@@ -70,12 +80,15 @@ class file_records {
   [[noreturn]] void fail(std::int64_t position, const error& fault) const;
 
  private:
+  file_records(std::shared_ptr<const file> source, const limits& bounds, std::int64_t size)
+      : file_(std::move(source)), bounds_(bounds), size_(size) {}
+
   /// The library reads no record if the count cannot be true, and Kafka reads those that are there.
   static byte_buffer with_possible_count(const batch_view& batch);
 
   bytes_view read(std::int64_t position, std::int64_t count);
 
-  file file_;
+  std::shared_ptr<const file> file_;
   limits bounds_;
   std::int64_t size_ = 0;
   byte_buffer window_;

@@ -1,8 +1,10 @@
 // The lines of a segment or a KRaft snapshot.
+#include "dump_log/batch_text.hpp"
 #include "dump_log/decoders.hpp"
 #include "dump_log/file_records.hpp"
 #include "dump_log/files.hpp"
 #include "dump_log/java_text.hpp"
+#include "dump_log/lines_ahead.hpp"
 
 namespace kwire::cli::dump_log {
 
@@ -17,11 +19,6 @@ std::string heading_of(const java_file& source) {
       name.size() > 31 ? parse_number<std::int32_t>(name.substr(21, 10)) : std::nullopt;
   if (!offset || !epoch) throw data_failure(source.path + ": its name has no offset and epoch");
   return joined("Snapshot end offset: ", *offset, ", epoch: ", *epoch, "\n");
-}
-
-std::string_view time_label(const batch_view& batch) {
-  if (batch.magic() == 0) return " NoTimestampType: ";
-  return batch.log_append_time() ? " LogAppendTime: " : " CreateTime: ";
 }
 
 std::int64_t size_or_minus_one(const nullable<bytes_view>& bytes) {
@@ -40,45 +37,32 @@ class log_printer {
   void run(std::int32_t max_bytes) {
     const std::int64_t end = log_.slice_end(0, max_bytes);
     work_.screen.expect_work(static_cast<std::uint64_t>(end));
-    while (const std::optional<batch_place> next = log_.find_batch(place_.end(), end)) {
+    const bool prints_records = decoder_ || work_.options.iterates_deeply;
+    lines_ahead ahead(log_, end, prints_records ? 1 : job_count(work_.options.jobs));
+    std::int64_t position = 0;
+    while (true) {
+      if (const std::optional<stretch> lines = ahead.take_at(position)) {
+        work_.screen.out.write(lines->text);
+        work_.screen.advance(static_cast<std::uint64_t>(lines->end - position));
+        position = lines->end;
+        continue;
+      }
+      const std::optional<batch_place> next = log_.find_batch(position, end);
+      if (!next) break;
       place_ = *next;
       const loaded_batch loaded = log_.load(place_);
-      print_batch(loaded);
-      if (decoder_ || work_.options.iterates_deeply) print_records(loaded);
+      print_batch(out_, log_, place_, loaded);
+      work_.screen.out.flush_if_full();
+      if (prints_records) print_records(loaded);
       work_.screen.advance(loaded.batch.size());
+      position = place_.end();
     }
-    if (place_.end() < end && max_bytes == INT32_MAX) {
-      print(out_, "Found ", end - place_.end(), " invalid bytes at the end of ", source_.name,
-            "\n");
+    if (position < end && max_bytes == INT32_MAX) {
+      print(out_, "Found ", end - position, " invalid bytes at the end of ", source_.name, "\n");
     }
   }
 
  private:
-  void print_batch(const loaded_batch& loaded) {
-    const batch_view& batch = loaded.batch;
-    if (batch.magic() < 2) {
-      print(out_, "offset: ", batch.last_offset());
-    } else {
-      print(out_, "baseOffset: ", batch.base_offset(), " lastOffset: ", batch.last_offset());
-      print(out_, " count: ", batch.record_count().value_or(0));
-      print(out_, " baseSequence: ", batch.base_sequence());
-      print(out_, " lastSequence: ", batch.last_sequence());
-      print(out_, " producerId: ", batch.producer_id(), " producerEpoch: ", batch.producer_epoch());
-      print(out_, " partitionLeaderEpoch: ", batch.partition_leader_epoch());
-      print(out_, " isTransactional: ", batch.is_transactional());
-      print(out_, " isControl: ", batch.is_control(), " deleteHorizonMs: ", batch.delete_horizon());
-    }
-    if (batch.compression() > compression_type::zstd) {
-      log_.fail(place_.position,
-                {errc::bad_value, "Kafka has no codec {}", static_cast<int>(batch.compression())});
-    }
-    print(out_, " position: ", place_.position, time_label(batch), batch.max_timestamp());
-    print(out_, " size: ", place_.size, " magic: ", place_.magic);
-    print(out_, " compresscodec: ", to_string(batch.compression()));
-    print(out_, " crc: ", loaded.stored_crc, " isvalid: ", loaded.is_valid);
-    work_.screen.out.end_line();
-  }
-
   void print_records(const loaded_batch& loaded) {
     const batch_view& batch = loaded.batch;
     const bool prints_metadata = !work_.options.skips_record_metadata;
