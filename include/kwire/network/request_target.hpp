@@ -40,7 +40,8 @@ inline const request_target to_controller{request_target::kind::controller};
   return {request_target::kind::broker, {}, id};
 }
 
-/// For requests about one partition. Looking for it creates no topic.
+/// For requests about one partition. Looking for it creates no topic. Inside a `co_await`
+/// expression, GCC 12 destroys a braced argument twice, so make the target before it.
 [[nodiscard]] inline request_target to_leader(topic_partition partition) {
   return {request_target::kind::leader, std::move(partition.topic), partition.partition};
 }

@@ -88,7 +88,9 @@ kwire::result<names> trace_produce(kwire::bytes_view start, std::size_t written)
                                 const kwire::produce_request_partition_view& partition,
                                 kwire::scan_extent extent) {
     if (!extent.has(&kwire::produce_request_partition_view::index)) return;
-    seen.push_back(std::string(topic.name) + '-' + std::to_string(partition.index));
+    // From v13, a request has the topic's id and not its name.
+    const auto name = topic.name.empty() ? to_string(topic.topic_id) : std::string(topic.name);
+    seen.push_back(name + '-' + std::to_string(partition.index));
     if (!partition.records) return;
     const auto walked = kwire::for_each_unchecked_record(
         partition.records->bytes(),
@@ -126,6 +128,16 @@ TEST_CASE("scanning.md: a tracer") {
   // A length that reaches past the end of the frame is no cut.
   frame[40] = '\x7f';
   CHECK(kwire::test::failure(trace(256)).field() == "topic_data[0].partition_data[0].records");
+}
+
+TEST_CASE("scanning.md: a tracer shows the id of a topic that has no name") {
+  const kwire::uuid id = ok(kwire::parse_uuid("a3dpcmUtdGVzdC1rYWZrYQ"));
+  const kwire::produce_request request{
+      .acks = 1, .topic_data = {{.topic_id = id, .partition_data = {{.index = 3}}}}};
+  std::string frame;
+  ok(kwire::encode_request(frame, {.version = kwire::api_version{13}, .client_id = "shop"},
+                           request));
+  CHECK(ok(trace_produce(frame, frame.size())) == names{"a3dpcmUtdGVzdC1rYWZrYQ-3"});
 }
 
 TEST_CASE("scanning.md: what looks like a request") {
