@@ -138,7 +138,10 @@ class consume_command {
 }  // namespace
 
 int consume(const kwire::client_settings& settings, const consume_options& options) {
-  return consume_command(settings, options).run();
+  // The file may be a producer's too, and with its id only transactions would commit.
+  kwire::client_settings own = settings;
+  own.producer.transactional_id.reset();
+  return consume_command(own, options).run();
 }
 
 }  // namespace client

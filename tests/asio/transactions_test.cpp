@@ -84,6 +84,18 @@ TEST_CASE_FIXTURE(transacting_loop, "an abort gives the input again, and a commi
   CHECK(next_value(next) == "b");
 }
 
+TEST_CASE_FIXTURE(transacting_loop, "input that no transaction has taken is never committed") {
+  asio_client writer(executor, named("unbegun"));
+  store(writer, "unbegun", {"a", "b", "c"});
+  for (int run = 0; run < 2; ++run) {
+    asio_client client(executor, named("unbegun"));
+    ok(client.subscribe({"unbegun"}));
+    CHECK(next_value(client) == "a");
+    CHECK(next_value(client) == "b");
+    ok(close(client));
+  }
+}
+
 TEST_CASE_FIXTURE(transacting_loop, "a revocation waits for the transaction that has its input") {
   asio_client client(executor, named("held"));
   store(client, "held", {"a"});

@@ -57,8 +57,8 @@ class wild_network : public script {
   void route() {
     const auto on_done = [this](const auto& /*outcome*/) { --open_calls_; };
     const produce_request batch{.acks = 1, .topic_data = {{.name = "t", .partition_data = {{}}}}};
-    const request_target target = pick({to_any_broker, to_controller, to_broker(1),
-                                        to_leader({"t", 0}), to_group_coordinator("g")});
+    const request_target target = pick(
+        {to_any_broker, to_controller, to_broker(1), to_leader("t", 0), to_group_coordinator("g")});
     ++open_calls_;
     const request_id id = next() % 2 == 0 ? network_.request(to_leaders, batch, on_done)
                                           : network_.request(target, metadata_request{}, on_done);

@@ -178,7 +178,7 @@ class asio_client {
   /// first call fences earlier clients with that id. It gives a `result<void, transaction_error>`,
   /// which is retriable if the call is cancelled or has waited for `max_block_ms`.
   ///
-  /// From then on, automatic commits are made by transactions alone: each answers for what
+  /// Such a client makes its automatic commits by transactions alone: each answers for what
   /// `consume` has given since the last one, and those partitions are not revoked before it ends.
   template <detail::token_for<detail::transaction_step> Token = detail::default_token>
   auto begin_transaction(Token&& token = {}) {

@@ -6,7 +6,6 @@
 #include <string>
 #include <utility>
 
-#include <kwire/cluster/topic_partition.hpp>
 #include <kwire/schema/api_version.hpp>
 
 namespace KWIRE_NAMESPACE {
@@ -40,10 +39,9 @@ inline const request_target to_controller{request_target::kind::controller};
   return {request_target::kind::broker, {}, id};
 }
 
-/// For requests about one partition. Looking for it creates no topic. Inside a `co_await`
-/// expression, GCC 12 destroys a braced argument twice, so make the target before it.
-[[nodiscard]] inline request_target to_leader(topic_partition partition) {
-  return {request_target::kind::leader, std::move(partition.topic), partition.partition};
+/// For requests about one partition. Looking for it creates no topic.
+[[nodiscard]] inline request_target to_leader(std::string topic, std::int32_t partition) {
+  return {request_target::kind::leader, std::move(topic), partition};
 }
 
 /// For requests about a group, such as OffsetFetch.

@@ -141,7 +141,7 @@ TEST_CASE_FIXTURE(routed_client, "only what is safe to repeat goes again after a
     CHECK(std::ranges::count(requests[2], "CreateTopics v7") == 1);
   }
   SUBCASE("a question") {
-    CHECK(text_of(ok(call(to_leader({"t", 1}), ask_for({{"t", 1}})))) == "2 ");
+    CHECK(text_of(ok(call(to_leader("t", 1), ask_for({{"t", 1}})))) == "2 ");
   }
   SUBCASE("a share of one") {
     CHECK(text_of(ok(call(to_leaders, ask_for({{"t", 0}, {"t", 1}})))) == "1 2 ");

@@ -148,7 +148,6 @@ class consuming_half {
       return operations.fail(
           id, {error_code::invalid_request, "max_records is 0", local_error::bad_argument});
     }
-    if (!is_transacting_) uncommitted_ = {};
     asked_ = {id, most, context_->refusals, deadline};
   }
 
@@ -171,8 +170,12 @@ class consuming_half {
     return listener && listener->positions ? listener->positions() : positions();
   }
 
-  /// From now on the member commits nothing, and a revocation waits for the transaction.
-  void leave_commits_to_transactions() noexcept { is_transacting_ = true; }
+  /// Whether transactions make the automatic commits. The member then makes none, and a revocation
+  /// waits for the transaction.
+  [[nodiscard]] bool is_transacting() const noexcept {
+    const client_settings& settings = context_->settings;
+    return member_ && settings.producer.transactional_id && settings.member.enable_auto_commit;
+  }
 
   [[nodiscard]] uncommitted_input& uncommitted() noexcept { return uncommitted_; }
 
@@ -298,8 +301,8 @@ class consuming_half {
   }
 
   bool on_revoking(const std::vector<topic_partition>& names) {
-    if (marks_done() || is_transacting_) hand_back({names.begin(), names.end()});
-    const bool awaits_commit = is_transacting_ && !is_leaving_ && uncommitted_.has_any_of(names);
+    if (marks_done() || is_transacting()) hand_back({names.begin(), names.end()});
+    const bool awaits_commit = is_transacting() && !is_leaving_ && uncommitted_.has_any_of(names);
     const bool is_drained = consumer_.drain(names) && !awaits_commit;
     const auto listener = listener_;
     if (!listener || !listener->on_revoking || context_->is_stopped) return is_drained;
@@ -329,7 +332,7 @@ class consuming_half {
   }
 
   [[nodiscard]] std::vector<partition_offset> offsets_to_commit() const {
-    if (context_->is_stopped || is_transacting_ || withholds_offsets_) return {};
+    if (context_->is_stopped || is_transacting() || withholds_offsets_) return {};
     return chosen_positions();
   }
 
@@ -396,7 +399,7 @@ class consuming_half {
     const client_error* refusal = context_->refusal();
     if (!queue_.empty()) {
       const auto on_given = [this](const topic_partition& name, const consumed_record& first) {
-        if (!context_->settings.producer.transactional_id) return;
+        if (!is_transacting()) return;
         uncommitted_.on_given({name, first.offset, first.leader_epoch});
       };
       operations.finish<consumed_records>(asked_.id, queue_.take(asked_.most, on_given));
@@ -430,7 +433,6 @@ class consuming_half {
   bool is_stopping_ = false;
   bool is_leaving_ = false;
   bool withholds_offsets_ = false;
-  bool is_transacting_ = false;
 };
 
 }  // namespace KWIRE_NAMESPACE::detail

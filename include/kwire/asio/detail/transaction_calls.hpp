@@ -43,7 +43,6 @@ class transaction_calls {
   template <class Network>
   void begin(operation_id id, Network& network) {
     if (!std::exchange(is_attached_, true)) network.attach(part());
-    if (commits_input()) consuming_->leave_commits_to_transactions();
     const auto open = [this, id](const outcome& initialized) {
       if (!operations().contains(id)) return;
       const outcome opened = initialized ? part().begin_transaction() : initialized;
@@ -105,9 +104,7 @@ class transaction_calls {
   }
   [[nodiscard]] operation_table& operations() const noexcept { return context_->operations; }
 
-  [[nodiscard]] bool commits_input() const noexcept {
-    return consuming_->member() != nullptr && context_->settings.member.enable_auto_commit;
-  }
+  [[nodiscard]] bool commits_input() const noexcept { return consuming_->is_transacting(); }
 
   void fail_for_lost_input() {
     part().fail_transaction(
