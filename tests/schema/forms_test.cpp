@@ -149,6 +149,35 @@ TEST_CASE("an arena gives all the memory of its message") {
   CHECK(*message == two_topics());
 }
 
+TEST_CASE("what is added to an empty field of a message comes from its arena too") {
+  const std::string bytes = from_hex(hex_of(two_topics(), 12));
+  std::pmr::monotonic_buffer_resource arena;
+  const auto message = ok(decode<pmr_of<metadata_response>>(bytes, v(12), arena));
+  CHECK(message.unknown_tags.get_allocator().resource() == &arena);
+  CHECK(message.topics.at(0).unknown_tags.get_allocator().resource() == &arena);
+}
+
+TEST_CASE("arrays and strings that grow and shrink are decoded whole, in new memory or in old") {
+  metadata_response reused;
+  pmr_of<metadata_response> reused_pmr;
+  std::pmr::monotonic_buffer_resource arena;
+  for (const int size : {0, 1, 15, 16, 3, 4, 16, 40, 0, 2}) {
+    const auto count = static_cast<std::size_t>(size);
+    metadata_response_partition partition{.partition_index = size};
+    for (int node = 0; node < size; ++node) partition.replica_nodes.push_back(size * 100 + node);
+    metadata_response sent{.topics = {{.name = std::string(count, static_cast<char>('A' + size))}}};
+    sent.topics[0].partitions.assign(count / 8 + 1, partition);
+
+    const std::string bytes = from_hex(hex_of(sent, 12));
+    ok(decode_into(reused, bytes, v(12)));
+    ok(decode_into(reused_pmr, bytes, v(12)));
+    CHECK(reused == sent);
+    CHECK(reused_pmr == sent);
+    CHECK(ok(decode<metadata_response>(bytes, v(12))) == sent);
+    CHECK(ok(decode<pmr_of<metadata_response>>(bytes, v(12), arena)) == sent);
+  }
+}
+
 struct deque_form : owning_form {
   using string = bytes_view;
   template <class T>

@@ -3,10 +3,12 @@
 
 #include <cstddef>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 #include <kwire/core/limits.hpp>
 #include <kwire/core/result.hpp>
+#include <kwire/schema/detail/blank.hpp>
 #include <kwire/schema/detail/read.hpp>
 #include <kwire/schema/detail/refusals.hpp>
 #include <kwire/schema/detail/wire_walker.hpp>
@@ -83,10 +85,19 @@ constexpr decode_pass read_message(Message& message, std::string_view bytes, api
   return {decode_pass::refused, context.out_of_memory_at};
 }
 
-template <class Message>
+template <class Message, class Arena>
+KWIRE_INLINE constexpr decoded<Message> blank_outcome([[maybe_unused]] Arena* arena) {
+  if constexpr (std::is_trivially_copyable_v<Message>) {
+    return decoded<Message>(std::in_place);
+  } else {
+    return decoded<Message>(std::in_place, blank_of<Message, Arena>{arena});
+  }
+}
+
+template <class Message, class Arena = void>
 KWIRE_INLINE constexpr decoded<Message> decode_new(std::string_view bytes, api_version version,
-                                                   const limits& bounds, void* arena) {
-  decoded<Message> outcome(std::in_place);
+                                                   const limits& bounds, Arena* arena = nullptr) {
+  decoded<Message> outcome = blank_outcome<Message>(arena);
   const decode_pass pass = read_message(*outcome, bytes, version, bounds.max_message_memory, arena);
   if (pass.used == decode_pass::refused) [[unlikely]] {
     outcome = explain(info_of<Message>, bytes, version, bounds, pass.out_of_memory_at);
@@ -109,7 +120,7 @@ KWIRE_COLD constexpr void start_afresh(Message& message) {
 template <message_struct Message>
 constexpr decoded<Message> decode(detail::input_for<Message> bytes, api_version version,
                                   const limits& bounds = {}) {
-  return detail::decode_new<Message>(bytes, version, bounds, nullptr);
+  return detail::decode_new<Message>(bytes, version, bounds);
 }
 
 /// Decodes a message body into a form that has an arena, such as `pmr_form`. The arena must outlive

@@ -153,13 +153,7 @@ KWIRE_INLINE constexpr bool read_array(cursor<Checked>& in, [[maybe_unused]] Mem
         array_access::lazy<array>(first, count, wire_facts{in.version, Element.flexible, untagged});
     return true;
   } else if constexpr (Element.is_fixed()) {
-    array& elements = engage(member);
-    if (!make_room<Form>(*in.context, in.at, elements, count)) return false;
-    for (auto& element : elements) {
-      element = load_fixed<typename array::value_type>(in.at);
-      in.at += Element.least_size();
-    }
-    return true;
+    return fill_fixed<Form>(in, engage(member), count);
   } else {
     in.at =
         read_elements<Element, Form, Checked>(in.at, in.end, in.context, in.version, member, count);
