@@ -26,6 +26,7 @@
 #include <kwire/cluster/metadata_settings.hpp>
 #include <kwire/cluster/outgoing.hpp>
 #include <kwire/cluster/time.hpp>
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/messages/metadata.hpp>
 #include <kwire/protocol/negotiation.hpp>
 
@@ -98,7 +99,7 @@ class metadata_cache : public detail::request_sender {
 
   /// A broker, or null if it is not known. It is valid until the cache next changes.
   [[nodiscard]] const broker_info* find_broker(std::int32_t id) const {
-    const auto found = std::ranges::lower_bound(brokers_, id, {}, &broker_info::id);
+    const auto found = detail::lower_bound_by(brokers_, id, &broker_info::id);
     return found != brokers_.end() && found->id == id ? &*found : nullptr;
   }
 
@@ -144,7 +145,7 @@ class metadata_cache : public detail::request_sender {
   /// It lasts until a Metadata response lists the brokers again.
   void on_broker_hint(broker_info broker) {
     if (broker.id < 0) return;
-    const auto place = std::ranges::lower_bound(brokers_, broker.id, {}, &broker_info::id);
+    const auto place = detail::lower_bound_by(brokers_, broker.id, &broker_info::id);
     if (place == brokers_.end() || place->id != broker.id) {
       if (brokers_.size() == most_brokers) return;
       brokers_.insert(place, std::move(broker));
@@ -407,7 +408,7 @@ class metadata_cache : public detail::request_sender {
   static bool is_unsettled(const topic_info& topic) {
     if (topic.error_code != error_code::none) return detail::topic_error_may_pass(topic.error_code);
     const auto has_no_leader = [](const partition_info& each) { return each.leader < 0; };
-    return topic.partitions.empty() || std::ranges::any_of(topic.partitions, has_no_leader);
+    return topic.partitions.empty() || detail::any_of(topic.partitions, has_no_leader);
   }
 
   void finish_request(bool has_news, time_point now) {

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/group/assignor.hpp>
 #include <kwire/group/detail/assignor/group_index.hpp>
 
@@ -26,7 +27,7 @@ class topic_ranges {
         loads_(subscribers_->size()),
         share_(topic.partition_count / seat_count()),
         extras_(topic.partition_count % seat_count()) {
-    if (std::ranges::none_of(*subscribers_, [&](auto who) { return group.has_rack(who); })) return;
+    if (!any_of(*subscribers_, [&](auto who) { return group.has_rack(who); })) return;
     for (std::uint32_t partition = 0; partition < topic.partition_count; ++partition) {
       racks_.push_back(group.replica_racks(topic, partition));
     }
@@ -42,10 +43,11 @@ class topic_ranges {
 
   /// Whether partitions differ in their racks, and some subscriber is in one of them.
   [[nodiscard]] bool racks_matter() const {
-    if (std::ranges::adjacent_find(racks_, std::not_equal_to<>()) == racks_.end()) return false;
-    return std::ranges::any_of(*subscribers_, [&](std::uint32_t who) {
+    const auto is_like_first = [&](const index_list& racks) { return racks == racks_.front(); };
+    if (all_of(racks_, is_like_first)) return false;
+    return any_of(*subscribers_, [&](std::uint32_t who) {
       const auto is_near = [&](const index_list& racks) { return group_->is_near(who, racks); };
-      return group_->has_rack(who) && std::ranges::any_of(racks_, is_near);
+      return group_->has_rack(who) && any_of(racks_, is_near);
     });
   }
 
@@ -99,7 +101,7 @@ inline void match_racks_together(const std::vector<topic_ranges*>& topics) {
   for (std::uint32_t partition = 0; partition < partition_count; ++partition) {
     for (std::uint32_t seat = 0; seat < topics.front()->seat_count(); ++seat) {
       const auto suits = [&](const topic_ranges* topic) { return topic->suits(seat, partition); };
-      if (!std::ranges::all_of(topics, suits)) continue;
+      if (!all_of(topics, suits)) continue;
       for (topic_ranges* topic : topics) topic->take(seat, partition);
       break;
     }
@@ -127,7 +129,8 @@ inline group_assignment assign_ranges(std::span<const assignor_member> members,
   for (const group_index::topic& topic : group.topics) {
     if (!group.subscribers(topic).empty()) ranges.emplace_back(group, topic);
   }
-  if (std::ranges::any_of(ranges, &topic_ranges::racks_matter)) match_racks(ranges);
+  const auto racks_matter = [](const topic_ranges& topic) { return topic.racks_matter(); };
+  if (any_of(ranges, racks_matter)) match_racks(ranges);
   group_assignment assignment(members.size());
   for (topic_ranges& topic : ranges) topic.finish(assignment);
   return assignment;

@@ -1,12 +1,12 @@
 // Kafka's `sticky` and `cooperative-sticky` assignors.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <span>
 #include <vector>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/group/assignor.hpp>
 #include <kwire/group/detail/assignor/balance.hpp>
 #include <kwire/group/detail/assignor/group_index.hpp>
@@ -51,7 +51,7 @@ class sticky_plan {
   };
 
   void form_pools() {
-    const bool uses_racks = std::ranges::any_of(
+    const bool uses_racks = any_of(
         group_.members, [](const group_index::member& one) { return one.rack != no_number; });
     std::map<std::uint32_t, std::map<index_list, std::uint32_t, index_list_less>> numbers;
     for (std::uint32_t number = 0; number < slots_.size(); ++number) {
@@ -102,8 +102,7 @@ class sticky_plan {
       for (slot& one : topic) {
         if (one.claimant == no_number || one.is_tied) continue;
         auto& shares = pools_[one.pool].shares;
-        const auto found =
-            std::ranges::lower_bound(shares, one.claimant, {}, &partition_pool::share::member);
+        const auto found = lower_bound_by(shares, one.claimant, &partition_pool::share::member);
         if (found == shares.end() || found->member != one.claimant) continue;
         one.claimed_share = &*found;
         ++found->owned;

@@ -1,7 +1,6 @@
 // The connections of a Kafka client, without the sockets.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -14,6 +13,7 @@
 #include <utility>
 
 #include <kwire/cluster/metadata_cache.hpp>
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/network/broker_counters.hpp>
 #include <kwire/network/client_part.hpp>
 #include <kwire/network/detail/network_state.hpp>
@@ -55,7 +55,7 @@ class network_client {
     detail::precondition(state_.find_part(&part) == nullptr, "a part was attached twice");
     const auto may_be_held = [](const api_range& api) { return detail::may_be_held(api.key); };
     state_.attach(std::make_shared<detail::attachment<Part>>(part),
-                  std::ranges::any_of(Part::apis, may_be_held));
+                  detail::any_of(Part::apis, may_be_held));
   }
 
   /// Stops calling the part. It gets no answer to what it has in flight.
@@ -161,7 +161,7 @@ class network_client {
 
   /// Whether a request has yet to be written. With acks=0, wait for this to end before exiting.
   [[nodiscard]] bool has_unwritten_bytes() const {
-    return std::ranges::any_of(state_.table().links(), [](const auto& each) {
+    return detail::any_of(state_.table().links(), [](const auto& each) {
       return each.second.is_ready() && each.second.open->has_unwritten_bytes();
     });
   }

@@ -1,7 +1,6 @@
 // The SASL mechanism OAUTHBEARER, of RFC 7628.
 #pragma once
 
-#include <algorithm>
 #include <functional>
 #include <map>
 #include <memory>
@@ -11,6 +10,7 @@
 #include <string_view>
 #include <utility>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/core/detail/precondition.hpp>
 #include <kwire/network/detail/sasl_credentials.hpp>
 #include <kwire/network/detail/sasl_secrets.hpp>
@@ -41,7 +41,7 @@ inline bool is_bearer_token(std::string_view token) {
     return is_letter(symbol) || others.find(symbol) != std::string_view::npos;
   };
   while (token.ends_with('=')) token.remove_suffix(1);
-  return !token.empty() && std::ranges::all_of(token, is_allowed);
+  return !token.empty() && detail::all_of(token, is_allowed);
 }
 
 /// The mechanism has no escapes, so what it cannot carry is refused.
@@ -56,10 +56,10 @@ inline result<std::string, client_error> oauthbearer_message(const oauthbearer_t
   }
   std::string message = "n,,\1auth=Bearer " + token.value + '\1';
   for (const auto& [name, value] : token.extensions) {
-    if (name.empty() || name == "auth" || !std::ranges::all_of(name, is_letter)) {
+    if (name.empty() || name == "auth" || !detail::all_of(name, is_letter)) {
       return fault("an extension whose name is auth, or is not letters alone");
     }
-    if (value.empty() || !std::ranges::all_of(value, is_allowed)) {
+    if (value.empty() || !detail::all_of(value, is_allowed)) {
       return fault("the extension " + name + ", whose value is empty or is not printable ASCII");
     }
     message.append(name).append("=").append(value).append("\1");

@@ -17,6 +17,7 @@
 #include <kwire/cluster/detail/request_sender.hpp>
 #include <kwire/cluster/metadata_cache.hpp>
 #include <kwire/cluster/outgoing.hpp>
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/messages/init_producer_id.hpp>
 #include <kwire/producer/detail/produce_exchange.hpp>
 
@@ -238,8 +239,8 @@ class batch_sender : public detail::request_sender {
   }
 
   [[nodiscard]] bool awaits_responses() const {
-    return std::ranges::any_of(brokers_,
-                               [](const auto& each) { return !each.second.exchanges.empty(); });
+    return detail::any_of(brokers_,
+                          [](const auto& each) { return !each.second.exchanges.empty(); });
   }
 
   /// Whether a batch that is added now could go in the next request to its leader. If not, it may
@@ -307,14 +308,14 @@ class batch_sender : public detail::request_sender {
     if (total <= context_.settings.max_request_size) return;
 
     using candidate = const detail::partition_queue*;
-    std::ranges::sort(chosen_, {}, [now](candidate each) {
+    detail::sort_by(chosen_, [now](candidate each) {
       return std::tie(each->peek(now)->created_at, each->peek(now)->destination);
     });
     while (total > context_.settings.max_request_size && chosen_.size() > 1) {
       total -= chosen_.back()->peek(now)->records.size();
       chosen_.pop_back();
     }
-    std::ranges::sort(chosen_, {}, [now](candidate each) -> const topic_partition& {
+    detail::sort_by(chosen_, [now](candidate each) -> const topic_partition& {
       return each->peek(now)->destination;
     });
   }

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/producer/pending_batch.hpp>
 #include <kwire/producer/settings.hpp>
 
@@ -178,8 +179,8 @@ class record_accumulator {
   /// Whether the predicate is true of any open batch at all.
   template <class Predicate>
   [[nodiscard]] bool any_open(const Predicate& holds) const {
-    return std::ranges::any_of(open_by_leader_,
-                               [&](const auto& each) { return holds(each.second->batch); });
+    return detail::any_of(open_by_leader_,
+                          [&](const auto& each) { return holds(each.second->batch); });
   }
 
   /// Closes those of the batches filed under `leader` for which the predicate is true.

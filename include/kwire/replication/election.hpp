@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/messages/error_code.hpp>
 #include <kwire/replication/leadership.hpp>
 
@@ -123,7 +124,7 @@ inline bool elect_leader(partition_leadership& partition, const election_input& 
   detail::note_min_isr(partition, settings);
   // A proposal may be on its way that vouches for what a replica held before its crash.
   const bool voids_proposals =
-      leader != -1 && std::ranges::any_of(input.restarted_uncleanly, is_replica);
+      leader != -1 && detail::any_of(input.restarted_uncleanly, is_replica);
   if (partition == before && !voids_proposals) return false;
   ++partition.partition_epoch;
   return true;

@@ -1,7 +1,6 @@
 // From the batches of `__consumer_offsets` to groups, their members and their offsets.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -12,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/state/detail/group_membership.hpp>
 #include <kwire/state/detail/offset_replay.hpp>
 #include <kwire/state/detail/replay.hpp>
@@ -244,7 +244,7 @@ class group_replayer {
       const auto topic = metadata->topics.find(held.topic_id);
       if (topic != metadata->topics.end()) held.topic = topic->second.name;
     }
-    std::ranges::sort(assignment, {}, [](const assignment_image& held) {
+    detail::sort_by(assignment, [](const assignment_image& held) {
       return std::tie(held.topic, held.topic_id);
     });
   }

@@ -1,7 +1,6 @@
 // The metadata of a cluster at one moment. `metadata_replayer` makes it.
 #pragma once
 
-#include <algorithm>
 #include <compare>
 #include <cstdint>
 #include <functional>
@@ -11,6 +10,7 @@
 #include <string_view>
 #include <utility>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/messages/constants.hpp>
 #include <kwire/messages/kraft_control.hpp>
 #include <kwire/state/cluster_metadata.hpp>
@@ -110,7 +110,7 @@ struct metadata_image {
                                           "jaas.config", "certificates", "certificate.chain"};
   const auto has = [&](std::string_view word) { return name.find(word) != std::string::npos; };
   const auto ends_with = [&](std::string_view ending) { return name.ends_with(ending); };
-  return std::ranges::any_of(words, has) || std::ranges::any_of(endings, ends_with);
+  return detail::any_of(words, has) || detail::any_of(endings, ends_with);
 }
 
 }  // namespace KWIRE_NAMESPACE

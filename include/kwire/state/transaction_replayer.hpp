@@ -2,7 +2,6 @@
 // transactions that are open or hanging.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -15,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/schema/convert.hpp>
 #include <kwire/state/detail/replay.hpp>
 #include <kwire/state/transaction_state.hpp>
@@ -132,7 +132,7 @@ inline bool is_being_ended(const transaction_log_value& state) noexcept {
     const auto id = ids.find(each.producer_id);
     if (id != ids.end()) each.transactional_id = *id->second;
   }
-  std::ranges::sort(open, {}, place_of);
+  detail::sort_by(open, place_of);
   return open;
 }
 

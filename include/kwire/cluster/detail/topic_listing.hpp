@@ -1,13 +1,13 @@
 // The names of all of a cluster's topics, which a subscription by pattern chooses from.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/messages/metadata.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -33,7 +33,7 @@ struct topic_listing {
       if (!exists || !topic.name) continue;
       listed.push_back({std::string(*topic.name), topic.topic_id, topic.is_internal});
     }
-    std::ranges::sort(listed, {}, &cluster_topic::name);
+    sort_by(listed, &cluster_topic::name);
     if (revision == 0 || listed != topics) ++revision;
     topics = std::move(listed);
   }

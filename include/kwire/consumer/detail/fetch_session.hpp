@@ -1,7 +1,6 @@
 // The client's side of an incremental fetch session with one broker.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <span>
@@ -13,6 +12,7 @@
 #include <kwire/cluster/detail/request_parts.hpp>
 #include <kwire/consumer/detail/partition_state.hpp>
 #include <kwire/consumer/settings.hpp>
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/messages/fetch.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -133,7 +133,7 @@ class fetch_session {
   using entries = std::map<topic_partition, entry>;
 
   [[nodiscard]] bool has_new_topic_id(std::span<partition_state* const> wanted) const {
-    return std::ranges::any_of(wanted, [&](const partition_state* state) {
+    return any_of(wanted, [&](const partition_state* state) {
       const auto found = known_.find(state->name);
       return found != known_.end() && found->second.topic_id != state->topic->id;
     });
@@ -141,7 +141,7 @@ class fetch_session {
 
   void forget_released(fetch_request& request) {
     std::erase_if(released_, [&](entries::iterator each) { return each->second.round == round_; });
-    std::ranges::sort(released_, {}, [](entries::iterator each) -> auto& { return each->first; });
+    sort_by(released_, [](entries::iterator each) -> auto& { return each->first; });
     for (const entries::iterator each : released_) {
       auto& topic = topic_entry(request.forgotten_topics_data,
                                 &fetch_request_forgotten_topic::topic, each->first.topic);

@@ -16,6 +16,7 @@
 #include <kwire/consumer/detail/delivery.hpp>
 #include <kwire/consumer/detail/partition_table.hpp>
 #include <kwire/consumer/detail/requests.hpp>
+#include <kwire/core/detail/algorithms.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
 
@@ -168,7 +169,7 @@ class fetcher {
     api_range spoken = api_for(kind);
     const auto lacks_id = [](const state* each) { return each->topic->id.is_zero(); };
     const bool idle_may_lack_id = !to.idle.empty() && !to.session.uses_ids();
-    if (kind == need::records && (idle_may_lack_id || std::ranges::any_of(wanted_, lacks_id))) {
+    if (kind == need::records && (idle_may_lack_id || any_of(wanted_, lacks_id))) {
       spoken.versions.max = fetch_session::first_version_with_ids - 1;
     }
     return choose_version(versions, spoken);
@@ -216,7 +217,7 @@ class fetcher {
       return outgoing<fetch_request>{broker, version,
                                      ask_for_records(wanted_, settings, to.session)};
     }
-    std::ranges::sort(wanted_, {}, &state::name);
+    sort_by(wanted_, [](const state* each) -> auto& { return each->name; });
     if (kind == need::offset) {
       return outgoing<list_offsets_request>{broker, version,
                                             ask_for_offsets(wanted_, settings, version)};

@@ -15,6 +15,7 @@
 #include <kwire/cluster/topic_partition.hpp>
 #include <kwire/consumer/detail/in_flight_records.hpp>
 #include <kwire/consumer/partition_counters.hpp>
+#include <kwire/core/detail/algorithms.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
 
@@ -63,8 +64,8 @@ struct partition_state {
   [[nodiscard]] bool has_lost_read_replica(const metadata_cache& metadata, time_point now) const {
     return now >= read_replica_until || info() == nullptr ||
            metadata.find_broker(read_replica) == nullptr ||
-           std::ranges::count(info()->replicas, read_replica) == 0 ||
-           std::ranges::count(info()->offline_replicas, read_replica) > 0;
+           !has_element(info()->replicas, read_replica) ||
+           has_element(info()->offline_replicas, read_replica);
   }
 
   /// Whether the topic has been created anew since the position was reached or asked for.

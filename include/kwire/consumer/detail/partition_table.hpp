@@ -18,6 +18,7 @@
 #include <kwire/consumer/detail/fetch_queues.hpp>
 #include <kwire/consumer/detail/partition_state.hpp>
 #include <kwire/consumer/settings.hpp>
+#include <kwire/core/detail/algorithms.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
 
@@ -66,8 +67,7 @@ class partition_table {
 
   [[nodiscard]] bool wants(std::int32_t broker) const {
     if (revision_ != metadata->revision()) {
-      return std::ranges::any_of(states,
-                                 [&](const auto& each) { return each.second.broker() == broker; });
+      return any_of(states, [&](const auto& each) { return each.second.broker() == broker; });
     }
     const auto found = queues.targets.find(broker);
     return found != queues.targets.end() && found->second.partitions > 0;

@@ -1,7 +1,6 @@
 // Builds the three requests of a consumer.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <tuple>
@@ -10,6 +9,7 @@
 #include <kwire/consumer/detail/fetch_session.hpp>
 #include <kwire/consumer/detail/partition_state.hpp>
 #include <kwire/consumer/settings.hpp>
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/messages/fetch.hpp>
 #include <kwire/messages/list_offsets.hpp>
 #include <kwire/messages/offset_for_leader_epoch.hpp>
@@ -51,9 +51,8 @@ inline offset_for_leader_epoch_request ask_for_epoch_ends(
 inline fetch_request ask_for_records(std::span<partition_state*> wanted,
                                      const consumer_settings& settings, fetch_session& session) {
   // The broker fills its response in this order, so those that were served last go last.
-  std::ranges::sort(wanted, {}, [](const partition_state* state) {
-    return std::tie(state->served_turn, state->name);
-  });
+  sort_by(wanted,
+          [](const partition_state* state) { return std::tie(state->served_turn, state->name); });
   fetch_request request{.max_wait_ms = wire_milliseconds(settings.fetch_max_wait_ms),
                         .min_bytes = settings.fetch_min_bytes,
                         .max_bytes = settings.fetch_max_bytes,

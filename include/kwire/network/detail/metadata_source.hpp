@@ -10,6 +10,7 @@
 
 #include <kwire/cluster/detail/seeded_random.hpp>
 #include <kwire/cluster/metadata_cache.hpp>
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/network/detail/connection_table.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -51,7 +52,7 @@ class metadata_source {
     }
 
     // The bootstrap address may lead to another cluster by now, so it comes last.
-    const bool have_all_failed = std::ranges::all_of(known, [&](const broker_info& each) {
+    const bool have_all_failed = all_of(known, [&](const broker_info& each) {
       return table.link_to(shared_set, each.id).is_unreachable;
     });
     time_point oldest_attempt = never;

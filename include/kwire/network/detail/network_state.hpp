@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <kwire/cluster/metadata_cache.hpp>
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/network/broker_counters.hpp>
 #include <kwire/network/detail/metadata_source.hpp>
 
@@ -243,7 +244,7 @@ class network_state {
   [[nodiscard]] bool is_spent_bootstrap(const broker_link& link) const {
     if (link.broker >= 0 || link.open->in_flight() > 0 || cache_.brokers().empty()) return false;
     if (awaits_connection_) return false;
-    return std::ranges::any_of(table_.links(), [](const auto& each) {
+    return any_of(table_.links(), [](const auto& each) {
       return each.second.broker >= 0 && each.second.is_ready();
     });
   }

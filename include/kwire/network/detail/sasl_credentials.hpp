@@ -1,12 +1,12 @@
 // What the mechanisms can carry, by the rules of Kafka's server, and how they say no.
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include <kwire/cluster/client_error.hpp>
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/schema/json_writer.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -43,7 +43,7 @@ inline std::optional<client_error> find_scram_fault(std::string_view user,
   if (user.empty()) return fault("an empty user name");
   if (password.empty()) return fault("an empty password");
   if (user.find('\0') != std::string_view::npos) return fault("a user name with a NUL");
-  if (!std::ranges::all_of(user, is_ascii)) {
+  if (!all_of(user, is_ascii)) {
     return fault("a user name that is not ASCII, since Kafka refuses it");
   }
   return std::nullopt;

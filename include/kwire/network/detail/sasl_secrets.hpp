@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <kwire/core/base64.hpp>
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/core/detail/unicode.hpp>
 #include <kwire/schema/json_writer.hpp>
 
@@ -56,8 +57,7 @@ class sasl_secrets {
   [[nodiscard]] std::string quote(std::string_view words) const {
     const std::string searched = without_backslashes(words.substr(0, most_searched));
     const auto is_echoed = [&](const std::string& secret) { return echoes(searched, secret); };
-    if (std::ranges::any_of(secrets_, is_echoed))
-      return "its words are left out, as they hold a secret";
+    if (any_of(secrets_, is_echoed)) return "its words are left out, as they hold a secret";
     return printable(words, most_shown);
   }
 

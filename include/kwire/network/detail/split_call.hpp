@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/network/detail/request_router.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -123,7 +124,7 @@ class split_call final : public composite_call {
   /// What has been learnt of some partitions is not lost because others have failed.
   void fail(const client_error& reason) override {
     const auto has_answer = [](const auto& each) { return each.second.answer.has_value(); };
-    if (reason.local() == local_error::cancelled || std::ranges::none_of(entries_, has_answer)) {
+    if (reason.local() == local_error::cancelled || !any_of(entries_, has_answer)) {
       return on_done_(reason);
     }
     deliver(reason.code());
@@ -230,7 +231,7 @@ class split_call final : public composite_call {
     is_in_flight = false;
     if (refusal_) return router.fail(*this, *refusal_);
     const auto is_final = [](const auto& each) { return each.second.is_final; };
-    if (!std::ranges::all_of(entries_, is_final)) return router.retry(*this, router.now());
+    if (!all_of(entries_, is_final)) return router.retry(*this, router.now());
     if (const call_pointer ended = router.end(*this)) deliver(error_code::none);
   }
 

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/messages/produce.hpp>
 #include <kwire/producer/detail/queue_table.hpp>
 
@@ -53,7 +54,7 @@ class produce_exchange {
       parts_.push_back({queue, sent->id});
       ++topics_.back().count;
     }
-    std::ranges::sort(topics_, {}, &topic_parts::id);
+    sort_by(topics_, &topic_parts::id);
     return {};
   }
 
@@ -71,7 +72,7 @@ class produce_exchange {
       const std::span<part> sent = parts_of(topic.name, topic.topic_id);
       for (const auto& answer : topic.partition_responses) {
         const auto partition_of = [](const part& each) { return each.queue->partition(); };
-        const auto found = std::ranges::lower_bound(sent, answer.index, {}, partition_of);
+        const auto found = lower_bound_by(sent, answer.index, partition_of);
         if (found == sent.end() || partition_of(*found) != answer.index) continue;
         if (std::exchange(found->is_answered, true)) continue;
 
@@ -87,9 +88,7 @@ class produce_exchange {
     }
   }
 
-  [[nodiscard]] bool is_answered() const noexcept {
-    return std::ranges::all_of(parts_, &part::is_answered);
-  }
+  [[nodiscard]] bool is_answered() const noexcept { return all_of(parts_, &part::is_answered); }
 
   /// Gives this outcome to every batch that has none yet.
   void finish(const attempt_outcome& outcome, time_point now) {
@@ -124,10 +123,11 @@ class produce_exchange {
       const auto topic_of = [](const part& each) {
         return std::string_view(each.queue->topic()->name);
       };
-      const auto found = std::ranges::equal_range(parts_, name, {}, topic_of);
-      return {found.begin(), found.end()};
+      const auto is_named = [&](const part& each) { return topic_of(each) == name; };
+      const auto first = lower_bound_by(parts_, name, topic_of);
+      return {first, std::partition_point(first, parts_.end(), is_named)};
     }
-    const auto found = std::ranges::lower_bound(topics_, id, {}, &topic_parts::id);
+    const auto found = lower_bound_by(topics_, id, &topic_parts::id);
     if (id.is_zero() || found == topics_.end() || found->id != id) return {};
     return std::span(parts_).subspan(found->first, found->count);
   }

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/producer/detail/partition_queue.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -45,9 +46,9 @@ class queue_table {
   [[nodiscard]] bool is_busy(std::int32_t leader) const {
     if (revision_ == cache_->revision()) return !busy_with(leader).empty();
     // The files are out of date until the next call that may change them.
-    return std::ranges::any_of(leaders_, [&](const auto& each) {
-      return std::ranges::any_of(
-          each.second.busy, [&](const partition_queue* one) { return one->leader() == leader; });
+    return any_of(leaders_, [&](const auto& each) {
+      return any_of(each.second.busy,
+                    [&](const partition_queue* one) { return one->leader() == leader; });
     });
   }
 

@@ -15,6 +15,7 @@
 #include <kwire/cluster/partition_offset.hpp>
 #include <kwire/cluster/time.hpp>
 #include <kwire/cluster/topic_name.hpp>
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/messages/add_offsets_to_txn.hpp>
 #include <kwire/messages/add_partitions_to_txn.hpp>
 #include <kwire/messages/end_txn.hpp>
@@ -135,7 +136,7 @@ struct worst_error {
 };
 
 inline bool is_one_of(error_code code, std::initializer_list<error_code> codes) noexcept {
-  return std::ranges::find(codes, code) != codes.end();
+  return has_element(codes, code);
 }
 
 inline bool means_fenced(error_code code) noexcept {

@@ -10,6 +10,7 @@
 #include <tuple>
 #include <vector>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/core/detail/precondition.hpp>
 #include <kwire/log/leader_epoch_cache.hpp>
 
@@ -65,7 +66,7 @@ class replica_comparison {
       : replicas_(replicas), rule_(&rule) {
     // After an unclean election, the checkpoint of a replica that is out of sync means nothing.
     const auto in_sync = [this](const stored_replica& replica) { return is_in_sync(replica); };
-    const bool has_any_in_sync = std::ranges::any_of(replicas, in_sync);
+    const bool has_any_in_sync = any_of(replicas, in_sync);
     for (const stored_replica& replica : replicas) {
       if (has_any_in_sync && !is_in_sync(replica)) continue;
       checkpointed_ = (std::max)(checkpointed_, replica.high_watermark);
@@ -73,7 +74,7 @@ class replica_comparison {
   }
 
   [[nodiscard]] bool is_in_sync(const stored_replica& replica) const {
-    return std::ranges::count(rule_->all_of, replica.node_id) != 0;
+    return has_element(rule_->all_of, replica.node_id);
   }
 
   /// The later epoch wins over the longer log, whose end a deposed leader may have written.
@@ -93,7 +94,7 @@ class replica_comparison {
       std::vector<std::int64_t> ends;
       ends.reserve(rule_->of.size());
       for (const std::int32_t node : rule_->of) ends.push_back(end_on(node, best, unseen_end));
-      std::ranges::sort(ends, std::greater());
+      sort_all(ends, std::greater());
       end = (std::min)(end, ends[rule_->at_least - 1]);
     }
     return (std::max)(end, (std::min)(checkpointed_, best.end_offset));
@@ -125,7 +126,7 @@ class replica_comparison {
   const replica_comparison comparison(replicas, rule);
   replica_choice choice{.sources = std::vector<std::size_t>(replicas.size())};
   std::iota(choice.sources.begin(), choice.sources.end(), std::size_t{0});
-  std::ranges::sort(choice.sources, [&](std::size_t left, std::size_t right) {
+  sort_all(choice.sources, [&](std::size_t left, std::size_t right) {
     return std::tuple(comparison.rank(replicas[left]), right) >
            std::tuple(comparison.rank(replicas[right]), left);
   });

@@ -1,7 +1,6 @@
 // The client's side of SCRAM's four messages, by RFC 5802.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -11,6 +10,7 @@
 #include <utility>
 
 #include <kwire/core/base64.hpp>
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/core/detail/take_until.hpp>
 #include <kwire/log/detail/text.hpp>
 #include <kwire/network/detail/sasl_credentials.hpp>
@@ -87,7 +87,7 @@ class scram_exchange {
     const auto is_visible = [](char symbol) { return symbol > ' ' && symbol <= '~'; };
     byte_buffer salt;
     if (!iterations || !decode_base64(salt, salt_digits) || salt.empty() ||
-        !std::ranges::all_of(nonce, is_visible)) {
+        !all_of(nonce, is_visible)) {
       return fail("the broker's first message is not a nonce, a salt and an iteration count");
     }
     if (!nonce.starts_with(nonce_) || nonce == nonce_) {

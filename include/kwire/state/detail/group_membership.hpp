@@ -1,7 +1,6 @@
 // What the records about a group and its members do, for each type of group.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -11,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/state/consumer_offsets.hpp>
 #include <kwire/state/consumer_protocol.hpp>
 #include <kwire/state/group_image.hpp>
@@ -135,13 +135,13 @@ class group_membership {
   static std::vector<std::string> names(const array_view<bytes_view>& stored) {
     std::vector<std::string> copies;
     for (const bytes_view name : stored) copies.emplace_back(name);
-    std::ranges::sort(copies);
+    sort_all(copies);
     return copies;
   }
 
   static std::vector<std::int32_t> sorted(const array_view<std::int32_t>& stored) {
     std::vector<std::int32_t> copies(stored.begin(), stored.end());
-    std::ranges::sort(copies);
+    sort_all(copies);
     return copies;
   }
 

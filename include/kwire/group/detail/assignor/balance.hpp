@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/group/detail/assignor/flow_network.hpp>
 #include <kwire/group/detail/assignor/group_index.hpp>
 
@@ -92,7 +93,7 @@ class pool_balancer {
       if (has_rest) crowded.push_back(first_pool + place);
     }
     const auto is_short = [&](std::uint32_t arc) { return network.flow(arc) < average; };
-    if (crowded.empty() && std::ranges::any_of(average_arcs, is_short)) {
+    if (crowded.empty() && any_of(average_arcs, is_short)) {
       for (std::uint32_t place = 0; place < part.members.size(); ++place) {
         if (network.flow(extra_arcs[place]) > 0) crowded.push_back(first_member + place);
       }

@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/group/assignor.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -23,10 +24,12 @@ std::uint32_t count_of(const Container& items) noexcept {
 }
 
 /// In place of `<`, which on a big-endian machine in libstdc++ 12.2 compares only the first quarter
-/// of each list.
+/// of each list. So does `lexicographical_compare`, unless it is given a comparison.
 struct index_list_less {
   bool operator()(const index_list& left, const index_list& right) const noexcept {
-    return std::ranges::lexicographical_compare(left, right);
+    const auto is_before = [](std::uint32_t one, std::uint32_t other) { return one < other; };
+    return std::lexicographical_compare(left.begin(), left.end(), right.begin(), right.end(),
+                                        is_before);
   }
 };
 
@@ -37,7 +40,9 @@ inline bool utf16_less(std::string_view left, std::string_view right) noexcept {
     const int value = static_cast<unsigned char>(byte);
     return value == 0xee || value == 0xef ? value + 0x100 : value;
   };
-  return std::ranges::lexicographical_compare(left, right, {}, rank, rank);
+  const auto is_before = [&](char one, char other) { return rank(one) < rank(other); };
+  return std::lexicographical_compare(left.begin(), left.end(), right.begin(), right.end(),
+                                      is_before);
 }
 
 /// Static members come first, so that they keep their places when their member ids change.
@@ -67,7 +72,7 @@ class group_index {
     for (const assignor_member& given : given_members) {
       members.push_back({&given, given.rack.empty() ? no_number : number_rack(given.rack)});
     }
-    std::ranges::sort(members, [](const member& left, const member& right) {
+    sort_all(members, [](const member& left, const member& right) {
       return member_less(*left.given, *right.given);
     });
     number_topics(given_topics);
@@ -90,7 +95,7 @@ class group_index {
     for (const std::string& name : of.given->replica_racks[partition]) {
       racks.push_back(number_rack(name));
     }
-    std::ranges::sort(racks);
+    sort_all(racks);
     racks.erase(std::unique(racks.begin(), racks.end()), racks.end());
     return racks;
   }
@@ -99,7 +104,7 @@ class group_index {
 
   /// A member without a rack is near everything.
   [[nodiscard]] bool is_near(std::uint32_t who, const index_list& racks) const {
-    return !has_rack(who) || std::ranges::binary_search(racks, members[who].rack);
+    return !has_rack(who) || sorted_contains(racks, members[who].rack);
   }
 
   void give(group_assignment& assignment, std::uint32_t who, const topic& from,
@@ -124,7 +129,7 @@ class group_index {
         topics.push_back({&given, static_cast<std::uint32_t>(given.partition_count)});
       }
     }
-    std::ranges::sort(topics, [](const topic& left, const topic& right) {
+    sort_all(topics, [](const topic& left, const topic& right) {
       return utf16_less(left.given->name, right.given->name);
     });
     for (std::uint32_t number = 0; number < topics.size(); ++number) {
@@ -151,7 +156,7 @@ class group_index {
 
     index_list order(topics.size());
     std::iota(order.begin(), order.end(), 0U);
-    std::ranges::sort(order, [&](std::uint32_t left, std::uint32_t right) {
+    sort_all(order, [&](std::uint32_t left, std::uint32_t right) {
       return index_list_less()(runs_of_topic[left], runs_of_topic[right]);
     });
     const index_list* previous = nullptr;

@@ -1,12 +1,12 @@
 // What makes a coordinator refuse a ConsumerGroupHeartbeat.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/group/detail/coordinator/context.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -21,7 +21,7 @@ using heartbeat_verdict = std::optional<heartbeat_refusal>;
 /// False for null.
 inline bool is_only_space(nullable<bytes_view> text) {
   const auto is_space = [](char letter) { return static_cast<unsigned char>(letter) <= ' '; };
-  return text && std::ranges::all_of(std::string_view(*text), is_space);
+  return text && all_of(std::string_view(*text), is_space);
 }
 
 /// Empty if the fields make sense together.
@@ -82,7 +82,7 @@ inline heartbeat_verdict check_epoch(const current_assignment& current, std::int
   if (epoch == joining_epoch || epoch == current.epoch) return {};
   const auto is_assigned = [&](const auto& one) { return current.assigned.contains(one); };
   const bool is_previous = epoch < current.epoch && epoch == current.previous_epoch;
-  if (is_previous && owned && std::ranges::all_of(*owned, is_assigned)) return {};
+  if (is_previous && owned && all_of(*owned, is_assigned)) return {};
   return {{error_code::fenced_member_epoch, "the member has another epoch, and has to join again"}};
 }
 

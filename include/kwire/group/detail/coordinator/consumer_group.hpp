@@ -15,6 +15,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/group/coordinator_types.hpp>
 #include <kwire/group/detail/coordinator/timetable.hpp>
 #include <kwire/state/consumer_offsets.hpp>
@@ -103,7 +104,7 @@ struct current_assignment {
 using member_metadata = consumer_group_member_metadata_value;
 
 inline void sort_topic_names(std::vector<std::string>& names) {
-  std::ranges::sort(names);
+  sort_all(names);
   names.erase(std::unique(names.begin(), names.end()), names.end());
 }
 
@@ -195,8 +196,8 @@ struct consumer_group {
   [[nodiscard]] std::string_view state_name() const {
     if (members.empty()) return "Empty";
     if (epoch != assignment_epoch) return "Assigning";
-    const bool is_stable = std::ranges::all_of(
-        members, [&](const auto& entry) { return entry.second.current.has_reached(epoch); });
+    const bool is_stable =
+        all_of(members, [&](const auto& entry) { return entry.second.current.has_reached(epoch); });
     return is_stable ? "Stable" : "Reconciling";
   }
 

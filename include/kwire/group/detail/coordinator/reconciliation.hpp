@@ -1,13 +1,13 @@
 // The steps by which a member of a `consumer` group comes to hold its target assignment.
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <set>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/group/detail/coordinator/consumer_group.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -35,9 +35,8 @@ class reconciliation {
 
  private:
   [[nodiscard]] bool may_own_any(const partition_epochs& partitions) const {
-    return !owned_ || std::ranges::any_of(partitions, [&](const auto& entry) {
-      return owned_->contains(entry.first);
-    });
+    return !owned_ ||
+           any_of(partitions, [&](const auto& entry) { return owned_->contains(entry.first); });
   }
 
   [[nodiscard]] current_assignment approach_target() const {

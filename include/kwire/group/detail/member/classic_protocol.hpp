@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/group/detail/member/bytes.hpp>
 #include <kwire/group/detail/member/group_leader.hpp>
 #include <kwire/group/detail/member/state.hpp>
@@ -19,8 +20,8 @@ class classic_protocol {
  public:
   explicit classic_protocol(member_state& state)
       : state_(&state),
-        is_cooperative_(std::ranges::all_of(state.settings.partition_assignment_strategy,
-                                            &partition_assignor::is_cooperative)) {}
+        is_cooperative_(all_of(state.settings.partition_assignment_strategy,
+                               &partition_assignor::is_cooperative)) {}
 
   void update() {
     if (state_->subscription.match_pattern()) state_->needs_rejoin = true;
@@ -141,7 +142,7 @@ class classic_protocol {
 
   std::size_t drop_unsubscribed(partition_set& partitions) const {
     return std::erase_if(partitions, [&](const topic_partition& name) {
-      return !std::ranges::binary_search(state_->subscription.topics(), name.topic);
+      return !sorted_contains(state_->subscription.topics(), name.topic);
     });
   }
 
@@ -164,7 +165,7 @@ class classic_protocol {
     if (response.member_id.empty()) return false;
     if (response.leader != response.member_id || response.skip_assignment) return true;
     const auto is_us = [&](const auto& each) { return each.member_id == response.member_id; };
-    return std::ranges::any_of(response.members, is_us);
+    return any_of(response.members, is_us);
   }
 
   template <class Response>
@@ -245,7 +246,7 @@ class classic_protocol {
 
   bool choose_assignor(std::string_view name) {
     const auto& offered = state_->settings.partition_assignment_strategy;
-    const auto found = std::ranges::find(offered, name, &partition_assignor::name);
+    const auto found = first_where(offered, [&](const auto& each) { return each.name == name; });
     if (found == offered.end()) {
       state_->fail(error_code::inconsistent_group_protocol,
                    "the coordinator chose the assignor '" + std::string(name) +
@@ -268,7 +269,9 @@ class classic_protocol {
     renew_session(now, now);
     last_assignment_ = {*assigned, state_->generation};
     // The second round of a cooperative rebalance hands on what the first has taken away.
-    const bool gives_up_some = !std::ranges::includes(*assigned, state_->assignment.target());
+    const partition_set before = state_->assignment.target();
+    const bool gives_up_some =
+        !std::includes(assigned->begin(), assigned->end(), before.begin(), before.end());
     if (drop_unsubscribed(*assigned) > 0 || gives_up_some) state_->needs_rejoin = true;
     state_->assignment.set_target(*std::move(assigned));
   }

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/group/detail/member/bytes.hpp>
 #include <kwire/group/detail/member/state.hpp>
 
@@ -50,7 +51,7 @@ class group_leader {
   /// is shared out by another rebalance, if it comes.
   [[nodiscard]] time_point assign_at() const {
     const auto is_known = [](const auto& each) { return is_described(*each.second); };
-    return std::ranges::all_of(topics_, is_known) ? at_once : waits_until_;
+    return all_of(topics_, is_known) ? at_once : waits_until_;
   }
 
   std::vector<sync_group_request_assignment> assign(const partition_assignor& assignor) {
@@ -79,7 +80,7 @@ class group_leader {
     if (std::exchange(revision_, state_->cache->revision()) == state_->cache->revision()) {
       return false;
     }
-    return std::ranges::any_of(assigned_topics_, [&](const assignor_topic& before) {
+    return any_of(assigned_topics_, [&](const assignor_topic& before) {
       const topic_info& topic = *topics_.find(before.name)->second;
       // An error that will pass says nothing of the partitions.
       const bool is_gone = topic.error_code == error_code::unknown_topic_or_partition;
@@ -104,7 +105,7 @@ class group_leader {
         const broker_info* broker = state_->cache->find_broker(replica);
         if (broker != nullptr && broker->rack) racks.push_back(*broker->rack);
       }
-      std::ranges::sort(racks);
+      sort_all(racks);
     }
     return described;
   }
@@ -112,8 +113,8 @@ class group_leader {
   /// The rack of a broker that is down is unknown, which is no reason to rebalance.
   [[nodiscard]] bool has_all_replicas(const topic_info& topic) const {
     const auto is_up = [&](std::int32_t id) { return state_->cache->find_broker(id) != nullptr; };
-    return std::ranges::all_of(topic.partitions, [&](const partition_info& partition) {
-      return std::ranges::all_of(partition.replicas, is_up);
+    return all_of(topic.partitions, [&](const partition_info& partition) {
+      return all_of(partition.replicas, is_up);
     });
   }
 

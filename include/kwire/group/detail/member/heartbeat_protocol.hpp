@@ -11,6 +11,7 @@
 #include <utility>
 
 #include <kwire/cluster/detail/seeded_random.hpp>
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/group/detail/member/state.hpp>
 #include <kwire/group/detail/member/topic_ids.hpp>
 
@@ -195,7 +196,7 @@ class heartbeat_protocol {
       if (name == names_.end()) {
         state_->cache->request_refresh();
       } else if (state_->wants_membership() &&
-                 std::ranges::binary_search(state_->subscription.topics(), name->second)) {
+                 sorted_contains(state_->subscription.topics(), name->second)) {
         for (const std::int32_t partition : partitions) target.insert({name->second, partition});
       }
     }
@@ -205,8 +206,8 @@ class heartbeat_protocol {
   void watch_unknown_topics(time_point now) {
     if (names_.size() == assigned_.size()) return unknown_topic_stall_.stop();
     if (!unknown_topic_stall_.is_due(now)) return;
-    const auto unknown = std::ranges::find_if(
-        assigned_, [&](const auto& each) { return !names_.contains(each.first); });
+    const auto unknown =
+        first_where(assigned_, [&](const auto& each) { return !names_.contains(each.first); });
     state_->report_timeout("no subscribed topic has the assigned id " + to_string(unknown->first));
   }
 

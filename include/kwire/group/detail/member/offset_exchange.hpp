@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/group/detail/member/state.hpp>
 #include <kwire/group/detail/member/topic_ids.hpp>
 
@@ -56,7 +57,7 @@ class offset_exchange {
     }
     // What was not asked about matters only as the reason why something else is left out.
     const auto is_answered = [&](const topic_partition& name) { return answers.contains(name); };
-    if (std::ranges::all_of(committing_, is_answered)) {
+    if (all_of(committing_, is_answered)) {
       std::erase_if(answers, [&](const auto& each) { return !committing_.contains(each.first); });
     }
     on_commit_answers(answers, now);
@@ -65,7 +66,7 @@ class offset_exchange {
   template <class Form>
   void on_response(const basic_offset_fetch_response<Form>& response, api_version version,
                    time_point now) {
-    const auto group = std::ranges::find_if(
+    const auto group = first_where(
         response.groups, [&](const auto& each) { return state_->is_our_group(each.group_id); });
     error_code code = error_code::unknown_server_error;
     if (group != response.groups.end()) {

@@ -14,6 +14,7 @@
 #include <kwire/cluster/client_error.hpp>
 #include <kwire/cluster/detail/coordinator_lookup.hpp>
 #include <kwire/cluster/detail/throttle.hpp>
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/group/detail/member/apis.hpp>
 #include <kwire/group/detail/member/assignment.hpp>
 #include <kwire/group/detail/member/commit_queue.hpp>
@@ -105,7 +106,8 @@ struct member_state {
       return nullptr;
     }
     in_flight = {to.broker, key, *version, to.now, later(to.now, timeout)};
-    return &std::get<outgoing<Request>>(out.emplace(outgoing<Request>{to.broker, *version}));
+    out.emplace(std::in_place_type<outgoing<Request>>, outgoing<Request>{to.broker, *version});
+    return std::get_if<outgoing<Request>>(&*out);
   }
 
   /// Short enough to leave time for finding another coordinator within the session.
@@ -220,7 +222,7 @@ struct member_state {
 
   /// Each at most once, so that errors that nobody takes do not pile up.
   void add_error(const client_error& failure) {
-    if (std::ranges::find(errors, failure) == errors.end()) errors.push_back(failure);
+    if (!has_element(errors, failure)) errors.push_back(failure);
   }
 
   void fail(error_code code, const std::string& cause, local_error origin) {

@@ -13,6 +13,7 @@
 #include <kwire/cluster/detail/all_topics_lease.hpp>
 #include <kwire/cluster/detail/topic_lease.hpp>
 #include <kwire/cluster/topic_name.hpp>
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/group/topic_pattern.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -99,7 +100,7 @@ class member_subscription {
   static constexpr std::chrono::seconds time_for_creation{5};
 
   bool follow(std::vector<std::string> topics) {
-    std::ranges::sort(topics);
+    sort_all(topics);
     topics.erase(std::unique(topics.begin(), topics.end()), topics.end());
     if (topics == topics_) return false;
     // Taken before the old ones go, so that the cache keeps the topics that are in both.
@@ -108,9 +109,8 @@ class member_subscription {
     for (const std::string& name : topics) leases.emplace_back(*cache_, name);
     leases_ = std::move(leases);
     topics_ = std::move(topics);
-    std::erase_if(missing_, [&](const auto& each) {
-      return !std::ranges::binary_search(topics_, each.first);
-    });
+    std::erase_if(missing_,
+                  [&](const auto& each) { return !sorted_contains(topics_, each.first); });
     return true;
   }
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <kwire/core/config.hpp>
+#include <kwire/core/detail/algorithms.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
 
@@ -58,7 +59,7 @@ inline constexpr std::string_view lacking_properties[] = {
 };
 
 inline bool is_lacking(std::string_view name) {
-  return std::ranges::any_of(lacking_properties, [&](std::string_view each) {
+  return any_of(lacking_properties, [&](std::string_view each) {
     return each.ends_with('.') ? name.starts_with(each) : name == each;
   });
 }

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include <kwire/cluster/client_error.hpp>
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/core/detail/trimmed.hpp>
 #include <kwire/network/detail/properties/property_list.hpp>
 #include <kwire/network/detail/sasl_secrets.hpp>
@@ -146,12 +147,11 @@ class property_reader {
 
     std::vector<const client_property*> unknown;
     for (const auto& [name, property] : list_->properties()) {
-      if (std::ranges::find(known_, name) == known_.end()) unknown.push_back(&property);
+      if (!has_element(known_, name)) unknown.push_back(&property);
     }
     const std::size_t count = faults_.size() + unknown.size();
     if (count == 0) return std::nullopt;
-    std::ranges::sort(unknown, {},
-                      [](const client_property* each) { return std::tie(each->line, each->name); });
+    sort_by(unknown, [](const client_property* each) { return std::tie(each->line, each->name); });
     unknown.resize((std::min)(unknown.size(), most_reported));
     for (const client_property* each : unknown) faults_.push_back({each->line, explain(*each)});
     return report(std::move(faults_), count);
@@ -175,8 +175,7 @@ class property_reader {
   }
 
   static client_error report(std::vector<property_fault> faults, std::size_t count) {
-    std::ranges::sort(faults, {},
-                      [](const property_fault& each) { return std::tie(each.line, each.cause); });
+    sort_by(faults, [](const property_fault& each) { return std::tie(each.line, each.cause); });
     faults.resize((std::min)(faults.size(), most_reported));
     std::string text;
     for (const property_fault& fault : faults) {

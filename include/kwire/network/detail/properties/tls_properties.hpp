@@ -1,13 +1,13 @@
 // The properties of TLS, under Java's names and librdkafka's.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/network/client_settings.hpp>
 #include <kwire/network/detail/properties/property_reader.hpp>
 
@@ -54,8 +54,7 @@ inline std::optional<std::string> restore_pem_lines(std::string_view text) {
 
 inline bool has_extension(std::string_view path, std::initializer_list<std::string_view> endings) {
   const std::string capitals = in_capitals(trimmed(path));
-  return std::ranges::any_of(endings,
-                             [&](std::string_view each) { return capitals.ends_with(each); });
+  return any_of(endings, [&](std::string_view each) { return capitals.ends_with(each); });
 }
 
 /// The properties of Java's trust store or key store. Each is null if it is not given.
