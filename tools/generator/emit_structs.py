@@ -74,8 +74,8 @@ def field_initialisers(struct: Struct, field: Field, highest: int) -> list[str]:
     names = [each.kafka_name for each in struct.fields]
     is_everywhere = field.versions == frozenset(range(highest + 1))
     values = {
-        "name": f'"{field.member}"',
-        "json_name": f'"{field.json_name}"',
+        "name": f'"{field.member}"sv',
+        "json_name": f'"{field.json_name}"sv',
         "type": f"field_type::{field.type}",
         "is_array": field.is_array and "true",
         "nested": field.struct and f"&schema<basic_{field.struct.name}>::info",
@@ -103,7 +103,7 @@ def table_lines(message: Message, struct: Struct, extra: list[str]) -> list[str]
             )
         lines.append("  };")
     info = [
-        f'"{struct.kafka_name}"',
+        f'"{struct.kafka_name}"sv',
         "fields" if struct.fields else "{}",
         cpp.version_range(message.versions),
         cpp.version_range(message.flexible, highest),

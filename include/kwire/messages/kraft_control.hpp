@@ -111,11 +111,11 @@ namespace detail {
 template <>
 struct schema<basic_leader_change_message_voter> {
   static constexpr field_info fields[] = {
-      {.name = "voter_id", .json_name = "voterId", .type = field_type::int32},
-      {.name = "voter_directory_id", .json_name = "voterDirectoryId", .type = field_type::uuid,
+      {.name = "voter_id"sv, .json_name = "voterId"sv, .type = field_type::int32},
+      {.name = "voter_directory_id"sv, .json_name = "voterDirectoryId"sv, .type = field_type::uuid,
        .versions = {1}},
   };
-  static constexpr struct_info info{"Voter", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"Voter"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::voter_id, &T::voter_directory_id>;
 };
@@ -123,15 +123,15 @@ struct schema<basic_leader_change_message_voter> {
 template <>
 struct schema<basic_leader_change_message> {
   static constexpr field_info fields[] = {
-      {.name = "version", .json_name = "version", .type = field_type::int16},
-      {.name = "leader_id", .json_name = "leaderId", .type = field_type::int32,
+      {.name = "version"sv, .json_name = "version"sv, .type = field_type::int16},
+      {.name = "leader_id"sv, .json_name = "leaderId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "voters", .json_name = "voters", .type = field_type::structure, .is_array = true,
+      {.name = "voters"sv, .json_name = "voters"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_leader_change_message_voter>::info},
-      {.name = "granting_voters", .json_name = "grantingVoters", .type = field_type::structure,
+      {.name = "granting_voters"sv, .json_name = "grantingVoters"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_leader_change_message_voter>::info},
   };
-  static constexpr struct_info info{"LeaderChangeMessage", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"LeaderChangeMessage"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::version, &T::leader_id, &T::voters, &T::granting_voters>;
   static constexpr versioning versioned = versioning::first_field;
@@ -140,11 +140,11 @@ struct schema<basic_leader_change_message> {
 template <>
 struct schema<basic_snapshot_header_record> {
   static constexpr field_info fields[] = {
-      {.name = "version", .json_name = "version", .type = field_type::int16},
-      {.name = "last_contained_log_timestamp", .json_name = "lastContainedLogTimestamp",
+      {.name = "version"sv, .json_name = "version"sv, .type = field_type::int16},
+      {.name = "last_contained_log_timestamp"sv, .json_name = "lastContainedLogTimestamp"sv,
        .type = field_type::int64},
   };
-  static constexpr struct_info info{"SnapshotHeaderRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"SnapshotHeaderRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::version, &T::last_contained_log_timestamp>;
   static constexpr versioning versioned = versioning::first_field;
@@ -153,9 +153,9 @@ struct schema<basic_snapshot_header_record> {
 template <>
 struct schema<basic_snapshot_footer_record> {
   static constexpr field_info fields[] = {
-      {.name = "version", .json_name = "version", .type = field_type::int16},
+      {.name = "version"sv, .json_name = "version"sv, .type = field_type::int16},
   };
-  static constexpr struct_info info{"SnapshotFooterRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"SnapshotFooterRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::version>;
   static constexpr versioning versioned = versioning::first_field;
@@ -164,10 +164,10 @@ struct schema<basic_snapshot_footer_record> {
 template <>
 struct schema<basic_kraft_version_record> {
   static constexpr field_info fields[] = {
-      {.name = "version", .json_name = "version", .type = field_type::int16},
-      {.name = "kraft_version", .json_name = "kRaftVersion", .type = field_type::int16},
+      {.name = "version"sv, .json_name = "version"sv, .type = field_type::int16},
+      {.name = "kraft_version"sv, .json_name = "kRaftVersion"sv, .type = field_type::int16},
   };
-  static constexpr struct_info info{"KRaftVersionRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"KRaftVersionRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::version, &T::kraft_version>;
   static constexpr versioning versioned = versioning::first_field;
@@ -176,13 +176,13 @@ struct schema<basic_kraft_version_record> {
 template <>
 struct schema<basic_voters_record_endpoint> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "host", .json_name = "host", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string,
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::uint16,
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::uint16,
        .entity = entity_type::port},
   };
-  static constexpr struct_info info{"Endpoint", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"Endpoint"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::host, &T::port>;
 };
@@ -190,12 +190,12 @@ struct schema<basic_voters_record_endpoint> {
 template <>
 struct schema<basic_voters_record_kraft_version_feature> {
   static constexpr field_info fields[] = {
-      {.name = "min_supported_version", .json_name = "minSupportedVersion",
+      {.name = "min_supported_version"sv, .json_name = "minSupportedVersion"sv,
        .type = field_type::int16},
-      {.name = "max_supported_version", .json_name = "maxSupportedVersion",
+      {.name = "max_supported_version"sv, .json_name = "maxSupportedVersion"sv,
        .type = field_type::int16},
   };
-  static constexpr struct_info info{"KRaftVersionFeature", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"KRaftVersionFeature"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::min_supported_version, &T::max_supported_version>;
 };
@@ -203,16 +203,16 @@ struct schema<basic_voters_record_kraft_version_feature> {
 template <>
 struct schema<basic_voters_record_voter> {
   static constexpr field_info fields[] = {
-      {.name = "voter_id", .json_name = "voterId", .type = field_type::int32,
+      {.name = "voter_id"sv, .json_name = "voterId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "voter_directory_id", .json_name = "voterDirectoryId", .type = field_type::uuid},
-      {.name = "endpoints", .json_name = "endpoints", .type = field_type::structure,
+      {.name = "voter_directory_id"sv, .json_name = "voterDirectoryId"sv, .type = field_type::uuid},
+      {.name = "endpoints"sv, .json_name = "endpoints"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_voters_record_endpoint>::info},
-      {.name = "kraft_version_feature", .json_name = "kRaftVersionFeature",
+      {.name = "kraft_version_feature"sv, .json_name = "kRaftVersionFeature"sv,
        .type = field_type::structure,
        .nested = &schema<basic_voters_record_kraft_version_feature>::info},
   };
-  static constexpr struct_info info{"Voter", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"Voter"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::voter_id, &T::voter_directory_id, &T::endpoints,
       &T::kraft_version_feature>;
@@ -221,11 +221,11 @@ struct schema<basic_voters_record_voter> {
 template <>
 struct schema<basic_voters_record> {
   static constexpr field_info fields[] = {
-      {.name = "version", .json_name = "version", .type = field_type::int16},
-      {.name = "voters", .json_name = "voters", .type = field_type::structure, .is_array = true,
+      {.name = "version"sv, .json_name = "version"sv, .type = field_type::int16},
+      {.name = "voters"sv, .json_name = "voters"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_voters_record_voter>::info},
   };
-  static constexpr struct_info info{"VotersRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"VotersRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::version, &T::voters>;
   static constexpr versioning versioned = versioning::first_field;

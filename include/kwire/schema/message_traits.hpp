@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string_view>
 #include <utility>
 
 #include <kwire/core/config.hpp>
@@ -10,6 +11,9 @@
 namespace KWIRE_NAMESPACE {
 
 namespace detail {
+
+// For the names in the tables. Without `sv`, the compiler runs a loop to measure each one.
+using namespace std::string_view_literals;
 
 /// Each generated struct specialises this with `info`, and with `members` in the same order.
 template <template <class> class Struct>

@@ -394,14 +394,14 @@ namespace detail {
 template <>
 struct schema<basic_register_broker_record_end_point> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "host", .json_name = "host", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string,
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::uint16,
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::uint16,
        .entity = entity_type::port},
-      {.name = "security_protocol", .json_name = "securityProtocol", .type = field_type::int16},
+      {.name = "security_protocol"sv, .json_name = "securityProtocol"sv, .type = field_type::int16},
   };
-  static constexpr struct_info info{"BrokerEndpoint", fields, {0, 4}, {0}};
+  static constexpr struct_info info{"BrokerEndpoint"sv, fields, {0, 4}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::host, &T::port, &T::security_protocol>;
 };
@@ -409,13 +409,13 @@ struct schema<basic_register_broker_record_end_point> {
 template <>
 struct schema<basic_register_broker_record_feature> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "min_supported_version", .json_name = "minSupportedVersion",
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "min_supported_version"sv, .json_name = "minSupportedVersion"sv,
        .type = field_type::int16},
-      {.name = "max_supported_version", .json_name = "maxSupportedVersion",
+      {.name = "max_supported_version"sv, .json_name = "maxSupportedVersion"sv,
        .type = field_type::int16},
   };
-  static constexpr struct_info info{"BrokerFeature", fields, {0, 4}, {0}};
+  static constexpr struct_info info{"BrokerFeature"sv, fields, {0, 4}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::min_supported_version, &T::max_supported_version>;
 };
@@ -423,27 +423,29 @@ struct schema<basic_register_broker_record_feature> {
 template <>
 struct schema<basic_register_broker_record> {
   static constexpr field_info fields[] = {
-      {.name = "broker_id", .json_name = "brokerId", .type = field_type::int32,
+      {.name = "broker_id"sv, .json_name = "brokerId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "is_migrating_zk_broker", .json_name = "isMigratingZkBroker",
+      {.name = "is_migrating_zk_broker"sv, .json_name = "isMigratingZkBroker"sv,
        .type = field_type::boolean, .versions = {2}},
-      {.name = "incarnation_id", .json_name = "incarnationId", .type = field_type::uuid},
-      {.name = "broker_epoch", .json_name = "brokerEpoch", .type = field_type::int64},
-      {.name = "end_points", .json_name = "endPoints", .type = field_type::structure,
+      {.name = "incarnation_id"sv, .json_name = "incarnationId"sv, .type = field_type::uuid},
+      {.name = "broker_epoch"sv, .json_name = "brokerEpoch"sv, .type = field_type::int64},
+      {.name = "end_points"sv, .json_name = "endPoints"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_register_broker_record_end_point>::info},
-      {.name = "features", .json_name = "features", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_register_broker_record_feature>::info},
-      {.name = "rack", .json_name = "rack", .type = field_type::string, .nullable_versions = {0}},
-      {.name = "fenced", .json_name = "fenced", .type = field_type::boolean, .default_value = 1},
-      {.name = "in_controlled_shutdown", .json_name = "inControlledShutdown",
+      {.name = "features"sv, .json_name = "features"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_register_broker_record_feature>::info},
+      {.name = "rack"sv, .json_name = "rack"sv, .type = field_type::string,
+       .nullable_versions = {0}},
+      {.name = "fenced"sv, .json_name = "fenced"sv, .type = field_type::boolean,
+       .default_value = 1},
+      {.name = "in_controlled_shutdown"sv, .json_name = "inControlledShutdown"sv,
        .type = field_type::boolean, .versions = {1}},
-      {.name = "log_dirs", .json_name = "logDirs", .type = field_type::uuid, .is_array = true,
+      {.name = "log_dirs"sv, .json_name = "logDirs"sv, .type = field_type::uuid, .is_array = true,
        .versions = {3}, .tag = 0},
-      {.name = "cordoned_log_dirs", .json_name = "cordonedLogDirs", .type = field_type::uuid,
+      {.name = "cordoned_log_dirs"sv, .json_name = "cordonedLogDirs"sv, .type = field_type::uuid,
        .is_array = true, .versions = {4}, .nullable_versions = {4}, .tag = 1,
        .null_by_default = true},
   };
-  static constexpr struct_info info{"RegisterBrokerRecord", fields, {0, 4}, {0}};
+  static constexpr struct_info info{"RegisterBrokerRecord"sv, fields, {0, 4}, {0}};
   template <class T>
   using members = member_list<&T::broker_id, &T::is_migrating_zk_broker, &T::incarnation_id,
       &T::broker_epoch, &T::end_points, &T::features, &T::rack, &T::fenced,
@@ -455,11 +457,11 @@ struct schema<basic_register_broker_record> {
 template <>
 struct schema<basic_unregister_broker_record> {
   static constexpr field_info fields[] = {
-      {.name = "broker_id", .json_name = "brokerId", .type = field_type::int32,
+      {.name = "broker_id"sv, .json_name = "brokerId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "broker_epoch", .json_name = "brokerEpoch", .type = field_type::int64},
+      {.name = "broker_epoch"sv, .json_name = "brokerEpoch"sv, .type = field_type::int64},
   };
-  static constexpr struct_info info{"UnregisterBrokerRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"UnregisterBrokerRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::broker_id, &T::broker_epoch>;
   static constexpr std::int16_t record_type = 1;
@@ -469,12 +471,12 @@ struct schema<basic_unregister_broker_record> {
 template <>
 struct schema<basic_topic_record> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
   };
-  static constexpr struct_info info{"TopicRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::topic_id>;
   static constexpr std::int16_t record_type = 2;
@@ -484,35 +486,35 @@ struct schema<basic_topic_record> {
 template <>
 struct schema<basic_partition_record> {
   static constexpr field_info fields[] = {
-      {.name = "partition_id", .json_name = "partitionId", .type = field_type::int32,
+      {.name = "partition_id"sv, .json_name = "partitionId"sv, .type = field_type::int32,
        .default_value = -1},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "replicas", .json_name = "replicas", .type = field_type::int32, .is_array = true,
+      {.name = "replicas"sv, .json_name = "replicas"sv, .type = field_type::int32, .is_array = true,
        .entity = entity_type::broker_id},
-      {.name = "isr", .json_name = "isr", .type = field_type::int32, .is_array = true},
-      {.name = "removing_replicas", .json_name = "removingReplicas", .type = field_type::int32,
+      {.name = "isr"sv, .json_name = "isr"sv, .type = field_type::int32, .is_array = true},
+      {.name = "removing_replicas"sv, .json_name = "removingReplicas"sv, .type = field_type::int32,
        .is_array = true, .entity = entity_type::broker_id},
-      {.name = "adding_replicas", .json_name = "addingReplicas", .type = field_type::int32,
+      {.name = "adding_replicas"sv, .json_name = "addingReplicas"sv, .type = field_type::int32,
        .is_array = true, .entity = entity_type::broker_id},
-      {.name = "leader", .json_name = "leader", .type = field_type::int32, .default_value = -1,
+      {.name = "leader"sv, .json_name = "leader"sv, .type = field_type::int32, .default_value = -1,
        .entity = entity_type::broker_id},
-      {.name = "leader_recovery_state", .json_name = "leaderRecoveryState",
+      {.name = "leader_recovery_state"sv, .json_name = "leaderRecoveryState"sv,
        .type = field_type::int8, .tag = 0},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32,
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32,
        .default_value = -1},
-      {.name = "partition_epoch", .json_name = "partitionEpoch", .type = field_type::int32,
+      {.name = "partition_epoch"sv, .json_name = "partitionEpoch"sv, .type = field_type::int32,
        .default_value = -1},
-      {.name = "directories", .json_name = "directories", .type = field_type::uuid,
+      {.name = "directories"sv, .json_name = "directories"sv, .type = field_type::uuid,
        .is_array = true, .versions = {1}},
-      {.name = "eligible_leader_replicas", .json_name = "eligibleLeaderReplicas",
+      {.name = "eligible_leader_replicas"sv, .json_name = "eligibleLeaderReplicas"sv,
        .type = field_type::int32, .is_array = true, .versions = {2}, .nullable_versions = {2},
        .tag = 1, .null_by_default = true, .entity = entity_type::broker_id},
-      {.name = "last_known_elr", .json_name = "lastKnownElr", .type = field_type::int32,
+      {.name = "last_known_elr"sv, .json_name = "lastKnownElr"sv, .type = field_type::int32,
        .is_array = true, .versions = {2}, .nullable_versions = {2}, .tag = 2,
        .null_by_default = true, .entity = entity_type::broker_id},
   };
-  static constexpr struct_info info{"PartitionRecord", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"PartitionRecord"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::partition_id, &T::topic_id, &T::replicas, &T::isr,
       &T::removing_replicas, &T::adding_replicas, &T::leader, &T::leader_recovery_state,
@@ -525,13 +527,13 @@ struct schema<basic_partition_record> {
 template <>
 struct schema<basic_config_record> {
   static constexpr field_info fields[] = {
-      {.name = "resource_type", .json_name = "resourceType", .type = field_type::int8},
-      {.name = "resource_name", .json_name = "resourceName", .type = field_type::string},
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "value", .json_name = "value", .type = field_type::string, .nullable_versions = {0},
-       .secret = true},
+      {.name = "resource_type"sv, .json_name = "resourceType"sv, .type = field_type::int8},
+      {.name = "resource_name"sv, .json_name = "resourceName"sv, .type = field_type::string},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "value"sv, .json_name = "value"sv, .type = field_type::string,
+       .nullable_versions = {0}, .secret = true},
   };
-  static constexpr struct_info info{"ConfigRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ConfigRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::resource_type, &T::resource_name, &T::name, &T::value>;
   static constexpr std::int16_t record_type = 4;
@@ -541,37 +543,37 @@ struct schema<basic_config_record> {
 template <>
 struct schema<basic_partition_change_record> {
   static constexpr field_info fields[] = {
-      {.name = "partition_id", .json_name = "partitionId", .type = field_type::int32,
+      {.name = "partition_id"sv, .json_name = "partitionId"sv, .type = field_type::int32,
        .default_value = -1},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "isr", .json_name = "isr", .type = field_type::int32, .is_array = true,
+      {.name = "isr"sv, .json_name = "isr"sv, .type = field_type::int32, .is_array = true,
        .nullable_versions = {0}, .tag = 0, .null_by_default = true,
        .entity = entity_type::broker_id},
-      {.name = "leader", .json_name = "leader", .type = field_type::int32, .tag = 1,
+      {.name = "leader"sv, .json_name = "leader"sv, .type = field_type::int32, .tag = 1,
        .default_value = -2, .entity = entity_type::broker_id},
-      {.name = "replicas", .json_name = "replicas", .type = field_type::int32, .is_array = true,
+      {.name = "replicas"sv, .json_name = "replicas"sv, .type = field_type::int32, .is_array = true,
        .nullable_versions = {0}, .tag = 2, .null_by_default = true,
        .entity = entity_type::broker_id},
-      {.name = "removing_replicas", .json_name = "removingReplicas", .type = field_type::int32,
+      {.name = "removing_replicas"sv, .json_name = "removingReplicas"sv, .type = field_type::int32,
        .is_array = true, .nullable_versions = {0}, .tag = 3, .null_by_default = true,
        .entity = entity_type::broker_id},
-      {.name = "adding_replicas", .json_name = "addingReplicas", .type = field_type::int32,
+      {.name = "adding_replicas"sv, .json_name = "addingReplicas"sv, .type = field_type::int32,
        .is_array = true, .nullable_versions = {0}, .tag = 4, .null_by_default = true,
        .entity = entity_type::broker_id},
-      {.name = "leader_recovery_state", .json_name = "leaderRecoveryState",
+      {.name = "leader_recovery_state"sv, .json_name = "leaderRecoveryState"sv,
        .type = field_type::int8, .tag = 5, .default_value = -1},
-      {.name = "directories", .json_name = "directories", .type = field_type::uuid,
+      {.name = "directories"sv, .json_name = "directories"sv, .type = field_type::uuid,
        .is_array = true, .versions = {1}, .nullable_versions = {1}, .tag = 8,
        .null_by_default = true},
-      {.name = "eligible_leader_replicas", .json_name = "eligibleLeaderReplicas",
+      {.name = "eligible_leader_replicas"sv, .json_name = "eligibleLeaderReplicas"sv,
        .type = field_type::int32, .is_array = true, .versions = {2}, .nullable_versions = {2},
        .tag = 6, .null_by_default = true, .entity = entity_type::broker_id},
-      {.name = "last_known_elr", .json_name = "lastKnownElr", .type = field_type::int32,
+      {.name = "last_known_elr"sv, .json_name = "lastKnownElr"sv, .type = field_type::int32,
        .is_array = true, .versions = {2}, .nullable_versions = {2}, .tag = 7,
        .null_by_default = true, .entity = entity_type::broker_id},
   };
-  static constexpr struct_info info{"PartitionChangeRecord", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"PartitionChangeRecord"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::partition_id, &T::topic_id, &T::isr, &T::leader, &T::replicas,
       &T::removing_replicas, &T::adding_replicas, &T::leader_recovery_state, &T::directories,
@@ -583,11 +585,11 @@ struct schema<basic_partition_change_record> {
 template <>
 struct schema<basic_fence_broker_record> {
   static constexpr field_info fields[] = {
-      {.name = "id", .json_name = "id", .type = field_type::int32,
+      {.name = "id"sv, .json_name = "id"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "epoch", .json_name = "epoch", .type = field_type::int64},
+      {.name = "epoch"sv, .json_name = "epoch"sv, .type = field_type::int64},
   };
-  static constexpr struct_info info{"FenceBrokerRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"FenceBrokerRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::id, &T::epoch>;
   static constexpr std::int16_t record_type = 7;
@@ -597,11 +599,11 @@ struct schema<basic_fence_broker_record> {
 template <>
 struct schema<basic_unfence_broker_record> {
   static constexpr field_info fields[] = {
-      {.name = "id", .json_name = "id", .type = field_type::int32,
+      {.name = "id"sv, .json_name = "id"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "epoch", .json_name = "epoch", .type = field_type::int64},
+      {.name = "epoch"sv, .json_name = "epoch"sv, .type = field_type::int64},
   };
-  static constexpr struct_info info{"UnfenceBrokerRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"UnfenceBrokerRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::id, &T::epoch>;
   static constexpr std::int16_t record_type = 8;
@@ -611,10 +613,10 @@ struct schema<basic_unfence_broker_record> {
 template <>
 struct schema<basic_remove_topic_record> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
   };
-  static constexpr struct_info info{"RemoveTopicRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"RemoveTopicRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_id>;
   static constexpr std::int16_t record_type = 9;
@@ -624,16 +626,17 @@ struct schema<basic_remove_topic_record> {
 template <>
 struct schema<basic_delegation_token_record> {
   static constexpr field_info fields[] = {
-      {.name = "owner", .json_name = "owner", .type = field_type::string},
-      {.name = "requester", .json_name = "requester", .type = field_type::string},
-      {.name = "renewers", .json_name = "renewers", .type = field_type::string, .is_array = true},
-      {.name = "issue_timestamp", .json_name = "issueTimestamp", .type = field_type::int64},
-      {.name = "max_timestamp", .json_name = "maxTimestamp", .type = field_type::int64},
-      {.name = "expiration_timestamp", .json_name = "expirationTimestamp",
+      {.name = "owner"sv, .json_name = "owner"sv, .type = field_type::string},
+      {.name = "requester"sv, .json_name = "requester"sv, .type = field_type::string},
+      {.name = "renewers"sv, .json_name = "renewers"sv, .type = field_type::string,
+       .is_array = true},
+      {.name = "issue_timestamp"sv, .json_name = "issueTimestamp"sv, .type = field_type::int64},
+      {.name = "max_timestamp"sv, .json_name = "maxTimestamp"sv, .type = field_type::int64},
+      {.name = "expiration_timestamp"sv, .json_name = "expirationTimestamp"sv,
        .type = field_type::int64},
-      {.name = "token_id", .json_name = "tokenId", .type = field_type::string},
+      {.name = "token_id"sv, .json_name = "tokenId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"DelegationTokenRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"DelegationTokenRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::owner, &T::requester, &T::renewers, &T::issue_timestamp,
       &T::max_timestamp, &T::expiration_timestamp, &T::token_id>;
@@ -644,14 +647,16 @@ struct schema<basic_delegation_token_record> {
 template <>
 struct schema<basic_user_scram_credential_record> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "mechanism", .json_name = "mechanism", .type = field_type::int8},
-      {.name = "salt", .json_name = "salt", .type = field_type::bytes, .secret = true},
-      {.name = "stored_key", .json_name = "storedKey", .type = field_type::bytes, .secret = true},
-      {.name = "server_key", .json_name = "serverKey", .type = field_type::bytes, .secret = true},
-      {.name = "iterations", .json_name = "iterations", .type = field_type::int32},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "mechanism"sv, .json_name = "mechanism"sv, .type = field_type::int8},
+      {.name = "salt"sv, .json_name = "salt"sv, .type = field_type::bytes, .secret = true},
+      {.name = "stored_key"sv, .json_name = "storedKey"sv, .type = field_type::bytes,
+       .secret = true},
+      {.name = "server_key"sv, .json_name = "serverKey"sv, .type = field_type::bytes,
+       .secret = true},
+      {.name = "iterations"sv, .json_name = "iterations"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"UserScramCredentialRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"UserScramCredentialRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::mechanism, &T::salt, &T::stored_key, &T::server_key,
       &T::iterations>;
@@ -662,10 +667,10 @@ struct schema<basic_user_scram_credential_record> {
 template <>
 struct schema<basic_feature_level_record> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "feature_level", .json_name = "featureLevel", .type = field_type::int16},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "feature_level"sv, .json_name = "featureLevel"sv, .type = field_type::int16},
   };
-  static constexpr struct_info info{"FeatureLevelRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"FeatureLevelRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::feature_level>;
   static constexpr std::int16_t record_type = 12;
@@ -675,11 +680,11 @@ struct schema<basic_feature_level_record> {
 template <>
 struct schema<basic_client_quota_record_entity> {
   static constexpr field_info fields[] = {
-      {.name = "entity_type", .json_name = "entityType", .type = field_type::string},
-      {.name = "entity_name", .json_name = "entityName", .type = field_type::string,
+      {.name = "entity_type"sv, .json_name = "entityType"sv, .type = field_type::string},
+      {.name = "entity_name"sv, .json_name = "entityName"sv, .type = field_type::string,
        .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"EntityData", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"EntityData"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::entity_type, &T::entity_name>;
 };
@@ -687,13 +692,13 @@ struct schema<basic_client_quota_record_entity> {
 template <>
 struct schema<basic_client_quota_record> {
   static constexpr field_info fields[] = {
-      {.name = "entity", .json_name = "entity", .type = field_type::structure, .is_array = true,
+      {.name = "entity"sv, .json_name = "entity"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_client_quota_record_entity>::info},
-      {.name = "key", .json_name = "key", .type = field_type::string},
-      {.name = "value", .json_name = "value", .type = field_type::float64},
-      {.name = "remove", .json_name = "remove", .type = field_type::boolean},
+      {.name = "key"sv, .json_name = "key"sv, .type = field_type::string},
+      {.name = "value"sv, .json_name = "value"sv, .type = field_type::float64},
+      {.name = "remove"sv, .json_name = "remove"sv, .type = field_type::boolean},
   };
-  static constexpr struct_info info{"ClientQuotaRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ClientQuotaRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::entity, &T::key, &T::value, &T::remove>;
   static constexpr std::int16_t record_type = 14;
@@ -703,13 +708,13 @@ struct schema<basic_client_quota_record> {
 template <>
 struct schema<basic_producer_ids_record> {
   static constexpr field_info fields[] = {
-      {.name = "broker_id", .json_name = "brokerId", .type = field_type::int32,
+      {.name = "broker_id"sv, .json_name = "brokerId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "broker_epoch", .json_name = "brokerEpoch", .type = field_type::int64,
+      {.name = "broker_epoch"sv, .json_name = "brokerEpoch"sv, .type = field_type::int64,
        .default_value = -1},
-      {.name = "next_producer_id", .json_name = "nextProducerId", .type = field_type::int64},
+      {.name = "next_producer_id"sv, .json_name = "nextProducerId"sv, .type = field_type::int64},
   };
-  static constexpr struct_info info{"ProducerIdsRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ProducerIdsRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::broker_id, &T::broker_epoch, &T::next_producer_id>;
   static constexpr std::int16_t record_type = 15;
@@ -719,19 +724,19 @@ struct schema<basic_producer_ids_record> {
 template <>
 struct schema<basic_broker_registration_change_record> {
   static constexpr field_info fields[] = {
-      {.name = "broker_id", .json_name = "brokerId", .type = field_type::int32,
+      {.name = "broker_id"sv, .json_name = "brokerId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "broker_epoch", .json_name = "brokerEpoch", .type = field_type::int64},
-      {.name = "fenced", .json_name = "fenced", .type = field_type::int8, .tag = 0},
-      {.name = "in_controlled_shutdown", .json_name = "inControlledShutdown",
+      {.name = "broker_epoch"sv, .json_name = "brokerEpoch"sv, .type = field_type::int64},
+      {.name = "fenced"sv, .json_name = "fenced"sv, .type = field_type::int8, .tag = 0},
+      {.name = "in_controlled_shutdown"sv, .json_name = "inControlledShutdown"sv,
        .type = field_type::int8, .versions = {1}, .tag = 1},
-      {.name = "log_dirs", .json_name = "logDirs", .type = field_type::uuid, .is_array = true,
+      {.name = "log_dirs"sv, .json_name = "logDirs"sv, .type = field_type::uuid, .is_array = true,
        .versions = {2}, .tag = 2},
-      {.name = "cordoned_log_dirs", .json_name = "cordonedLogDirs", .type = field_type::uuid,
+      {.name = "cordoned_log_dirs"sv, .json_name = "cordonedLogDirs"sv, .type = field_type::uuid,
        .is_array = true, .versions = {3}, .nullable_versions = {3}, .tag = 3,
        .null_by_default = true},
   };
-  static constexpr struct_info info{"BrokerRegistrationChangeRecord", fields, {0, 3}, {0}};
+  static constexpr struct_info info{"BrokerRegistrationChangeRecord"sv, fields, {0, 3}, {0}};
   template <class T>
   using members = member_list<&T::broker_id, &T::broker_epoch, &T::fenced,
       &T::in_controlled_shutdown, &T::log_dirs, &T::cordoned_log_dirs>;
@@ -742,16 +747,16 @@ struct schema<basic_broker_registration_change_record> {
 template <>
 struct schema<basic_access_control_entry_record> {
   static constexpr field_info fields[] = {
-      {.name = "id", .json_name = "id", .type = field_type::uuid},
-      {.name = "resource_type", .json_name = "resourceType", .type = field_type::int8},
-      {.name = "resource_name", .json_name = "resourceName", .type = field_type::string},
-      {.name = "pattern_type", .json_name = "patternType", .type = field_type::int8},
-      {.name = "principal", .json_name = "principal", .type = field_type::string},
-      {.name = "host", .json_name = "host", .type = field_type::string},
-      {.name = "operation", .json_name = "operation", .type = field_type::int8},
-      {.name = "permission_type", .json_name = "permissionType", .type = field_type::int8},
+      {.name = "id"sv, .json_name = "id"sv, .type = field_type::uuid},
+      {.name = "resource_type"sv, .json_name = "resourceType"sv, .type = field_type::int8},
+      {.name = "resource_name"sv, .json_name = "resourceName"sv, .type = field_type::string},
+      {.name = "pattern_type"sv, .json_name = "patternType"sv, .type = field_type::int8},
+      {.name = "principal"sv, .json_name = "principal"sv, .type = field_type::string},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string},
+      {.name = "operation"sv, .json_name = "operation"sv, .type = field_type::int8},
+      {.name = "permission_type"sv, .json_name = "permissionType"sv, .type = field_type::int8},
   };
-  static constexpr struct_info info{"AccessControlEntryRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"AccessControlEntryRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::id, &T::resource_type, &T::resource_name, &T::pattern_type,
       &T::principal, &T::host, &T::operation, &T::permission_type>;
@@ -762,9 +767,9 @@ struct schema<basic_access_control_entry_record> {
 template <>
 struct schema<basic_remove_access_control_entry_record> {
   static constexpr field_info fields[] = {
-      {.name = "id", .json_name = "id", .type = field_type::uuid},
+      {.name = "id"sv, .json_name = "id"sv, .type = field_type::uuid},
   };
-  static constexpr struct_info info{"RemoveAccessControlEntryRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"RemoveAccessControlEntryRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::id>;
   static constexpr std::int16_t record_type = 19;
@@ -773,7 +778,7 @@ struct schema<basic_remove_access_control_entry_record> {
 
 template <>
 struct schema<basic_no_op_record> {
-  static constexpr struct_info info{"NoOpRecord", {}, {0, 0}, {0}};
+  static constexpr struct_info info{"NoOpRecord"sv, {}, {0, 0}, {0}};
   template <class T>
   using members = member_list<>;
   static constexpr std::int16_t record_type = 20;
@@ -783,9 +788,9 @@ struct schema<basic_no_op_record> {
 template <>
 struct schema<basic_zk_migration_state_record> {
   static constexpr field_info fields[] = {
-      {.name = "zk_migration_state", .json_name = "zkMigrationState", .type = field_type::int8},
+      {.name = "zk_migration_state"sv, .json_name = "zkMigrationState"sv, .type = field_type::int8},
   };
-  static constexpr struct_info info{"ZkMigrationStateRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ZkMigrationStateRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::zk_migration_state>;
   static constexpr std::int16_t record_type = 21;
@@ -795,10 +800,10 @@ struct schema<basic_zk_migration_state_record> {
 template <>
 struct schema<basic_remove_user_scram_credential_record> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "mechanism", .json_name = "mechanism", .type = field_type::int8},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "mechanism"sv, .json_name = "mechanism"sv, .type = field_type::int8},
   };
-  static constexpr struct_info info{"RemoveUserScramCredentialRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"RemoveUserScramCredentialRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::mechanism>;
   static constexpr std::int16_t record_type = 22;
@@ -808,10 +813,10 @@ struct schema<basic_remove_user_scram_credential_record> {
 template <>
 struct schema<basic_begin_transaction_record> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .nullable_versions = {0},
-       .tag = 0, .null_by_default = true},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
+       .nullable_versions = {0}, .tag = 0, .null_by_default = true},
   };
-  static constexpr struct_info info{"BeginTransactionRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"BeginTransactionRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name>;
   static constexpr std::int16_t record_type = 23;
@@ -820,7 +825,7 @@ struct schema<basic_begin_transaction_record> {
 
 template <>
 struct schema<basic_end_transaction_record> {
-  static constexpr struct_info info{"EndTransactionRecord", {}, {0, 0}, {0}};
+  static constexpr struct_info info{"EndTransactionRecord"sv, {}, {0, 0}, {0}};
   template <class T>
   using members = member_list<>;
   static constexpr std::int16_t record_type = 24;
@@ -830,10 +835,10 @@ struct schema<basic_end_transaction_record> {
 template <>
 struct schema<basic_abort_transaction_record> {
   static constexpr field_info fields[] = {
-      {.name = "reason", .json_name = "reason", .type = field_type::string,
+      {.name = "reason"sv, .json_name = "reason"sv, .type = field_type::string,
        .nullable_versions = {0}, .tag = 0, .null_by_default = true},
   };
-  static constexpr struct_info info{"AbortTransactionRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"AbortTransactionRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::reason>;
   static constexpr std::int16_t record_type = 25;
@@ -843,9 +848,9 @@ struct schema<basic_abort_transaction_record> {
 template <>
 struct schema<basic_remove_delegation_token_record> {
   static constexpr field_info fields[] = {
-      {.name = "token_id", .json_name = "tokenId", .type = field_type::string},
+      {.name = "token_id"sv, .json_name = "tokenId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"RemoveDelegationTokenRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"RemoveDelegationTokenRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::token_id>;
   static constexpr std::int16_t record_type = 26;
@@ -855,14 +860,14 @@ struct schema<basic_remove_delegation_token_record> {
 template <>
 struct schema<basic_register_controller_record_end_point> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "host", .json_name = "host", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string,
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::uint16,
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::uint16,
        .entity = entity_type::port},
-      {.name = "security_protocol", .json_name = "securityProtocol", .type = field_type::int16},
+      {.name = "security_protocol"sv, .json_name = "securityProtocol"sv, .type = field_type::int16},
   };
-  static constexpr struct_info info{"ControllerEndpoint", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ControllerEndpoint"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::host, &T::port, &T::security_protocol>;
 };
@@ -870,13 +875,13 @@ struct schema<basic_register_controller_record_end_point> {
 template <>
 struct schema<basic_register_controller_record_feature> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "min_supported_version", .json_name = "minSupportedVersion",
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "min_supported_version"sv, .json_name = "minSupportedVersion"sv,
        .type = field_type::int16},
-      {.name = "max_supported_version", .json_name = "maxSupportedVersion",
+      {.name = "max_supported_version"sv, .json_name = "maxSupportedVersion"sv,
        .type = field_type::int16},
   };
-  static constexpr struct_info info{"ControllerFeature", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ControllerFeature"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::min_supported_version, &T::max_supported_version>;
 };
@@ -884,15 +889,16 @@ struct schema<basic_register_controller_record_feature> {
 template <>
 struct schema<basic_register_controller_record> {
   static constexpr field_info fields[] = {
-      {.name = "controller_id", .json_name = "controllerId", .type = field_type::int32},
-      {.name = "incarnation_id", .json_name = "incarnationId", .type = field_type::uuid},
-      {.name = "zk_migration_ready", .json_name = "zkMigrationReady", .type = field_type::boolean},
-      {.name = "end_points", .json_name = "endPoints", .type = field_type::structure,
+      {.name = "controller_id"sv, .json_name = "controllerId"sv, .type = field_type::int32},
+      {.name = "incarnation_id"sv, .json_name = "incarnationId"sv, .type = field_type::uuid},
+      {.name = "zk_migration_ready"sv, .json_name = "zkMigrationReady"sv,
+       .type = field_type::boolean},
+      {.name = "end_points"sv, .json_name = "endPoints"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_register_controller_record_end_point>::info},
-      {.name = "features", .json_name = "features", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_register_controller_record_feature>::info},
+      {.name = "features"sv, .json_name = "features"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_register_controller_record_feature>::info},
   };
-  static constexpr struct_info info{"RegisterControllerRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"RegisterControllerRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::controller_id, &T::incarnation_id, &T::zk_migration_ready,
       &T::end_points, &T::features>;
@@ -903,10 +909,10 @@ struct schema<basic_register_controller_record> {
 template <>
 struct schema<basic_clear_elr_record> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
   };
-  static constexpr struct_info info{"ClearElrRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ClearElrRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_name>;
   static constexpr std::int16_t record_type = 28;
@@ -916,9 +922,9 @@ struct schema<basic_clear_elr_record> {
 template <>
 struct schema<basic_unregister_controller_record> {
   static constexpr field_info fields[] = {
-      {.name = "controller_id", .json_name = "controllerId", .type = field_type::int32},
+      {.name = "controller_id"sv, .json_name = "controllerId"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"UnregisterControllerRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"UnregisterControllerRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::controller_id>;
   static constexpr std::int16_t record_type = 29;

@@ -881,11 +881,11 @@ namespace detail {
 template <>
 struct schema<basic_legacy_offset_commit_key> {
   static constexpr field_info fields[] = {
-      {.name = "group", .json_name = "group", .type = field_type::string},
-      {.name = "topic", .json_name = "topic", .type = field_type::string},
-      {.name = "partition", .json_name = "partition", .type = field_type::int32},
+      {.name = "group"sv, .json_name = "group"sv, .type = field_type::string},
+      {.name = "topic"sv, .json_name = "topic"sv, .type = field_type::string},
+      {.name = "partition"sv, .json_name = "partition"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"LegacyOffsetCommitKey", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"LegacyOffsetCommitKey"sv, fields, {0, 0}, no_versions};
   template <class T>
   using members = member_list<&T::group, &T::topic, &T::partition>;
   static constexpr std::int16_t record_type = 0;
@@ -894,11 +894,11 @@ struct schema<basic_legacy_offset_commit_key> {
 template <>
 struct schema<basic_legacy_offset_commit_value> {
   static constexpr field_info fields[] = {
-      {.name = "offset", .json_name = "offset", .type = field_type::int64},
-      {.name = "metadata", .json_name = "metadata", .type = field_type::string},
-      {.name = "commit_timestamp", .json_name = "commitTimestamp", .type = field_type::int64},
+      {.name = "offset"sv, .json_name = "offset"sv, .type = field_type::int64},
+      {.name = "metadata"sv, .json_name = "metadata"sv, .type = field_type::string},
+      {.name = "commit_timestamp"sv, .json_name = "commitTimestamp"sv, .type = field_type::int64},
   };
-  static constexpr struct_info info{"LegacyOffsetCommitValue", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"LegacyOffsetCommitValue"sv, fields, {0, 0}, no_versions};
   template <class T>
   using members = member_list<&T::offset, &T::metadata, &T::commit_timestamp>;
   static constexpr std::int16_t record_type = 0;
@@ -908,11 +908,11 @@ struct schema<basic_legacy_offset_commit_value> {
 template <>
 struct schema<basic_offset_commit_key> {
   static constexpr field_info fields[] = {
-      {.name = "group", .json_name = "group", .type = field_type::string},
-      {.name = "topic", .json_name = "topic", .type = field_type::string},
-      {.name = "partition", .json_name = "partition", .type = field_type::int32},
+      {.name = "group"sv, .json_name = "group"sv, .type = field_type::string},
+      {.name = "topic"sv, .json_name = "topic"sv, .type = field_type::string},
+      {.name = "partition"sv, .json_name = "partition"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"OffsetCommitKey", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"OffsetCommitKey"sv, fields, {0, 0}, no_versions};
   template <class T>
   using members = member_list<&T::group, &T::topic, &T::partition>;
   static constexpr std::int16_t record_type = 1;
@@ -921,17 +921,17 @@ struct schema<basic_offset_commit_key> {
 template <>
 struct schema<basic_offset_commit_value> {
   static constexpr field_info fields[] = {
-      {.name = "offset", .json_name = "offset", .type = field_type::int64},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32,
+      {.name = "offset"sv, .json_name = "offset"sv, .type = field_type::int64},
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32,
        .versions = {3}, .default_value = -1, .ignorable = true},
-      {.name = "metadata", .json_name = "metadata", .type = field_type::string},
-      {.name = "commit_timestamp", .json_name = "commitTimestamp", .type = field_type::int64},
-      {.name = "expire_timestamp", .json_name = "expireTimestamp", .type = field_type::int64,
+      {.name = "metadata"sv, .json_name = "metadata"sv, .type = field_type::string},
+      {.name = "commit_timestamp"sv, .json_name = "commitTimestamp"sv, .type = field_type::int64},
+      {.name = "expire_timestamp"sv, .json_name = "expireTimestamp"sv, .type = field_type::int64,
        .versions = {1, 1}, .default_value = -1, .ignorable = true},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {4},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {4},
        .tag = 0, .ignorable = true},
   };
-  static constexpr struct_info info{"OffsetCommitValue", fields, {0, 4}, {4}};
+  static constexpr struct_info info{"OffsetCommitValue"sv, fields, {0, 4}, {4}};
   template <class T>
   using members = member_list<&T::offset, &T::leader_epoch, &T::metadata, &T::commit_timestamp,
       &T::expire_timestamp, &T::topic_id>;
@@ -942,9 +942,9 @@ struct schema<basic_offset_commit_value> {
 template <>
 struct schema<basic_group_metadata_key> {
   static constexpr field_info fields[] = {
-      {.name = "group", .json_name = "group", .type = field_type::string},
+      {.name = "group"sv, .json_name = "group"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"GroupMetadataKey", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"GroupMetadataKey"sv, fields, {0, 0}, no_versions};
   template <class T>
   using members = member_list<&T::group>;
   static constexpr std::int16_t record_type = 2;
@@ -953,18 +953,18 @@ struct schema<basic_group_metadata_key> {
 template <>
 struct schema<basic_group_metadata_value_member> {
   static constexpr field_info fields[] = {
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
-      {.name = "group_instance_id", .json_name = "groupInstanceId", .type = field_type::string,
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
+      {.name = "group_instance_id"sv, .json_name = "groupInstanceId"sv, .type = field_type::string,
        .versions = {3}, .nullable_versions = {3}, .null_by_default = true, .ignorable = true},
-      {.name = "client_id", .json_name = "clientId", .type = field_type::string},
-      {.name = "client_host", .json_name = "clientHost", .type = field_type::string},
-      {.name = "rebalance_timeout", .json_name = "rebalanceTimeout", .type = field_type::int32,
+      {.name = "client_id"sv, .json_name = "clientId"sv, .type = field_type::string},
+      {.name = "client_host"sv, .json_name = "clientHost"sv, .type = field_type::string},
+      {.name = "rebalance_timeout"sv, .json_name = "rebalanceTimeout"sv, .type = field_type::int32,
        .versions = {1}, .default_value = -1, .ignorable = true},
-      {.name = "session_timeout", .json_name = "sessionTimeout", .type = field_type::int32},
-      {.name = "subscription", .json_name = "subscription", .type = field_type::bytes},
-      {.name = "assignment", .json_name = "assignment", .type = field_type::bytes},
+      {.name = "session_timeout"sv, .json_name = "sessionTimeout"sv, .type = field_type::int32},
+      {.name = "subscription"sv, .json_name = "subscription"sv, .type = field_type::bytes},
+      {.name = "assignment"sv, .json_name = "assignment"sv, .type = field_type::bytes},
   };
-  static constexpr struct_info info{"MemberMetadata", fields, {0, 4}, {4}};
+  static constexpr struct_info info{"MemberMetadata"sv, fields, {0, 4}, {4}};
   template <class T>
   using members = member_list<&T::member_id, &T::group_instance_id, &T::client_id, &T::client_host,
       &T::rebalance_timeout, &T::session_timeout, &T::subscription, &T::assignment>;
@@ -973,18 +973,18 @@ struct schema<basic_group_metadata_value_member> {
 template <>
 struct schema<basic_group_metadata_value> {
   static constexpr field_info fields[] = {
-      {.name = "protocol_type", .json_name = "protocolType", .type = field_type::string},
-      {.name = "generation", .json_name = "generation", .type = field_type::int32},
-      {.name = "protocol", .json_name = "protocol", .type = field_type::string,
+      {.name = "protocol_type"sv, .json_name = "protocolType"sv, .type = field_type::string},
+      {.name = "generation"sv, .json_name = "generation"sv, .type = field_type::int32},
+      {.name = "protocol"sv, .json_name = "protocol"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "leader", .json_name = "leader", .type = field_type::string,
+      {.name = "leader"sv, .json_name = "leader"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "current_state_timestamp", .json_name = "currentStateTimestamp",
+      {.name = "current_state_timestamp"sv, .json_name = "currentStateTimestamp"sv,
        .type = field_type::int64, .versions = {2}, .default_value = -1, .ignorable = true},
-      {.name = "members", .json_name = "members", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_group_metadata_value_member>::info},
+      {.name = "members"sv, .json_name = "members"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_group_metadata_value_member>::info},
   };
-  static constexpr struct_info info{"GroupMetadataValue", fields, {0, 4}, {4}};
+  static constexpr struct_info info{"GroupMetadataValue"sv, fields, {0, 4}, {4}};
   template <class T>
   using members = member_list<&T::protocol_type, &T::generation, &T::protocol, &T::leader,
       &T::current_state_timestamp, &T::members>;
@@ -995,9 +995,9 @@ struct schema<basic_group_metadata_value> {
 template <>
 struct schema<basic_consumer_group_metadata_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"ConsumerGroupMetadataKey", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"ConsumerGroupMetadataKey"sv, fields, {0, 0}, no_versions};
   template <class T>
   using members = member_list<&T::group_id>;
   static constexpr std::int16_t record_type = 3;
@@ -1006,10 +1006,11 @@ struct schema<basic_consumer_group_metadata_key> {
 template <>
 struct schema<basic_consumer_group_metadata_value> {
   static constexpr field_info fields[] = {
-      {.name = "epoch", .json_name = "epoch", .type = field_type::int32},
-      {.name = "metadata_hash", .json_name = "metadataHash", .type = field_type::int64, .tag = 0},
+      {.name = "epoch"sv, .json_name = "epoch"sv, .type = field_type::int32},
+      {.name = "metadata_hash"sv, .json_name = "metadataHash"sv, .type = field_type::int64,
+       .tag = 0},
   };
-  static constexpr struct_info info{"ConsumerGroupMetadataValue", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ConsumerGroupMetadataValue"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::epoch, &T::metadata_hash>;
   static constexpr std::int16_t record_type = 3;
@@ -1019,9 +1020,9 @@ struct schema<basic_consumer_group_metadata_value> {
 template <>
 struct schema<basic_consumer_group_partition_metadata_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"ConsumerGroupPartitionMetadataKey", fields, {0, 0},
+  static constexpr struct_info info{"ConsumerGroupPartitionMetadataKey"sv, fields, {0, 0},
       no_versions};
   template <class T>
   using members = member_list<&T::group_id>;
@@ -1031,10 +1032,10 @@ struct schema<basic_consumer_group_partition_metadata_key> {
 template <>
 struct schema<basic_consumer_group_partition_metadata_value_partition_metadata> {
   static constexpr field_info fields[] = {
-      {.name = "partition", .json_name = "partition", .type = field_type::int32},
-      {.name = "racks", .json_name = "racks", .type = field_type::string, .is_array = true},
+      {.name = "partition"sv, .json_name = "partition"sv, .type = field_type::int32},
+      {.name = "racks"sv, .json_name = "racks"sv, .type = field_type::string, .is_array = true},
   };
-  static constexpr struct_info info{"PartitionMetadata", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"PartitionMetadata"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::partition, &T::racks>;
 };
@@ -1042,15 +1043,15 @@ struct schema<basic_consumer_group_partition_metadata_value_partition_metadata> 
 template <>
 struct schema<basic_consumer_group_partition_metadata_value_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string},
-      {.name = "num_partitions", .json_name = "numPartitions", .type = field_type::int32},
-      {.name = "partition_metadata", .json_name = "partitionMetadata",
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string},
+      {.name = "num_partitions"sv, .json_name = "numPartitions"sv, .type = field_type::int32},
+      {.name = "partition_metadata"sv, .json_name = "partitionMetadata"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_consumer_group_partition_metadata_value_partition_metadata>::info},
   };
-  static constexpr struct_info info{"TopicMetadata", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicMetadata"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::topic_name, &T::num_partitions,
       &T::partition_metadata>;
@@ -1059,10 +1060,10 @@ struct schema<basic_consumer_group_partition_metadata_value_topic> {
 template <>
 struct schema<basic_consumer_group_partition_metadata_value> {
   static constexpr field_info fields[] = {
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_consumer_group_partition_metadata_value_topic>::info},
   };
-  static constexpr struct_info info{"ConsumerGroupPartitionMetadataValue", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ConsumerGroupPartitionMetadataValue"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topics>;
   static constexpr std::int16_t record_type = 4;
@@ -1072,10 +1073,11 @@ struct schema<basic_consumer_group_partition_metadata_value> {
 template <>
 struct schema<basic_consumer_group_member_metadata_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"ConsumerGroupMemberMetadataKey", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"ConsumerGroupMemberMetadataKey"sv, fields, {0, 0},
+      no_versions};
   template <class T>
   using members = member_list<&T::group_id, &T::member_id>;
   static constexpr std::int16_t record_type = 5;
@@ -1084,10 +1086,10 @@ struct schema<basic_consumer_group_member_metadata_key> {
 template <>
 struct schema<basic_consumer_group_member_metadata_value_supported_protocol> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "metadata", .json_name = "metadata", .type = field_type::bytes},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "metadata"sv, .json_name = "metadata"sv, .type = field_type::bytes},
   };
-  static constexpr struct_info info{"ClassicProtocol", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ClassicProtocol"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::metadata>;
 };
@@ -1095,12 +1097,13 @@ struct schema<basic_consumer_group_member_metadata_value_supported_protocol> {
 template <>
 struct schema<basic_consumer_group_member_metadata_value_classic_member_metadata> {
   static constexpr field_info fields[] = {
-      {.name = "session_timeout_ms", .json_name = "sessionTimeoutMs", .type = field_type::int32},
-      {.name = "supported_protocols", .json_name = "supportedProtocols",
+      {.name = "session_timeout_ms"sv, .json_name = "sessionTimeoutMs"sv,
+       .type = field_type::int32},
+      {.name = "supported_protocols"sv, .json_name = "supportedProtocols"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_consumer_group_member_metadata_value_supported_protocol>::info},
   };
-  static constexpr struct_info info{"ClassicMemberMetadata", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ClassicMemberMetadata"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::session_timeout_ms, &T::supported_protocols>;
 };
@@ -1108,26 +1111,26 @@ struct schema<basic_consumer_group_member_metadata_value_classic_member_metadata
 template <>
 struct schema<basic_consumer_group_member_metadata_value> {
   static constexpr field_info fields[] = {
-      {.name = "instance_id", .json_name = "instanceId", .type = field_type::string,
+      {.name = "instance_id"sv, .json_name = "instanceId"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "rack_id", .json_name = "rackId", .type = field_type::string,
+      {.name = "rack_id"sv, .json_name = "rackId"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "client_id", .json_name = "clientId", .type = field_type::string},
-      {.name = "client_host", .json_name = "clientHost", .type = field_type::string},
-      {.name = "subscribed_topic_names", .json_name = "subscribedTopicNames",
+      {.name = "client_id"sv, .json_name = "clientId"sv, .type = field_type::string},
+      {.name = "client_host"sv, .json_name = "clientHost"sv, .type = field_type::string},
+      {.name = "subscribed_topic_names"sv, .json_name = "subscribedTopicNames"sv,
        .type = field_type::string, .is_array = true},
-      {.name = "subscribed_topic_regex", .json_name = "subscribedTopicRegex",
+      {.name = "subscribed_topic_regex"sv, .json_name = "subscribedTopicRegex"sv,
        .type = field_type::string, .nullable_versions = {0}},
-      {.name = "rebalance_timeout_ms", .json_name = "rebalanceTimeoutMs", .type = field_type::int32,
-       .default_value = -1},
-      {.name = "server_assignor", .json_name = "serverAssignor", .type = field_type::string,
+      {.name = "rebalance_timeout_ms"sv, .json_name = "rebalanceTimeoutMs"sv,
+       .type = field_type::int32, .default_value = -1},
+      {.name = "server_assignor"sv, .json_name = "serverAssignor"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "classic_member_metadata", .json_name = "classicMemberMetadata",
+      {.name = "classic_member_metadata"sv, .json_name = "classicMemberMetadata"sv,
        .type = field_type::structure,
        .nested = &schema<basic_consumer_group_member_metadata_value_classic_member_metadata>::info,
        .nullable_versions = {0}, .tag = 0},
   };
-  static constexpr struct_info info{"ConsumerGroupMemberMetadataValue", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ConsumerGroupMemberMetadataValue"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::instance_id, &T::rack_id, &T::client_id, &T::client_host,
       &T::subscribed_topic_names, &T::subscribed_topic_regex, &T::rebalance_timeout_ms,
@@ -1139,9 +1142,9 @@ struct schema<basic_consumer_group_member_metadata_value> {
 template <>
 struct schema<basic_consumer_group_target_assignment_metadata_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"ConsumerGroupTargetAssignmentMetadataKey", fields, {0, 0},
+  static constexpr struct_info info{"ConsumerGroupTargetAssignmentMetadataKey"sv, fields, {0, 0},
       no_versions};
   template <class T>
   using members = member_list<&T::group_id>;
@@ -1151,11 +1154,11 @@ struct schema<basic_consumer_group_target_assignment_metadata_key> {
 template <>
 struct schema<basic_consumer_group_target_assignment_metadata_value> {
   static constexpr field_info fields[] = {
-      {.name = "assignment_epoch", .json_name = "assignmentEpoch", .type = field_type::int32},
-      {.name = "assignment_timestamp", .json_name = "assignmentTimestamp",
+      {.name = "assignment_epoch"sv, .json_name = "assignmentEpoch"sv, .type = field_type::int32},
+      {.name = "assignment_timestamp"sv, .json_name = "assignmentTimestamp"sv,
        .type = field_type::int64, .tag = 0, .ignorable = true},
   };
-  static constexpr struct_info info{"ConsumerGroupTargetAssignmentMetadataValue", fields, {0, 0},
+  static constexpr struct_info info{"ConsumerGroupTargetAssignmentMetadataValue"sv, fields, {0, 0},
       {0}};
   template <class T>
   using members = member_list<&T::assignment_epoch, &T::assignment_timestamp>;
@@ -1166,10 +1169,10 @@ struct schema<basic_consumer_group_target_assignment_metadata_value> {
 template <>
 struct schema<basic_consumer_group_target_assignment_member_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"ConsumerGroupTargetAssignmentMemberKey", fields, {0, 0},
+  static constexpr struct_info info{"ConsumerGroupTargetAssignmentMemberKey"sv, fields, {0, 0},
       no_versions};
   template <class T>
   using members = member_list<&T::group_id, &T::member_id>;
@@ -1179,12 +1182,12 @@ struct schema<basic_consumer_group_target_assignment_member_key> {
 template <>
 struct schema<basic_consumer_group_target_assignment_member_value_topic_partition> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"TopicPartition", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicPartition"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::partitions>;
 };
@@ -1192,11 +1195,11 @@ struct schema<basic_consumer_group_target_assignment_member_value_topic_partitio
 template <>
 struct schema<basic_consumer_group_target_assignment_member_value> {
   static constexpr field_info fields[] = {
-      {.name = "topic_partitions", .json_name = "topicPartitions", .type = field_type::structure,
-       .is_array = true,
+      {.name = "topic_partitions"sv, .json_name = "topicPartitions"sv,
+       .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_consumer_group_target_assignment_member_value_topic_partition>::info},
   };
-  static constexpr struct_info info{"ConsumerGroupTargetAssignmentMemberValue", fields, {0, 0},
+  static constexpr struct_info info{"ConsumerGroupTargetAssignmentMemberValue"sv, fields, {0, 0},
       {0}};
   template <class T>
   using members = member_list<&T::topic_partitions>;
@@ -1207,10 +1210,10 @@ struct schema<basic_consumer_group_target_assignment_member_value> {
 template <>
 struct schema<basic_consumer_group_current_member_assignment_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"ConsumerGroupCurrentMemberAssignmentKey", fields, {0, 0},
+  static constexpr struct_info info{"ConsumerGroupCurrentMemberAssignmentKey"sv, fields, {0, 0},
       no_versions};
   template <class T>
   using members = member_list<&T::group_id, &T::member_id>;
@@ -1220,14 +1223,14 @@ struct schema<basic_consumer_group_current_member_assignment_key> {
 template <>
 struct schema<basic_consumer_group_current_member_assignment_value_topic_partitions> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
-      {.name = "assignment_epochs", .json_name = "assignmentEpochs", .type = field_type::int32,
+      {.name = "assignment_epochs"sv, .json_name = "assignmentEpochs"sv, .type = field_type::int32,
        .is_array = true, .nullable_versions = {0}, .tag = 0},
   };
-  static constexpr struct_info info{"TopicPartitions", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicPartitions"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::partitions, &T::assignment_epochs>;
 };
@@ -1235,18 +1238,18 @@ struct schema<basic_consumer_group_current_member_assignment_value_topic_partiti
 template <>
 struct schema<basic_consumer_group_current_member_assignment_value> {
   static constexpr field_info fields[] = {
-      {.name = "member_epoch", .json_name = "memberEpoch", .type = field_type::int32},
-      {.name = "previous_member_epoch", .json_name = "previousMemberEpoch",
+      {.name = "member_epoch"sv, .json_name = "memberEpoch"sv, .type = field_type::int32},
+      {.name = "previous_member_epoch"sv, .json_name = "previousMemberEpoch"sv,
        .type = field_type::int32},
-      {.name = "state", .json_name = "state", .type = field_type::int8},
-      {.name = "assigned_partitions", .json_name = "assignedPartitions",
+      {.name = "state"sv, .json_name = "state"sv, .type = field_type::int8},
+      {.name = "assigned_partitions"sv, .json_name = "assignedPartitions"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_consumer_group_current_member_assignment_value_topic_partitions>::info},
-      {.name = "partitions_pending_revocation", .json_name = "partitionsPendingRevocation",
+      {.name = "partitions_pending_revocation"sv, .json_name = "partitionsPendingRevocation"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_consumer_group_current_member_assignment_value_topic_partitions>::info},
   };
-  static constexpr struct_info info{"ConsumerGroupCurrentMemberAssignmentValue", fields, {0, 0},
+  static constexpr struct_info info{"ConsumerGroupCurrentMemberAssignmentValue"sv, fields, {0, 0},
       {0}};
   template <class T>
   using members = member_list<&T::member_epoch, &T::previous_member_epoch, &T::state,
@@ -1258,9 +1261,10 @@ struct schema<basic_consumer_group_current_member_assignment_value> {
 template <>
 struct schema<basic_share_group_partition_metadata_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"ShareGroupPartitionMetadataKey", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"ShareGroupPartitionMetadataKey"sv, fields, {0, 0},
+      no_versions};
   template <class T>
   using members = member_list<&T::group_id>;
   static constexpr std::int16_t record_type = 9;
@@ -1269,13 +1273,13 @@ struct schema<basic_share_group_partition_metadata_key> {
 template <>
 struct schema<basic_share_group_partition_metadata_value_initialized_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string},
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"TopicPartitionsInfo", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicPartitionsInfo"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::topic_name, &T::partitions>;
 };
@@ -1283,11 +1287,11 @@ struct schema<basic_share_group_partition_metadata_value_initialized_topic> {
 template <>
 struct schema<basic_share_group_partition_metadata_value_deleting_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string},
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"TopicInfo", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicInfo"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::topic_name>;
 };
@@ -1295,14 +1299,14 @@ struct schema<basic_share_group_partition_metadata_value_deleting_topic> {
 template <>
 struct schema<basic_share_group_partition_metadata_value> {
   static constexpr field_info fields[] = {
-      {.name = "initialized_topics", .json_name = "initializedTopics",
+      {.name = "initialized_topics"sv, .json_name = "initializedTopics"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_share_group_partition_metadata_value_initialized_topic>::info},
-      {.name = "deleting_topics", .json_name = "deletingTopics", .type = field_type::structure,
+      {.name = "deleting_topics"sv, .json_name = "deletingTopics"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_share_group_partition_metadata_value_deleting_topic>::info},
   };
-  static constexpr struct_info info{"ShareGroupPartitionMetadataValue", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ShareGroupPartitionMetadataValue"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::initialized_topics, &T::deleting_topics>;
   static constexpr std::int16_t record_type = 9;
@@ -1312,10 +1316,10 @@ struct schema<basic_share_group_partition_metadata_value> {
 template <>
 struct schema<basic_share_group_member_metadata_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"ShareGroupMemberMetadataKey", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"ShareGroupMemberMetadataKey"sv, fields, {0, 0}, no_versions};
   template <class T>
   using members = member_list<&T::group_id, &T::member_id>;
   static constexpr std::int16_t record_type = 10;
@@ -1324,14 +1328,14 @@ struct schema<basic_share_group_member_metadata_key> {
 template <>
 struct schema<basic_share_group_member_metadata_value> {
   static constexpr field_info fields[] = {
-      {.name = "rack_id", .json_name = "rackId", .type = field_type::string,
+      {.name = "rack_id"sv, .json_name = "rackId"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "client_id", .json_name = "clientId", .type = field_type::string},
-      {.name = "client_host", .json_name = "clientHost", .type = field_type::string},
-      {.name = "subscribed_topic_names", .json_name = "subscribedTopicNames",
+      {.name = "client_id"sv, .json_name = "clientId"sv, .type = field_type::string},
+      {.name = "client_host"sv, .json_name = "clientHost"sv, .type = field_type::string},
+      {.name = "subscribed_topic_names"sv, .json_name = "subscribedTopicNames"sv,
        .type = field_type::string, .is_array = true},
   };
-  static constexpr struct_info info{"ShareGroupMemberMetadataValue", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ShareGroupMemberMetadataValue"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::rack_id, &T::client_id, &T::client_host,
       &T::subscribed_topic_names>;
@@ -1342,9 +1346,9 @@ struct schema<basic_share_group_member_metadata_value> {
 template <>
 struct schema<basic_share_group_metadata_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"ShareGroupMetadataKey", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"ShareGroupMetadataKey"sv, fields, {0, 0}, no_versions};
   template <class T>
   using members = member_list<&T::group_id>;
   static constexpr std::int16_t record_type = 11;
@@ -1353,10 +1357,10 @@ struct schema<basic_share_group_metadata_key> {
 template <>
 struct schema<basic_share_group_metadata_value> {
   static constexpr field_info fields[] = {
-      {.name = "epoch", .json_name = "epoch", .type = field_type::int32},
-      {.name = "metadata_hash", .json_name = "metadataHash", .type = field_type::int64},
+      {.name = "epoch"sv, .json_name = "epoch"sv, .type = field_type::int32},
+      {.name = "metadata_hash"sv, .json_name = "metadataHash"sv, .type = field_type::int64},
   };
-  static constexpr struct_info info{"ShareGroupMetadataValue", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ShareGroupMetadataValue"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::epoch, &T::metadata_hash>;
   static constexpr std::int16_t record_type = 11;
@@ -1366,9 +1370,9 @@ struct schema<basic_share_group_metadata_value> {
 template <>
 struct schema<basic_share_group_target_assignment_metadata_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"ShareGroupTargetAssignmentMetadataKey", fields, {0, 0},
+  static constexpr struct_info info{"ShareGroupTargetAssignmentMetadataKey"sv, fields, {0, 0},
       no_versions};
   template <class T>
   using members = member_list<&T::group_id>;
@@ -1378,11 +1382,12 @@ struct schema<basic_share_group_target_assignment_metadata_key> {
 template <>
 struct schema<basic_share_group_target_assignment_metadata_value> {
   static constexpr field_info fields[] = {
-      {.name = "assignment_epoch", .json_name = "assignmentEpoch", .type = field_type::int32},
-      {.name = "assignment_timestamp", .json_name = "assignmentTimestamp",
+      {.name = "assignment_epoch"sv, .json_name = "assignmentEpoch"sv, .type = field_type::int32},
+      {.name = "assignment_timestamp"sv, .json_name = "assignmentTimestamp"sv,
        .type = field_type::int64, .tag = 0, .ignorable = true},
   };
-  static constexpr struct_info info{"ShareGroupTargetAssignmentMetadataValue", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ShareGroupTargetAssignmentMetadataValue"sv, fields, {0, 0},
+      {0}};
   template <class T>
   using members = member_list<&T::assignment_epoch, &T::assignment_timestamp>;
   static constexpr std::int16_t record_type = 12;
@@ -1392,10 +1397,10 @@ struct schema<basic_share_group_target_assignment_metadata_value> {
 template <>
 struct schema<basic_share_group_target_assignment_member_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"ShareGroupTargetAssignmentMemberKey", fields, {0, 0},
+  static constexpr struct_info info{"ShareGroupTargetAssignmentMemberKey"sv, fields, {0, 0},
       no_versions};
   template <class T>
   using members = member_list<&T::group_id, &T::member_id>;
@@ -1405,12 +1410,12 @@ struct schema<basic_share_group_target_assignment_member_key> {
 template <>
 struct schema<basic_share_group_target_assignment_member_value_topic_partition> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"TopicPartition", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicPartition"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::partitions>;
 };
@@ -1418,11 +1423,11 @@ struct schema<basic_share_group_target_assignment_member_value_topic_partition> 
 template <>
 struct schema<basic_share_group_target_assignment_member_value> {
   static constexpr field_info fields[] = {
-      {.name = "topic_partitions", .json_name = "topicPartitions", .type = field_type::structure,
-       .is_array = true,
+      {.name = "topic_partitions"sv, .json_name = "topicPartitions"sv,
+       .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_share_group_target_assignment_member_value_topic_partition>::info},
   };
-  static constexpr struct_info info{"ShareGroupTargetAssignmentMemberValue", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ShareGroupTargetAssignmentMemberValue"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_partitions>;
   static constexpr std::int16_t record_type = 13;
@@ -1432,10 +1437,10 @@ struct schema<basic_share_group_target_assignment_member_value> {
 template <>
 struct schema<basic_share_group_current_member_assignment_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"ShareGroupCurrentMemberAssignmentKey", fields, {0, 0},
+  static constexpr struct_info info{"ShareGroupCurrentMemberAssignmentKey"sv, fields, {0, 0},
       no_versions};
   template <class T>
   using members = member_list<&T::group_id, &T::member_id>;
@@ -1445,12 +1450,12 @@ struct schema<basic_share_group_current_member_assignment_key> {
 template <>
 struct schema<basic_share_group_current_member_assignment_value_assigned_partition> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"TopicPartitions", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicPartitions"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::partitions>;
 };
@@ -1458,15 +1463,16 @@ struct schema<basic_share_group_current_member_assignment_value_assigned_partiti
 template <>
 struct schema<basic_share_group_current_member_assignment_value> {
   static constexpr field_info fields[] = {
-      {.name = "member_epoch", .json_name = "memberEpoch", .type = field_type::int32},
-      {.name = "previous_member_epoch", .json_name = "previousMemberEpoch",
+      {.name = "member_epoch"sv, .json_name = "memberEpoch"sv, .type = field_type::int32},
+      {.name = "previous_member_epoch"sv, .json_name = "previousMemberEpoch"sv,
        .type = field_type::int32},
-      {.name = "state", .json_name = "state", .type = field_type::int8},
-      {.name = "assigned_partitions", .json_name = "assignedPartitions",
+      {.name = "state"sv, .json_name = "state"sv, .type = field_type::int8},
+      {.name = "assigned_partitions"sv, .json_name = "assignedPartitions"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_share_group_current_member_assignment_value_assigned_partition>::info},
   };
-  static constexpr struct_info info{"ShareGroupCurrentMemberAssignmentValue", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ShareGroupCurrentMemberAssignmentValue"sv, fields, {0, 0},
+      {0}};
   template <class T>
   using members = member_list<&T::member_epoch, &T::previous_member_epoch, &T::state,
       &T::assigned_partitions>;
@@ -1477,9 +1483,9 @@ struct schema<basic_share_group_current_member_assignment_value> {
 template <>
 struct schema<basic_share_group_state_partition_metadata_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"ShareGroupStatePartitionMetadataKey", fields, {0, 0},
+  static constexpr struct_info info{"ShareGroupStatePartitionMetadataKey"sv, fields, {0, 0},
       no_versions};
   template <class T>
   using members = member_list<&T::group_id>;
@@ -1489,13 +1495,13 @@ struct schema<basic_share_group_state_partition_metadata_key> {
 template <>
 struct schema<basic_share_group_state_partition_metadata_value_topic_partitions_info> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string},
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"TopicPartitionsInfo", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicPartitionsInfo"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::topic_name, &T::partitions>;
 };
@@ -1503,11 +1509,11 @@ struct schema<basic_share_group_state_partition_metadata_value_topic_partitions_
 template <>
 struct schema<basic_share_group_state_partition_metadata_value_deleting_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string},
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"TopicInfo", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicInfo"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::topic_name>;
 };
@@ -1515,17 +1521,17 @@ struct schema<basic_share_group_state_partition_metadata_value_deleting_topic> {
 template <>
 struct schema<basic_share_group_state_partition_metadata_value> {
   static constexpr field_info fields[] = {
-      {.name = "initializing_topics", .json_name = "initializingTopics",
+      {.name = "initializing_topics"sv, .json_name = "initializingTopics"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_share_group_state_partition_metadata_value_topic_partitions_info>::info},
-      {.name = "initialized_topics", .json_name = "initializedTopics",
+      {.name = "initialized_topics"sv, .json_name = "initializedTopics"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_share_group_state_partition_metadata_value_topic_partitions_info>::info},
-      {.name = "deleting_topics", .json_name = "deletingTopics", .type = field_type::structure,
+      {.name = "deleting_topics"sv, .json_name = "deletingTopics"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_share_group_state_partition_metadata_value_deleting_topic>::info},
   };
-  static constexpr struct_info info{"ShareGroupStatePartitionMetadataValue", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ShareGroupStatePartitionMetadataValue"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::initializing_topics, &T::initialized_topics, &T::deleting_topics>;
   static constexpr std::int16_t record_type = 15;
@@ -1535,10 +1541,11 @@ struct schema<basic_share_group_state_partition_metadata_value> {
 template <>
 struct schema<basic_consumer_group_regular_expression_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
-      {.name = "regular_expression", .json_name = "regularExpression", .type = field_type::string},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
+      {.name = "regular_expression"sv, .json_name = "regularExpression"sv,
+       .type = field_type::string},
   };
-  static constexpr struct_info info{"ConsumerGroupRegularExpressionKey", fields, {0, 0},
+  static constexpr struct_info info{"ConsumerGroupRegularExpressionKey"sv, fields, {0, 0},
       no_versions};
   template <class T>
   using members = member_list<&T::group_id, &T::regular_expression>;
@@ -1548,11 +1555,11 @@ struct schema<basic_consumer_group_regular_expression_key> {
 template <>
 struct schema<basic_consumer_group_regular_expression_value> {
   static constexpr field_info fields[] = {
-      {.name = "topics", .json_name = "topics", .type = field_type::string, .is_array = true},
-      {.name = "version", .json_name = "version", .type = field_type::int64},
-      {.name = "timestamp", .json_name = "timestamp", .type = field_type::int64},
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::string, .is_array = true},
+      {.name = "version"sv, .json_name = "version"sv, .type = field_type::int64},
+      {.name = "timestamp"sv, .json_name = "timestamp"sv, .type = field_type::int64},
   };
-  static constexpr struct_info info{"ConsumerGroupRegularExpressionValue", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ConsumerGroupRegularExpressionValue"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topics, &T::version, &T::timestamp>;
   static constexpr std::int16_t record_type = 16;
@@ -1562,9 +1569,9 @@ struct schema<basic_consumer_group_regular_expression_value> {
 template <>
 struct schema<basic_streams_group_metadata_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"StreamsGroupMetadataKey", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"StreamsGroupMetadataKey"sv, fields, {0, 0}, no_versions};
   template <class T>
   using members = member_list<&T::group_id>;
   static constexpr std::int16_t record_type = 17;
@@ -1573,10 +1580,10 @@ struct schema<basic_streams_group_metadata_key> {
 template <>
 struct schema<basic_streams_group_metadata_value_last_assignment_config> {
   static constexpr field_info fields[] = {
-      {.name = "key", .json_name = "key", .type = field_type::string},
-      {.name = "value", .json_name = "value", .type = field_type::string, .secret = true},
+      {.name = "key"sv, .json_name = "key"sv, .type = field_type::string},
+      {.name = "value"sv, .json_name = "value"sv, .type = field_type::string, .secret = true},
   };
-  static constexpr struct_info info{"LastAssignmentConfig", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"LastAssignmentConfig"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::key, &T::value>;
 };
@@ -1584,20 +1591,22 @@ struct schema<basic_streams_group_metadata_value_last_assignment_config> {
 template <>
 struct schema<basic_streams_group_metadata_value> {
   static constexpr field_info fields[] = {
-      {.name = "epoch", .json_name = "epoch", .type = field_type::int32},
-      {.name = "metadata_hash", .json_name = "metadataHash", .type = field_type::int64},
-      {.name = "validated_topology_epoch", .json_name = "validatedTopologyEpoch",
+      {.name = "epoch"sv, .json_name = "epoch"sv, .type = field_type::int32},
+      {.name = "metadata_hash"sv, .json_name = "metadataHash"sv, .type = field_type::int64},
+      {.name = "validated_topology_epoch"sv, .json_name = "validatedTopologyEpoch"sv,
        .type = field_type::int32, .tag = 0, .default_value = -1},
-      {.name = "last_assignment_configs", .json_name = "lastAssignmentConfigs",
+      {.name = "last_assignment_configs"sv, .json_name = "lastAssignmentConfigs"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_streams_group_metadata_value_last_assignment_config>::info,
        .nullable_versions = {0}, .tag = 1},
-      {.name = "stored_description_topology_epoch", .json_name = "storedDescriptionTopologyEpoch",
-       .type = field_type::int32, .tag = 2, .default_value = -1},
-      {.name = "failed_description_topology_epoch", .json_name = "failedDescriptionTopologyEpoch",
-       .type = field_type::int32, .tag = 3, .default_value = -1},
+      {.name = "stored_description_topology_epoch"sv,
+       .json_name = "storedDescriptionTopologyEpoch"sv, .type = field_type::int32, .tag = 2,
+       .default_value = -1},
+      {.name = "failed_description_topology_epoch"sv,
+       .json_name = "failedDescriptionTopologyEpoch"sv, .type = field_type::int32, .tag = 3,
+       .default_value = -1},
   };
-  static constexpr struct_info info{"StreamsGroupMetadataValue", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"StreamsGroupMetadataValue"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::epoch, &T::metadata_hash, &T::validated_topology_epoch,
       &T::last_assignment_configs, &T::stored_description_topology_epoch,
@@ -1609,10 +1618,10 @@ struct schema<basic_streams_group_metadata_value> {
 template <>
 struct schema<basic_streams_group_member_metadata_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"StreamsGroupMemberMetadataKey", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"StreamsGroupMemberMetadataKey"sv, fields, {0, 0}, no_versions};
   template <class T>
   using members = member_list<&T::group_id, &T::member_id>;
   static constexpr std::int16_t record_type = 19;
@@ -1621,10 +1630,10 @@ struct schema<basic_streams_group_member_metadata_key> {
 template <>
 struct schema<basic_streams_group_member_metadata_value_user_endpoint> {
   static constexpr field_info fields[] = {
-      {.name = "host", .json_name = "host", .type = field_type::string},
-      {.name = "port", .json_name = "port", .type = field_type::uint16},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string},
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::uint16},
   };
-  static constexpr struct_info info{"Endpoint", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"Endpoint"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::host, &T::port>;
 };
@@ -1632,10 +1641,10 @@ struct schema<basic_streams_group_member_metadata_value_user_endpoint> {
 template <>
 struct schema<basic_streams_group_member_metadata_value_client_tag> {
   static constexpr field_info fields[] = {
-      {.name = "key", .json_name = "key", .type = field_type::string},
-      {.name = "value", .json_name = "value", .type = field_type::string},
+      {.name = "key"sv, .json_name = "key"sv, .type = field_type::string},
+      {.name = "value"sv, .json_name = "value"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"KeyValue", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"KeyValue"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::key, &T::value>;
 };
@@ -1643,24 +1652,24 @@ struct schema<basic_streams_group_member_metadata_value_client_tag> {
 template <>
 struct schema<basic_streams_group_member_metadata_value> {
   static constexpr field_info fields[] = {
-      {.name = "instance_id", .json_name = "instanceId", .type = field_type::string,
+      {.name = "instance_id"sv, .json_name = "instanceId"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "rack_id", .json_name = "rackId", .type = field_type::string,
+      {.name = "rack_id"sv, .json_name = "rackId"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "client_id", .json_name = "clientId", .type = field_type::string},
-      {.name = "client_host", .json_name = "clientHost", .type = field_type::string},
-      {.name = "rebalance_timeout_ms", .json_name = "rebalanceTimeoutMs", .type = field_type::int32,
-       .default_value = -1},
-      {.name = "topology_epoch", .json_name = "topologyEpoch", .type = field_type::int32},
-      {.name = "process_id", .json_name = "processId", .type = field_type::string},
-      {.name = "user_endpoint", .json_name = "userEndpoint", .type = field_type::structure,
+      {.name = "client_id"sv, .json_name = "clientId"sv, .type = field_type::string},
+      {.name = "client_host"sv, .json_name = "clientHost"sv, .type = field_type::string},
+      {.name = "rebalance_timeout_ms"sv, .json_name = "rebalanceTimeoutMs"sv,
+       .type = field_type::int32, .default_value = -1},
+      {.name = "topology_epoch"sv, .json_name = "topologyEpoch"sv, .type = field_type::int32},
+      {.name = "process_id"sv, .json_name = "processId"sv, .type = field_type::string},
+      {.name = "user_endpoint"sv, .json_name = "userEndpoint"sv, .type = field_type::structure,
        .nested = &schema<basic_streams_group_member_metadata_value_user_endpoint>::info,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "client_tags", .json_name = "clientTags", .type = field_type::structure,
+      {.name = "client_tags"sv, .json_name = "clientTags"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_streams_group_member_metadata_value_client_tag>::info},
   };
-  static constexpr struct_info info{"StreamsGroupMemberMetadataValue", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"StreamsGroupMemberMetadataValue"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::instance_id, &T::rack_id, &T::client_id, &T::client_host,
       &T::rebalance_timeout_ms, &T::topology_epoch, &T::process_id, &T::user_endpoint,
@@ -1672,9 +1681,9 @@ struct schema<basic_streams_group_member_metadata_value> {
 template <>
 struct schema<basic_streams_group_target_assignment_metadata_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"StreamsGroupTargetAssignmentMetadataKey", fields, {0, 0},
+  static constexpr struct_info info{"StreamsGroupTargetAssignmentMetadataKey"sv, fields, {0, 0},
       no_versions};
   template <class T>
   using members = member_list<&T::group_id>;
@@ -1684,11 +1693,11 @@ struct schema<basic_streams_group_target_assignment_metadata_key> {
 template <>
 struct schema<basic_streams_group_target_assignment_metadata_value> {
   static constexpr field_info fields[] = {
-      {.name = "assignment_epoch", .json_name = "assignmentEpoch", .type = field_type::int32},
-      {.name = "assignment_timestamp", .json_name = "assignmentTimestamp",
+      {.name = "assignment_epoch"sv, .json_name = "assignmentEpoch"sv, .type = field_type::int32},
+      {.name = "assignment_timestamp"sv, .json_name = "assignmentTimestamp"sv,
        .type = field_type::int64, .tag = 0, .ignorable = true},
   };
-  static constexpr struct_info info{"StreamsGroupTargetAssignmentMetadataValue", fields, {0, 0},
+  static constexpr struct_info info{"StreamsGroupTargetAssignmentMetadataValue"sv, fields, {0, 0},
       {0}};
   template <class T>
   using members = member_list<&T::assignment_epoch, &T::assignment_timestamp>;
@@ -1699,10 +1708,10 @@ struct schema<basic_streams_group_target_assignment_metadata_value> {
 template <>
 struct schema<basic_streams_group_target_assignment_member_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"StreamsGroupTargetAssignmentMemberKey", fields, {0, 0},
+  static constexpr struct_info info{"StreamsGroupTargetAssignmentMemberKey"sv, fields, {0, 0},
       no_versions};
   template <class T>
   using members = member_list<&T::group_id, &T::member_id>;
@@ -1712,11 +1721,11 @@ struct schema<basic_streams_group_target_assignment_member_key> {
 template <>
 struct schema<basic_streams_group_target_assignment_member_value_task_ids> {
   static constexpr field_info fields[] = {
-      {.name = "subtopology_id", .json_name = "subtopologyId", .type = field_type::string},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "subtopology_id"sv, .json_name = "subtopologyId"sv, .type = field_type::string},
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"TaskIds", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TaskIds"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::subtopology_id, &T::partitions>;
 };
@@ -1724,17 +1733,18 @@ struct schema<basic_streams_group_target_assignment_member_value_task_ids> {
 template <>
 struct schema<basic_streams_group_target_assignment_member_value> {
   static constexpr field_info fields[] = {
-      {.name = "active_tasks", .json_name = "activeTasks", .type = field_type::structure,
+      {.name = "active_tasks"sv, .json_name = "activeTasks"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_streams_group_target_assignment_member_value_task_ids>::info},
-      {.name = "standby_tasks", .json_name = "standbyTasks", .type = field_type::structure,
+      {.name = "standby_tasks"sv, .json_name = "standbyTasks"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_streams_group_target_assignment_member_value_task_ids>::info},
-      {.name = "warmup_tasks", .json_name = "warmupTasks", .type = field_type::structure,
+      {.name = "warmup_tasks"sv, .json_name = "warmupTasks"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_streams_group_target_assignment_member_value_task_ids>::info},
   };
-  static constexpr struct_info info{"StreamsGroupTargetAssignmentMemberValue", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"StreamsGroupTargetAssignmentMemberValue"sv, fields, {0, 0},
+      {0}};
   template <class T>
   using members = member_list<&T::active_tasks, &T::standby_tasks, &T::warmup_tasks>;
   static constexpr std::int16_t record_type = 21;
@@ -1744,10 +1754,10 @@ struct schema<basic_streams_group_target_assignment_member_value> {
 template <>
 struct schema<basic_streams_group_current_member_assignment_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"StreamsGroupCurrentMemberAssignmentKey", fields, {0, 0},
+  static constexpr struct_info info{"StreamsGroupCurrentMemberAssignmentKey"sv, fields, {0, 0},
       no_versions};
   template <class T>
   using members = member_list<&T::group_id, &T::member_id>;
@@ -1757,13 +1767,13 @@ struct schema<basic_streams_group_current_member_assignment_key> {
 template <>
 struct schema<basic_streams_group_current_member_assignment_value_task_ids> {
   static constexpr field_info fields[] = {
-      {.name = "subtopology_id", .json_name = "subtopologyId", .type = field_type::string},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "subtopology_id"sv, .json_name = "subtopologyId"sv, .type = field_type::string},
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
-      {.name = "assignment_epochs", .json_name = "assignmentEpochs", .type = field_type::int32,
+      {.name = "assignment_epochs"sv, .json_name = "assignmentEpochs"sv, .type = field_type::int32,
        .is_array = true, .nullable_versions = {0}, .tag = 0},
   };
-  static constexpr struct_info info{"TaskIds", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TaskIds"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::subtopology_id, &T::partitions, &T::assignment_epochs>;
 };
@@ -1771,30 +1781,30 @@ struct schema<basic_streams_group_current_member_assignment_value_task_ids> {
 template <>
 struct schema<basic_streams_group_current_member_assignment_value> {
   static constexpr field_info fields[] = {
-      {.name = "member_epoch", .json_name = "memberEpoch", .type = field_type::int32},
-      {.name = "previous_member_epoch", .json_name = "previousMemberEpoch",
+      {.name = "member_epoch"sv, .json_name = "memberEpoch"sv, .type = field_type::int32},
+      {.name = "previous_member_epoch"sv, .json_name = "previousMemberEpoch"sv,
        .type = field_type::int32},
-      {.name = "state", .json_name = "state", .type = field_type::int8},
-      {.name = "active_tasks", .json_name = "activeTasks", .type = field_type::structure,
+      {.name = "state"sv, .json_name = "state"sv, .type = field_type::int8},
+      {.name = "active_tasks"sv, .json_name = "activeTasks"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_streams_group_current_member_assignment_value_task_ids>::info},
-      {.name = "standby_tasks", .json_name = "standbyTasks", .type = field_type::structure,
+      {.name = "standby_tasks"sv, .json_name = "standbyTasks"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_streams_group_current_member_assignment_value_task_ids>::info},
-      {.name = "warmup_tasks", .json_name = "warmupTasks", .type = field_type::structure,
+      {.name = "warmup_tasks"sv, .json_name = "warmupTasks"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_streams_group_current_member_assignment_value_task_ids>::info},
-      {.name = "active_tasks_pending_revocation", .json_name = "activeTasksPendingRevocation",
+      {.name = "active_tasks_pending_revocation"sv, .json_name = "activeTasksPendingRevocation"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_streams_group_current_member_assignment_value_task_ids>::info},
-      {.name = "standby_tasks_pending_revocation", .json_name = "standbyTasksPendingRevocation",
+      {.name = "standby_tasks_pending_revocation"sv, .json_name = "standbyTasksPendingRevocation"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_streams_group_current_member_assignment_value_task_ids>::info},
-      {.name = "warmup_tasks_pending_revocation", .json_name = "warmupTasksPendingRevocation",
+      {.name = "warmup_tasks_pending_revocation"sv, .json_name = "warmupTasksPendingRevocation"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_streams_group_current_member_assignment_value_task_ids>::info},
   };
-  static constexpr struct_info info{"StreamsGroupCurrentMemberAssignmentValue", fields, {0, 0},
+  static constexpr struct_info info{"StreamsGroupCurrentMemberAssignmentValue"sv, fields, {0, 0},
       {0}};
   template <class T>
   using members = member_list<&T::member_epoch, &T::previous_member_epoch, &T::state,
@@ -1807,9 +1817,9 @@ struct schema<basic_streams_group_current_member_assignment_value> {
 template <>
 struct schema<basic_streams_group_topology_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"StreamsGroupTopologyKey", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"StreamsGroupTopologyKey"sv, fields, {0, 0}, no_versions};
   template <class T>
   using members = member_list<&T::group_id>;
   static constexpr std::int16_t record_type = 23;
@@ -1818,10 +1828,10 @@ struct schema<basic_streams_group_topology_key> {
 template <>
 struct schema<basic_streams_group_topology_value_topic_config> {
   static constexpr field_info fields[] = {
-      {.name = "key", .json_name = "key", .type = field_type::string},
-      {.name = "value", .json_name = "value", .type = field_type::string},
+      {.name = "key"sv, .json_name = "key"sv, .type = field_type::string},
+      {.name = "value"sv, .json_name = "value"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"TopicConfig", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicConfig"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::key, &T::value>;
 };
@@ -1829,13 +1839,14 @@ struct schema<basic_streams_group_topology_value_topic_config> {
 template <>
 struct schema<basic_streams_group_topology_value_topic_info> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32},
-      {.name = "replication_factor", .json_name = "replicationFactor", .type = field_type::int16},
-      {.name = "topic_configs", .json_name = "topicConfigs", .type = field_type::structure,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32},
+      {.name = "replication_factor"sv, .json_name = "replicationFactor"sv,
+       .type = field_type::int16},
+      {.name = "topic_configs"sv, .json_name = "topicConfigs"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_streams_group_topology_value_topic_config>::info},
   };
-  static constexpr struct_info info{"TopicInfo", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicInfo"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::partitions, &T::replication_factor, &T::topic_configs>;
 };
@@ -1843,14 +1854,14 @@ struct schema<basic_streams_group_topology_value_topic_info> {
 template <>
 struct schema<basic_streams_group_topology_value_copartition_group> {
   static constexpr field_info fields[] = {
-      {.name = "source_topics", .json_name = "sourceTopics", .type = field_type::int16,
+      {.name = "source_topics"sv, .json_name = "sourceTopics"sv, .type = field_type::int16,
        .is_array = true},
-      {.name = "source_topic_regex", .json_name = "sourceTopicRegex", .type = field_type::int16,
+      {.name = "source_topic_regex"sv, .json_name = "sourceTopicRegex"sv, .type = field_type::int16,
        .is_array = true},
-      {.name = "repartition_source_topics", .json_name = "repartitionSourceTopics",
+      {.name = "repartition_source_topics"sv, .json_name = "repartitionSourceTopics"sv,
        .type = field_type::int16, .is_array = true},
   };
-  static constexpr struct_info info{"CopartitionGroup", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"CopartitionGroup"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::source_topics, &T::source_topic_regex,
       &T::repartition_source_topics>;
@@ -1859,24 +1870,24 @@ struct schema<basic_streams_group_topology_value_copartition_group> {
 template <>
 struct schema<basic_streams_group_topology_value_subtopology> {
   static constexpr field_info fields[] = {
-      {.name = "subtopology_id", .json_name = "subtopologyId", .type = field_type::string},
-      {.name = "source_topics", .json_name = "sourceTopics", .type = field_type::string,
+      {.name = "subtopology_id"sv, .json_name = "subtopologyId"sv, .type = field_type::string},
+      {.name = "source_topics"sv, .json_name = "sourceTopics"sv, .type = field_type::string,
        .is_array = true},
-      {.name = "source_topic_regex", .json_name = "sourceTopicRegex", .type = field_type::string,
-       .is_array = true},
-      {.name = "state_changelog_topics", .json_name = "stateChangelogTopics",
-       .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_streams_group_topology_value_topic_info>::info},
-      {.name = "repartition_sink_topics", .json_name = "repartitionSinkTopics",
+      {.name = "source_topic_regex"sv, .json_name = "sourceTopicRegex"sv,
        .type = field_type::string, .is_array = true},
-      {.name = "repartition_source_topics", .json_name = "repartitionSourceTopics",
+      {.name = "state_changelog_topics"sv, .json_name = "stateChangelogTopics"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_streams_group_topology_value_topic_info>::info},
-      {.name = "copartition_groups", .json_name = "copartitionGroups",
+      {.name = "repartition_sink_topics"sv, .json_name = "repartitionSinkTopics"sv,
+       .type = field_type::string, .is_array = true},
+      {.name = "repartition_source_topics"sv, .json_name = "repartitionSourceTopics"sv,
+       .type = field_type::structure, .is_array = true,
+       .nested = &schema<basic_streams_group_topology_value_topic_info>::info},
+      {.name = "copartition_groups"sv, .json_name = "copartitionGroups"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_streams_group_topology_value_copartition_group>::info},
   };
-  static constexpr struct_info info{"Subtopology", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"Subtopology"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::subtopology_id, &T::source_topics, &T::source_topic_regex,
       &T::state_changelog_topics, &T::repartition_sink_topics, &T::repartition_source_topics,
@@ -1886,11 +1897,11 @@ struct schema<basic_streams_group_topology_value_subtopology> {
 template <>
 struct schema<basic_streams_group_topology_value> {
   static constexpr field_info fields[] = {
-      {.name = "epoch", .json_name = "epoch", .type = field_type::int32},
-      {.name = "subtopologies", .json_name = "subtopologies", .type = field_type::structure,
+      {.name = "epoch"sv, .json_name = "epoch"sv, .type = field_type::int32},
+      {.name = "subtopologies"sv, .json_name = "subtopologies"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_streams_group_topology_value_subtopology>::info},
   };
-  static constexpr struct_info info{"StreamsGroupTopologyValue", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"StreamsGroupTopologyValue"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::epoch, &T::subtopologies>;
   static constexpr std::int16_t record_type = 23;

@@ -96,12 +96,12 @@ namespace detail {
 template <>
 struct schema<basic_consumer_protocol_subscription_owned_partition> {
   static constexpr field_info fields[] = {
-      {.name = "topic", .json_name = "topic", .type = field_type::string, .versions = {1},
+      {.name = "topic"sv, .json_name = "topic"sv, .type = field_type::string, .versions = {1},
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32, .is_array = true,
-       .versions = {1}},
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
+       .is_array = true, .versions = {1}},
   };
-  static constexpr struct_info info{"TopicPartition", fields, {0, 3}, no_versions};
+  static constexpr struct_info info{"TopicPartition"sv, fields, {0, 3}, no_versions};
   template <class T>
   using members = member_list<&T::topic, &T::partitions>;
 };
@@ -109,19 +109,19 @@ struct schema<basic_consumer_protocol_subscription_owned_partition> {
 template <>
 struct schema<basic_consumer_protocol_subscription> {
   static constexpr field_info fields[] = {
-      {.name = "topics", .json_name = "topics", .type = field_type::string, .is_array = true},
-      {.name = "user_data", .json_name = "userData", .type = field_type::bytes,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::string, .is_array = true},
+      {.name = "user_data"sv, .json_name = "userData"sv, .type = field_type::bytes,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "owned_partitions", .json_name = "ownedPartitions", .type = field_type::structure,
-       .is_array = true,
+      {.name = "owned_partitions"sv, .json_name = "ownedPartitions"sv,
+       .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_consumer_protocol_subscription_owned_partition>::info,
        .versions = {1}, .ignorable = true},
-      {.name = "generation_id", .json_name = "generationId", .type = field_type::int32,
+      {.name = "generation_id"sv, .json_name = "generationId"sv, .type = field_type::int32,
        .versions = {2}, .default_value = -1, .ignorable = true},
-      {.name = "rack_id", .json_name = "rackId", .type = field_type::string, .versions = {3},
+      {.name = "rack_id"sv, .json_name = "rackId"sv, .type = field_type::string, .versions = {3},
        .nullable_versions = {3}, .null_by_default = true, .ignorable = true},
   };
-  static constexpr struct_info info{"ConsumerProtocolSubscription", fields, {0, 3}, no_versions};
+  static constexpr struct_info info{"ConsumerProtocolSubscription"sv, fields, {0, 3}, no_versions};
   template <class T>
   using members = member_list<&T::topics, &T::user_data, &T::owned_partitions, &T::generation_id,
       &T::rack_id>;
@@ -131,12 +131,12 @@ struct schema<basic_consumer_protocol_subscription> {
 template <>
 struct schema<basic_consumer_protocol_assignment_assigned_partition> {
   static constexpr field_info fields[] = {
-      {.name = "topic", .json_name = "topic", .type = field_type::string,
+      {.name = "topic"sv, .json_name = "topic"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"TopicPartition", fields, {0, 3}, no_versions};
+  static constexpr struct_info info{"TopicPartition"sv, fields, {0, 3}, no_versions};
   template <class T>
   using members = member_list<&T::topic, &T::partitions>;
 };
@@ -144,13 +144,13 @@ struct schema<basic_consumer_protocol_assignment_assigned_partition> {
 template <>
 struct schema<basic_consumer_protocol_assignment> {
   static constexpr field_info fields[] = {
-      {.name = "assigned_partitions", .json_name = "assignedPartitions",
+      {.name = "assigned_partitions"sv, .json_name = "assignedPartitions"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_consumer_protocol_assignment_assigned_partition>::info},
-      {.name = "user_data", .json_name = "userData", .type = field_type::bytes,
+      {.name = "user_data"sv, .json_name = "userData"sv, .type = field_type::bytes,
        .nullable_versions = {0}, .null_by_default = true},
   };
-  static constexpr struct_info info{"ConsumerProtocolAssignment", fields, {0, 3}, no_versions};
+  static constexpr struct_info info{"ConsumerProtocolAssignment"sv, fields, {0, 3}, no_versions};
   template <class T>
   using members = member_list<&T::assigned_partitions, &T::user_data>;
   static constexpr versioning versioned = versioning::optional_prefix;
@@ -159,12 +159,12 @@ struct schema<basic_consumer_protocol_assignment> {
 template <>
 struct schema<basic_sticky_user_data_previous_assignment> {
   static constexpr field_info fields[] = {
-      {.name = "topic", .json_name = "topic", .type = field_type::string,
+      {.name = "topic"sv, .json_name = "topic"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"Topic", fields, {0, 1}, no_versions};
+  static constexpr struct_info info{"Topic"sv, fields, {0, 1}, no_versions};
   template <class T>
   using members = member_list<&T::topic, &T::partitions>;
 };
@@ -172,13 +172,13 @@ struct schema<basic_sticky_user_data_previous_assignment> {
 template <>
 struct schema<basic_sticky_user_data> {
   static constexpr field_info fields[] = {
-      {.name = "previous_assignment", .json_name = "previousAssignment",
+      {.name = "previous_assignment"sv, .json_name = "previousAssignment"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_sticky_user_data_previous_assignment>::info},
-      {.name = "generation", .json_name = "generation", .type = field_type::int32, .versions = {1},
-       .default_value = -1, .ignorable = true},
+      {.name = "generation"sv, .json_name = "generation"sv, .type = field_type::int32,
+       .versions = {1}, .default_value = -1, .ignorable = true},
   };
-  static constexpr struct_info info{"StickyUserData", fields, {0, 1}, no_versions};
+  static constexpr struct_info info{"StickyUserData"sv, fields, {0, 1}, no_versions};
   template <class T>
   using members = member_list<&T::previous_assignment, &T::generation>;
 };
@@ -186,10 +186,10 @@ struct schema<basic_sticky_user_data> {
 template <>
 struct schema<basic_cooperative_sticky_user_data> {
   static constexpr field_info fields[] = {
-      {.name = "generation", .json_name = "generation", .type = field_type::int32,
+      {.name = "generation"sv, .json_name = "generation"sv, .type = field_type::int32,
        .default_value = -1},
   };
-  static constexpr struct_info info{"CooperativeStickyUserData", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"CooperativeStickyUserData"sv, fields, {0, 0}, no_versions};
   template <class T>
   using members = member_list<&T::generation>;
 };

@@ -178,11 +178,11 @@ namespace detail {
 template <>
 struct schema<basic_remote_log_segment_metadata_record_topic_id_partition> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "id", .json_name = "id", .type = field_type::uuid},
-      {.name = "partition", .json_name = "partition", .type = field_type::int32},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "id"sv, .json_name = "id"sv, .type = field_type::uuid},
+      {.name = "partition"sv, .json_name = "partition"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"TopicIdPartitionEntry", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicIdPartitionEntry"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::id, &T::partition>;
 };
@@ -190,11 +190,12 @@ struct schema<basic_remote_log_segment_metadata_record_topic_id_partition> {
 template <>
 struct schema<basic_remote_log_segment_metadata_record_remote_log_segment_id> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id_partition", .json_name = "topicIdPartition", .type = field_type::structure,
+      {.name = "topic_id_partition"sv, .json_name = "topicIdPartition"sv,
+       .type = field_type::structure,
        .nested = &schema<basic_remote_log_segment_metadata_record_topic_id_partition>::info},
-      {.name = "id", .json_name = "id", .type = field_type::uuid},
+      {.name = "id"sv, .json_name = "id"sv, .type = field_type::uuid},
   };
-  static constexpr struct_info info{"RemoteLogSegmentIdEntry", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"RemoteLogSegmentIdEntry"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_id_partition, &T::id>;
 };
@@ -202,10 +203,10 @@ struct schema<basic_remote_log_segment_metadata_record_remote_log_segment_id> {
 template <>
 struct schema<basic_remote_log_segment_metadata_record_segment_leader_epoch> {
   static constexpr field_info fields[] = {
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32},
-      {.name = "offset", .json_name = "offset", .type = field_type::int64},
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32},
+      {.name = "offset"sv, .json_name = "offset"sv, .type = field_type::int64},
   };
-  static constexpr struct_info info{"SegmentLeaderEpochEntry", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"SegmentLeaderEpochEntry"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::leader_epoch, &T::offset>;
 };
@@ -213,27 +214,28 @@ struct schema<basic_remote_log_segment_metadata_record_segment_leader_epoch> {
 template <>
 struct schema<basic_remote_log_segment_metadata_record> {
   static constexpr field_info fields[] = {
-      {.name = "remote_log_segment_id", .json_name = "remoteLogSegmentId",
+      {.name = "remote_log_segment_id"sv, .json_name = "remoteLogSegmentId"sv,
        .type = field_type::structure,
        .nested = &schema<basic_remote_log_segment_metadata_record_remote_log_segment_id>::info},
-      {.name = "start_offset", .json_name = "startOffset", .type = field_type::int64},
-      {.name = "end_offset", .json_name = "endOffset", .type = field_type::int64},
-      {.name = "broker_id", .json_name = "brokerId", .type = field_type::int32},
-      {.name = "max_timestamp_ms", .json_name = "maxTimestampMs", .type = field_type::int64},
-      {.name = "event_timestamp_ms", .json_name = "eventTimestampMs", .type = field_type::int64},
-      {.name = "segment_leader_epochs", .json_name = "segmentLeaderEpochs",
+      {.name = "start_offset"sv, .json_name = "startOffset"sv, .type = field_type::int64},
+      {.name = "end_offset"sv, .json_name = "endOffset"sv, .type = field_type::int64},
+      {.name = "broker_id"sv, .json_name = "brokerId"sv, .type = field_type::int32},
+      {.name = "max_timestamp_ms"sv, .json_name = "maxTimestampMs"sv, .type = field_type::int64},
+      {.name = "event_timestamp_ms"sv, .json_name = "eventTimestampMs"sv,
+       .type = field_type::int64},
+      {.name = "segment_leader_epochs"sv, .json_name = "segmentLeaderEpochs"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_remote_log_segment_metadata_record_segment_leader_epoch>::info},
-      {.name = "segment_size_in_bytes", .json_name = "segmentSizeInBytes",
+      {.name = "segment_size_in_bytes"sv, .json_name = "segmentSizeInBytes"sv,
        .type = field_type::int32},
-      {.name = "custom_metadata", .json_name = "customMetadata", .type = field_type::bytes,
+      {.name = "custom_metadata"sv, .json_name = "customMetadata"sv, .type = field_type::bytes,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "remote_log_segment_state", .json_name = "remoteLogSegmentState",
+      {.name = "remote_log_segment_state"sv, .json_name = "remoteLogSegmentState"sv,
        .type = field_type::int8},
-      {.name = "txn_index_empty", .json_name = "txnIndexEmpty", .type = field_type::boolean,
+      {.name = "txn_index_empty"sv, .json_name = "txnIndexEmpty"sv, .type = field_type::boolean,
        .tag = 0},
   };
-  static constexpr struct_info info{"RemoteLogSegmentMetadataRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"RemoteLogSegmentMetadataRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::remote_log_segment_id, &T::start_offset, &T::end_offset,
       &T::broker_id, &T::max_timestamp_ms, &T::event_timestamp_ms, &T::segment_leader_epochs,
@@ -246,11 +248,11 @@ struct schema<basic_remote_log_segment_metadata_record> {
 template <>
 struct schema<basic_remote_log_segment_metadata_update_record_topic_id_partition> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "id", .json_name = "id", .type = field_type::uuid},
-      {.name = "partition", .json_name = "partition", .type = field_type::int32},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "id"sv, .json_name = "id"sv, .type = field_type::uuid},
+      {.name = "partition"sv, .json_name = "partition"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"TopicIdPartitionEntry", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicIdPartitionEntry"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::id, &T::partition>;
 };
@@ -258,11 +260,12 @@ struct schema<basic_remote_log_segment_metadata_update_record_topic_id_partition
 template <>
 struct schema<basic_remote_log_segment_metadata_update_record_remote_log_segment_id> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id_partition", .json_name = "topicIdPartition", .type = field_type::structure,
+      {.name = "topic_id_partition"sv, .json_name = "topicIdPartition"sv,
+       .type = field_type::structure,
        .nested = &schema<basic_remote_log_segment_metadata_update_record_topic_id_partition>::info},
-      {.name = "id", .json_name = "id", .type = field_type::uuid},
+      {.name = "id"sv, .json_name = "id"sv, .type = field_type::uuid},
   };
-  static constexpr struct_info info{"RemoteLogSegmentIdEntry", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"RemoteLogSegmentIdEntry"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_id_partition, &T::id>;
 };
@@ -270,17 +273,18 @@ struct schema<basic_remote_log_segment_metadata_update_record_remote_log_segment
 template <>
 struct schema<basic_remote_log_segment_metadata_update_record> {
   static constexpr field_info fields[] = {
-      {.name = "remote_log_segment_id", .json_name = "remoteLogSegmentId",
+      {.name = "remote_log_segment_id"sv, .json_name = "remoteLogSegmentId"sv,
        .type = field_type::structure,
        .nested = &schema<basic_remote_log_segment_metadata_update_record_remote_log_segment_id>::info},
-      {.name = "broker_id", .json_name = "brokerId", .type = field_type::int32},
-      {.name = "event_timestamp_ms", .json_name = "eventTimestampMs", .type = field_type::int64},
-      {.name = "custom_metadata", .json_name = "customMetadata", .type = field_type::bytes,
+      {.name = "broker_id"sv, .json_name = "brokerId"sv, .type = field_type::int32},
+      {.name = "event_timestamp_ms"sv, .json_name = "eventTimestampMs"sv,
+       .type = field_type::int64},
+      {.name = "custom_metadata"sv, .json_name = "customMetadata"sv, .type = field_type::bytes,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "remote_log_segment_state", .json_name = "remoteLogSegmentState",
+      {.name = "remote_log_segment_state"sv, .json_name = "remoteLogSegmentState"sv,
        .type = field_type::int8},
   };
-  static constexpr struct_info info{"RemoteLogSegmentMetadataUpdateRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"RemoteLogSegmentMetadataUpdateRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::remote_log_segment_id, &T::broker_id, &T::event_timestamp_ms,
       &T::custom_metadata, &T::remote_log_segment_state>;
@@ -291,11 +295,11 @@ struct schema<basic_remote_log_segment_metadata_update_record> {
 template <>
 struct schema<basic_remote_partition_delete_metadata_record_topic_id_partition> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "id", .json_name = "id", .type = field_type::uuid},
-      {.name = "partition", .json_name = "partition", .type = field_type::int32},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "id"sv, .json_name = "id"sv, .type = field_type::uuid},
+      {.name = "partition"sv, .json_name = "partition"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"TopicIdPartitionEntry", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicIdPartitionEntry"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::id, &T::partition>;
 };
@@ -303,14 +307,16 @@ struct schema<basic_remote_partition_delete_metadata_record_topic_id_partition> 
 template <>
 struct schema<basic_remote_partition_delete_metadata_record> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id_partition", .json_name = "topicIdPartition", .type = field_type::structure,
+      {.name = "topic_id_partition"sv, .json_name = "topicIdPartition"sv,
+       .type = field_type::structure,
        .nested = &schema<basic_remote_partition_delete_metadata_record_topic_id_partition>::info},
-      {.name = "broker_id", .json_name = "brokerId", .type = field_type::int32},
-      {.name = "event_timestamp_ms", .json_name = "eventTimestampMs", .type = field_type::int64},
-      {.name = "remote_partition_delete_state", .json_name = "remotePartitionDeleteState",
+      {.name = "broker_id"sv, .json_name = "brokerId"sv, .type = field_type::int32},
+      {.name = "event_timestamp_ms"sv, .json_name = "eventTimestampMs"sv,
+       .type = field_type::int64},
+      {.name = "remote_partition_delete_state"sv, .json_name = "remotePartitionDeleteState"sv,
        .type = field_type::int8},
   };
-  static constexpr struct_info info{"RemotePartitionDeleteMetadataRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"RemotePartitionDeleteMetadataRecord"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_id_partition, &T::broker_id, &T::event_timestamp_ms,
       &T::remote_partition_delete_state>;
@@ -321,10 +327,10 @@ struct schema<basic_remote_partition_delete_metadata_record> {
 template <>
 struct schema<basic_remote_log_segment_metadata_snapshot_record_segment_leader_epoch> {
   static constexpr field_info fields[] = {
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32},
-      {.name = "offset", .json_name = "offset", .type = field_type::int64},
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32},
+      {.name = "offset"sv, .json_name = "offset"sv, .type = field_type::int64},
   };
-  static constexpr struct_info info{"SegmentLeaderEpochEntry", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"SegmentLeaderEpochEntry"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::leader_epoch, &T::offset>;
 };
@@ -332,25 +338,27 @@ struct schema<basic_remote_log_segment_metadata_snapshot_record_segment_leader_e
 template <>
 struct schema<basic_remote_log_segment_metadata_snapshot_record> {
   static constexpr field_info fields[] = {
-      {.name = "segment_id", .json_name = "segmentId", .type = field_type::uuid},
-      {.name = "start_offset", .json_name = "startOffset", .type = field_type::int64},
-      {.name = "end_offset", .json_name = "endOffset", .type = field_type::int64},
-      {.name = "broker_id", .json_name = "brokerId", .type = field_type::int32},
-      {.name = "max_timestamp_ms", .json_name = "maxTimestampMs", .type = field_type::int64},
-      {.name = "event_timestamp_ms", .json_name = "eventTimestampMs", .type = field_type::int64},
-      {.name = "segment_leader_epochs", .json_name = "segmentLeaderEpochs",
+      {.name = "segment_id"sv, .json_name = "segmentId"sv, .type = field_type::uuid},
+      {.name = "start_offset"sv, .json_name = "startOffset"sv, .type = field_type::int64},
+      {.name = "end_offset"sv, .json_name = "endOffset"sv, .type = field_type::int64},
+      {.name = "broker_id"sv, .json_name = "brokerId"sv, .type = field_type::int32},
+      {.name = "max_timestamp_ms"sv, .json_name = "maxTimestampMs"sv, .type = field_type::int64},
+      {.name = "event_timestamp_ms"sv, .json_name = "eventTimestampMs"sv,
+       .type = field_type::int64},
+      {.name = "segment_leader_epochs"sv, .json_name = "segmentLeaderEpochs"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_remote_log_segment_metadata_snapshot_record_segment_leader_epoch>::info},
-      {.name = "segment_size_in_bytes", .json_name = "segmentSizeInBytes",
+      {.name = "segment_size_in_bytes"sv, .json_name = "segmentSizeInBytes"sv,
        .type = field_type::int32},
-      {.name = "custom_metadata", .json_name = "customMetadata", .type = field_type::bytes,
+      {.name = "custom_metadata"sv, .json_name = "customMetadata"sv, .type = field_type::bytes,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "remote_log_segment_state", .json_name = "remoteLogSegmentState",
+      {.name = "remote_log_segment_state"sv, .json_name = "remoteLogSegmentState"sv,
        .type = field_type::int8},
-      {.name = "txn_index_empty", .json_name = "txnIndexEmpty", .type = field_type::boolean,
+      {.name = "txn_index_empty"sv, .json_name = "txnIndexEmpty"sv, .type = field_type::boolean,
        .tag = 0},
   };
-  static constexpr struct_info info{"RemoteLogSegmentMetadataSnapshotRecord", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"RemoteLogSegmentMetadataSnapshotRecord"sv, fields, {0, 0},
+      {0}};
   template <class T>
   using members = member_list<&T::segment_id, &T::start_offset, &T::end_offset, &T::broker_id,
       &T::max_timestamp_ms, &T::event_timestamp_ms, &T::segment_leader_epochs,

@@ -90,12 +90,12 @@ namespace detail {
 template <>
 struct schema<basic_share_snapshot_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "partition", .json_name = "partition", .type = field_type::int32},
+      {.name = "partition"sv, .json_name = "partition"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"ShareSnapshotKey", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"ShareSnapshotKey"sv, fields, {0, 0}, no_versions};
   template <class T>
   using members = member_list<&T::group_id, &T::topic_id, &T::partition>;
   static constexpr std::int16_t record_type = 0;
@@ -104,12 +104,12 @@ struct schema<basic_share_snapshot_key> {
 template <>
 struct schema<basic_share_snapshot_value_state_batch> {
   static constexpr field_info fields[] = {
-      {.name = "first_offset", .json_name = "firstOffset", .type = field_type::int64},
-      {.name = "last_offset", .json_name = "lastOffset", .type = field_type::int64},
-      {.name = "delivery_state", .json_name = "deliveryState", .type = field_type::int8},
-      {.name = "delivery_count", .json_name = "deliveryCount", .type = field_type::int16},
+      {.name = "first_offset"sv, .json_name = "firstOffset"sv, .type = field_type::int64},
+      {.name = "last_offset"sv, .json_name = "lastOffset"sv, .type = field_type::int64},
+      {.name = "delivery_state"sv, .json_name = "deliveryState"sv, .type = field_type::int8},
+      {.name = "delivery_count"sv, .json_name = "deliveryCount"sv, .type = field_type::int16},
   };
-  static constexpr struct_info info{"StateBatch", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"StateBatch"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::first_offset, &T::last_offset, &T::delivery_state,
       &T::delivery_count>;
@@ -118,18 +118,18 @@ struct schema<basic_share_snapshot_value_state_batch> {
 template <>
 struct schema<basic_share_snapshot_value> {
   static constexpr field_info fields[] = {
-      {.name = "snapshot_epoch", .json_name = "snapshotEpoch", .type = field_type::int32},
-      {.name = "state_epoch", .json_name = "stateEpoch", .type = field_type::int32},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32},
-      {.name = "start_offset", .json_name = "startOffset", .type = field_type::int64},
-      {.name = "delivery_complete_count", .json_name = "deliveryCompleteCount",
+      {.name = "snapshot_epoch"sv, .json_name = "snapshotEpoch"sv, .type = field_type::int32},
+      {.name = "state_epoch"sv, .json_name = "stateEpoch"sv, .type = field_type::int32},
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32},
+      {.name = "start_offset"sv, .json_name = "startOffset"sv, .type = field_type::int64},
+      {.name = "delivery_complete_count"sv, .json_name = "deliveryCompleteCount"sv,
        .type = field_type::int32, .tag = 0, .default_value = -1},
-      {.name = "create_timestamp", .json_name = "createTimestamp", .type = field_type::int64},
-      {.name = "write_timestamp", .json_name = "writeTimestamp", .type = field_type::int64},
-      {.name = "state_batches", .json_name = "stateBatches", .type = field_type::structure,
+      {.name = "create_timestamp"sv, .json_name = "createTimestamp"sv, .type = field_type::int64},
+      {.name = "write_timestamp"sv, .json_name = "writeTimestamp"sv, .type = field_type::int64},
+      {.name = "state_batches"sv, .json_name = "stateBatches"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_share_snapshot_value_state_batch>::info},
   };
-  static constexpr struct_info info{"ShareSnapshotValue", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ShareSnapshotValue"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::snapshot_epoch, &T::state_epoch, &T::leader_epoch,
       &T::start_offset, &T::delivery_complete_count, &T::create_timestamp, &T::write_timestamp,
@@ -141,12 +141,12 @@ struct schema<basic_share_snapshot_value> {
 template <>
 struct schema<basic_share_update_key> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "partition", .json_name = "partition", .type = field_type::int32},
+      {.name = "partition"sv, .json_name = "partition"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"ShareUpdateKey", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"ShareUpdateKey"sv, fields, {0, 0}, no_versions};
   template <class T>
   using members = member_list<&T::group_id, &T::topic_id, &T::partition>;
   static constexpr std::int16_t record_type = 1;
@@ -155,12 +155,12 @@ struct schema<basic_share_update_key> {
 template <>
 struct schema<basic_share_update_value_state_batch> {
   static constexpr field_info fields[] = {
-      {.name = "first_offset", .json_name = "firstOffset", .type = field_type::int64},
-      {.name = "last_offset", .json_name = "lastOffset", .type = field_type::int64},
-      {.name = "delivery_state", .json_name = "deliveryState", .type = field_type::int8},
-      {.name = "delivery_count", .json_name = "deliveryCount", .type = field_type::int16},
+      {.name = "first_offset"sv, .json_name = "firstOffset"sv, .type = field_type::int64},
+      {.name = "last_offset"sv, .json_name = "lastOffset"sv, .type = field_type::int64},
+      {.name = "delivery_state"sv, .json_name = "deliveryState"sv, .type = field_type::int8},
+      {.name = "delivery_count"sv, .json_name = "deliveryCount"sv, .type = field_type::int16},
   };
-  static constexpr struct_info info{"StateBatch", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"StateBatch"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::first_offset, &T::last_offset, &T::delivery_state,
       &T::delivery_count>;
@@ -169,15 +169,15 @@ struct schema<basic_share_update_value_state_batch> {
 template <>
 struct schema<basic_share_update_value> {
   static constexpr field_info fields[] = {
-      {.name = "snapshot_epoch", .json_name = "snapshotEpoch", .type = field_type::int32},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32},
-      {.name = "start_offset", .json_name = "startOffset", .type = field_type::int64},
-      {.name = "delivery_complete_count", .json_name = "deliveryCompleteCount",
+      {.name = "snapshot_epoch"sv, .json_name = "snapshotEpoch"sv, .type = field_type::int32},
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32},
+      {.name = "start_offset"sv, .json_name = "startOffset"sv, .type = field_type::int64},
+      {.name = "delivery_complete_count"sv, .json_name = "deliveryCompleteCount"sv,
        .type = field_type::int32, .tag = 0, .default_value = -1},
-      {.name = "state_batches", .json_name = "stateBatches", .type = field_type::structure,
+      {.name = "state_batches"sv, .json_name = "stateBatches"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_share_update_value_state_batch>::info},
   };
-  static constexpr struct_info info{"ShareUpdateValue", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ShareUpdateValue"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::snapshot_epoch, &T::leader_epoch, &T::start_offset,
       &T::delivery_complete_count, &T::state_batches>;

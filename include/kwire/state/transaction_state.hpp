@@ -56,9 +56,9 @@ namespace detail {
 template <>
 struct schema<basic_transaction_log_key> {
   static constexpr field_info fields[] = {
-      {.name = "transactional_id", .json_name = "transactionalId", .type = field_type::string},
+      {.name = "transactional_id"sv, .json_name = "transactionalId"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"TransactionLogKey", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"TransactionLogKey"sv, fields, {0, 0}, no_versions};
   template <class T>
   using members = member_list<&T::transactional_id>;
   static constexpr std::int16_t record_type = 0;
@@ -67,11 +67,11 @@ struct schema<basic_transaction_log_key> {
 template <>
 struct schema<basic_transaction_log_value_transaction_partition> {
   static constexpr field_info fields[] = {
-      {.name = "topic", .json_name = "topic", .type = field_type::string},
-      {.name = "partition_ids", .json_name = "partitionIds", .type = field_type::int32,
+      {.name = "topic"sv, .json_name = "topic"sv, .type = field_type::string},
+      {.name = "partition_ids"sv, .json_name = "partitionIds"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"PartitionsSchema", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"PartitionsSchema"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::topic, &T::partition_ids>;
 };
@@ -79,29 +79,30 @@ struct schema<basic_transaction_log_value_transaction_partition> {
 template <>
 struct schema<basic_transaction_log_value> {
   static constexpr field_info fields[] = {
-      {.name = "producer_id", .json_name = "producerId", .type = field_type::int64},
-      {.name = "previous_producer_id", .json_name = "previousProducerId", .type = field_type::int64,
-       .versions = {1}, .tag = 0, .default_value = -1},
-      {.name = "next_producer_id", .json_name = "nextProducerId", .type = field_type::int64,
+      {.name = "producer_id"sv, .json_name = "producerId"sv, .type = field_type::int64},
+      {.name = "previous_producer_id"sv, .json_name = "previousProducerId"sv,
+       .type = field_type::int64, .versions = {1}, .tag = 0, .default_value = -1},
+      {.name = "next_producer_id"sv, .json_name = "nextProducerId"sv, .type = field_type::int64,
        .versions = {1}, .tag = 1, .default_value = -1},
-      {.name = "producer_epoch", .json_name = "producerEpoch", .type = field_type::int16},
-      {.name = "next_producer_epoch", .json_name = "nextProducerEpoch", .type = field_type::int16,
-       .versions = {1}, .tag = 3, .default_value = -1},
-      {.name = "transaction_timeout_ms", .json_name = "transactionTimeoutMs",
+      {.name = "producer_epoch"sv, .json_name = "producerEpoch"sv, .type = field_type::int16},
+      {.name = "next_producer_epoch"sv, .json_name = "nextProducerEpoch"sv,
+       .type = field_type::int16, .versions = {1}, .tag = 3, .default_value = -1},
+      {.name = "transaction_timeout_ms"sv, .json_name = "transactionTimeoutMs"sv,
        .type = field_type::int32},
-      {.name = "transaction_status", .json_name = "transactionStatus", .type = field_type::int8},
-      {.name = "transaction_partitions", .json_name = "transactionPartitions",
+      {.name = "transaction_status"sv, .json_name = "transactionStatus"sv,
+       .type = field_type::int8},
+      {.name = "transaction_partitions"sv, .json_name = "transactionPartitions"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_transaction_log_value_transaction_partition>::info,
        .nullable_versions = {0}},
-      {.name = "transaction_last_update_timestamp_ms",
-       .json_name = "transactionLastUpdateTimestampMs", .type = field_type::int64},
-      {.name = "transaction_start_timestamp_ms", .json_name = "transactionStartTimestampMs",
+      {.name = "transaction_last_update_timestamp_ms"sv,
+       .json_name = "transactionLastUpdateTimestampMs"sv, .type = field_type::int64},
+      {.name = "transaction_start_timestamp_ms"sv, .json_name = "transactionStartTimestampMs"sv,
        .type = field_type::int64},
-      {.name = "client_transaction_version", .json_name = "clientTransactionVersion",
+      {.name = "client_transaction_version"sv, .json_name = "clientTransactionVersion"sv,
        .type = field_type::int16, .versions = {1}, .tag = 2},
   };
-  static constexpr struct_info info{"TransactionLogValue", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"TransactionLogValue"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::producer_id, &T::previous_producer_id, &T::next_producer_id,
       &T::producer_epoch, &T::next_producer_epoch, &T::transaction_timeout_ms,

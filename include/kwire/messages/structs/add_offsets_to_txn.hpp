@@ -46,15 +46,15 @@ namespace detail {
 template <>
 struct schema<basic_add_offsets_to_txn_request> {
   static constexpr field_info fields[] = {
-      {.name = "transactional_id", .json_name = "transactionalId", .type = field_type::string,
+      {.name = "transactional_id"sv, .json_name = "transactionalId"sv, .type = field_type::string,
        .entity = entity_type::transactional_id},
-      {.name = "producer_id", .json_name = "producerId", .type = field_type::int64,
+      {.name = "producer_id"sv, .json_name = "producerId"sv, .type = field_type::int64,
        .entity = entity_type::producer_id},
-      {.name = "producer_epoch", .json_name = "producerEpoch", .type = field_type::int16},
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "producer_epoch"sv, .json_name = "producerEpoch"sv, .type = field_type::int16},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
   };
-  static constexpr struct_info info{"AddOffsetsToTxnRequest", fields, {0, 4}, {3}};
+  static constexpr struct_info info{"AddOffsetsToTxnRequest"sv, fields, {0, 4}, {3}};
   template <class T>
   using members = member_list<&T::transactional_id, &T::producer_id, &T::producer_epoch,
       &T::group_id>;
@@ -66,11 +66,11 @@ struct schema<basic_add_offsets_to_txn_request> {
 template <>
 struct schema<basic_add_offsets_to_txn_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
   };
-  static constexpr struct_info info{"AddOffsetsToTxnResponse", fields, {0, 4}, {3}};
+  static constexpr struct_info info{"AddOffsetsToTxnResponse"sv, fields, {0, 4}, {3}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code>;
   static constexpr api_key key = api_key::add_offsets_to_txn;

@@ -123,12 +123,12 @@ namespace detail {
 template <>
 struct schema<basic_add_partitions_to_txn_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"AddPartitionsToTxnTopic", fields, {0, 5}, {3}};
+  static constexpr struct_info info{"AddPartitionsToTxnTopic"sv, fields, {0, 5}, {3}};
   template <class T>
   using members = member_list<&T::name, &T::partitions>;
 };
@@ -136,18 +136,18 @@ struct schema<basic_add_partitions_to_txn_request_topic> {
 template <>
 struct schema<basic_add_partitions_to_txn_request_transaction> {
   static constexpr field_info fields[] = {
-      {.name = "transactional_id", .json_name = "transactionalId", .type = field_type::string,
+      {.name = "transactional_id"sv, .json_name = "transactionalId"sv, .type = field_type::string,
        .versions = {4}, .entity = entity_type::transactional_id},
-      {.name = "producer_id", .json_name = "producerId", .type = field_type::int64, .versions = {4},
-       .entity = entity_type::producer_id},
-      {.name = "producer_epoch", .json_name = "producerEpoch", .type = field_type::int16,
+      {.name = "producer_id"sv, .json_name = "producerId"sv, .type = field_type::int64,
+       .versions = {4}, .entity = entity_type::producer_id},
+      {.name = "producer_epoch"sv, .json_name = "producerEpoch"sv, .type = field_type::int16,
        .versions = {4}},
-      {.name = "verify_only", .json_name = "verifyOnly", .type = field_type::boolean,
+      {.name = "verify_only"sv, .json_name = "verifyOnly"sv, .type = field_type::boolean,
        .versions = {4}},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_add_partitions_to_txn_request_topic>::info, .versions = {4}},
   };
-  static constexpr struct_info info{"AddPartitionsToTxnTransaction", fields, {0, 5}, {3}};
+  static constexpr struct_info info{"AddPartitionsToTxnTransaction"sv, fields, {0, 5}, {3}};
   template <class T>
   using members = member_list<&T::transactional_id, &T::producer_id, &T::producer_epoch,
       &T::verify_only, &T::topics>;
@@ -156,20 +156,20 @@ struct schema<basic_add_partitions_to_txn_request_transaction> {
 template <>
 struct schema<basic_add_partitions_to_txn_request> {
   static constexpr field_info fields[] = {
-      {.name = "transactions", .json_name = "transactions", .type = field_type::structure,
+      {.name = "transactions"sv, .json_name = "transactions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_add_partitions_to_txn_request_transaction>::info,
        .versions = {4}},
-      {.name = "v3_and_below_transactional_id", .json_name = "v3AndBelowTransactionalId",
+      {.name = "v3_and_below_transactional_id"sv, .json_name = "v3AndBelowTransactionalId"sv,
        .type = field_type::string, .versions = {0, 3}, .entity = entity_type::transactional_id},
-      {.name = "v3_and_below_producer_id", .json_name = "v3AndBelowProducerId",
+      {.name = "v3_and_below_producer_id"sv, .json_name = "v3AndBelowProducerId"sv,
        .type = field_type::int64, .versions = {0, 3}, .entity = entity_type::producer_id},
-      {.name = "v3_and_below_producer_epoch", .json_name = "v3AndBelowProducerEpoch",
+      {.name = "v3_and_below_producer_epoch"sv, .json_name = "v3AndBelowProducerEpoch"sv,
        .type = field_type::int16, .versions = {0, 3}},
-      {.name = "v3_and_below_topics", .json_name = "v3AndBelowTopics",
+      {.name = "v3_and_below_topics"sv, .json_name = "v3AndBelowTopics"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_add_partitions_to_txn_request_topic>::info, .versions = {0, 3}},
   };
-  static constexpr struct_info info{"AddPartitionsToTxnRequest", fields, {0, 5}, {3}};
+  static constexpr struct_info info{"AddPartitionsToTxnRequest"sv, fields, {0, 5}, {3}};
   template <class T>
   using members = member_list<&T::transactions, &T::v3_and_below_transactional_id,
       &T::v3_and_below_producer_id, &T::v3_and_below_producer_epoch, &T::v3_and_below_topics>;
@@ -181,11 +181,11 @@ struct schema<basic_add_partitions_to_txn_request> {
 template <>
 struct schema<basic_add_partitions_to_txn_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "partition_error_code", .json_name = "partitionErrorCode", .type = field_type::int16,
-       .entity = entity_type::error_code},
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "partition_error_code"sv, .json_name = "partitionErrorCode"sv,
+       .type = field_type::int16, .entity = entity_type::error_code},
   };
-  static constexpr struct_info info{"AddPartitionsToTxnPartitionResult", fields, {0, 5}, {3}};
+  static constexpr struct_info info{"AddPartitionsToTxnPartitionResult"sv, fields, {0, 5}, {3}};
   template <class T>
   using members = member_list<&T::partition_index, &T::partition_error_code>;
 };
@@ -193,13 +193,13 @@ struct schema<basic_add_partitions_to_txn_response_partition> {
 template <>
 struct schema<basic_add_partitions_to_txn_response_topic_result> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "results_by_partition", .json_name = "resultsByPartition",
+      {.name = "results_by_partition"sv, .json_name = "resultsByPartition"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_add_partitions_to_txn_response_partition>::info},
   };
-  static constexpr struct_info info{"AddPartitionsToTxnTopicResult", fields, {0, 5}, {3}};
+  static constexpr struct_info info{"AddPartitionsToTxnTopicResult"sv, fields, {0, 5}, {3}};
   template <class T>
   using members = member_list<&T::name, &T::results_by_partition>;
 };
@@ -207,13 +207,13 @@ struct schema<basic_add_partitions_to_txn_response_topic_result> {
 template <>
 struct schema<basic_add_partitions_to_txn_response_transaction> {
   static constexpr field_info fields[] = {
-      {.name = "transactional_id", .json_name = "transactionalId", .type = field_type::string,
+      {.name = "transactional_id"sv, .json_name = "transactionalId"sv, .type = field_type::string,
        .versions = {4}, .entity = entity_type::transactional_id},
-      {.name = "topic_results", .json_name = "topicResults", .type = field_type::structure,
+      {.name = "topic_results"sv, .json_name = "topicResults"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_add_partitions_to_txn_response_topic_result>::info,
        .versions = {4}},
   };
-  static constexpr struct_info info{"AddPartitionsToTxnResult", fields, {0, 5}, {3}};
+  static constexpr struct_info info{"AddPartitionsToTxnResult"sv, fields, {0, 5}, {3}};
   template <class T>
   using members = member_list<&T::transactional_id, &T::topic_results>;
 };
@@ -221,18 +221,18 @@ struct schema<basic_add_partitions_to_txn_response_transaction> {
 template <>
 struct schema<basic_add_partitions_to_txn_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16, .versions = {4},
-       .ignorable = true, .entity = entity_type::error_code},
-      {.name = "results_by_transaction", .json_name = "resultsByTransaction",
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
+       .versions = {4}, .ignorable = true, .entity = entity_type::error_code},
+      {.name = "results_by_transaction"sv, .json_name = "resultsByTransaction"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_add_partitions_to_txn_response_transaction>::info, .versions = {4}},
-      {.name = "results_by_topic_v3_and_below", .json_name = "resultsByTopicV3AndBelow",
+      {.name = "results_by_topic_v3_and_below"sv, .json_name = "resultsByTopicV3AndBelow"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_add_partitions_to_txn_response_topic_result>::info,
        .versions = {0, 3}},
   };
-  static constexpr struct_info info{"AddPartitionsToTxnResponse", fields, {0, 5}, {3}};
+  static constexpr struct_info info{"AddPartitionsToTxnResponse"sv, fields, {0, 5}, {3}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::results_by_transaction,
       &T::results_by_topic_v3_and_below>;

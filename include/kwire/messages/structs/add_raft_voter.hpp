@@ -54,13 +54,13 @@ namespace detail {
 template <>
 struct schema<basic_add_raft_voter_request_listener> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "host", .json_name = "host", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string,
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::uint16,
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::uint16,
        .entity = entity_type::port},
   };
-  static constexpr struct_info info{"Listener", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"Listener"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::host, &T::port>;
 };
@@ -68,17 +68,17 @@ struct schema<basic_add_raft_voter_request_listener> {
 template <>
 struct schema<basic_add_raft_voter_request> {
   static constexpr field_info fields[] = {
-      {.name = "cluster_id", .json_name = "clusterId", .type = field_type::string,
+      {.name = "cluster_id"sv, .json_name = "clusterId"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "timeout_ms", .json_name = "timeoutMs", .type = field_type::int32},
-      {.name = "voter_id", .json_name = "voterId", .type = field_type::int32},
-      {.name = "voter_directory_id", .json_name = "voterDirectoryId", .type = field_type::uuid},
-      {.name = "listeners", .json_name = "listeners", .type = field_type::structure,
+      {.name = "timeout_ms"sv, .json_name = "timeoutMs"sv, .type = field_type::int32},
+      {.name = "voter_id"sv, .json_name = "voterId"sv, .type = field_type::int32},
+      {.name = "voter_directory_id"sv, .json_name = "voterDirectoryId"sv, .type = field_type::uuid},
+      {.name = "listeners"sv, .json_name = "listeners"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_add_raft_voter_request_listener>::info},
-      {.name = "ack_when_committed", .json_name = "ackWhenCommitted", .type = field_type::boolean,
-       .versions = {1}, .default_value = 1},
+      {.name = "ack_when_committed"sv, .json_name = "ackWhenCommitted"sv,
+       .type = field_type::boolean, .versions = {1}, .default_value = 1},
   };
-  static constexpr struct_info info{"AddRaftVoterRequest", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"AddRaftVoterRequest"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::cluster_id, &T::timeout_ms, &T::voter_id, &T::voter_directory_id,
       &T::listeners, &T::ack_when_committed>;
@@ -90,13 +90,13 @@ struct schema<basic_add_raft_voter_request> {
 template <>
 struct schema<basic_add_raft_voter_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .ignorable = true},
   };
-  static constexpr struct_info info{"AddRaftVoterResponse", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"AddRaftVoterResponse"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::error_message>;
   static constexpr api_key key = api_key::add_raft_voter;

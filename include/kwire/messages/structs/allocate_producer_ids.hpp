@@ -40,12 +40,12 @@ namespace detail {
 template <>
 struct schema<basic_allocate_producer_ids_request> {
   static constexpr field_info fields[] = {
-      {.name = "broker_id", .json_name = "brokerId", .type = field_type::int32,
+      {.name = "broker_id"sv, .json_name = "brokerId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "broker_epoch", .json_name = "brokerEpoch", .type = field_type::int64,
+      {.name = "broker_epoch"sv, .json_name = "brokerEpoch"sv, .type = field_type::int64,
        .default_value = -1},
   };
-  static constexpr struct_info info{"AllocateProducerIdsRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"AllocateProducerIdsRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::broker_id, &T::broker_epoch>;
   static constexpr api_key key = api_key::allocate_producer_ids;
@@ -56,14 +56,14 @@ struct schema<basic_allocate_producer_ids_request> {
 template <>
 struct schema<basic_allocate_producer_ids_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "producer_id_start", .json_name = "producerIdStart", .type = field_type::int64,
+      {.name = "producer_id_start"sv, .json_name = "producerIdStart"sv, .type = field_type::int64,
        .entity = entity_type::producer_id},
-      {.name = "producer_id_len", .json_name = "producerIdLen", .type = field_type::int32},
+      {.name = "producer_id_len"sv, .json_name = "producerIdLen"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"AllocateProducerIdsResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"AllocateProducerIdsResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::producer_id_start,
       &T::producer_id_len>;

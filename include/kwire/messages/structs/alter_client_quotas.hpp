@@ -91,11 +91,11 @@ namespace detail {
 template <>
 struct schema<basic_alter_client_quotas_request_entity> {
   static constexpr field_info fields[] = {
-      {.name = "entity_type", .json_name = "entityType", .type = field_type::string},
-      {.name = "entity_name", .json_name = "entityName", .type = field_type::string,
+      {.name = "entity_type"sv, .json_name = "entityType"sv, .type = field_type::string},
+      {.name = "entity_name"sv, .json_name = "entityName"sv, .type = field_type::string,
        .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"EntityData", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"EntityData"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::entity_type, &T::entity_name>;
 };
@@ -103,11 +103,11 @@ struct schema<basic_alter_client_quotas_request_entity> {
 template <>
 struct schema<basic_alter_client_quotas_request_op> {
   static constexpr field_info fields[] = {
-      {.name = "key", .json_name = "key", .type = field_type::string},
-      {.name = "value", .json_name = "value", .type = field_type::float64},
-      {.name = "remove", .json_name = "remove", .type = field_type::boolean},
+      {.name = "key"sv, .json_name = "key"sv, .type = field_type::string},
+      {.name = "value"sv, .json_name = "value"sv, .type = field_type::float64},
+      {.name = "remove"sv, .json_name = "remove"sv, .type = field_type::boolean},
   };
-  static constexpr struct_info info{"OpData", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"OpData"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::key, &T::value, &T::remove>;
 };
@@ -115,12 +115,12 @@ struct schema<basic_alter_client_quotas_request_op> {
 template <>
 struct schema<basic_alter_client_quotas_request_entry> {
   static constexpr field_info fields[] = {
-      {.name = "entity", .json_name = "entity", .type = field_type::structure, .is_array = true,
+      {.name = "entity"sv, .json_name = "entity"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_alter_client_quotas_request_entity>::info},
-      {.name = "ops", .json_name = "ops", .type = field_type::structure, .is_array = true,
+      {.name = "ops"sv, .json_name = "ops"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_alter_client_quotas_request_op>::info},
   };
-  static constexpr struct_info info{"EntryData", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"EntryData"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::entity, &T::ops>;
 };
@@ -128,11 +128,11 @@ struct schema<basic_alter_client_quotas_request_entry> {
 template <>
 struct schema<basic_alter_client_quotas_request> {
   static constexpr field_info fields[] = {
-      {.name = "entries", .json_name = "entries", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_alter_client_quotas_request_entry>::info},
-      {.name = "validate_only", .json_name = "validateOnly", .type = field_type::boolean},
+      {.name = "entries"sv, .json_name = "entries"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_alter_client_quotas_request_entry>::info},
+      {.name = "validate_only"sv, .json_name = "validateOnly"sv, .type = field_type::boolean},
   };
-  static constexpr struct_info info{"AlterClientQuotasRequest", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"AlterClientQuotasRequest"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::entries, &T::validate_only>;
   static constexpr api_key key = api_key::alter_client_quotas;
@@ -143,11 +143,11 @@ struct schema<basic_alter_client_quotas_request> {
 template <>
 struct schema<basic_alter_client_quotas_response_entity> {
   static constexpr field_info fields[] = {
-      {.name = "entity_type", .json_name = "entityType", .type = field_type::string},
-      {.name = "entity_name", .json_name = "entityName", .type = field_type::string,
+      {.name = "entity_type"sv, .json_name = "entityType"sv, .type = field_type::string},
+      {.name = "entity_name"sv, .json_name = "entityName"sv, .type = field_type::string,
        .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"EntityData", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"EntityData"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::entity_type, &T::entity_name>;
 };
@@ -155,14 +155,14 @@ struct schema<basic_alter_client_quotas_response_entity> {
 template <>
 struct schema<basic_alter_client_quotas_response_entry> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "entity", .json_name = "entity", .type = field_type::structure, .is_array = true,
+      {.name = "entity"sv, .json_name = "entity"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_alter_client_quotas_response_entity>::info},
   };
-  static constexpr struct_info info{"EntryData", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"EntryData"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::error_code, &T::error_message, &T::entity>;
 };
@@ -170,11 +170,11 @@ struct schema<basic_alter_client_quotas_response_entry> {
 template <>
 struct schema<basic_alter_client_quotas_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "entries", .json_name = "entries", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_alter_client_quotas_response_entry>::info},
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "entries"sv, .json_name = "entries"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_alter_client_quotas_response_entry>::info},
   };
-  static constexpr struct_info info{"AlterClientQuotasResponse", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"AlterClientQuotasResponse"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::entries>;
   static constexpr api_key key = api_key::alter_client_quotas;

@@ -81,11 +81,11 @@ namespace detail {
 template <>
 struct schema<basic_alter_configs_request_config> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "value", .json_name = "value", .type = field_type::string, .nullable_versions = {0},
-       .secret = true},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "value"sv, .json_name = "value"sv, .type = field_type::string,
+       .nullable_versions = {0}, .secret = true},
   };
-  static constexpr struct_info info{"AlterableConfig", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"AlterableConfig"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::name, &T::value>;
 };
@@ -93,12 +93,12 @@ struct schema<basic_alter_configs_request_config> {
 template <>
 struct schema<basic_alter_configs_request_resource> {
   static constexpr field_info fields[] = {
-      {.name = "resource_type", .json_name = "resourceType", .type = field_type::int8},
-      {.name = "resource_name", .json_name = "resourceName", .type = field_type::string},
-      {.name = "configs", .json_name = "configs", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_alter_configs_request_config>::info},
+      {.name = "resource_type"sv, .json_name = "resourceType"sv, .type = field_type::int8},
+      {.name = "resource_name"sv, .json_name = "resourceName"sv, .type = field_type::string},
+      {.name = "configs"sv, .json_name = "configs"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_alter_configs_request_config>::info},
   };
-  static constexpr struct_info info{"AlterConfigsResource", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"AlterConfigsResource"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::resource_type, &T::resource_name, &T::configs>;
 };
@@ -106,11 +106,11 @@ struct schema<basic_alter_configs_request_resource> {
 template <>
 struct schema<basic_alter_configs_request> {
   static constexpr field_info fields[] = {
-      {.name = "resources", .json_name = "resources", .type = field_type::structure,
+      {.name = "resources"sv, .json_name = "resources"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_alter_configs_request_resource>::info},
-      {.name = "validate_only", .json_name = "validateOnly", .type = field_type::boolean},
+      {.name = "validate_only"sv, .json_name = "validateOnly"sv, .type = field_type::boolean},
   };
-  static constexpr struct_info info{"AlterConfigsRequest", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"AlterConfigsRequest"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::resources, &T::validate_only>;
   static constexpr api_key key = api_key::alter_configs;
@@ -121,14 +121,14 @@ struct schema<basic_alter_configs_request> {
 template <>
 struct schema<basic_alter_configs_response_result> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "resource_type", .json_name = "resourceType", .type = field_type::int8},
-      {.name = "resource_name", .json_name = "resourceName", .type = field_type::string},
+      {.name = "resource_type"sv, .json_name = "resourceType"sv, .type = field_type::int8},
+      {.name = "resource_name"sv, .json_name = "resourceName"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"AlterConfigsResourceResponse", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"AlterConfigsResourceResponse"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::error_code, &T::error_message, &T::resource_type,
       &T::resource_name>;
@@ -137,11 +137,11 @@ struct schema<basic_alter_configs_response_result> {
 template <>
 struct schema<basic_alter_configs_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "responses", .json_name = "responses", .type = field_type::structure,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "responses"sv, .json_name = "responses"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_alter_configs_response_result>::info},
   };
-  static constexpr struct_info info{"AlterConfigsResponse", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"AlterConfigsResponse"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::responses>;
   static constexpr api_key key = api_key::alter_configs;

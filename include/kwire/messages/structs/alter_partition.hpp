@@ -102,12 +102,12 @@ namespace detail {
 template <>
 struct schema<basic_alter_partition_request_isr_member> {
   static constexpr field_info fields[] = {
-      {.name = "broker_id", .json_name = "brokerId", .type = field_type::int32, .versions = {3},
+      {.name = "broker_id"sv, .json_name = "brokerId"sv, .type = field_type::int32, .versions = {3},
        .entity = entity_type::broker_id},
-      {.name = "broker_epoch", .json_name = "brokerEpoch", .type = field_type::int64,
+      {.name = "broker_epoch"sv, .json_name = "brokerEpoch"sv, .type = field_type::int64,
        .versions = {3}, .default_value = -1},
   };
-  static constexpr struct_info info{"BrokerState", fields, {0, 3}, {0}};
+  static constexpr struct_info info{"BrokerState"sv, fields, {0, 3}, {0}};
   template <class T>
   using members = member_list<&T::broker_id, &T::broker_epoch>;
 };
@@ -115,18 +115,18 @@ struct schema<basic_alter_partition_request_isr_member> {
 template <>
 struct schema<basic_alter_partition_request_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32},
-      {.name = "new_isr", .json_name = "newIsr", .type = field_type::int32, .is_array = true,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32},
+      {.name = "new_isr"sv, .json_name = "newIsr"sv, .type = field_type::int32, .is_array = true,
        .versions = {0, 2}, .entity = entity_type::broker_id},
-      {.name = "new_isr_with_epochs", .json_name = "newIsrWithEpochs",
+      {.name = "new_isr_with_epochs"sv, .json_name = "newIsrWithEpochs"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_alter_partition_request_isr_member>::info, .versions = {3}},
-      {.name = "leader_recovery_state", .json_name = "leaderRecoveryState",
+      {.name = "leader_recovery_state"sv, .json_name = "leaderRecoveryState"sv,
        .type = field_type::int8, .versions = {1}},
-      {.name = "partition_epoch", .json_name = "partitionEpoch", .type = field_type::int32},
+      {.name = "partition_epoch"sv, .json_name = "partitionEpoch"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"PartitionData", fields, {0, 3}, {0}};
+  static constexpr struct_info info{"PartitionData"sv, fields, {0, 3}, {0}};
   template <class T>
   using members = member_list<&T::partition_index, &T::leader_epoch, &T::new_isr,
       &T::new_isr_with_epochs, &T::leader_recovery_state, &T::partition_epoch>;
@@ -135,14 +135,14 @@ struct schema<basic_alter_partition_request_partition> {
 template <>
 struct schema<basic_alter_partition_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .versions = {0, 1}, .ignorable = true, .entity = entity_type::topic_name, .replaced_by = 1},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {2},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {2},
        .ignorable = true, .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_alter_partition_request_partition>::info},
   };
-  static constexpr struct_info info{"TopicData", fields, {0, 3}, {0}};
+  static constexpr struct_info info{"TopicData"sv, fields, {0, 3}, {0}};
   template <class T>
   using members = member_list<&T::topic_name, &T::topic_id, &T::partitions>;
 };
@@ -150,14 +150,14 @@ struct schema<basic_alter_partition_request_topic> {
 template <>
 struct schema<basic_alter_partition_request> {
   static constexpr field_info fields[] = {
-      {.name = "broker_id", .json_name = "brokerId", .type = field_type::int32,
+      {.name = "broker_id"sv, .json_name = "brokerId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "broker_epoch", .json_name = "brokerEpoch", .type = field_type::int64,
+      {.name = "broker_epoch"sv, .json_name = "brokerEpoch"sv, .type = field_type::int64,
        .default_value = -1},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_alter_partition_request_topic>::info},
   };
-  static constexpr struct_info info{"AlterPartitionRequest", fields, {0, 3}, {0}};
+  static constexpr struct_info info{"AlterPartitionRequest"sv, fields, {0, 3}, {0}};
   template <class T>
   using members = member_list<&T::broker_id, &T::broker_epoch, &T::topics>;
   static constexpr api_key key = api_key::alter_partition;
@@ -168,19 +168,19 @@ struct schema<basic_alter_partition_request> {
 template <>
 struct schema<basic_alter_partition_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "leader_id", .json_name = "leaderId", .type = field_type::int32,
+      {.name = "leader_id"sv, .json_name = "leaderId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32},
-      {.name = "isr", .json_name = "isr", .type = field_type::int32, .is_array = true,
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32},
+      {.name = "isr"sv, .json_name = "isr"sv, .type = field_type::int32, .is_array = true,
        .entity = entity_type::broker_id},
-      {.name = "leader_recovery_state", .json_name = "leaderRecoveryState",
+      {.name = "leader_recovery_state"sv, .json_name = "leaderRecoveryState"sv,
        .type = field_type::int8, .versions = {1}, .ignorable = true},
-      {.name = "partition_epoch", .json_name = "partitionEpoch", .type = field_type::int32},
+      {.name = "partition_epoch"sv, .json_name = "partitionEpoch"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"PartitionData", fields, {0, 3}, {0}};
+  static constexpr struct_info info{"PartitionData"sv, fields, {0, 3}, {0}};
   template <class T>
   using members = member_list<&T::partition_index, &T::error_code, &T::leader_id, &T::leader_epoch,
       &T::isr, &T::leader_recovery_state, &T::partition_epoch>;
@@ -189,14 +189,14 @@ struct schema<basic_alter_partition_response_partition> {
 template <>
 struct schema<basic_alter_partition_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .versions = {0, 1}, .ignorable = true, .entity = entity_type::topic_name, .replaced_by = 1},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {2},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {2},
        .ignorable = true, .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_alter_partition_response_partition>::info},
   };
-  static constexpr struct_info info{"TopicData", fields, {0, 3}, {0}};
+  static constexpr struct_info info{"TopicData"sv, fields, {0, 3}, {0}};
   template <class T>
   using members = member_list<&T::topic_name, &T::topic_id, &T::partitions>;
 };
@@ -204,13 +204,13 @@ struct schema<basic_alter_partition_response_topic> {
 template <>
 struct schema<basic_alter_partition_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_alter_partition_response_topic>::info},
   };
-  static constexpr struct_info info{"AlterPartitionResponse", fields, {0, 3}, {0}};
+  static constexpr struct_info info{"AlterPartitionResponse"sv, fields, {0, 3}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::topics>;
   static constexpr api_key key = api_key::alter_partition;

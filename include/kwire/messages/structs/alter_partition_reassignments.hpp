@@ -103,11 +103,11 @@ namespace detail {
 template <>
 struct schema<basic_alter_partition_reassignments_request_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "replicas", .json_name = "replicas", .type = field_type::int32, .is_array = true,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "replicas"sv, .json_name = "replicas"sv, .type = field_type::int32, .is_array = true,
        .nullable_versions = {0}, .null_by_default = true, .entity = entity_type::broker_id},
   };
-  static constexpr struct_info info{"ReassignablePartition", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"ReassignablePartition"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::partition_index, &T::replicas>;
 };
@@ -115,13 +115,13 @@ struct schema<basic_alter_partition_reassignments_request_partition> {
 template <>
 struct schema<basic_alter_partition_reassignments_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_alter_partition_reassignments_request_partition>::info},
   };
-  static constexpr struct_info info{"ReassignableTopic", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"ReassignableTopic"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::partitions>;
 };
@@ -129,14 +129,14 @@ struct schema<basic_alter_partition_reassignments_request_topic> {
 template <>
 struct schema<basic_alter_partition_reassignments_request> {
   static constexpr field_info fields[] = {
-      {.name = "timeout_ms", .json_name = "timeoutMs", .type = field_type::int32,
+      {.name = "timeout_ms"sv, .json_name = "timeoutMs"sv, .type = field_type::int32,
        .default_value = 60000},
-      {.name = "allow_replication_factor_change", .json_name = "allowReplicationFactorChange",
+      {.name = "allow_replication_factor_change"sv, .json_name = "allowReplicationFactorChange"sv,
        .type = field_type::boolean, .versions = {1}, .default_value = 1},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_alter_partition_reassignments_request_topic>::info},
   };
-  static constexpr struct_info info{"AlterPartitionReassignmentsRequest", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"AlterPartitionReassignmentsRequest"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::timeout_ms, &T::allow_replication_factor_change, &T::topics>;
   static constexpr api_key key = api_key::alter_partition_reassignments;
@@ -147,13 +147,13 @@ struct schema<basic_alter_partition_reassignments_request> {
 template <>
 struct schema<basic_alter_partition_reassignments_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"ReassignablePartitionResponse", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"ReassignablePartitionResponse"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::partition_index, &T::error_code, &T::error_message>;
 };
@@ -161,13 +161,13 @@ struct schema<basic_alter_partition_reassignments_response_partition> {
 template <>
 struct schema<basic_alter_partition_reassignments_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_alter_partition_reassignments_response_partition>::info},
   };
-  static constexpr struct_info info{"ReassignableTopicResponse", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"ReassignableTopicResponse"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::partitions>;
 };
@@ -175,18 +175,18 @@ struct schema<basic_alter_partition_reassignments_response_topic> {
 template <>
 struct schema<basic_alter_partition_reassignments_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "allow_replication_factor_change", .json_name = "allowReplicationFactorChange",
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "allow_replication_factor_change"sv, .json_name = "allowReplicationFactorChange"sv,
        .type = field_type::boolean, .versions = {1}, .default_value = 1, .ignorable = true},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "responses", .json_name = "responses", .type = field_type::structure,
+      {.name = "responses"sv, .json_name = "responses"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_alter_partition_reassignments_response_topic>::info},
   };
-  static constexpr struct_info info{"AlterPartitionReassignmentsResponse", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"AlterPartitionReassignmentsResponse"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::allow_replication_factor_change,
       &T::error_code, &T::error_message, &T::responses>;

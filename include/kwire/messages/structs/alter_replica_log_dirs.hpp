@@ -84,12 +84,12 @@ namespace detail {
 template <>
 struct schema<basic_alter_replica_log_dirs_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"AlterReplicaLogDirTopic", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"AlterReplicaLogDirTopic"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::name, &T::partitions>;
 };
@@ -97,11 +97,11 @@ struct schema<basic_alter_replica_log_dirs_request_topic> {
 template <>
 struct schema<basic_alter_replica_log_dirs_request_dir> {
   static constexpr field_info fields[] = {
-      {.name = "path", .json_name = "path", .type = field_type::string},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "path"sv, .json_name = "path"sv, .type = field_type::string},
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_alter_replica_log_dirs_request_topic>::info},
   };
-  static constexpr struct_info info{"AlterReplicaLogDir", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"AlterReplicaLogDir"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::path, &T::topics>;
 };
@@ -109,10 +109,10 @@ struct schema<basic_alter_replica_log_dirs_request_dir> {
 template <>
 struct schema<basic_alter_replica_log_dirs_request> {
   static constexpr field_info fields[] = {
-      {.name = "dirs", .json_name = "dirs", .type = field_type::structure, .is_array = true,
+      {.name = "dirs"sv, .json_name = "dirs"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_alter_replica_log_dirs_request_dir>::info},
   };
-  static constexpr struct_info info{"AlterReplicaLogDirsRequest", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"AlterReplicaLogDirsRequest"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::dirs>;
   static constexpr api_key key = api_key::alter_replica_log_dirs;
@@ -123,11 +123,11 @@ struct schema<basic_alter_replica_log_dirs_request> {
 template <>
 struct schema<basic_alter_replica_log_dirs_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
   };
-  static constexpr struct_info info{"AlterReplicaLogDirPartitionResult", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"AlterReplicaLogDirPartitionResult"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::partition_index, &T::error_code>;
 };
@@ -135,12 +135,12 @@ struct schema<basic_alter_replica_log_dirs_response_partition> {
 template <>
 struct schema<basic_alter_replica_log_dirs_response_result> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_alter_replica_log_dirs_response_partition>::info},
   };
-  static constexpr struct_info info{"AlterReplicaLogDirTopicResult", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"AlterReplicaLogDirTopicResult"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::topic_name, &T::partitions>;
 };
@@ -148,11 +148,11 @@ struct schema<basic_alter_replica_log_dirs_response_result> {
 template <>
 struct schema<basic_alter_replica_log_dirs_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "results", .json_name = "results", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_alter_replica_log_dirs_response_result>::info},
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "results"sv, .json_name = "results"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_alter_replica_log_dirs_response_result>::info},
   };
-  static constexpr struct_info info{"AlterReplicaLogDirsResponse", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"AlterReplicaLogDirsResponse"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::results>;
   static constexpr api_key key = api_key::alter_replica_log_dirs;

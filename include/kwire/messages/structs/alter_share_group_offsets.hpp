@@ -92,10 +92,11 @@ namespace detail {
 template <>
 struct schema<basic_alter_share_group_offsets_request_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "start_offset", .json_name = "startOffset", .type = field_type::int64},
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "start_offset"sv, .json_name = "startOffset"sv, .type = field_type::int64},
   };
-  static constexpr struct_info info{"AlterShareGroupOffsetsRequestPartition", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"AlterShareGroupOffsetsRequestPartition"sv, fields, {0, 0},
+      {0}};
   template <class T>
   using members = member_list<&T::partition_index, &T::start_offset>;
 };
@@ -103,13 +104,13 @@ struct schema<basic_alter_share_group_offsets_request_partition> {
 template <>
 struct schema<basic_alter_share_group_offsets_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_alter_share_group_offsets_request_partition>::info},
   };
-  static constexpr struct_info info{"AlterShareGroupOffsetsRequestTopic", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"AlterShareGroupOffsetsRequestTopic"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_name, &T::partitions>;
 };
@@ -117,12 +118,12 @@ struct schema<basic_alter_share_group_offsets_request_topic> {
 template <>
 struct schema<basic_alter_share_group_offsets_request> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_alter_share_group_offsets_request_topic>::info},
   };
-  static constexpr struct_info info{"AlterShareGroupOffsetsRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"AlterShareGroupOffsetsRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::group_id, &T::topics>;
   static constexpr api_key key = api_key::alter_share_group_offsets;
@@ -133,13 +134,14 @@ struct schema<basic_alter_share_group_offsets_request> {
 template <>
 struct schema<basic_alter_share_group_offsets_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
   };
-  static constexpr struct_info info{"AlterShareGroupOffsetsResponsePartition", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"AlterShareGroupOffsetsResponsePartition"sv, fields, {0, 0},
+      {0}};
   template <class T>
   using members = member_list<&T::partition_index, &T::error_code, &T::error_message>;
 };
@@ -147,15 +149,15 @@ struct schema<basic_alter_share_group_offsets_response_partition> {
 template <>
 struct schema<basic_alter_share_group_offsets_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_alter_share_group_offsets_response_partition>::info},
   };
-  static constexpr struct_info info{"AlterShareGroupOffsetsResponseTopic", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"AlterShareGroupOffsetsResponseTopic"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_name, &T::topic_id, &T::partitions>;
 };
@@ -163,15 +165,15 @@ struct schema<basic_alter_share_group_offsets_response_topic> {
 template <>
 struct schema<basic_alter_share_group_offsets_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "responses", .json_name = "responses", .type = field_type::structure,
+      {.name = "responses"sv, .json_name = "responses"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_alter_share_group_offsets_response_topic>::info},
   };
-  static constexpr struct_info info{"AlterShareGroupOffsetsResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"AlterShareGroupOffsetsResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::error_message,
       &T::responses>;

@@ -85,10 +85,10 @@ namespace detail {
 template <>
 struct schema<basic_alter_user_scram_credentials_request_deletion> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "mechanism", .json_name = "mechanism", .type = field_type::int8},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "mechanism"sv, .json_name = "mechanism"sv, .type = field_type::int8},
   };
-  static constexpr struct_info info{"ScramCredentialDeletion", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ScramCredentialDeletion"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::mechanism>;
 };
@@ -96,14 +96,14 @@ struct schema<basic_alter_user_scram_credentials_request_deletion> {
 template <>
 struct schema<basic_alter_user_scram_credentials_request_upsertion> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "mechanism", .json_name = "mechanism", .type = field_type::int8},
-      {.name = "iterations", .json_name = "iterations", .type = field_type::int32},
-      {.name = "salt", .json_name = "salt", .type = field_type::bytes, .secret = true},
-      {.name = "salted_password", .json_name = "saltedPassword", .type = field_type::bytes,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "mechanism"sv, .json_name = "mechanism"sv, .type = field_type::int8},
+      {.name = "iterations"sv, .json_name = "iterations"sv, .type = field_type::int32},
+      {.name = "salt"sv, .json_name = "salt"sv, .type = field_type::bytes, .secret = true},
+      {.name = "salted_password"sv, .json_name = "saltedPassword"sv, .type = field_type::bytes,
        .secret = true},
   };
-  static constexpr struct_info info{"ScramCredentialUpsertion", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ScramCredentialUpsertion"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::mechanism, &T::iterations, &T::salt,
       &T::salted_password>;
@@ -112,14 +112,14 @@ struct schema<basic_alter_user_scram_credentials_request_upsertion> {
 template <>
 struct schema<basic_alter_user_scram_credentials_request> {
   static constexpr field_info fields[] = {
-      {.name = "deletions", .json_name = "deletions", .type = field_type::structure,
+      {.name = "deletions"sv, .json_name = "deletions"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_alter_user_scram_credentials_request_deletion>::info},
-      {.name = "upsertions", .json_name = "upsertions", .type = field_type::structure,
+      {.name = "upsertions"sv, .json_name = "upsertions"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_alter_user_scram_credentials_request_upsertion>::info},
   };
-  static constexpr struct_info info{"AlterUserScramCredentialsRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"AlterUserScramCredentialsRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::deletions, &T::upsertions>;
   static constexpr api_key key = api_key::alter_user_scram_credentials;
@@ -130,13 +130,13 @@ struct schema<basic_alter_user_scram_credentials_request> {
 template <>
 struct schema<basic_alter_user_scram_credentials_response_result> {
   static constexpr field_info fields[] = {
-      {.name = "user", .json_name = "user", .type = field_type::string},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "user"sv, .json_name = "user"sv, .type = field_type::string},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"AlterUserScramCredentialsResult", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"AlterUserScramCredentialsResult"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::user, &T::error_code, &T::error_message>;
 };
@@ -144,11 +144,12 @@ struct schema<basic_alter_user_scram_credentials_response_result> {
 template <>
 struct schema<basic_alter_user_scram_credentials_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "results", .json_name = "results", .type = field_type::structure, .is_array = true,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "results"sv, .json_name = "results"sv, .type = field_type::structure,
+       .is_array = true,
        .nested = &schema<basic_alter_user_scram_credentials_response_result>::info},
   };
-  static constexpr struct_info info{"AlterUserScramCredentialsResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"AlterUserScramCredentialsResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::results>;
   static constexpr api_key key = api_key::alter_user_scram_credentials;

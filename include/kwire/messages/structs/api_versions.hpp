@@ -85,16 +85,16 @@ namespace detail {
 template <>
 struct schema<basic_api_versions_request> {
   static constexpr field_info fields[] = {
-      {.name = "client_software_name", .json_name = "clientSoftwareName",
+      {.name = "client_software_name"sv, .json_name = "clientSoftwareName"sv,
        .type = field_type::string, .versions = {3}, .ignorable = true},
-      {.name = "client_software_version", .json_name = "clientSoftwareVersion",
+      {.name = "client_software_version"sv, .json_name = "clientSoftwareVersion"sv,
        .type = field_type::string, .versions = {3}, .ignorable = true},
-      {.name = "cluster_id", .json_name = "clusterId", .type = field_type::string, .versions = {5},
-       .nullable_versions = {5}, .null_by_default = true, .ignorable = true},
-      {.name = "node_id", .json_name = "nodeId", .type = field_type::int32, .versions = {5},
+      {.name = "cluster_id"sv, .json_name = "clusterId"sv, .type = field_type::string,
+       .versions = {5}, .nullable_versions = {5}, .null_by_default = true, .ignorable = true},
+      {.name = "node_id"sv, .json_name = "nodeId"sv, .type = field_type::int32, .versions = {5},
        .default_value = -1, .ignorable = true},
   };
-  static constexpr struct_info info{"ApiVersionsRequest", fields, {0, 5}, {3}};
+  static constexpr struct_info info{"ApiVersionsRequest"sv, fields, {0, 5}, {3}};
   template <class T>
   using members = member_list<&T::client_software_name, &T::client_software_version, &T::cluster_id,
       &T::node_id>;
@@ -106,12 +106,12 @@ struct schema<basic_api_versions_request> {
 template <>
 struct schema<basic_api_versions_response_api_key> {
   static constexpr field_info fields[] = {
-      {.name = "api_key", .json_name = "apiKey", .type = field_type::int16,
+      {.name = "api_key"sv, .json_name = "apiKey"sv, .type = field_type::int16,
        .entity = entity_type::api_key},
-      {.name = "min_version", .json_name = "minVersion", .type = field_type::int16},
-      {.name = "max_version", .json_name = "maxVersion", .type = field_type::int16},
+      {.name = "min_version"sv, .json_name = "minVersion"sv, .type = field_type::int16},
+      {.name = "max_version"sv, .json_name = "maxVersion"sv, .type = field_type::int16},
   };
-  static constexpr struct_info info{"ApiVersion", fields, {0, 5}, {3}};
+  static constexpr struct_info info{"ApiVersion"sv, fields, {0, 5}, {3}};
   template <class T>
   using members = member_list<&T::api_key, &T::min_version, &T::max_version>;
 };
@@ -119,13 +119,13 @@ struct schema<basic_api_versions_response_api_key> {
 template <>
 struct schema<basic_api_versions_response_supported_feature> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .versions = {3}},
-      {.name = "min_version", .json_name = "minVersion", .type = field_type::int16,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string, .versions = {3}},
+      {.name = "min_version"sv, .json_name = "minVersion"sv, .type = field_type::int16,
        .versions = {3}},
-      {.name = "max_version", .json_name = "maxVersion", .type = field_type::int16,
+      {.name = "max_version"sv, .json_name = "maxVersion"sv, .type = field_type::int16,
        .versions = {3}},
   };
-  static constexpr struct_info info{"SupportedFeatureKey", fields, {0, 5}, {3}};
+  static constexpr struct_info info{"SupportedFeatureKey"sv, fields, {0, 5}, {3}};
   template <class T>
   using members = member_list<&T::name, &T::min_version, &T::max_version>;
 };
@@ -133,13 +133,13 @@ struct schema<basic_api_versions_response_supported_feature> {
 template <>
 struct schema<basic_api_versions_response_finalized_feature> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .versions = {3}},
-      {.name = "max_version_level", .json_name = "maxVersionLevel", .type = field_type::int16,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string, .versions = {3}},
+      {.name = "max_version_level"sv, .json_name = "maxVersionLevel"sv, .type = field_type::int16,
        .versions = {3}},
-      {.name = "min_version_level", .json_name = "minVersionLevel", .type = field_type::int16,
+      {.name = "min_version_level"sv, .json_name = "minVersionLevel"sv, .type = field_type::int16,
        .versions = {3}},
   };
-  static constexpr struct_info info{"FinalizedFeatureKey", fields, {0, 5}, {3}};
+  static constexpr struct_info info{"FinalizedFeatureKey"sv, fields, {0, 5}, {3}};
   template <class T>
   using members = member_list<&T::name, &T::max_version_level, &T::min_version_level>;
 };
@@ -147,27 +147,27 @@ struct schema<basic_api_versions_response_finalized_feature> {
 template <>
 struct schema<basic_api_versions_response> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "api_keys", .json_name = "apiKeys", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_api_versions_response_api_key>::info},
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "api_keys"sv, .json_name = "apiKeys"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_api_versions_response_api_key>::info},
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .versions = {1}, .ignorable = true},
-      {.name = "supported_features", .json_name = "supportedFeatures",
+      {.name = "supported_features"sv, .json_name = "supportedFeatures"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_api_versions_response_supported_feature>::info, .versions = {3},
        .tag = 0, .ignorable = true},
-      {.name = "finalized_features_epoch", .json_name = "finalizedFeaturesEpoch",
+      {.name = "finalized_features_epoch"sv, .json_name = "finalizedFeaturesEpoch"sv,
        .type = field_type::int64, .versions = {3}, .tag = 1, .default_value = -1,
        .ignorable = true},
-      {.name = "finalized_features", .json_name = "finalizedFeatures",
+      {.name = "finalized_features"sv, .json_name = "finalizedFeatures"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_api_versions_response_finalized_feature>::info, .versions = {3},
        .tag = 2, .ignorable = true},
-      {.name = "zk_migration_ready", .json_name = "zkMigrationReady", .type = field_type::boolean,
-       .versions = {3}, .tag = 3, .ignorable = true},
+      {.name = "zk_migration_ready"sv, .json_name = "zkMigrationReady"sv,
+       .type = field_type::boolean, .versions = {3}, .tag = 3, .ignorable = true},
   };
-  static constexpr struct_info info{"ApiVersionsResponse", fields, {0, 5}, {3}};
+  static constexpr struct_info info{"ApiVersionsResponse"sv, fields, {0, 5}, {3}};
   template <class T>
   using members = member_list<&T::error_code, &T::api_keys, &T::throttle_time_ms,
       &T::supported_features, &T::finalized_features_epoch, &T::finalized_features,

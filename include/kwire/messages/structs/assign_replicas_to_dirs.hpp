@@ -115,9 +115,9 @@ namespace detail {
 template <>
 struct schema<basic_assign_replicas_to_dirs_request_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"PartitionData", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"PartitionData"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::partition_index>;
 };
@@ -125,12 +125,12 @@ struct schema<basic_assign_replicas_to_dirs_request_partition> {
 template <>
 struct schema<basic_assign_replicas_to_dirs_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_assign_replicas_to_dirs_request_partition>::info},
   };
-  static constexpr struct_info info{"TopicData", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicData"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::partitions>;
 };
@@ -138,11 +138,11 @@ struct schema<basic_assign_replicas_to_dirs_request_topic> {
 template <>
 struct schema<basic_assign_replicas_to_dirs_request_directory> {
   static constexpr field_info fields[] = {
-      {.name = "id", .json_name = "id", .type = field_type::uuid},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "id"sv, .json_name = "id"sv, .type = field_type::uuid},
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_assign_replicas_to_dirs_request_topic>::info},
   };
-  static constexpr struct_info info{"DirectoryData", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"DirectoryData"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::id, &T::topics>;
 };
@@ -150,14 +150,14 @@ struct schema<basic_assign_replicas_to_dirs_request_directory> {
 template <>
 struct schema<basic_assign_replicas_to_dirs_request> {
   static constexpr field_info fields[] = {
-      {.name = "broker_id", .json_name = "brokerId", .type = field_type::int32,
+      {.name = "broker_id"sv, .json_name = "brokerId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "broker_epoch", .json_name = "brokerEpoch", .type = field_type::int64,
+      {.name = "broker_epoch"sv, .json_name = "brokerEpoch"sv, .type = field_type::int64,
        .default_value = -1},
-      {.name = "directories", .json_name = "directories", .type = field_type::structure,
+      {.name = "directories"sv, .json_name = "directories"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_assign_replicas_to_dirs_request_directory>::info},
   };
-  static constexpr struct_info info{"AssignReplicasToDirsRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"AssignReplicasToDirsRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::broker_id, &T::broker_epoch, &T::directories>;
   static constexpr api_key key = api_key::assign_replicas_to_dirs;
@@ -168,11 +168,11 @@ struct schema<basic_assign_replicas_to_dirs_request> {
 template <>
 struct schema<basic_assign_replicas_to_dirs_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
   };
-  static constexpr struct_info info{"PartitionData", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"PartitionData"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::partition_index, &T::error_code>;
 };
@@ -180,12 +180,12 @@ struct schema<basic_assign_replicas_to_dirs_response_partition> {
 template <>
 struct schema<basic_assign_replicas_to_dirs_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_assign_replicas_to_dirs_response_partition>::info},
   };
-  static constexpr struct_info info{"TopicData", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicData"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::partitions>;
 };
@@ -193,11 +193,11 @@ struct schema<basic_assign_replicas_to_dirs_response_topic> {
 template <>
 struct schema<basic_assign_replicas_to_dirs_response_directory> {
   static constexpr field_info fields[] = {
-      {.name = "id", .json_name = "id", .type = field_type::uuid},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "id"sv, .json_name = "id"sv, .type = field_type::uuid},
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_assign_replicas_to_dirs_response_topic>::info},
   };
-  static constexpr struct_info info{"DirectoryData", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"DirectoryData"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::id, &T::topics>;
 };
@@ -205,13 +205,13 @@ struct schema<basic_assign_replicas_to_dirs_response_directory> {
 template <>
 struct schema<basic_assign_replicas_to_dirs_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "directories", .json_name = "directories", .type = field_type::structure,
+      {.name = "directories"sv, .json_name = "directories"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_assign_replicas_to_dirs_response_directory>::info},
   };
-  static constexpr struct_info info{"AssignReplicasToDirsResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"AssignReplicasToDirsResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::directories>;
   static constexpr api_key key = api_key::assign_replicas_to_dirs;

@@ -116,14 +116,14 @@ namespace detail {
 template <>
 struct schema<basic_begin_quorum_epoch_request_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "voter_directory_id", .json_name = "voterDirectoryId", .type = field_type::uuid,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "voter_directory_id"sv, .json_name = "voterDirectoryId"sv, .type = field_type::uuid,
        .versions = {1}, .ignorable = true},
-      {.name = "leader_id", .json_name = "leaderId", .type = field_type::int32,
+      {.name = "leader_id"sv, .json_name = "leaderId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32},
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"PartitionData", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"PartitionData"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::partition_index, &T::voter_directory_id, &T::leader_id,
       &T::leader_epoch>;
@@ -132,12 +132,12 @@ struct schema<basic_begin_quorum_epoch_request_partition> {
 template <>
 struct schema<basic_begin_quorum_epoch_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_begin_quorum_epoch_request_partition>::info},
   };
-  static constexpr struct_info info{"TopicData", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"TopicData"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::topic_name, &T::partitions>;
 };
@@ -145,13 +145,13 @@ struct schema<basic_begin_quorum_epoch_request_topic> {
 template <>
 struct schema<basic_begin_quorum_epoch_request_leader_endpoint> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .versions = {1}},
-      {.name = "host", .json_name = "host", .type = field_type::string, .versions = {1},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string, .versions = {1}},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string, .versions = {1},
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::uint16, .versions = {1},
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::uint16, .versions = {1},
        .entity = entity_type::port},
   };
-  static constexpr struct_info info{"LeaderEndpoint", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"LeaderEndpoint"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::name, &T::host, &T::port>;
 };
@@ -159,17 +159,18 @@ struct schema<basic_begin_quorum_epoch_request_leader_endpoint> {
 template <>
 struct schema<basic_begin_quorum_epoch_request> {
   static constexpr field_info fields[] = {
-      {.name = "cluster_id", .json_name = "clusterId", .type = field_type::string,
+      {.name = "cluster_id"sv, .json_name = "clusterId"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "voter_id", .json_name = "voterId", .type = field_type::int32, .versions = {1},
+      {.name = "voter_id"sv, .json_name = "voterId"sv, .type = field_type::int32, .versions = {1},
        .default_value = -1, .ignorable = true, .entity = entity_type::broker_id},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_begin_quorum_epoch_request_topic>::info},
-      {.name = "leader_endpoints", .json_name = "leaderEndpoints", .type = field_type::structure,
-       .is_array = true, .nested = &schema<basic_begin_quorum_epoch_request_leader_endpoint>::info,
-       .versions = {1}, .ignorable = true},
+      {.name = "leader_endpoints"sv, .json_name = "leaderEndpoints"sv,
+       .type = field_type::structure, .is_array = true,
+       .nested = &schema<basic_begin_quorum_epoch_request_leader_endpoint>::info, .versions = {1},
+       .ignorable = true},
   };
-  static constexpr struct_info info{"BeginQuorumEpochRequest", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"BeginQuorumEpochRequest"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::cluster_id, &T::voter_id, &T::topics, &T::leader_endpoints>;
   static constexpr api_key key = api_key::begin_quorum_epoch;
@@ -180,14 +181,14 @@ struct schema<basic_begin_quorum_epoch_request> {
 template <>
 struct schema<basic_begin_quorum_epoch_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "leader_id", .json_name = "leaderId", .type = field_type::int32,
+      {.name = "leader_id"sv, .json_name = "leaderId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32},
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"PartitionData", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"PartitionData"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::partition_index, &T::error_code, &T::leader_id, &T::leader_epoch>;
 };
@@ -195,12 +196,12 @@ struct schema<basic_begin_quorum_epoch_response_partition> {
 template <>
 struct schema<basic_begin_quorum_epoch_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_begin_quorum_epoch_response_partition>::info},
   };
-  static constexpr struct_info info{"TopicData", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"TopicData"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::topic_name, &T::partitions>;
 };
@@ -208,14 +209,14 @@ struct schema<basic_begin_quorum_epoch_response_topic> {
 template <>
 struct schema<basic_begin_quorum_epoch_response_node_endpoint> {
   static constexpr field_info fields[] = {
-      {.name = "node_id", .json_name = "nodeId", .type = field_type::int32, .versions = {1},
+      {.name = "node_id"sv, .json_name = "nodeId"sv, .type = field_type::int32, .versions = {1},
        .entity = entity_type::broker_id},
-      {.name = "host", .json_name = "host", .type = field_type::string, .versions = {1},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string, .versions = {1},
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::uint16, .versions = {1},
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::uint16, .versions = {1},
        .entity = entity_type::port},
   };
-  static constexpr struct_info info{"NodeEndpoint", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"NodeEndpoint"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::node_id, &T::host, &T::port>;
 };
@@ -223,15 +224,15 @@ struct schema<basic_begin_quorum_epoch_response_node_endpoint> {
 template <>
 struct schema<basic_begin_quorum_epoch_response> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_begin_quorum_epoch_response_topic>::info},
-      {.name = "node_endpoints", .json_name = "nodeEndpoints", .type = field_type::structure,
+      {.name = "node_endpoints"sv, .json_name = "nodeEndpoints"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_begin_quorum_epoch_response_node_endpoint>::info,
        .versions = {1}, .tag = 0},
   };
-  static constexpr struct_info info{"BeginQuorumEpochResponse", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"BeginQuorumEpochResponse"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::error_code, &T::topics, &T::node_endpoints>;
   static constexpr api_key key = api_key::begin_quorum_epoch;

@@ -46,21 +46,21 @@ namespace detail {
 template <>
 struct schema<basic_broker_heartbeat_request> {
   static constexpr field_info fields[] = {
-      {.name = "broker_id", .json_name = "brokerId", .type = field_type::int32,
+      {.name = "broker_id"sv, .json_name = "brokerId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "broker_epoch", .json_name = "brokerEpoch", .type = field_type::int64,
+      {.name = "broker_epoch"sv, .json_name = "brokerEpoch"sv, .type = field_type::int64,
        .default_value = -1},
-      {.name = "current_metadata_offset", .json_name = "currentMetadataOffset",
+      {.name = "current_metadata_offset"sv, .json_name = "currentMetadataOffset"sv,
        .type = field_type::int64},
-      {.name = "want_fence", .json_name = "wantFence", .type = field_type::boolean},
-      {.name = "want_shut_down", .json_name = "wantShutDown", .type = field_type::boolean},
-      {.name = "offline_log_dirs", .json_name = "offlineLogDirs", .type = field_type::uuid,
+      {.name = "want_fence"sv, .json_name = "wantFence"sv, .type = field_type::boolean},
+      {.name = "want_shut_down"sv, .json_name = "wantShutDown"sv, .type = field_type::boolean},
+      {.name = "offline_log_dirs"sv, .json_name = "offlineLogDirs"sv, .type = field_type::uuid,
        .is_array = true, .versions = {1}, .tag = 0},
-      {.name = "cordoned_log_dirs", .json_name = "cordonedLogDirs", .type = field_type::uuid,
+      {.name = "cordoned_log_dirs"sv, .json_name = "cordonedLogDirs"sv, .type = field_type::uuid,
        .is_array = true, .versions = {2}, .nullable_versions = {2}, .tag = 1,
        .null_by_default = true},
   };
-  static constexpr struct_info info{"BrokerHeartbeatRequest", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"BrokerHeartbeatRequest"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::broker_id, &T::broker_epoch, &T::current_metadata_offset,
       &T::want_fence, &T::want_shut_down, &T::offline_log_dirs, &T::cordoned_log_dirs>;
@@ -72,15 +72,15 @@ struct schema<basic_broker_heartbeat_request> {
 template <>
 struct schema<basic_broker_heartbeat_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "is_caught_up", .json_name = "isCaughtUp", .type = field_type::boolean},
-      {.name = "is_fenced", .json_name = "isFenced", .type = field_type::boolean,
+      {.name = "is_caught_up"sv, .json_name = "isCaughtUp"sv, .type = field_type::boolean},
+      {.name = "is_fenced"sv, .json_name = "isFenced"sv, .type = field_type::boolean,
        .default_value = 1},
-      {.name = "should_shut_down", .json_name = "shouldShutDown", .type = field_type::boolean},
+      {.name = "should_shut_down"sv, .json_name = "shouldShutDown"sv, .type = field_type::boolean},
   };
-  static constexpr struct_info info{"BrokerHeartbeatResponse", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"BrokerHeartbeatResponse"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::is_caught_up, &T::is_fenced,
       &T::should_shut_down>;

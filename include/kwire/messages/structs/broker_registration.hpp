@@ -72,14 +72,14 @@ namespace detail {
 template <>
 struct schema<basic_broker_registration_request_listener> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "host", .json_name = "host", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string,
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::uint16,
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::uint16,
        .entity = entity_type::port},
-      {.name = "security_protocol", .json_name = "securityProtocol", .type = field_type::int16},
+      {.name = "security_protocol"sv, .json_name = "securityProtocol"sv, .type = field_type::int16},
   };
-  static constexpr struct_info info{"Listener", fields, {0, 4}, {0}};
+  static constexpr struct_info info{"Listener"sv, fields, {0, 4}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::host, &T::port, &T::security_protocol>;
 };
@@ -87,13 +87,13 @@ struct schema<basic_broker_registration_request_listener> {
 template <>
 struct schema<basic_broker_registration_request_feature> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "min_supported_version", .json_name = "minSupportedVersion",
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "min_supported_version"sv, .json_name = "minSupportedVersion"sv,
        .type = field_type::int16},
-      {.name = "max_supported_version", .json_name = "maxSupportedVersion",
+      {.name = "max_supported_version"sv, .json_name = "maxSupportedVersion"sv,
        .type = field_type::int16},
   };
-  static constexpr struct_info info{"Feature", fields, {0, 4}, {0}};
+  static constexpr struct_info info{"Feature"sv, fields, {0, 4}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::min_supported_version, &T::max_supported_version>;
 };
@@ -101,23 +101,24 @@ struct schema<basic_broker_registration_request_feature> {
 template <>
 struct schema<basic_broker_registration_request> {
   static constexpr field_info fields[] = {
-      {.name = "broker_id", .json_name = "brokerId", .type = field_type::int32,
+      {.name = "broker_id"sv, .json_name = "brokerId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "cluster_id", .json_name = "clusterId", .type = field_type::string},
-      {.name = "incarnation_id", .json_name = "incarnationId", .type = field_type::uuid},
-      {.name = "listeners", .json_name = "listeners", .type = field_type::structure,
+      {.name = "cluster_id"sv, .json_name = "clusterId"sv, .type = field_type::string},
+      {.name = "incarnation_id"sv, .json_name = "incarnationId"sv, .type = field_type::uuid},
+      {.name = "listeners"sv, .json_name = "listeners"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_broker_registration_request_listener>::info},
-      {.name = "features", .json_name = "features", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_broker_registration_request_feature>::info},
-      {.name = "rack", .json_name = "rack", .type = field_type::string, .nullable_versions = {0}},
-      {.name = "is_migrating_zk_broker", .json_name = "isMigratingZkBroker",
+      {.name = "features"sv, .json_name = "features"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_broker_registration_request_feature>::info},
+      {.name = "rack"sv, .json_name = "rack"sv, .type = field_type::string,
+       .nullable_versions = {0}},
+      {.name = "is_migrating_zk_broker"sv, .json_name = "isMigratingZkBroker"sv,
        .type = field_type::boolean, .versions = {1}},
-      {.name = "log_dirs", .json_name = "logDirs", .type = field_type::uuid, .is_array = true,
+      {.name = "log_dirs"sv, .json_name = "logDirs"sv, .type = field_type::uuid, .is_array = true,
        .versions = {2}, .ignorable = true},
-      {.name = "previous_broker_epoch", .json_name = "previousBrokerEpoch",
+      {.name = "previous_broker_epoch"sv, .json_name = "previousBrokerEpoch"sv,
        .type = field_type::int64, .versions = {3}, .default_value = -1, .ignorable = true},
   };
-  static constexpr struct_info info{"BrokerRegistrationRequest", fields, {0, 4}, {0}};
+  static constexpr struct_info info{"BrokerRegistrationRequest"sv, fields, {0, 4}, {0}};
   template <class T>
   using members = member_list<&T::broker_id, &T::cluster_id, &T::incarnation_id, &T::listeners,
       &T::features, &T::rack, &T::is_migrating_zk_broker, &T::log_dirs, &T::previous_broker_epoch>;
@@ -129,13 +130,13 @@ struct schema<basic_broker_registration_request> {
 template <>
 struct schema<basic_broker_registration_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "broker_epoch", .json_name = "brokerEpoch", .type = field_type::int64,
+      {.name = "broker_epoch"sv, .json_name = "brokerEpoch"sv, .type = field_type::int64,
        .default_value = -1},
   };
-  static constexpr struct_info info{"BrokerRegistrationResponse", fields, {0, 4}, {0}};
+  static constexpr struct_info info{"BrokerRegistrationResponse"sv, fields, {0, 4}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::broker_epoch>;
   static constexpr api_key key = api_key::broker_registration;

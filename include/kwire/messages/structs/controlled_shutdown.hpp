@@ -50,12 +50,12 @@ namespace detail {
 template <>
 struct schema<basic_controlled_shutdown_request> {
   static constexpr field_info fields[] = {
-      {.name = "broker_id", .json_name = "brokerId", .type = field_type::int32,
+      {.name = "broker_id"sv, .json_name = "brokerId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "broker_epoch", .json_name = "brokerEpoch", .type = field_type::int64,
+      {.name = "broker_epoch"sv, .json_name = "brokerEpoch"sv, .type = field_type::int64,
        .versions = {2}, .default_value = -1, .ignorable = true},
   };
-  static constexpr struct_info info{"ControlledShutdownRequest", fields, {0, 3}, {3}};
+  static constexpr struct_info info{"ControlledShutdownRequest"sv, fields, {0, 3}, {3}};
   template <class T>
   using members = member_list<&T::broker_id, &T::broker_epoch>;
   static constexpr api_key key = api_key::controlled_shutdown;
@@ -66,11 +66,11 @@ struct schema<basic_controlled_shutdown_request> {
 template <>
 struct schema<basic_controlled_shutdown_response_remaining_partition> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"RemainingPartition", fields, {0, 3}, {3}};
+  static constexpr struct_info info{"RemainingPartition"sv, fields, {0, 3}, {3}};
   template <class T>
   using members = member_list<&T::topic_name, &T::partition_index>;
 };
@@ -78,13 +78,13 @@ struct schema<basic_controlled_shutdown_response_remaining_partition> {
 template <>
 struct schema<basic_controlled_shutdown_response> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "remaining_partitions", .json_name = "remainingPartitions",
+      {.name = "remaining_partitions"sv, .json_name = "remainingPartitions"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_controlled_shutdown_response_remaining_partition>::info},
   };
-  static constexpr struct_info info{"ControlledShutdownResponse", fields, {0, 3}, {3}};
+  static constexpr struct_info info{"ControlledShutdownResponse"sv, fields, {0, 3}, {3}};
   template <class T>
   using members = member_list<&T::error_code, &T::remaining_partitions>;
   static constexpr api_key key = api_key::controlled_shutdown;

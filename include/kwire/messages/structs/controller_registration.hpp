@@ -69,14 +69,14 @@ namespace detail {
 template <>
 struct schema<basic_controller_registration_request_listener> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "host", .json_name = "host", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string,
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::uint16,
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::uint16,
        .entity = entity_type::port},
-      {.name = "security_protocol", .json_name = "securityProtocol", .type = field_type::int16},
+      {.name = "security_protocol"sv, .json_name = "securityProtocol"sv, .type = field_type::int16},
   };
-  static constexpr struct_info info{"Listener", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"Listener"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::host, &T::port, &T::security_protocol>;
 };
@@ -84,13 +84,13 @@ struct schema<basic_controller_registration_request_listener> {
 template <>
 struct schema<basic_controller_registration_request_feature> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "min_supported_version", .json_name = "minSupportedVersion",
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "min_supported_version"sv, .json_name = "minSupportedVersion"sv,
        .type = field_type::int16},
-      {.name = "max_supported_version", .json_name = "maxSupportedVersion",
+      {.name = "max_supported_version"sv, .json_name = "maxSupportedVersion"sv,
        .type = field_type::int16},
   };
-  static constexpr struct_info info{"Feature", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"Feature"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::min_supported_version, &T::max_supported_version>;
 };
@@ -98,15 +98,16 @@ struct schema<basic_controller_registration_request_feature> {
 template <>
 struct schema<basic_controller_registration_request> {
   static constexpr field_info fields[] = {
-      {.name = "controller_id", .json_name = "controllerId", .type = field_type::int32},
-      {.name = "incarnation_id", .json_name = "incarnationId", .type = field_type::uuid},
-      {.name = "zk_migration_ready", .json_name = "zkMigrationReady", .type = field_type::boolean},
-      {.name = "listeners", .json_name = "listeners", .type = field_type::structure,
+      {.name = "controller_id"sv, .json_name = "controllerId"sv, .type = field_type::int32},
+      {.name = "incarnation_id"sv, .json_name = "incarnationId"sv, .type = field_type::uuid},
+      {.name = "zk_migration_ready"sv, .json_name = "zkMigrationReady"sv,
+       .type = field_type::boolean},
+      {.name = "listeners"sv, .json_name = "listeners"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_controller_registration_request_listener>::info},
-      {.name = "features", .json_name = "features", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_controller_registration_request_feature>::info},
+      {.name = "features"sv, .json_name = "features"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_controller_registration_request_feature>::info},
   };
-  static constexpr struct_info info{"ControllerRegistrationRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ControllerRegistrationRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::controller_id, &T::incarnation_id, &T::zk_migration_ready,
       &T::listeners, &T::features>;
@@ -118,13 +119,13 @@ struct schema<basic_controller_registration_request> {
 template <>
 struct schema<basic_controller_registration_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"ControllerRegistrationResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ControllerRegistrationResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::error_message>;
   static constexpr api_key key = api_key::controller_registration;

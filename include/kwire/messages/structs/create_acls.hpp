@@ -80,16 +80,16 @@ namespace detail {
 template <>
 struct schema<basic_create_acls_request_creation> {
   static constexpr field_info fields[] = {
-      {.name = "resource_type", .json_name = "resourceType", .type = field_type::int8},
-      {.name = "resource_name", .json_name = "resourceName", .type = field_type::string},
-      {.name = "resource_pattern_type", .json_name = "resourcePatternType",
+      {.name = "resource_type"sv, .json_name = "resourceType"sv, .type = field_type::int8},
+      {.name = "resource_name"sv, .json_name = "resourceName"sv, .type = field_type::string},
+      {.name = "resource_pattern_type"sv, .json_name = "resourcePatternType"sv,
        .type = field_type::int8, .versions = {1}, .default_value = 3},
-      {.name = "principal", .json_name = "principal", .type = field_type::string},
-      {.name = "host", .json_name = "host", .type = field_type::string},
-      {.name = "operation", .json_name = "operation", .type = field_type::int8},
-      {.name = "permission_type", .json_name = "permissionType", .type = field_type::int8},
+      {.name = "principal"sv, .json_name = "principal"sv, .type = field_type::string},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string},
+      {.name = "operation"sv, .json_name = "operation"sv, .type = field_type::int8},
+      {.name = "permission_type"sv, .json_name = "permissionType"sv, .type = field_type::int8},
   };
-  static constexpr struct_info info{"AclCreation", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"AclCreation"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::resource_type, &T::resource_name, &T::resource_pattern_type,
       &T::principal, &T::host, &T::operation, &T::permission_type>;
@@ -98,10 +98,10 @@ struct schema<basic_create_acls_request_creation> {
 template <>
 struct schema<basic_create_acls_request> {
   static constexpr field_info fields[] = {
-      {.name = "creations", .json_name = "creations", .type = field_type::structure,
+      {.name = "creations"sv, .json_name = "creations"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_create_acls_request_creation>::info},
   };
-  static constexpr struct_info info{"CreateAclsRequest", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"CreateAclsRequest"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::creations>;
   static constexpr api_key key = api_key::create_acls;
@@ -112,12 +112,12 @@ struct schema<basic_create_acls_request> {
 template <>
 struct schema<basic_create_acls_response_result> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"AclCreationResult", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"AclCreationResult"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::error_code, &T::error_message>;
 };
@@ -125,11 +125,11 @@ struct schema<basic_create_acls_response_result> {
 template <>
 struct schema<basic_create_acls_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "results", .json_name = "results", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_create_acls_response_result>::info},
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "results"sv, .json_name = "results"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_create_acls_response_result>::info},
   };
-  static constexpr struct_info info{"CreateAclsResponse", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"CreateAclsResponse"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::results>;
   static constexpr api_key key = api_key::create_acls;

@@ -61,10 +61,10 @@ namespace detail {
 template <>
 struct schema<basic_create_delegation_token_request_renewer> {
   static constexpr field_info fields[] = {
-      {.name = "principal_type", .json_name = "principalType", .type = field_type::string},
-      {.name = "principal_name", .json_name = "principalName", .type = field_type::string},
+      {.name = "principal_type"sv, .json_name = "principalType"sv, .type = field_type::string},
+      {.name = "principal_name"sv, .json_name = "principalName"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"CreatableRenewers", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"CreatableRenewers"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::principal_type, &T::principal_name>;
 };
@@ -72,15 +72,15 @@ struct schema<basic_create_delegation_token_request_renewer> {
 template <>
 struct schema<basic_create_delegation_token_request> {
   static constexpr field_info fields[] = {
-      {.name = "owner_principal_type", .json_name = "ownerPrincipalType",
+      {.name = "owner_principal_type"sv, .json_name = "ownerPrincipalType"sv,
        .type = field_type::string, .versions = {3}, .nullable_versions = {3}},
-      {.name = "owner_principal_name", .json_name = "ownerPrincipalName",
+      {.name = "owner_principal_name"sv, .json_name = "ownerPrincipalName"sv,
        .type = field_type::string, .versions = {3}, .nullable_versions = {3}},
-      {.name = "renewers", .json_name = "renewers", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_create_delegation_token_request_renewer>::info},
-      {.name = "max_lifetime_ms", .json_name = "maxLifetimeMs", .type = field_type::int64},
+      {.name = "renewers"sv, .json_name = "renewers"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_create_delegation_token_request_renewer>::info},
+      {.name = "max_lifetime_ms"sv, .json_name = "maxLifetimeMs"sv, .type = field_type::int64},
   };
-  static constexpr struct_info info{"CreateDelegationTokenRequest", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"CreateDelegationTokenRequest"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::owner_principal_type, &T::owner_principal_name, &T::renewers,
       &T::max_lifetime_ms>;
@@ -92,22 +92,24 @@ struct schema<basic_create_delegation_token_request> {
 template <>
 struct schema<basic_create_delegation_token_response> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "principal_type", .json_name = "principalType", .type = field_type::string},
-      {.name = "principal_name", .json_name = "principalName", .type = field_type::string},
-      {.name = "token_requester_principal_type", .json_name = "tokenRequesterPrincipalType",
+      {.name = "principal_type"sv, .json_name = "principalType"sv, .type = field_type::string},
+      {.name = "principal_name"sv, .json_name = "principalName"sv, .type = field_type::string},
+      {.name = "token_requester_principal_type"sv, .json_name = "tokenRequesterPrincipalType"sv,
        .type = field_type::string, .versions = {3}},
-      {.name = "token_requester_principal_name", .json_name = "tokenRequesterPrincipalName",
+      {.name = "token_requester_principal_name"sv, .json_name = "tokenRequesterPrincipalName"sv,
        .type = field_type::string, .versions = {3}},
-      {.name = "issue_timestamp_ms", .json_name = "issueTimestampMs", .type = field_type::int64},
-      {.name = "expiry_timestamp_ms", .json_name = "expiryTimestampMs", .type = field_type::int64},
-      {.name = "max_timestamp_ms", .json_name = "maxTimestampMs", .type = field_type::int64},
-      {.name = "token_id", .json_name = "tokenId", .type = field_type::string},
-      {.name = "hmac", .json_name = "hmac", .type = field_type::bytes, .secret = true},
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
+      {.name = "issue_timestamp_ms"sv, .json_name = "issueTimestampMs"sv,
+       .type = field_type::int64},
+      {.name = "expiry_timestamp_ms"sv, .json_name = "expiryTimestampMs"sv,
+       .type = field_type::int64},
+      {.name = "max_timestamp_ms"sv, .json_name = "maxTimestampMs"sv, .type = field_type::int64},
+      {.name = "token_id"sv, .json_name = "tokenId"sv, .type = field_type::string},
+      {.name = "hmac"sv, .json_name = "hmac"sv, .type = field_type::bytes, .secret = true},
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"CreateDelegationTokenResponse", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"CreateDelegationTokenResponse"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::error_code, &T::principal_type, &T::principal_name,
       &T::token_requester_principal_type, &T::token_requester_principal_name,

@@ -81,10 +81,10 @@ namespace detail {
 template <>
 struct schema<basic_create_partitions_request_assignment> {
   static constexpr field_info fields[] = {
-      {.name = "broker_ids", .json_name = "brokerIds", .type = field_type::int32, .is_array = true,
-       .entity = entity_type::broker_id},
+      {.name = "broker_ids"sv, .json_name = "brokerIds"sv, .type = field_type::int32,
+       .is_array = true, .entity = entity_type::broker_id},
   };
-  static constexpr struct_info info{"CreatePartitionsAssignment", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"CreatePartitionsAssignment"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::broker_ids>;
 };
@@ -92,14 +92,14 @@ struct schema<basic_create_partitions_request_assignment> {
 template <>
 struct schema<basic_create_partitions_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "count", .json_name = "count", .type = field_type::int32},
-      {.name = "assignments", .json_name = "assignments", .type = field_type::structure,
+      {.name = "count"sv, .json_name = "count"sv, .type = field_type::int32},
+      {.name = "assignments"sv, .json_name = "assignments"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_create_partitions_request_assignment>::info,
        .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"CreatePartitionsTopic", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"CreatePartitionsTopic"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::name, &T::count, &T::assignments>;
 };
@@ -107,12 +107,12 @@ struct schema<basic_create_partitions_request_topic> {
 template <>
 struct schema<basic_create_partitions_request> {
   static constexpr field_info fields[] = {
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_create_partitions_request_topic>::info},
-      {.name = "timeout_ms", .json_name = "timeoutMs", .type = field_type::int32},
-      {.name = "validate_only", .json_name = "validateOnly", .type = field_type::boolean},
+      {.name = "timeout_ms"sv, .json_name = "timeoutMs"sv, .type = field_type::int32},
+      {.name = "validate_only"sv, .json_name = "validateOnly"sv, .type = field_type::boolean},
   };
-  static constexpr struct_info info{"CreatePartitionsRequest", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"CreatePartitionsRequest"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::topics, &T::timeout_ms, &T::validate_only>;
   static constexpr api_key key = api_key::create_partitions;
@@ -123,14 +123,14 @@ struct schema<basic_create_partitions_request> {
 template <>
 struct schema<basic_create_partitions_response_result> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
   };
-  static constexpr struct_info info{"CreatePartitionsTopicResult", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"CreatePartitionsTopicResult"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::name, &T::error_code, &T::error_message>;
 };
@@ -138,11 +138,11 @@ struct schema<basic_create_partitions_response_result> {
 template <>
 struct schema<basic_create_partitions_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "results", .json_name = "results", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_create_partitions_response_result>::info},
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "results"sv, .json_name = "results"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_create_partitions_response_result>::info},
   };
-  static constexpr struct_info info{"CreatePartitionsResponse", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"CreatePartitionsResponse"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::results>;
   static constexpr api_key key = api_key::create_partitions;

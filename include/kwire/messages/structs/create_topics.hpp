@@ -125,11 +125,11 @@ namespace detail {
 template <>
 struct schema<basic_create_topics_request_assignment> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "broker_ids", .json_name = "brokerIds", .type = field_type::int32, .is_array = true,
-       .entity = entity_type::broker_id},
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "broker_ids"sv, .json_name = "brokerIds"sv, .type = field_type::int32,
+       .is_array = true, .entity = entity_type::broker_id},
   };
-  static constexpr struct_info info{"CreatableReplicaAssignment", fields, {0, 7}, {5}};
+  static constexpr struct_info info{"CreatableReplicaAssignment"sv, fields, {0, 7}, {5}};
   template <class T>
   using members = member_list<&T::partition_index, &T::broker_ids>;
 };
@@ -137,11 +137,11 @@ struct schema<basic_create_topics_request_assignment> {
 template <>
 struct schema<basic_create_topics_request_config> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "value", .json_name = "value", .type = field_type::string, .nullable_versions = {0},
-       .secret = true},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "value"sv, .json_name = "value"sv, .type = field_type::string,
+       .nullable_versions = {0}, .secret = true},
   };
-  static constexpr struct_info info{"CreatableTopicConfig", fields, {0, 7}, {5}};
+  static constexpr struct_info info{"CreatableTopicConfig"sv, fields, {0, 7}, {5}};
   template <class T>
   using members = member_list<&T::name, &T::value>;
 };
@@ -149,16 +149,17 @@ struct schema<basic_create_topics_request_config> {
 template <>
 struct schema<basic_create_topics_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "num_partitions", .json_name = "numPartitions", .type = field_type::int32},
-      {.name = "replication_factor", .json_name = "replicationFactor", .type = field_type::int16},
-      {.name = "assignments", .json_name = "assignments", .type = field_type::structure,
+      {.name = "num_partitions"sv, .json_name = "numPartitions"sv, .type = field_type::int32},
+      {.name = "replication_factor"sv, .json_name = "replicationFactor"sv,
+       .type = field_type::int16},
+      {.name = "assignments"sv, .json_name = "assignments"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_create_topics_request_assignment>::info},
-      {.name = "configs", .json_name = "configs", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_create_topics_request_config>::info},
+      {.name = "configs"sv, .json_name = "configs"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_create_topics_request_config>::info},
   };
-  static constexpr struct_info info{"CreatableTopic", fields, {0, 7}, {5}};
+  static constexpr struct_info info{"CreatableTopic"sv, fields, {0, 7}, {5}};
   template <class T>
   using members = member_list<&T::name, &T::num_partitions, &T::replication_factor, &T::assignments,
       &T::configs>;
@@ -167,14 +168,14 @@ struct schema<basic_create_topics_request_topic> {
 template <>
 struct schema<basic_create_topics_request> {
   static constexpr field_info fields[] = {
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_create_topics_request_topic>::info},
-      {.name = "timeout_ms", .json_name = "timeoutMs", .type = field_type::int32,
+      {.name = "timeout_ms"sv, .json_name = "timeoutMs"sv, .type = field_type::int32,
        .default_value = 60000},
-      {.name = "validate_only", .json_name = "validateOnly", .type = field_type::boolean,
+      {.name = "validate_only"sv, .json_name = "validateOnly"sv, .type = field_type::boolean,
        .versions = {1}},
   };
-  static constexpr struct_info info{"CreateTopicsRequest", fields, {0, 7}, {5}};
+  static constexpr struct_info info{"CreateTopicsRequest"sv, fields, {0, 7}, {5}};
   template <class T>
   using members = member_list<&T::topics, &T::timeout_ms, &T::validate_only>;
   static constexpr api_key key = api_key::create_topics;
@@ -185,16 +186,17 @@ struct schema<basic_create_topics_request> {
 template <>
 struct schema<basic_create_topics_response_config> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .versions = {5}},
-      {.name = "value", .json_name = "value", .type = field_type::string, .versions = {5},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string, .versions = {5}},
+      {.name = "value"sv, .json_name = "value"sv, .type = field_type::string, .versions = {5},
        .nullable_versions = {5}, .secret = true},
-      {.name = "read_only", .json_name = "readOnly", .type = field_type::boolean, .versions = {5}},
-      {.name = "config_source", .json_name = "configSource", .type = field_type::int8,
+      {.name = "read_only"sv, .json_name = "readOnly"sv, .type = field_type::boolean,
+       .versions = {5}},
+      {.name = "config_source"sv, .json_name = "configSource"sv, .type = field_type::int8,
        .versions = {5}, .default_value = -1, .ignorable = true},
-      {.name = "is_sensitive", .json_name = "isSensitive", .type = field_type::boolean,
+      {.name = "is_sensitive"sv, .json_name = "isSensitive"sv, .type = field_type::boolean,
        .versions = {5}},
   };
-  static constexpr struct_info info{"CreatableTopicConfigs", fields, {0, 7}, {5}};
+  static constexpr struct_info info{"CreatableTopicConfigs"sv, fields, {0, 7}, {5}};
   template <class T>
   using members = member_list<&T::name, &T::value, &T::read_only, &T::config_source,
       &T::is_sensitive>;
@@ -203,26 +205,26 @@ struct schema<basic_create_topics_response_config> {
 template <>
 struct schema<basic_create_topics_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {7},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {7},
        .ignorable = true, .entity = entity_type::topic_id},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .versions = {1}, .nullable_versions = {1}, .ignorable = true},
-      {.name = "topic_config_error_code", .json_name = "topicConfigErrorCode",
+      {.name = "topic_config_error_code"sv, .json_name = "topicConfigErrorCode"sv,
        .type = field_type::int16, .versions = {5}, .tag = 0, .ignorable = true,
        .entity = entity_type::error_code},
-      {.name = "num_partitions", .json_name = "numPartitions", .type = field_type::int32,
+      {.name = "num_partitions"sv, .json_name = "numPartitions"sv, .type = field_type::int32,
        .versions = {5}, .default_value = -1, .ignorable = true},
-      {.name = "replication_factor", .json_name = "replicationFactor", .type = field_type::int16,
-       .versions = {5}, .default_value = -1, .ignorable = true},
-      {.name = "configs", .json_name = "configs", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_create_topics_response_config>::info, .versions = {5},
-       .nullable_versions = {5}, .ignorable = true},
+      {.name = "replication_factor"sv, .json_name = "replicationFactor"sv,
+       .type = field_type::int16, .versions = {5}, .default_value = -1, .ignorable = true},
+      {.name = "configs"sv, .json_name = "configs"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_create_topics_response_config>::info,
+       .versions = {5}, .nullable_versions = {5}, .ignorable = true},
   };
-  static constexpr struct_info info{"CreatableTopicResult", fields, {0, 7}, {5}};
+  static constexpr struct_info info{"CreatableTopicResult"sv, fields, {0, 7}, {5}};
   template <class T>
   using members = member_list<&T::name, &T::topic_id, &T::error_code, &T::error_message,
       &T::topic_config_error_code, &T::num_partitions, &T::replication_factor, &T::configs>;
@@ -231,12 +233,12 @@ struct schema<basic_create_topics_response_topic> {
 template <>
 struct schema<basic_create_topics_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .versions = {2}, .ignorable = true},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_create_topics_response_topic>::info},
   };
-  static constexpr struct_info info{"CreateTopicsResponse", fields, {0, 7}, {5}};
+  static constexpr struct_info info{"CreateTopicsResponse"sv, fields, {0, 7}, {5}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::topics>;
   static constexpr api_key key = api_key::create_topics;

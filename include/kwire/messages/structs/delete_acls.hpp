@@ -107,19 +107,20 @@ namespace detail {
 template <>
 struct schema<basic_delete_acls_request_filter> {
   static constexpr field_info fields[] = {
-      {.name = "resource_type_filter", .json_name = "resourceTypeFilter", .type = field_type::int8},
-      {.name = "resource_name_filter", .json_name = "resourceNameFilter",
+      {.name = "resource_type_filter"sv, .json_name = "resourceTypeFilter"sv,
+       .type = field_type::int8},
+      {.name = "resource_name_filter"sv, .json_name = "resourceNameFilter"sv,
        .type = field_type::string, .nullable_versions = {0}},
-      {.name = "pattern_type_filter", .json_name = "patternTypeFilter", .type = field_type::int8,
-       .versions = {1}, .default_value = 3},
-      {.name = "principal_filter", .json_name = "principalFilter", .type = field_type::string,
+      {.name = "pattern_type_filter"sv, .json_name = "patternTypeFilter"sv,
+       .type = field_type::int8, .versions = {1}, .default_value = 3},
+      {.name = "principal_filter"sv, .json_name = "principalFilter"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "host_filter", .json_name = "hostFilter", .type = field_type::string,
+      {.name = "host_filter"sv, .json_name = "hostFilter"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "operation", .json_name = "operation", .type = field_type::int8},
-      {.name = "permission_type", .json_name = "permissionType", .type = field_type::int8},
+      {.name = "operation"sv, .json_name = "operation"sv, .type = field_type::int8},
+      {.name = "permission_type"sv, .json_name = "permissionType"sv, .type = field_type::int8},
   };
-  static constexpr struct_info info{"DeleteAclsFilter", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"DeleteAclsFilter"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::resource_type_filter, &T::resource_name_filter,
       &T::pattern_type_filter, &T::principal_filter, &T::host_filter, &T::operation,
@@ -129,10 +130,10 @@ struct schema<basic_delete_acls_request_filter> {
 template <>
 struct schema<basic_delete_acls_request> {
   static constexpr field_info fields[] = {
-      {.name = "filters", .json_name = "filters", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_delete_acls_request_filter>::info},
+      {.name = "filters"sv, .json_name = "filters"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_delete_acls_request_filter>::info},
   };
-  static constexpr struct_info info{"DeleteAclsRequest", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"DeleteAclsRequest"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::filters>;
   static constexpr api_key key = api_key::delete_acls;
@@ -143,20 +144,20 @@ struct schema<basic_delete_acls_request> {
 template <>
 struct schema<basic_delete_acls_response_matching_acl> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "resource_type", .json_name = "resourceType", .type = field_type::int8},
-      {.name = "resource_name", .json_name = "resourceName", .type = field_type::string},
-      {.name = "pattern_type", .json_name = "patternType", .type = field_type::int8,
+      {.name = "resource_type"sv, .json_name = "resourceType"sv, .type = field_type::int8},
+      {.name = "resource_name"sv, .json_name = "resourceName"sv, .type = field_type::string},
+      {.name = "pattern_type"sv, .json_name = "patternType"sv, .type = field_type::int8,
        .versions = {1}, .default_value = 3},
-      {.name = "principal", .json_name = "principal", .type = field_type::string},
-      {.name = "host", .json_name = "host", .type = field_type::string},
-      {.name = "operation", .json_name = "operation", .type = field_type::int8},
-      {.name = "permission_type", .json_name = "permissionType", .type = field_type::int8},
+      {.name = "principal"sv, .json_name = "principal"sv, .type = field_type::string},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string},
+      {.name = "operation"sv, .json_name = "operation"sv, .type = field_type::int8},
+      {.name = "permission_type"sv, .json_name = "permissionType"sv, .type = field_type::int8},
   };
-  static constexpr struct_info info{"DeleteAclsMatchingAcl", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"DeleteAclsMatchingAcl"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::error_code, &T::error_message, &T::resource_type,
       &T::resource_name, &T::pattern_type, &T::principal, &T::host, &T::operation,
@@ -166,14 +167,14 @@ struct schema<basic_delete_acls_response_matching_acl> {
 template <>
 struct schema<basic_delete_acls_response_filter_result> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "matching_acls", .json_name = "matchingAcls", .type = field_type::structure,
+      {.name = "matching_acls"sv, .json_name = "matchingAcls"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_delete_acls_response_matching_acl>::info},
   };
-  static constexpr struct_info info{"DeleteAclsFilterResult", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"DeleteAclsFilterResult"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::error_code, &T::error_message, &T::matching_acls>;
 };
@@ -181,11 +182,11 @@ struct schema<basic_delete_acls_response_filter_result> {
 template <>
 struct schema<basic_delete_acls_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "filter_results", .json_name = "filterResults", .type = field_type::structure,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "filter_results"sv, .json_name = "filterResults"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_delete_acls_response_filter_result>::info},
   };
-  static constexpr struct_info info{"DeleteAclsResponse", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"DeleteAclsResponse"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::filter_results>;
   static constexpr api_key key = api_key::delete_acls;

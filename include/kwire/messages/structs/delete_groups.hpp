@@ -49,10 +49,10 @@ namespace detail {
 template <>
 struct schema<basic_delete_groups_request> {
   static constexpr field_info fields[] = {
-      {.name = "groups_names", .json_name = "groupsNames", .type = field_type::string,
+      {.name = "groups_names"sv, .json_name = "groupsNames"sv, .type = field_type::string,
        .is_array = true, .entity = entity_type::group_id},
   };
-  static constexpr struct_info info{"DeleteGroupsRequest", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"DeleteGroupsRequest"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::groups_names>;
   static constexpr api_key key = api_key::delete_groups;
@@ -63,14 +63,14 @@ struct schema<basic_delete_groups_request> {
 template <>
 struct schema<basic_delete_groups_response_result> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .versions = {3}, .nullable_versions = {3}, .null_by_default = true, .ignorable = true},
   };
-  static constexpr struct_info info{"DeletableGroupResult", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"DeletableGroupResult"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::group_id, &T::error_code, &T::error_message>;
 };
@@ -78,11 +78,11 @@ struct schema<basic_delete_groups_response_result> {
 template <>
 struct schema<basic_delete_groups_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "results", .json_name = "results", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_delete_groups_response_result>::info},
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "results"sv, .json_name = "results"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_delete_groups_response_result>::info},
   };
-  static constexpr struct_info info{"DeleteGroupsResponse", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"DeleteGroupsResponse"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::results>;
   static constexpr api_key key = api_key::delete_groups;

@@ -84,10 +84,10 @@ namespace detail {
 template <>
 struct schema<basic_delete_records_request_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "offset", .json_name = "offset", .type = field_type::int64},
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "offset"sv, .json_name = "offset"sv, .type = field_type::int64},
   };
-  static constexpr struct_info info{"DeleteRecordsPartition", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"DeleteRecordsPartition"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::partition_index, &T::offset>;
 };
@@ -95,12 +95,12 @@ struct schema<basic_delete_records_request_partition> {
 template <>
 struct schema<basic_delete_records_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_delete_records_request_partition>::info},
   };
-  static constexpr struct_info info{"DeleteRecordsTopic", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"DeleteRecordsTopic"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::name, &T::partitions>;
 };
@@ -108,11 +108,11 @@ struct schema<basic_delete_records_request_topic> {
 template <>
 struct schema<basic_delete_records_request> {
   static constexpr field_info fields[] = {
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_delete_records_request_topic>::info},
-      {.name = "timeout_ms", .json_name = "timeoutMs", .type = field_type::int32},
+      {.name = "timeout_ms"sv, .json_name = "timeoutMs"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"DeleteRecordsRequest", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"DeleteRecordsRequest"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::topics, &T::timeout_ms>;
   static constexpr api_key key = api_key::delete_records;
@@ -123,12 +123,12 @@ struct schema<basic_delete_records_request> {
 template <>
 struct schema<basic_delete_records_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "low_watermark", .json_name = "lowWatermark", .type = field_type::int64},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "low_watermark"sv, .json_name = "lowWatermark"sv, .type = field_type::int64},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
   };
-  static constexpr struct_info info{"DeleteRecordsPartitionResult", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"DeleteRecordsPartitionResult"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::partition_index, &T::low_watermark, &T::error_code>;
 };
@@ -136,12 +136,12 @@ struct schema<basic_delete_records_response_partition> {
 template <>
 struct schema<basic_delete_records_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_delete_records_response_partition>::info},
   };
-  static constexpr struct_info info{"DeleteRecordsTopicResult", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"DeleteRecordsTopicResult"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::name, &T::partitions>;
 };
@@ -149,11 +149,11 @@ struct schema<basic_delete_records_response_topic> {
 template <>
 struct schema<basic_delete_records_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_delete_records_response_topic>::info},
   };
-  static constexpr struct_info info{"DeleteRecordsResponse", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"DeleteRecordsResponse"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::topics>;
   static constexpr api_key key = api_key::delete_records;

@@ -66,10 +66,10 @@ namespace detail {
 template <>
 struct schema<basic_delete_share_group_offsets_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
   };
-  static constexpr struct_info info{"DeleteShareGroupOffsetsRequestTopic", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"DeleteShareGroupOffsetsRequestTopic"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_name>;
 };
@@ -77,12 +77,12 @@ struct schema<basic_delete_share_group_offsets_request_topic> {
 template <>
 struct schema<basic_delete_share_group_offsets_request> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_delete_share_group_offsets_request_topic>::info},
   };
-  static constexpr struct_info info{"DeleteShareGroupOffsetsRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"DeleteShareGroupOffsetsRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::group_id, &T::topics>;
   static constexpr api_key key = api_key::delete_share_group_offsets;
@@ -93,16 +93,16 @@ struct schema<basic_delete_share_group_offsets_request> {
 template <>
 struct schema<basic_delete_share_group_offsets_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
   };
-  static constexpr struct_info info{"DeleteShareGroupOffsetsResponseTopic", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"DeleteShareGroupOffsetsResponseTopic"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_name, &T::topic_id, &T::error_code, &T::error_message>;
 };
@@ -110,15 +110,15 @@ struct schema<basic_delete_share_group_offsets_response_topic> {
 template <>
 struct schema<basic_delete_share_group_offsets_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "responses", .json_name = "responses", .type = field_type::structure,
+      {.name = "responses"sv, .json_name = "responses"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_delete_share_group_offsets_response_topic>::info},
   };
-  static constexpr struct_info info{"DeleteShareGroupOffsetsResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"DeleteShareGroupOffsetsResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::error_message,
       &T::responses>;

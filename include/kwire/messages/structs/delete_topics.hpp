@@ -66,12 +66,12 @@ namespace detail {
 template <>
 struct schema<basic_delete_topics_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .versions = {6},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string, .versions = {6},
        .nullable_versions = {6}, .null_by_default = true, .entity = entity_type::topic_name},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {6},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {6},
        .entity = entity_type::topic_id},
   };
-  static constexpr struct_info info{"DeleteTopicState", fields, {0, 6}, {4}};
+  static constexpr struct_info info{"DeleteTopicState"sv, fields, {0, 6}, {4}};
   template <class T>
   using members = member_list<&T::name, &T::topic_id>;
 };
@@ -79,13 +79,13 @@ struct schema<basic_delete_topics_request_topic> {
 template <>
 struct schema<basic_delete_topics_request> {
   static constexpr field_info fields[] = {
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_delete_topics_request_topic>::info, .versions = {6}},
-      {.name = "topic_names", .json_name = "topicNames", .type = field_type::string,
+      {.name = "topic_names"sv, .json_name = "topicNames"sv, .type = field_type::string,
        .is_array = true, .versions = {0, 5}, .ignorable = true, .entity = entity_type::topic_name},
-      {.name = "timeout_ms", .json_name = "timeoutMs", .type = field_type::int32},
+      {.name = "timeout_ms"sv, .json_name = "timeoutMs"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"DeleteTopicsRequest", fields, {0, 6}, {4}};
+  static constexpr struct_info info{"DeleteTopicsRequest"sv, fields, {0, 6}, {4}};
   template <class T>
   using members = member_list<&T::topics, &T::topic_names, &T::timeout_ms>;
   static constexpr api_key key = api_key::delete_topics;
@@ -96,16 +96,16 @@ struct schema<basic_delete_topics_request> {
 template <>
 struct schema<basic_delete_topics_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .nullable_versions = {6},
-       .entity = entity_type::topic_name},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {6},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
+       .nullable_versions = {6}, .entity = entity_type::topic_name},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {6},
        .ignorable = true, .entity = entity_type::topic_id},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .versions = {5}, .nullable_versions = {5}, .null_by_default = true, .ignorable = true},
   };
-  static constexpr struct_info info{"DeletableTopicResult", fields, {0, 6}, {4}};
+  static constexpr struct_info info{"DeletableTopicResult"sv, fields, {0, 6}, {4}};
   template <class T>
   using members = member_list<&T::name, &T::topic_id, &T::error_code, &T::error_message>;
 };
@@ -113,12 +113,12 @@ struct schema<basic_delete_topics_response_topic> {
 template <>
 struct schema<basic_delete_topics_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .versions = {1}, .ignorable = true},
-      {.name = "responses", .json_name = "responses", .type = field_type::structure,
+      {.name = "responses"sv, .json_name = "responses"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_delete_topics_response_topic>::info},
   };
-  static constexpr struct_info info{"DeleteTopicsResponse", fields, {0, 6}, {4}};
+  static constexpr struct_info info{"DeleteTopicsResponse"sv, fields, {0, 6}, {4}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::responses>;
   static constexpr api_key key = api_key::delete_topics;

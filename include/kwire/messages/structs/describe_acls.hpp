@@ -95,19 +95,20 @@ namespace detail {
 template <>
 struct schema<basic_describe_acls_request> {
   static constexpr field_info fields[] = {
-      {.name = "resource_type_filter", .json_name = "resourceTypeFilter", .type = field_type::int8},
-      {.name = "resource_name_filter", .json_name = "resourceNameFilter",
+      {.name = "resource_type_filter"sv, .json_name = "resourceTypeFilter"sv,
+       .type = field_type::int8},
+      {.name = "resource_name_filter"sv, .json_name = "resourceNameFilter"sv,
        .type = field_type::string, .nullable_versions = {0}},
-      {.name = "pattern_type_filter", .json_name = "patternTypeFilter", .type = field_type::int8,
-       .versions = {1}, .default_value = 3},
-      {.name = "principal_filter", .json_name = "principalFilter", .type = field_type::string,
+      {.name = "pattern_type_filter"sv, .json_name = "patternTypeFilter"sv,
+       .type = field_type::int8, .versions = {1}, .default_value = 3},
+      {.name = "principal_filter"sv, .json_name = "principalFilter"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "host_filter", .json_name = "hostFilter", .type = field_type::string,
+      {.name = "host_filter"sv, .json_name = "hostFilter"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "operation", .json_name = "operation", .type = field_type::int8},
-      {.name = "permission_type", .json_name = "permissionType", .type = field_type::int8},
+      {.name = "operation"sv, .json_name = "operation"sv, .type = field_type::int8},
+      {.name = "permission_type"sv, .json_name = "permissionType"sv, .type = field_type::int8},
   };
-  static constexpr struct_info info{"DescribeAclsRequest", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"DescribeAclsRequest"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::resource_type_filter, &T::resource_name_filter,
       &T::pattern_type_filter, &T::principal_filter, &T::host_filter, &T::operation,
@@ -120,12 +121,12 @@ struct schema<basic_describe_acls_request> {
 template <>
 struct schema<basic_describe_acls_response_acl> {
   static constexpr field_info fields[] = {
-      {.name = "principal", .json_name = "principal", .type = field_type::string},
-      {.name = "host", .json_name = "host", .type = field_type::string},
-      {.name = "operation", .json_name = "operation", .type = field_type::int8},
-      {.name = "permission_type", .json_name = "permissionType", .type = field_type::int8},
+      {.name = "principal"sv, .json_name = "principal"sv, .type = field_type::string},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string},
+      {.name = "operation"sv, .json_name = "operation"sv, .type = field_type::int8},
+      {.name = "permission_type"sv, .json_name = "permissionType"sv, .type = field_type::int8},
   };
-  static constexpr struct_info info{"AclDescription", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"AclDescription"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::principal, &T::host, &T::operation, &T::permission_type>;
 };
@@ -133,14 +134,14 @@ struct schema<basic_describe_acls_response_acl> {
 template <>
 struct schema<basic_describe_acls_response_resource> {
   static constexpr field_info fields[] = {
-      {.name = "resource_type", .json_name = "resourceType", .type = field_type::int8},
-      {.name = "resource_name", .json_name = "resourceName", .type = field_type::string},
-      {.name = "pattern_type", .json_name = "patternType", .type = field_type::int8,
+      {.name = "resource_type"sv, .json_name = "resourceType"sv, .type = field_type::int8},
+      {.name = "resource_name"sv, .json_name = "resourceName"sv, .type = field_type::string},
+      {.name = "pattern_type"sv, .json_name = "patternType"sv, .type = field_type::int8,
        .versions = {1}, .default_value = 3},
-      {.name = "acls", .json_name = "acls", .type = field_type::structure, .is_array = true,
+      {.name = "acls"sv, .json_name = "acls"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_acls_response_acl>::info},
   };
-  static constexpr struct_info info{"DescribeAclsResource", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"DescribeAclsResource"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::resource_type, &T::resource_name, &T::pattern_type, &T::acls>;
 };
@@ -148,15 +149,15 @@ struct schema<basic_describe_acls_response_resource> {
 template <>
 struct schema<basic_describe_acls_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "resources", .json_name = "resources", .type = field_type::structure,
+      {.name = "resources"sv, .json_name = "resources"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_describe_acls_response_resource>::info},
   };
-  static constexpr struct_info info{"DescribeAclsResponse", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"DescribeAclsResponse"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::error_message,
       &T::resources>;

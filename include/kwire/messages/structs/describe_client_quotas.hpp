@@ -90,11 +90,12 @@ namespace detail {
 template <>
 struct schema<basic_describe_client_quotas_request_component> {
   static constexpr field_info fields[] = {
-      {.name = "entity_type", .json_name = "entityType", .type = field_type::string},
-      {.name = "match_type", .json_name = "matchType", .type = field_type::int8},
-      {.name = "match", .json_name = "match", .type = field_type::string, .nullable_versions = {0}},
+      {.name = "entity_type"sv, .json_name = "entityType"sv, .type = field_type::string},
+      {.name = "match_type"sv, .json_name = "matchType"sv, .type = field_type::int8},
+      {.name = "match"sv, .json_name = "match"sv, .type = field_type::string,
+       .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"ComponentData", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"ComponentData"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::entity_type, &T::match_type, &T::match>;
 };
@@ -102,11 +103,11 @@ struct schema<basic_describe_client_quotas_request_component> {
 template <>
 struct schema<basic_describe_client_quotas_request> {
   static constexpr field_info fields[] = {
-      {.name = "components", .json_name = "components", .type = field_type::structure,
+      {.name = "components"sv, .json_name = "components"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_describe_client_quotas_request_component>::info},
-      {.name = "strict", .json_name = "strict", .type = field_type::boolean},
+      {.name = "strict"sv, .json_name = "strict"sv, .type = field_type::boolean},
   };
-  static constexpr struct_info info{"DescribeClientQuotasRequest", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"DescribeClientQuotasRequest"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::components, &T::strict>;
   static constexpr api_key key = api_key::describe_client_quotas;
@@ -117,11 +118,11 @@ struct schema<basic_describe_client_quotas_request> {
 template <>
 struct schema<basic_describe_client_quotas_response_entity> {
   static constexpr field_info fields[] = {
-      {.name = "entity_type", .json_name = "entityType", .type = field_type::string},
-      {.name = "entity_name", .json_name = "entityName", .type = field_type::string,
+      {.name = "entity_type"sv, .json_name = "entityType"sv, .type = field_type::string},
+      {.name = "entity_name"sv, .json_name = "entityName"sv, .type = field_type::string,
        .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"EntityData", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"EntityData"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::entity_type, &T::entity_name>;
 };
@@ -129,10 +130,10 @@ struct schema<basic_describe_client_quotas_response_entity> {
 template <>
 struct schema<basic_describe_client_quotas_response_value> {
   static constexpr field_info fields[] = {
-      {.name = "key", .json_name = "key", .type = field_type::string},
-      {.name = "value", .json_name = "value", .type = field_type::float64},
+      {.name = "key"sv, .json_name = "key"sv, .type = field_type::string},
+      {.name = "value"sv, .json_name = "value"sv, .type = field_type::float64},
   };
-  static constexpr struct_info info{"ValueData", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"ValueData"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::key, &T::value>;
 };
@@ -140,12 +141,12 @@ struct schema<basic_describe_client_quotas_response_value> {
 template <>
 struct schema<basic_describe_client_quotas_response_entry> {
   static constexpr field_info fields[] = {
-      {.name = "entity", .json_name = "entity", .type = field_type::structure, .is_array = true,
+      {.name = "entity"sv, .json_name = "entity"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_client_quotas_response_entity>::info},
-      {.name = "values", .json_name = "values", .type = field_type::structure, .is_array = true,
+      {.name = "values"sv, .json_name = "values"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_client_quotas_response_value>::info},
   };
-  static constexpr struct_info info{"EntryData", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"EntryData"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::entity, &T::values>;
 };
@@ -153,16 +154,16 @@ struct schema<basic_describe_client_quotas_response_entry> {
 template <>
 struct schema<basic_describe_client_quotas_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "entries", .json_name = "entries", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_describe_client_quotas_response_entry>::info,
+      {.name = "entries"sv, .json_name = "entries"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_describe_client_quotas_response_entry>::info,
        .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"DescribeClientQuotasResponse", fields, {0, 1}, {1}};
+  static constexpr struct_info info{"DescribeClientQuotasResponse"sv, fields, {0, 1}, {1}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::error_message, &T::entries>;
   static constexpr api_key key = api_key::describe_client_quotas;

@@ -66,14 +66,14 @@ namespace detail {
 template <>
 struct schema<basic_describe_cluster_request> {
   static constexpr field_info fields[] = {
-      {.name = "include_cluster_authorized_operations",
-       .json_name = "includeClusterAuthorizedOperations", .type = field_type::boolean},
-      {.name = "endpoint_type", .json_name = "endpointType", .type = field_type::int8,
+      {.name = "include_cluster_authorized_operations"sv,
+       .json_name = "includeClusterAuthorizedOperations"sv, .type = field_type::boolean},
+      {.name = "endpoint_type"sv, .json_name = "endpointType"sv, .type = field_type::int8,
        .versions = {1}, .default_value = 1},
-      {.name = "include_fenced_brokers", .json_name = "includeFencedBrokers",
+      {.name = "include_fenced_brokers"sv, .json_name = "includeFencedBrokers"sv,
        .type = field_type::boolean, .versions = {2}},
   };
-  static constexpr struct_info info{"DescribeClusterRequest", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"DescribeClusterRequest"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::include_cluster_authorized_operations, &T::endpoint_type,
       &T::include_fenced_brokers>;
@@ -85,16 +85,18 @@ struct schema<basic_describe_cluster_request> {
 template <>
 struct schema<basic_describe_cluster_response_broker> {
   static constexpr field_info fields[] = {
-      {.name = "broker_id", .json_name = "brokerId", .type = field_type::int32,
+      {.name = "broker_id"sv, .json_name = "brokerId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "host", .json_name = "host", .type = field_type::string,
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string,
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::int32, .entity = entity_type::port},
-      {.name = "rack", .json_name = "rack", .type = field_type::string, .nullable_versions = {0},
-       .null_by_default = true},
-      {.name = "is_fenced", .json_name = "isFenced", .type = field_type::boolean, .versions = {2}},
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::int32,
+       .entity = entity_type::port},
+      {.name = "rack"sv, .json_name = "rack"sv, .type = field_type::string,
+       .nullable_versions = {0}, .null_by_default = true},
+      {.name = "is_fenced"sv, .json_name = "isFenced"sv, .type = field_type::boolean,
+       .versions = {2}},
   };
-  static constexpr struct_info info{"DescribeClusterBroker", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"DescribeClusterBroker"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::broker_id, &T::host, &T::port, &T::rack, &T::is_fenced>;
 };
@@ -102,22 +104,22 @@ struct schema<basic_describe_cluster_response_broker> {
 template <>
 struct schema<basic_describe_cluster_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "endpoint_type", .json_name = "endpointType", .type = field_type::int8,
+      {.name = "endpoint_type"sv, .json_name = "endpointType"sv, .type = field_type::int8,
        .versions = {1}, .default_value = 1},
-      {.name = "cluster_id", .json_name = "clusterId", .type = field_type::string},
-      {.name = "controller_id", .json_name = "controllerId", .type = field_type::int32,
+      {.name = "cluster_id"sv, .json_name = "clusterId"sv, .type = field_type::string},
+      {.name = "controller_id"sv, .json_name = "controllerId"sv, .type = field_type::int32,
        .default_value = -1, .entity = entity_type::broker_id},
-      {.name = "brokers", .json_name = "brokers", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_describe_cluster_response_broker>::info},
-      {.name = "cluster_authorized_operations", .json_name = "clusterAuthorizedOperations",
+      {.name = "brokers"sv, .json_name = "brokers"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_describe_cluster_response_broker>::info},
+      {.name = "cluster_authorized_operations"sv, .json_name = "clusterAuthorizedOperations"sv,
        .type = field_type::int32, .default_value = INT32_MIN},
   };
-  static constexpr struct_info info{"DescribeClusterResponse", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"DescribeClusterResponse"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::error_message,
       &T::endpoint_type, &T::cluster_id, &T::controller_id, &T::brokers,

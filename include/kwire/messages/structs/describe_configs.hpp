@@ -115,12 +115,12 @@ namespace detail {
 template <>
 struct schema<basic_describe_configs_request_resource> {
   static constexpr field_info fields[] = {
-      {.name = "resource_type", .json_name = "resourceType", .type = field_type::int8},
-      {.name = "resource_name", .json_name = "resourceName", .type = field_type::string},
-      {.name = "configuration_keys", .json_name = "configurationKeys", .type = field_type::string,
-       .is_array = true, .nullable_versions = {0}},
+      {.name = "resource_type"sv, .json_name = "resourceType"sv, .type = field_type::int8},
+      {.name = "resource_name"sv, .json_name = "resourceName"sv, .type = field_type::string},
+      {.name = "configuration_keys"sv, .json_name = "configurationKeys"sv,
+       .type = field_type::string, .is_array = true, .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"DescribeConfigsResource", fields, {0, 4}, {4}};
+  static constexpr struct_info info{"DescribeConfigsResource"sv, fields, {0, 4}, {4}};
   template <class T>
   using members = member_list<&T::resource_type, &T::resource_name, &T::configuration_keys>;
 };
@@ -128,14 +128,14 @@ struct schema<basic_describe_configs_request_resource> {
 template <>
 struct schema<basic_describe_configs_request> {
   static constexpr field_info fields[] = {
-      {.name = "resources", .json_name = "resources", .type = field_type::structure,
+      {.name = "resources"sv, .json_name = "resources"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_describe_configs_request_resource>::info},
-      {.name = "include_synonyms", .json_name = "includeSynonyms", .type = field_type::boolean,
+      {.name = "include_synonyms"sv, .json_name = "includeSynonyms"sv, .type = field_type::boolean,
        .versions = {1}},
-      {.name = "include_documentation", .json_name = "includeDocumentation",
+      {.name = "include_documentation"sv, .json_name = "includeDocumentation"sv,
        .type = field_type::boolean, .versions = {3}},
   };
-  static constexpr struct_info info{"DescribeConfigsRequest", fields, {0, 4}, {4}};
+  static constexpr struct_info info{"DescribeConfigsRequest"sv, fields, {0, 4}, {4}};
   template <class T>
   using members = member_list<&T::resources, &T::include_synonyms, &T::include_documentation>;
   static constexpr api_key key = api_key::describe_configs;
@@ -146,12 +146,12 @@ struct schema<basic_describe_configs_request> {
 template <>
 struct schema<basic_describe_configs_response_synonym> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .versions = {1}},
-      {.name = "value", .json_name = "value", .type = field_type::string, .versions = {1},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string, .versions = {1}},
+      {.name = "value"sv, .json_name = "value"sv, .type = field_type::string, .versions = {1},
        .nullable_versions = {1}, .secret = true},
-      {.name = "source", .json_name = "source", .type = field_type::int8, .versions = {1}},
+      {.name = "source"sv, .json_name = "source"sv, .type = field_type::int8, .versions = {1}},
   };
-  static constexpr struct_info info{"DescribeConfigsSynonym", fields, {0, 4}, {4}};
+  static constexpr struct_info info{"DescribeConfigsSynonym"sv, fields, {0, 4}, {4}};
   template <class T>
   using members = member_list<&T::name, &T::value, &T::source>;
 };
@@ -159,24 +159,24 @@ struct schema<basic_describe_configs_response_synonym> {
 template <>
 struct schema<basic_describe_configs_response_config> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "value", .json_name = "value", .type = field_type::string, .nullable_versions = {0},
-       .secret = true},
-      {.name = "read_only", .json_name = "readOnly", .type = field_type::boolean},
-      {.name = "is_default", .json_name = "isDefault", .type = field_type::boolean,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "value"sv, .json_name = "value"sv, .type = field_type::string,
+       .nullable_versions = {0}, .secret = true},
+      {.name = "read_only"sv, .json_name = "readOnly"sv, .type = field_type::boolean},
+      {.name = "is_default"sv, .json_name = "isDefault"sv, .type = field_type::boolean,
        .versions = {0, 0}},
-      {.name = "config_source", .json_name = "configSource", .type = field_type::int8,
+      {.name = "config_source"sv, .json_name = "configSource"sv, .type = field_type::int8,
        .versions = {1}, .default_value = -1, .ignorable = true},
-      {.name = "is_sensitive", .json_name = "isSensitive", .type = field_type::boolean},
-      {.name = "synonyms", .json_name = "synonyms", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_describe_configs_response_synonym>::info, .versions = {1},
-       .ignorable = true},
-      {.name = "config_type", .json_name = "configType", .type = field_type::int8, .versions = {3},
-       .ignorable = true},
-      {.name = "documentation", .json_name = "documentation", .type = field_type::string,
+      {.name = "is_sensitive"sv, .json_name = "isSensitive"sv, .type = field_type::boolean},
+      {.name = "synonyms"sv, .json_name = "synonyms"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_describe_configs_response_synonym>::info,
+       .versions = {1}, .ignorable = true},
+      {.name = "config_type"sv, .json_name = "configType"sv, .type = field_type::int8,
+       .versions = {3}, .ignorable = true},
+      {.name = "documentation"sv, .json_name = "documentation"sv, .type = field_type::string,
        .versions = {3}, .nullable_versions = {3}, .ignorable = true},
   };
-  static constexpr struct_info info{"DescribeConfigsResourceResult", fields, {0, 4}, {4}};
+  static constexpr struct_info info{"DescribeConfigsResourceResult"sv, fields, {0, 4}, {4}};
   template <class T>
   using members = member_list<&T::name, &T::value, &T::read_only, &T::is_default, &T::config_source,
       &T::is_sensitive, &T::synonyms, &T::config_type, &T::documentation>;
@@ -185,16 +185,16 @@ struct schema<basic_describe_configs_response_config> {
 template <>
 struct schema<basic_describe_configs_response_result> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "resource_type", .json_name = "resourceType", .type = field_type::int8},
-      {.name = "resource_name", .json_name = "resourceName", .type = field_type::string},
-      {.name = "configs", .json_name = "configs", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_describe_configs_response_config>::info},
+      {.name = "resource_type"sv, .json_name = "resourceType"sv, .type = field_type::int8},
+      {.name = "resource_name"sv, .json_name = "resourceName"sv, .type = field_type::string},
+      {.name = "configs"sv, .json_name = "configs"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_describe_configs_response_config>::info},
   };
-  static constexpr struct_info info{"DescribeConfigsResult", fields, {0, 4}, {4}};
+  static constexpr struct_info info{"DescribeConfigsResult"sv, fields, {0, 4}, {4}};
   template <class T>
   using members = member_list<&T::error_code, &T::error_message, &T::resource_type,
       &T::resource_name, &T::configs>;
@@ -203,11 +203,11 @@ struct schema<basic_describe_configs_response_result> {
 template <>
 struct schema<basic_describe_configs_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "results", .json_name = "results", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_describe_configs_response_result>::info},
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "results"sv, .json_name = "results"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_describe_configs_response_result>::info},
   };
-  static constexpr struct_info info{"DescribeConfigsResponse", fields, {0, 4}, {4}};
+  static constexpr struct_info info{"DescribeConfigsResponse"sv, fields, {0, 4}, {4}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::results>;
   static constexpr api_key key = api_key::describe_configs;

@@ -83,10 +83,10 @@ namespace detail {
 template <>
 struct schema<basic_describe_delegation_token_request_owner> {
   static constexpr field_info fields[] = {
-      {.name = "principal_type", .json_name = "principalType", .type = field_type::string},
-      {.name = "principal_name", .json_name = "principalName", .type = field_type::string},
+      {.name = "principal_type"sv, .json_name = "principalType"sv, .type = field_type::string},
+      {.name = "principal_name"sv, .json_name = "principalName"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"DescribeDelegationTokenOwner", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"DescribeDelegationTokenOwner"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::principal_type, &T::principal_name>;
 };
@@ -94,11 +94,11 @@ struct schema<basic_describe_delegation_token_request_owner> {
 template <>
 struct schema<basic_describe_delegation_token_request> {
   static constexpr field_info fields[] = {
-      {.name = "owners", .json_name = "owners", .type = field_type::structure, .is_array = true,
+      {.name = "owners"sv, .json_name = "owners"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_delegation_token_request_owner>::info,
        .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"DescribeDelegationTokenRequest", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"DescribeDelegationTokenRequest"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::owners>;
   static constexpr api_key key = api_key::describe_delegation_token;
@@ -109,10 +109,10 @@ struct schema<basic_describe_delegation_token_request> {
 template <>
 struct schema<basic_describe_delegation_token_response_renewer> {
   static constexpr field_info fields[] = {
-      {.name = "principal_type", .json_name = "principalType", .type = field_type::string},
-      {.name = "principal_name", .json_name = "principalName", .type = field_type::string},
+      {.name = "principal_type"sv, .json_name = "principalType"sv, .type = field_type::string},
+      {.name = "principal_name"sv, .json_name = "principalName"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"DescribedDelegationTokenRenewer", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"DescribedDelegationTokenRenewer"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::principal_type, &T::principal_name>;
 };
@@ -120,21 +120,21 @@ struct schema<basic_describe_delegation_token_response_renewer> {
 template <>
 struct schema<basic_describe_delegation_token_response_token> {
   static constexpr field_info fields[] = {
-      {.name = "principal_type", .json_name = "principalType", .type = field_type::string},
-      {.name = "principal_name", .json_name = "principalName", .type = field_type::string},
-      {.name = "token_requester_principal_type", .json_name = "tokenRequesterPrincipalType",
+      {.name = "principal_type"sv, .json_name = "principalType"sv, .type = field_type::string},
+      {.name = "principal_name"sv, .json_name = "principalName"sv, .type = field_type::string},
+      {.name = "token_requester_principal_type"sv, .json_name = "tokenRequesterPrincipalType"sv,
        .type = field_type::string, .versions = {3}},
-      {.name = "token_requester_principal_name", .json_name = "tokenRequesterPrincipalName",
+      {.name = "token_requester_principal_name"sv, .json_name = "tokenRequesterPrincipalName"sv,
        .type = field_type::string, .versions = {3}},
-      {.name = "issue_timestamp", .json_name = "issueTimestamp", .type = field_type::int64},
-      {.name = "expiry_timestamp", .json_name = "expiryTimestamp", .type = field_type::int64},
-      {.name = "max_timestamp", .json_name = "maxTimestamp", .type = field_type::int64},
-      {.name = "token_id", .json_name = "tokenId", .type = field_type::string},
-      {.name = "hmac", .json_name = "hmac", .type = field_type::bytes, .secret = true},
-      {.name = "renewers", .json_name = "renewers", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_describe_delegation_token_response_renewer>::info},
+      {.name = "issue_timestamp"sv, .json_name = "issueTimestamp"sv, .type = field_type::int64},
+      {.name = "expiry_timestamp"sv, .json_name = "expiryTimestamp"sv, .type = field_type::int64},
+      {.name = "max_timestamp"sv, .json_name = "maxTimestamp"sv, .type = field_type::int64},
+      {.name = "token_id"sv, .json_name = "tokenId"sv, .type = field_type::string},
+      {.name = "hmac"sv, .json_name = "hmac"sv, .type = field_type::bytes, .secret = true},
+      {.name = "renewers"sv, .json_name = "renewers"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_describe_delegation_token_response_renewer>::info},
   };
-  static constexpr struct_info info{"DescribedDelegationToken", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"DescribedDelegationToken"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::principal_type, &T::principal_name,
       &T::token_requester_principal_type, &T::token_requester_principal_name, &T::issue_timestamp,
@@ -144,13 +144,13 @@ struct schema<basic_describe_delegation_token_response_token> {
 template <>
 struct schema<basic_describe_delegation_token_response> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "tokens", .json_name = "tokens", .type = field_type::structure, .is_array = true,
+      {.name = "tokens"sv, .json_name = "tokens"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_delegation_token_response_token>::info},
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"DescribeDelegationTokenResponse", fields, {0, 3}, {2}};
+  static constexpr struct_info info{"DescribeDelegationTokenResponse"sv, fields, {0, 3}, {2}};
   template <class T>
   using members = member_list<&T::error_code, &T::tokens, &T::throttle_time_ms>;
   static constexpr api_key key = api_key::describe_delegation_token;

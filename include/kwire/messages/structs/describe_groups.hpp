@@ -79,12 +79,12 @@ namespace detail {
 template <>
 struct schema<basic_describe_groups_request> {
   static constexpr field_info fields[] = {
-      {.name = "groups", .json_name = "groups", .type = field_type::string, .is_array = true,
+      {.name = "groups"sv, .json_name = "groups"sv, .type = field_type::string, .is_array = true,
        .entity = entity_type::group_id},
-      {.name = "include_authorized_operations", .json_name = "includeAuthorizedOperations",
+      {.name = "include_authorized_operations"sv, .json_name = "includeAuthorizedOperations"sv,
        .type = field_type::boolean, .versions = {3}},
   };
-  static constexpr struct_info info{"DescribeGroupsRequest", fields, {0, 6}, {5}};
+  static constexpr struct_info info{"DescribeGroupsRequest"sv, fields, {0, 6}, {5}};
   template <class T>
   using members = member_list<&T::groups, &T::include_authorized_operations>;
   static constexpr api_key key = api_key::describe_groups;
@@ -95,15 +95,15 @@ struct schema<basic_describe_groups_request> {
 template <>
 struct schema<basic_describe_groups_response_member> {
   static constexpr field_info fields[] = {
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
-      {.name = "group_instance_id", .json_name = "groupInstanceId", .type = field_type::string,
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
+      {.name = "group_instance_id"sv, .json_name = "groupInstanceId"sv, .type = field_type::string,
        .versions = {4}, .nullable_versions = {4}, .null_by_default = true, .ignorable = true},
-      {.name = "client_id", .json_name = "clientId", .type = field_type::string},
-      {.name = "client_host", .json_name = "clientHost", .type = field_type::string},
-      {.name = "member_metadata", .json_name = "memberMetadata", .type = field_type::bytes},
-      {.name = "member_assignment", .json_name = "memberAssignment", .type = field_type::bytes},
+      {.name = "client_id"sv, .json_name = "clientId"sv, .type = field_type::string},
+      {.name = "client_host"sv, .json_name = "clientHost"sv, .type = field_type::string},
+      {.name = "member_metadata"sv, .json_name = "memberMetadata"sv, .type = field_type::bytes},
+      {.name = "member_assignment"sv, .json_name = "memberAssignment"sv, .type = field_type::bytes},
   };
-  static constexpr struct_info info{"DescribedGroupMember", fields, {0, 6}, {5}};
+  static constexpr struct_info info{"DescribedGroupMember"sv, fields, {0, 6}, {5}};
   template <class T>
   using members = member_list<&T::member_id, &T::group_instance_id, &T::client_id, &T::client_host,
       &T::member_metadata, &T::member_assignment>;
@@ -112,21 +112,21 @@ struct schema<basic_describe_groups_response_member> {
 template <>
 struct schema<basic_describe_groups_response_group> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .versions = {6}, .nullable_versions = {6}, .null_by_default = true},
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "group_state", .json_name = "groupState", .type = field_type::string},
-      {.name = "protocol_type", .json_name = "protocolType", .type = field_type::string},
-      {.name = "protocol_data", .json_name = "protocolData", .type = field_type::string},
-      {.name = "members", .json_name = "members", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_describe_groups_response_member>::info},
-      {.name = "authorized_operations", .json_name = "authorizedOperations",
+      {.name = "group_state"sv, .json_name = "groupState"sv, .type = field_type::string},
+      {.name = "protocol_type"sv, .json_name = "protocolType"sv, .type = field_type::string},
+      {.name = "protocol_data"sv, .json_name = "protocolData"sv, .type = field_type::string},
+      {.name = "members"sv, .json_name = "members"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_describe_groups_response_member>::info},
+      {.name = "authorized_operations"sv, .json_name = "authorizedOperations"sv,
        .type = field_type::int32, .versions = {3}, .default_value = INT32_MIN},
   };
-  static constexpr struct_info info{"DescribedGroup", fields, {0, 6}, {5}};
+  static constexpr struct_info info{"DescribedGroup"sv, fields, {0, 6}, {5}};
   template <class T>
   using members = member_list<&T::error_code, &T::error_message, &T::group_id, &T::group_state,
       &T::protocol_type, &T::protocol_data, &T::members, &T::authorized_operations>;
@@ -135,12 +135,12 @@ struct schema<basic_describe_groups_response_group> {
 template <>
 struct schema<basic_describe_groups_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .versions = {1}, .ignorable = true},
-      {.name = "groups", .json_name = "groups", .type = field_type::structure, .is_array = true,
+      {.name = "groups"sv, .json_name = "groups"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_groups_response_group>::info},
   };
-  static constexpr struct_info info{"DescribeGroupsResponse", fields, {0, 6}, {5}};
+  static constexpr struct_info info{"DescribeGroupsResponse"sv, fields, {0, 6}, {5}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::groups>;
   static constexpr api_key key = api_key::describe_groups;

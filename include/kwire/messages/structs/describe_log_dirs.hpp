@@ -94,12 +94,12 @@ namespace detail {
 template <>
 struct schema<basic_describe_log_dirs_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic", .json_name = "topic", .type = field_type::string,
+      {.name = "topic"sv, .json_name = "topic"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"DescribableLogDirTopic", fields, {0, 5}, {2}};
+  static constexpr struct_info info{"DescribableLogDirTopic"sv, fields, {0, 5}, {2}};
   template <class T>
   using members = member_list<&T::topic, &T::partitions>;
 };
@@ -107,10 +107,10 @@ struct schema<basic_describe_log_dirs_request_topic> {
 template <>
 struct schema<basic_describe_log_dirs_request> {
   static constexpr field_info fields[] = {
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_log_dirs_request_topic>::info, .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"DescribeLogDirsRequest", fields, {0, 5}, {2}};
+  static constexpr struct_info info{"DescribeLogDirsRequest"sv, fields, {0, 5}, {2}};
   template <class T>
   using members = member_list<&T::topics>;
   static constexpr api_key key = api_key::describe_log_dirs;
@@ -121,12 +121,12 @@ struct schema<basic_describe_log_dirs_request> {
 template <>
 struct schema<basic_describe_log_dirs_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "partition_size", .json_name = "partitionSize", .type = field_type::int64},
-      {.name = "offset_lag", .json_name = "offsetLag", .type = field_type::int64},
-      {.name = "is_future_key", .json_name = "isFutureKey", .type = field_type::boolean},
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "partition_size"sv, .json_name = "partitionSize"sv, .type = field_type::int64},
+      {.name = "offset_lag"sv, .json_name = "offsetLag"sv, .type = field_type::int64},
+      {.name = "is_future_key"sv, .json_name = "isFutureKey"sv, .type = field_type::boolean},
   };
-  static constexpr struct_info info{"DescribeLogDirsPartition", fields, {0, 5}, {2}};
+  static constexpr struct_info info{"DescribeLogDirsPartition"sv, fields, {0, 5}, {2}};
   template <class T>
   using members = member_list<&T::partition_index, &T::partition_size, &T::offset_lag,
       &T::is_future_key>;
@@ -135,12 +135,12 @@ struct schema<basic_describe_log_dirs_response_partition> {
 template <>
 struct schema<basic_describe_log_dirs_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_describe_log_dirs_response_partition>::info},
   };
-  static constexpr struct_info info{"DescribeLogDirsTopic", fields, {0, 5}, {2}};
+  static constexpr struct_info info{"DescribeLogDirsTopic"sv, fields, {0, 5}, {2}};
   template <class T>
   using members = member_list<&T::name, &T::partitions>;
 };
@@ -148,19 +148,19 @@ struct schema<basic_describe_log_dirs_response_topic> {
 template <>
 struct schema<basic_describe_log_dirs_response_result> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "log_dir", .json_name = "logDir", .type = field_type::string},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "log_dir"sv, .json_name = "logDir"sv, .type = field_type::string},
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_log_dirs_response_topic>::info},
-      {.name = "total_bytes", .json_name = "totalBytes", .type = field_type::int64, .versions = {4},
-       .default_value = -1, .ignorable = true},
-      {.name = "usable_bytes", .json_name = "usableBytes", .type = field_type::int64,
+      {.name = "total_bytes"sv, .json_name = "totalBytes"sv, .type = field_type::int64,
        .versions = {4}, .default_value = -1, .ignorable = true},
-      {.name = "is_cordoned", .json_name = "isCordoned", .type = field_type::boolean,
+      {.name = "usable_bytes"sv, .json_name = "usableBytes"sv, .type = field_type::int64,
+       .versions = {4}, .default_value = -1, .ignorable = true},
+      {.name = "is_cordoned"sv, .json_name = "isCordoned"sv, .type = field_type::boolean,
        .versions = {5}, .ignorable = true},
   };
-  static constexpr struct_info info{"DescribeLogDirsResult", fields, {0, 5}, {2}};
+  static constexpr struct_info info{"DescribeLogDirsResult"sv, fields, {0, 5}, {2}};
   template <class T>
   using members = member_list<&T::error_code, &T::log_dir, &T::topics, &T::total_bytes,
       &T::usable_bytes, &T::is_cordoned>;
@@ -169,13 +169,13 @@ struct schema<basic_describe_log_dirs_response_result> {
 template <>
 struct schema<basic_describe_log_dirs_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16, .versions = {3},
-       .ignorable = true, .entity = entity_type::error_code},
-      {.name = "results", .json_name = "results", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_describe_log_dirs_response_result>::info},
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
+       .versions = {3}, .ignorable = true, .entity = entity_type::error_code},
+      {.name = "results"sv, .json_name = "results"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_describe_log_dirs_response_result>::info},
   };
-  static constexpr struct_info info{"DescribeLogDirsResponse", fields, {0, 5}, {2}};
+  static constexpr struct_info info{"DescribeLogDirsResponse"sv, fields, {0, 5}, {2}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::results>;
   static constexpr api_key key = api_key::describe_log_dirs;

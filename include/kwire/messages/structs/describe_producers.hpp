@@ -92,12 +92,12 @@ namespace detail {
 template <>
 struct schema<basic_describe_producers_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partition_indexes", .json_name = "partitionIndexes", .type = field_type::int32,
+      {.name = "partition_indexes"sv, .json_name = "partitionIndexes"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"TopicRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::partition_indexes>;
 };
@@ -105,10 +105,10 @@ struct schema<basic_describe_producers_request_topic> {
 template <>
 struct schema<basic_describe_producers_request> {
   static constexpr field_info fields[] = {
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_producers_request_topic>::info},
   };
-  static constexpr struct_info info{"DescribeProducersRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"DescribeProducersRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topics>;
   static constexpr api_key key = api_key::describe_producers;
@@ -119,18 +119,18 @@ struct schema<basic_describe_producers_request> {
 template <>
 struct schema<basic_describe_producers_response_active_producer> {
   static constexpr field_info fields[] = {
-      {.name = "producer_id", .json_name = "producerId", .type = field_type::int64,
+      {.name = "producer_id"sv, .json_name = "producerId"sv, .type = field_type::int64,
        .entity = entity_type::producer_id},
-      {.name = "producer_epoch", .json_name = "producerEpoch", .type = field_type::int32},
-      {.name = "last_sequence", .json_name = "lastSequence", .type = field_type::int32,
+      {.name = "producer_epoch"sv, .json_name = "producerEpoch"sv, .type = field_type::int32},
+      {.name = "last_sequence"sv, .json_name = "lastSequence"sv, .type = field_type::int32,
        .default_value = -1},
-      {.name = "last_timestamp", .json_name = "lastTimestamp", .type = field_type::int64,
+      {.name = "last_timestamp"sv, .json_name = "lastTimestamp"sv, .type = field_type::int64,
        .default_value = -1},
-      {.name = "coordinator_epoch", .json_name = "coordinatorEpoch", .type = field_type::int32},
-      {.name = "current_txn_start_offset", .json_name = "currentTxnStartOffset",
+      {.name = "coordinator_epoch"sv, .json_name = "coordinatorEpoch"sv, .type = field_type::int32},
+      {.name = "current_txn_start_offset"sv, .json_name = "currentTxnStartOffset"sv,
        .type = field_type::int64, .default_value = -1},
   };
-  static constexpr struct_info info{"ProducerState", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ProducerState"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::producer_id, &T::producer_epoch, &T::last_sequence,
       &T::last_timestamp, &T::coordinator_epoch, &T::current_txn_start_offset>;
@@ -139,16 +139,16 @@ struct schema<basic_describe_producers_response_active_producer> {
 template <>
 struct schema<basic_describe_producers_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "active_producers", .json_name = "activeProducers", .type = field_type::structure,
-       .is_array = true,
+      {.name = "active_producers"sv, .json_name = "activeProducers"sv,
+       .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_producers_response_active_producer>::info},
   };
-  static constexpr struct_info info{"PartitionResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"PartitionResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::partition_index, &T::error_code, &T::error_message,
       &T::active_producers>;
@@ -157,12 +157,12 @@ struct schema<basic_describe_producers_response_partition> {
 template <>
 struct schema<basic_describe_producers_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_describe_producers_response_partition>::info},
   };
-  static constexpr struct_info info{"TopicResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::partitions>;
 };
@@ -170,11 +170,11 @@ struct schema<basic_describe_producers_response_topic> {
 template <>
 struct schema<basic_describe_producers_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_producers_response_topic>::info},
   };
-  static constexpr struct_info info{"DescribeProducersResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"DescribeProducersResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::topics>;
   static constexpr api_key key = api_key::describe_producers;

@@ -121,9 +121,9 @@ namespace detail {
 template <>
 struct schema<basic_describe_quorum_request_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"PartitionData", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"PartitionData"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::partition_index>;
 };
@@ -131,12 +131,12 @@ struct schema<basic_describe_quorum_request_partition> {
 template <>
 struct schema<basic_describe_quorum_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_describe_quorum_request_partition>::info},
   };
-  static constexpr struct_info info{"TopicData", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"TopicData"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::topic_name, &T::partitions>;
 };
@@ -144,10 +144,10 @@ struct schema<basic_describe_quorum_request_topic> {
 template <>
 struct schema<basic_describe_quorum_request> {
   static constexpr field_info fields[] = {
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_quorum_request_topic>::info},
   };
-  static constexpr struct_info info{"DescribeQuorumRequest", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"DescribeQuorumRequest"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::topics>;
   static constexpr api_key key = api_key::describe_quorum;
@@ -158,17 +158,17 @@ struct schema<basic_describe_quorum_request> {
 template <>
 struct schema<basic_describe_quorum_response_replica_state> {
   static constexpr field_info fields[] = {
-      {.name = "replica_id", .json_name = "replicaId", .type = field_type::int32,
+      {.name = "replica_id"sv, .json_name = "replicaId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "replica_directory_id", .json_name = "replicaDirectoryId", .type = field_type::uuid,
-       .versions = {2}},
-      {.name = "log_end_offset", .json_name = "logEndOffset", .type = field_type::int64},
-      {.name = "last_fetch_timestamp", .json_name = "lastFetchTimestamp", .type = field_type::int64,
-       .versions = {1}, .default_value = -1, .ignorable = true},
-      {.name = "last_caught_up_timestamp", .json_name = "lastCaughtUpTimestamp",
+      {.name = "replica_directory_id"sv, .json_name = "replicaDirectoryId"sv,
+       .type = field_type::uuid, .versions = {2}},
+      {.name = "log_end_offset"sv, .json_name = "logEndOffset"sv, .type = field_type::int64},
+      {.name = "last_fetch_timestamp"sv, .json_name = "lastFetchTimestamp"sv,
+       .type = field_type::int64, .versions = {1}, .default_value = -1, .ignorable = true},
+      {.name = "last_caught_up_timestamp"sv, .json_name = "lastCaughtUpTimestamp"sv,
        .type = field_type::int64, .versions = {1}, .default_value = -1, .ignorable = true},
   };
-  static constexpr struct_info info{"ReplicaState", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"ReplicaState"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::replica_id, &T::replica_directory_id, &T::log_end_offset,
       &T::last_fetch_timestamp, &T::last_caught_up_timestamp>;
@@ -177,21 +177,21 @@ struct schema<basic_describe_quorum_response_replica_state> {
 template <>
 struct schema<basic_describe_quorum_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .versions = {2}, .nullable_versions = {2}, .ignorable = true},
-      {.name = "leader_id", .json_name = "leaderId", .type = field_type::int32,
+      {.name = "leader_id"sv, .json_name = "leaderId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32},
-      {.name = "high_watermark", .json_name = "highWatermark", .type = field_type::int64},
-      {.name = "current_voters", .json_name = "currentVoters", .type = field_type::structure,
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32},
+      {.name = "high_watermark"sv, .json_name = "highWatermark"sv, .type = field_type::int64},
+      {.name = "current_voters"sv, .json_name = "currentVoters"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_describe_quorum_response_replica_state>::info},
-      {.name = "observers", .json_name = "observers", .type = field_type::structure,
+      {.name = "observers"sv, .json_name = "observers"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_describe_quorum_response_replica_state>::info},
   };
-  static constexpr struct_info info{"PartitionData", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"PartitionData"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::partition_index, &T::error_code, &T::error_message, &T::leader_id,
       &T::leader_epoch, &T::high_watermark, &T::current_voters, &T::observers>;
@@ -200,12 +200,12 @@ struct schema<basic_describe_quorum_response_partition> {
 template <>
 struct schema<basic_describe_quorum_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_describe_quorum_response_partition>::info},
   };
-  static constexpr struct_info info{"TopicData", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"TopicData"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::topic_name, &T::partitions>;
 };
@@ -213,13 +213,13 @@ struct schema<basic_describe_quorum_response_topic> {
 template <>
 struct schema<basic_describe_quorum_response_listener> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .versions = {2}},
-      {.name = "host", .json_name = "host", .type = field_type::string, .versions = {2},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string, .versions = {2}},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string, .versions = {2},
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::uint16, .versions = {2},
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::uint16, .versions = {2},
        .entity = entity_type::port},
   };
-  static constexpr struct_info info{"Listener", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"Listener"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::host, &T::port>;
 };
@@ -227,13 +227,13 @@ struct schema<basic_describe_quorum_response_listener> {
 template <>
 struct schema<basic_describe_quorum_response_node> {
   static constexpr field_info fields[] = {
-      {.name = "node_id", .json_name = "nodeId", .type = field_type::int32, .versions = {2},
+      {.name = "node_id"sv, .json_name = "nodeId"sv, .type = field_type::int32, .versions = {2},
        .entity = entity_type::broker_id},
-      {.name = "listeners", .json_name = "listeners", .type = field_type::structure,
+      {.name = "listeners"sv, .json_name = "listeners"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_describe_quorum_response_listener>::info,
        .versions = {2}},
   };
-  static constexpr struct_info info{"Node", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"Node"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::node_id, &T::listeners>;
 };
@@ -241,16 +241,16 @@ struct schema<basic_describe_quorum_response_node> {
 template <>
 struct schema<basic_describe_quorum_response> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .versions = {2}, .nullable_versions = {2}, .ignorable = true},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_quorum_response_topic>::info},
-      {.name = "nodes", .json_name = "nodes", .type = field_type::structure, .is_array = true,
+      {.name = "nodes"sv, .json_name = "nodes"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_quorum_response_node>::info, .versions = {2}},
   };
-  static constexpr struct_info info{"DescribeQuorumResponse", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"DescribeQuorumResponse"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::error_code, &T::error_message, &T::topics, &T::nodes>;
   static constexpr api_key key = api_key::describe_quorum;

@@ -110,12 +110,12 @@ namespace detail {
 template <>
 struct schema<basic_describe_share_group_offsets_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"DescribeShareGroupOffsetsRequestTopic", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"DescribeShareGroupOffsetsRequestTopic"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::topic_name, &T::partitions>;
 };
@@ -123,13 +123,13 @@ struct schema<basic_describe_share_group_offsets_request_topic> {
 template <>
 struct schema<basic_describe_share_group_offsets_request_group> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_share_group_offsets_request_topic>::info,
        .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"DescribeShareGroupOffsetsRequestGroup", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"DescribeShareGroupOffsetsRequestGroup"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::group_id, &T::topics>;
 };
@@ -137,10 +137,10 @@ struct schema<basic_describe_share_group_offsets_request_group> {
 template <>
 struct schema<basic_describe_share_group_offsets_request> {
   static constexpr field_info fields[] = {
-      {.name = "groups", .json_name = "groups", .type = field_type::structure, .is_array = true,
+      {.name = "groups"sv, .json_name = "groups"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_share_group_offsets_request_group>::info},
   };
-  static constexpr struct_info info{"DescribeShareGroupOffsetsRequest", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"DescribeShareGroupOffsetsRequest"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::groups>;
   static constexpr api_key key = api_key::describe_share_group_offsets;
@@ -151,17 +151,17 @@ struct schema<basic_describe_share_group_offsets_request> {
 template <>
 struct schema<basic_describe_share_group_offsets_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "start_offset", .json_name = "startOffset", .type = field_type::int64},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32},
-      {.name = "lag", .json_name = "lag", .type = field_type::int64, .versions = {1},
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "start_offset"sv, .json_name = "startOffset"sv, .type = field_type::int64},
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32},
+      {.name = "lag"sv, .json_name = "lag"sv, .type = field_type::int64, .versions = {1},
        .default_value = -1, .ignorable = true},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
   };
-  static constexpr struct_info info{"DescribeShareGroupOffsetsResponsePartition", fields, {0, 1},
+  static constexpr struct_info info{"DescribeShareGroupOffsetsResponsePartition"sv, fields, {0, 1},
       {0}};
   template <class T>
   using members = member_list<&T::partition_index, &T::start_offset, &T::leader_epoch, &T::lag,
@@ -171,15 +171,16 @@ struct schema<basic_describe_share_group_offsets_response_partition> {
 template <>
 struct schema<basic_describe_share_group_offsets_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_describe_share_group_offsets_response_partition>::info},
   };
-  static constexpr struct_info info{"DescribeShareGroupOffsetsResponseTopic", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"DescribeShareGroupOffsetsResponseTopic"sv, fields, {0, 1},
+      {0}};
   template <class T>
   using members = member_list<&T::topic_name, &T::topic_id, &T::partitions>;
 };
@@ -187,16 +188,17 @@ struct schema<basic_describe_share_group_offsets_response_topic> {
 template <>
 struct schema<basic_describe_share_group_offsets_response_group> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_share_group_offsets_response_topic>::info},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
   };
-  static constexpr struct_info info{"DescribeShareGroupOffsetsResponseGroup", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"DescribeShareGroupOffsetsResponseGroup"sv, fields, {0, 1},
+      {0}};
   template <class T>
   using members = member_list<&T::group_id, &T::topics, &T::error_code, &T::error_message>;
 };
@@ -204,11 +206,11 @@ struct schema<basic_describe_share_group_offsets_response_group> {
 template <>
 struct schema<basic_describe_share_group_offsets_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "groups", .json_name = "groups", .type = field_type::structure, .is_array = true,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "groups"sv, .json_name = "groups"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_share_group_offsets_response_group>::info},
   };
-  static constexpr struct_info info{"DescribeShareGroupOffsetsResponse", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"DescribeShareGroupOffsetsResponse"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::groups>;
   static constexpr api_key key = api_key::describe_share_group_offsets;

@@ -131,10 +131,10 @@ namespace detail {
 template <>
 struct schema<basic_describe_topic_partitions_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
   };
-  static constexpr struct_info info{"TopicRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name>;
 };
@@ -142,11 +142,11 @@ struct schema<basic_describe_topic_partitions_request_topic> {
 template <>
 struct schema<basic_describe_topic_partitions_request_cursor> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"Cursor", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"Cursor"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_name, &T::partition_index>;
 };
@@ -154,15 +154,15 @@ struct schema<basic_describe_topic_partitions_request_cursor> {
 template <>
 struct schema<basic_describe_topic_partitions_request> {
   static constexpr field_info fields[] = {
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_topic_partitions_request_topic>::info},
-      {.name = "response_partition_limit", .json_name = "responsePartitionLimit",
+      {.name = "response_partition_limit"sv, .json_name = "responsePartitionLimit"sv,
        .type = field_type::int32, .default_value = 2000},
-      {.name = "cursor", .json_name = "cursor", .type = field_type::structure,
+      {.name = "cursor"sv, .json_name = "cursor"sv, .type = field_type::structure,
        .nested = &schema<basic_describe_topic_partitions_request_cursor>::info,
        .nullable_versions = {0}, .null_by_default = true},
   };
-  static constexpr struct_info info{"DescribeTopicPartitionsRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"DescribeTopicPartitionsRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topics, &T::response_partition_limit, &T::cursor>;
   static constexpr api_key key = api_key::describe_topic_partitions;
@@ -173,27 +173,27 @@ struct schema<basic_describe_topic_partitions_request> {
 template <>
 struct schema<basic_describe_topic_partitions_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "leader_id", .json_name = "leaderId", .type = field_type::int32,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "leader_id"sv, .json_name = "leaderId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32,
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32,
        .default_value = -1, .ignorable = true},
-      {.name = "replica_nodes", .json_name = "replicaNodes", .type = field_type::int32,
+      {.name = "replica_nodes"sv, .json_name = "replicaNodes"sv, .type = field_type::int32,
        .is_array = true, .entity = entity_type::broker_id},
-      {.name = "isr_nodes", .json_name = "isrNodes", .type = field_type::int32, .is_array = true,
-       .entity = entity_type::broker_id},
-      {.name = "eligible_leader_replicas", .json_name = "eligibleLeaderReplicas",
+      {.name = "isr_nodes"sv, .json_name = "isrNodes"sv, .type = field_type::int32,
+       .is_array = true, .entity = entity_type::broker_id},
+      {.name = "eligible_leader_replicas"sv, .json_name = "eligibleLeaderReplicas"sv,
        .type = field_type::int32, .is_array = true, .nullable_versions = {0},
        .null_by_default = true, .entity = entity_type::broker_id},
-      {.name = "last_known_elr", .json_name = "lastKnownElr", .type = field_type::int32,
+      {.name = "last_known_elr"sv, .json_name = "lastKnownElr"sv, .type = field_type::int32,
        .is_array = true, .nullable_versions = {0}, .null_by_default = true,
        .entity = entity_type::broker_id},
-      {.name = "offline_replicas", .json_name = "offlineReplicas", .type = field_type::int32,
+      {.name = "offline_replicas"sv, .json_name = "offlineReplicas"sv, .type = field_type::int32,
        .is_array = true, .ignorable = true, .entity = entity_type::broker_id},
   };
-  static constexpr struct_info info{"DescribeTopicPartitionsResponsePartition", fields, {0, 0},
+  static constexpr struct_info info{"DescribeTopicPartitionsResponsePartition"sv, fields, {0, 0},
       {0}};
   template <class T>
   using members = member_list<&T::error_code, &T::partition_index, &T::leader_id, &T::leader_epoch,
@@ -204,21 +204,21 @@ struct schema<basic_describe_topic_partitions_response_partition> {
 template <>
 struct schema<basic_describe_topic_partitions_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "name", .json_name = "name", .type = field_type::string, .nullable_versions = {0},
-       .entity = entity_type::topic_name},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .ignorable = true,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
+       .nullable_versions = {0}, .entity = entity_type::topic_name},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .ignorable = true,
        .entity = entity_type::topic_id},
-      {.name = "is_internal", .json_name = "isInternal", .type = field_type::boolean,
+      {.name = "is_internal"sv, .json_name = "isInternal"sv, .type = field_type::boolean,
        .ignorable = true},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_describe_topic_partitions_response_partition>::info},
-      {.name = "topic_authorized_operations", .json_name = "topicAuthorizedOperations",
+      {.name = "topic_authorized_operations"sv, .json_name = "topicAuthorizedOperations"sv,
        .type = field_type::int32, .default_value = INT32_MIN},
   };
-  static constexpr struct_info info{"DescribeTopicPartitionsResponseTopic", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"DescribeTopicPartitionsResponseTopic"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::error_code, &T::name, &T::topic_id, &T::is_internal,
       &T::partitions, &T::topic_authorized_operations>;
@@ -227,11 +227,11 @@ struct schema<basic_describe_topic_partitions_response_topic> {
 template <>
 struct schema<basic_describe_topic_partitions_response_next_cursor> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"Cursor", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"Cursor"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_name, &T::partition_index>;
 };
@@ -239,15 +239,15 @@ struct schema<basic_describe_topic_partitions_response_next_cursor> {
 template <>
 struct schema<basic_describe_topic_partitions_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .ignorable = true},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_topic_partitions_response_topic>::info},
-      {.name = "next_cursor", .json_name = "nextCursor", .type = field_type::structure,
+      {.name = "next_cursor"sv, .json_name = "nextCursor"sv, .type = field_type::structure,
        .nested = &schema<basic_describe_topic_partitions_response_next_cursor>::info,
        .nullable_versions = {0}, .null_by_default = true},
   };
-  static constexpr struct_info info{"DescribeTopicPartitionsResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"DescribeTopicPartitionsResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::topics, &T::next_cursor>;
   static constexpr api_key key = api_key::describe_topic_partitions;

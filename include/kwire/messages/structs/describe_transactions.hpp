@@ -71,10 +71,10 @@ namespace detail {
 template <>
 struct schema<basic_describe_transactions_request> {
   static constexpr field_info fields[] = {
-      {.name = "transactional_ids", .json_name = "transactionalIds", .type = field_type::string,
+      {.name = "transactional_ids"sv, .json_name = "transactionalIds"sv, .type = field_type::string,
        .is_array = true, .entity = entity_type::transactional_id},
   };
-  static constexpr struct_info info{"DescribeTransactionsRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"DescribeTransactionsRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::transactional_ids>;
   static constexpr api_key key = api_key::describe_transactions;
@@ -85,12 +85,12 @@ struct schema<basic_describe_transactions_request> {
 template <>
 struct schema<basic_describe_transactions_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic", .json_name = "topic", .type = field_type::string,
+      {.name = "topic"sv, .json_name = "topic"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"TopicData", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopicData"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic, &T::partitions>;
 };
@@ -98,22 +98,23 @@ struct schema<basic_describe_transactions_response_topic> {
 template <>
 struct schema<basic_describe_transactions_response_transaction_state> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "transactional_id", .json_name = "transactionalId", .type = field_type::string,
+      {.name = "transactional_id"sv, .json_name = "transactionalId"sv, .type = field_type::string,
        .entity = entity_type::transactional_id},
-      {.name = "transaction_state", .json_name = "transactionState", .type = field_type::string},
-      {.name = "transaction_timeout_ms", .json_name = "transactionTimeoutMs",
+      {.name = "transaction_state"sv, .json_name = "transactionState"sv,
+       .type = field_type::string},
+      {.name = "transaction_timeout_ms"sv, .json_name = "transactionTimeoutMs"sv,
        .type = field_type::int32},
-      {.name = "transaction_start_time_ms", .json_name = "transactionStartTimeMs",
+      {.name = "transaction_start_time_ms"sv, .json_name = "transactionStartTimeMs"sv,
        .type = field_type::int64},
-      {.name = "producer_id", .json_name = "producerId", .type = field_type::int64,
+      {.name = "producer_id"sv, .json_name = "producerId"sv, .type = field_type::int64,
        .entity = entity_type::producer_id},
-      {.name = "producer_epoch", .json_name = "producerEpoch", .type = field_type::int16},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "producer_epoch"sv, .json_name = "producerEpoch"sv, .type = field_type::int16},
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_transactions_response_topic>::info},
   };
-  static constexpr struct_info info{"TransactionState", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TransactionState"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::error_code, &T::transactional_id, &T::transaction_state,
       &T::transaction_timeout_ms, &T::transaction_start_time_ms, &T::producer_id,
@@ -123,12 +124,12 @@ struct schema<basic_describe_transactions_response_transaction_state> {
 template <>
 struct schema<basic_describe_transactions_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "transaction_states", .json_name = "transactionStates",
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "transaction_states"sv, .json_name = "transactionStates"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_transactions_response_transaction_state>::info},
   };
-  static constexpr struct_info info{"DescribeTransactionsResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"DescribeTransactionsResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::transaction_states>;
   static constexpr api_key key = api_key::describe_transactions;

@@ -83,9 +83,9 @@ namespace detail {
 template <>
 struct schema<basic_describe_user_scram_credentials_request_user> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"UserName", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"UserName"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name>;
 };
@@ -93,11 +93,11 @@ struct schema<basic_describe_user_scram_credentials_request_user> {
 template <>
 struct schema<basic_describe_user_scram_credentials_request> {
   static constexpr field_info fields[] = {
-      {.name = "users", .json_name = "users", .type = field_type::structure, .is_array = true,
+      {.name = "users"sv, .json_name = "users"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_user_scram_credentials_request_user>::info,
        .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"DescribeUserScramCredentialsRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"DescribeUserScramCredentialsRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::users>;
   static constexpr api_key key = api_key::describe_user_scram_credentials;
@@ -108,10 +108,10 @@ struct schema<basic_describe_user_scram_credentials_request> {
 template <>
 struct schema<basic_describe_user_scram_credentials_response_credential_info> {
   static constexpr field_info fields[] = {
-      {.name = "mechanism", .json_name = "mechanism", .type = field_type::int8},
-      {.name = "iterations", .json_name = "iterations", .type = field_type::int32},
+      {.name = "mechanism"sv, .json_name = "mechanism"sv, .type = field_type::int8},
+      {.name = "iterations"sv, .json_name = "iterations"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"CredentialInfo", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"CredentialInfo"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::mechanism, &T::iterations>;
 };
@@ -119,16 +119,16 @@ struct schema<basic_describe_user_scram_credentials_response_credential_info> {
 template <>
 struct schema<basic_describe_user_scram_credentials_response_result> {
   static constexpr field_info fields[] = {
-      {.name = "user", .json_name = "user", .type = field_type::string},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "user"sv, .json_name = "user"sv, .type = field_type::string},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "credential_infos", .json_name = "credentialInfos", .type = field_type::structure,
-       .is_array = true,
+      {.name = "credential_infos"sv, .json_name = "credentialInfos"sv,
+       .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_describe_user_scram_credentials_response_credential_info>::info},
   };
-  static constexpr struct_info info{"DescribeUserScramCredentialsResult", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"DescribeUserScramCredentialsResult"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::user, &T::error_code, &T::error_message, &T::credential_infos>;
 };
@@ -136,15 +136,16 @@ struct schema<basic_describe_user_scram_credentials_response_result> {
 template <>
 struct schema<basic_describe_user_scram_credentials_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "results", .json_name = "results", .type = field_type::structure, .is_array = true,
+      {.name = "results"sv, .json_name = "results"sv, .type = field_type::structure,
+       .is_array = true,
        .nested = &schema<basic_describe_user_scram_credentials_response_result>::info},
   };
-  static constexpr struct_info info{"DescribeUserScramCredentialsResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"DescribeUserScramCredentialsResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::error_message, &T::results>;
   static constexpr api_key key = api_key::describe_user_scram_credentials;

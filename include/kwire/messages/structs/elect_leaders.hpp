@@ -88,12 +88,12 @@ namespace detail {
 template <>
 struct schema<basic_elect_leaders_request_topic_partition> {
   static constexpr field_info fields[] = {
-      {.name = "topic", .json_name = "topic", .type = field_type::string,
+      {.name = "topic"sv, .json_name = "topic"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"TopicPartitions", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"TopicPartitions"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::topic, &T::partitions>;
 };
@@ -101,15 +101,16 @@ struct schema<basic_elect_leaders_request_topic_partition> {
 template <>
 struct schema<basic_elect_leaders_request> {
   static constexpr field_info fields[] = {
-      {.name = "election_type", .json_name = "electionType", .type = field_type::int8,
+      {.name = "election_type"sv, .json_name = "electionType"sv, .type = field_type::int8,
        .versions = {1}},
-      {.name = "topic_partitions", .json_name = "topicPartitions", .type = field_type::structure,
-       .is_array = true, .nested = &schema<basic_elect_leaders_request_topic_partition>::info,
+      {.name = "topic_partitions"sv, .json_name = "topicPartitions"sv,
+       .type = field_type::structure, .is_array = true,
+       .nested = &schema<basic_elect_leaders_request_topic_partition>::info,
        .nullable_versions = {0}},
-      {.name = "timeout_ms", .json_name = "timeoutMs", .type = field_type::int32,
+      {.name = "timeout_ms"sv, .json_name = "timeoutMs"sv, .type = field_type::int32,
        .default_value = 60000},
   };
-  static constexpr struct_info info{"ElectLeadersRequest", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"ElectLeadersRequest"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::election_type, &T::topic_partitions, &T::timeout_ms>;
   static constexpr api_key key = api_key::elect_leaders;
@@ -120,13 +121,13 @@ struct schema<basic_elect_leaders_request> {
 template <>
 struct schema<basic_elect_leaders_response_partition_result> {
   static constexpr field_info fields[] = {
-      {.name = "partition_id", .json_name = "partitionId", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_id"sv, .json_name = "partitionId"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"PartitionResult", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"PartitionResult"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::partition_id, &T::error_code, &T::error_message>;
 };
@@ -134,12 +135,13 @@ struct schema<basic_elect_leaders_response_partition_result> {
 template <>
 struct schema<basic_elect_leaders_response_replica_election_result> {
   static constexpr field_info fields[] = {
-      {.name = "topic", .json_name = "topic", .type = field_type::string,
+      {.name = "topic"sv, .json_name = "topic"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partition_result", .json_name = "partitionResult", .type = field_type::structure,
-       .is_array = true, .nested = &schema<basic_elect_leaders_response_partition_result>::info},
+      {.name = "partition_result"sv, .json_name = "partitionResult"sv,
+       .type = field_type::structure, .is_array = true,
+       .nested = &schema<basic_elect_leaders_response_partition_result>::info},
   };
-  static constexpr struct_info info{"ReplicaElectionResult", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"ReplicaElectionResult"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::topic, &T::partition_result>;
 };
@@ -147,14 +149,14 @@ struct schema<basic_elect_leaders_response_replica_election_result> {
 template <>
 struct schema<basic_elect_leaders_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16, .versions = {1},
-       .entity = entity_type::error_code},
-      {.name = "replica_election_results", .json_name = "replicaElectionResults",
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
+       .versions = {1}, .entity = entity_type::error_code},
+      {.name = "replica_election_results"sv, .json_name = "replicaElectionResults"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_elect_leaders_response_replica_election_result>::info},
   };
-  static constexpr struct_info info{"ElectLeadersResponse", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"ElectLeadersResponse"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::replica_election_results>;
   static constexpr api_key key = api_key::elect_leaders;

@@ -49,14 +49,14 @@ namespace detail {
 template <>
 struct schema<basic_end_txn_request> {
   static constexpr field_info fields[] = {
-      {.name = "transactional_id", .json_name = "transactionalId", .type = field_type::string,
+      {.name = "transactional_id"sv, .json_name = "transactionalId"sv, .type = field_type::string,
        .entity = entity_type::transactional_id},
-      {.name = "producer_id", .json_name = "producerId", .type = field_type::int64,
+      {.name = "producer_id"sv, .json_name = "producerId"sv, .type = field_type::int64,
        .entity = entity_type::producer_id},
-      {.name = "producer_epoch", .json_name = "producerEpoch", .type = field_type::int16},
-      {.name = "committed", .json_name = "committed", .type = field_type::boolean},
+      {.name = "producer_epoch"sv, .json_name = "producerEpoch"sv, .type = field_type::int16},
+      {.name = "committed"sv, .json_name = "committed"sv, .type = field_type::boolean},
   };
-  static constexpr struct_info info{"EndTxnRequest", fields, {0, 5}, {3}};
+  static constexpr struct_info info{"EndTxnRequest"sv, fields, {0, 5}, {3}};
   template <class T>
   using members = member_list<&T::transactional_id, &T::producer_id, &T::producer_epoch,
       &T::committed>;
@@ -68,15 +68,15 @@ struct schema<basic_end_txn_request> {
 template <>
 struct schema<basic_end_txn_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "producer_id", .json_name = "producerId", .type = field_type::int64, .versions = {5},
-       .default_value = -1, .ignorable = true, .entity = entity_type::producer_id},
-      {.name = "producer_epoch", .json_name = "producerEpoch", .type = field_type::int16,
+      {.name = "producer_id"sv, .json_name = "producerId"sv, .type = field_type::int64,
+       .versions = {5}, .default_value = -1, .ignorable = true, .entity = entity_type::producer_id},
+      {.name = "producer_epoch"sv, .json_name = "producerEpoch"sv, .type = field_type::int16,
        .versions = {5}, .default_value = -1, .ignorable = true},
   };
-  static constexpr struct_info info{"EndTxnResponse", fields, {0, 5}, {3}};
+  static constexpr struct_info info{"EndTxnResponse"sv, fields, {0, 5}, {3}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::producer_id,
       &T::producer_epoch>;

@@ -38,13 +38,14 @@ namespace detail {
 template <>
 struct schema<basic_envelope_request> {
   static constexpr field_info fields[] = {
-      {.name = "request_data", .json_name = "requestData", .type = field_type::bytes,
+      {.name = "request_data"sv, .json_name = "requestData"sv, .type = field_type::bytes,
        .secret = true},
-      {.name = "request_principal", .json_name = "requestPrincipal", .type = field_type::bytes,
+      {.name = "request_principal"sv, .json_name = "requestPrincipal"sv, .type = field_type::bytes,
        .nullable_versions = {0}},
-      {.name = "client_host_address", .json_name = "clientHostAddress", .type = field_type::bytes},
+      {.name = "client_host_address"sv, .json_name = "clientHostAddress"sv,
+       .type = field_type::bytes},
   };
-  static constexpr struct_info info{"EnvelopeRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"EnvelopeRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::request_data, &T::request_principal, &T::client_host_address>;
   static constexpr api_key key = api_key::envelope;
@@ -55,12 +56,12 @@ struct schema<basic_envelope_request> {
 template <>
 struct schema<basic_envelope_response> {
   static constexpr field_info fields[] = {
-      {.name = "response_data", .json_name = "responseData", .type = field_type::bytes,
+      {.name = "response_data"sv, .json_name = "responseData"sv, .type = field_type::bytes,
        .nullable_versions = {0}, .null_by_default = true, .secret = true},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
   };
-  static constexpr struct_info info{"EnvelopeResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"EnvelopeResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::response_data, &T::error_code>;
   static constexpr api_key key = api_key::envelope;

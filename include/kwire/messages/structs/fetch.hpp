@@ -236,12 +236,12 @@ namespace detail {
 template <>
 struct schema<basic_fetch_request_replica_state> {
   static constexpr field_info fields[] = {
-      {.name = "replica_id", .json_name = "replicaId", .type = field_type::int32, .versions = {15},
-       .default_value = -1, .entity = entity_type::broker_id},
-      {.name = "replica_epoch", .json_name = "replicaEpoch", .type = field_type::int64,
+      {.name = "replica_id"sv, .json_name = "replicaId"sv, .type = field_type::int32,
+       .versions = {15}, .default_value = -1, .entity = entity_type::broker_id},
+      {.name = "replica_epoch"sv, .json_name = "replicaEpoch"sv, .type = field_type::int64,
        .versions = {15}, .default_value = -1},
   };
-  static constexpr struct_info info{"ReplicaState", fields, {0, 18}, {12}};
+  static constexpr struct_info info{"ReplicaState"sv, fields, {0, 18}, {12}};
   template <class T>
   using members = member_list<&T::replica_id, &T::replica_epoch>;
 };
@@ -249,21 +249,22 @@ struct schema<basic_fetch_request_replica_state> {
 template <>
 struct schema<basic_fetch_request_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition", .json_name = "partition", .type = field_type::int32},
-      {.name = "current_leader_epoch", .json_name = "currentLeaderEpoch", .type = field_type::int32,
-       .versions = {9}, .default_value = -1, .ignorable = true},
-      {.name = "fetch_offset", .json_name = "fetchOffset", .type = field_type::int64},
-      {.name = "last_fetched_epoch", .json_name = "lastFetchedEpoch", .type = field_type::int32,
+      {.name = "partition"sv, .json_name = "partition"sv, .type = field_type::int32},
+      {.name = "current_leader_epoch"sv, .json_name = "currentLeaderEpoch"sv,
+       .type = field_type::int32, .versions = {9}, .default_value = -1, .ignorable = true},
+      {.name = "fetch_offset"sv, .json_name = "fetchOffset"sv, .type = field_type::int64},
+      {.name = "last_fetched_epoch"sv, .json_name = "lastFetchedEpoch"sv, .type = field_type::int32,
        .versions = {12}, .default_value = -1},
-      {.name = "log_start_offset", .json_name = "logStartOffset", .type = field_type::int64,
+      {.name = "log_start_offset"sv, .json_name = "logStartOffset"sv, .type = field_type::int64,
        .versions = {5}, .default_value = -1, .ignorable = true},
-      {.name = "partition_max_bytes", .json_name = "partitionMaxBytes", .type = field_type::int32},
-      {.name = "replica_directory_id", .json_name = "replicaDirectoryId", .type = field_type::uuid,
-       .versions = {17}, .tag = 0, .ignorable = true},
-      {.name = "high_watermark", .json_name = "highWatermark", .type = field_type::int64,
+      {.name = "partition_max_bytes"sv, .json_name = "partitionMaxBytes"sv,
+       .type = field_type::int32},
+      {.name = "replica_directory_id"sv, .json_name = "replicaDirectoryId"sv,
+       .type = field_type::uuid, .versions = {17}, .tag = 0, .ignorable = true},
+      {.name = "high_watermark"sv, .json_name = "highWatermark"sv, .type = field_type::int64,
        .versions = {18}, .tag = 1, .default_value = INT64_MAX, .ignorable = true},
   };
-  static constexpr struct_info info{"FetchPartition", fields, {0, 18}, {12}};
+  static constexpr struct_info info{"FetchPartition"sv, fields, {0, 18}, {12}};
   template <class T>
   using members = member_list<&T::partition, &T::current_leader_epoch, &T::fetch_offset,
       &T::last_fetched_epoch, &T::log_start_offset, &T::partition_max_bytes,
@@ -273,14 +274,14 @@ struct schema<basic_fetch_request_partition> {
 template <>
 struct schema<basic_fetch_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic", .json_name = "topic", .type = field_type::string, .versions = {0, 12},
+      {.name = "topic"sv, .json_name = "topic"sv, .type = field_type::string, .versions = {0, 12},
        .ignorable = true, .entity = entity_type::topic_name, .replaced_by = 1},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {13},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {13},
        .ignorable = true, .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_fetch_request_partition>::info},
   };
-  static constexpr struct_info info{"FetchTopic", fields, {0, 18}, {12}};
+  static constexpr struct_info info{"FetchTopic"sv, fields, {0, 18}, {12}};
   template <class T>
   using members = member_list<&T::topic, &T::topic_id, &T::partitions>;
 };
@@ -288,14 +289,14 @@ struct schema<basic_fetch_request_topic> {
 template <>
 struct schema<basic_fetch_request_forgotten_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic", .json_name = "topic", .type = field_type::string, .versions = {7, 12},
+      {.name = "topic"sv, .json_name = "topic"sv, .type = field_type::string, .versions = {7, 12},
        .ignorable = true, .entity = entity_type::topic_name, .replaced_by = 1},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {13},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {13},
        .ignorable = true, .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32, .is_array = true,
-       .versions = {7}},
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
+       .is_array = true, .versions = {7}},
   };
-  static constexpr struct_info info{"ForgottenTopic", fields, {0, 18}, {12}};
+  static constexpr struct_info info{"ForgottenTopic"sv, fields, {0, 18}, {12}};
   template <class T>
   using members = member_list<&T::topic, &T::topic_id, &T::partitions>;
 };
@@ -303,31 +304,32 @@ struct schema<basic_fetch_request_forgotten_topic> {
 template <>
 struct schema<basic_fetch_request> {
   static constexpr field_info fields[] = {
-      {.name = "cluster_id", .json_name = "clusterId", .type = field_type::string, .versions = {12},
-       .nullable_versions = {12}, .tag = 0, .null_by_default = true, .ignorable = true},
-      {.name = "replica_id", .json_name = "replicaId", .type = field_type::int32,
-       .versions = {0, 14}, .default_value = -1, .entity = entity_type::broker_id},
-      {.name = "replica_state", .json_name = "replicaState", .type = field_type::structure,
-       .nested = &schema<basic_fetch_request_replica_state>::info, .versions = {15}, .tag = 1},
-      {.name = "max_wait_ms", .json_name = "maxWaitMs", .type = field_type::int32},
-      {.name = "min_bytes", .json_name = "minBytes", .type = field_type::int32},
-      {.name = "max_bytes", .json_name = "maxBytes", .type = field_type::int32, .versions = {3},
-       .default_value = INT32_MAX, .ignorable = true},
-      {.name = "isolation_level", .json_name = "isolationLevel", .type = field_type::int8,
-       .versions = {4}, .ignorable = true},
-      {.name = "session_id", .json_name = "sessionId", .type = field_type::int32, .versions = {7},
+      {.name = "cluster_id"sv, .json_name = "clusterId"sv, .type = field_type::string,
+       .versions = {12}, .nullable_versions = {12}, .tag = 0, .null_by_default = true,
        .ignorable = true},
-      {.name = "session_epoch", .json_name = "sessionEpoch", .type = field_type::int32,
+      {.name = "replica_id"sv, .json_name = "replicaId"sv, .type = field_type::int32,
+       .versions = {0, 14}, .default_value = -1, .entity = entity_type::broker_id},
+      {.name = "replica_state"sv, .json_name = "replicaState"sv, .type = field_type::structure,
+       .nested = &schema<basic_fetch_request_replica_state>::info, .versions = {15}, .tag = 1},
+      {.name = "max_wait_ms"sv, .json_name = "maxWaitMs"sv, .type = field_type::int32},
+      {.name = "min_bytes"sv, .json_name = "minBytes"sv, .type = field_type::int32},
+      {.name = "max_bytes"sv, .json_name = "maxBytes"sv, .type = field_type::int32, .versions = {3},
+       .default_value = INT32_MAX, .ignorable = true},
+      {.name = "isolation_level"sv, .json_name = "isolationLevel"sv, .type = field_type::int8,
+       .versions = {4}, .ignorable = true},
+      {.name = "session_id"sv, .json_name = "sessionId"sv, .type = field_type::int32,
+       .versions = {7}, .ignorable = true},
+      {.name = "session_epoch"sv, .json_name = "sessionEpoch"sv, .type = field_type::int32,
        .versions = {7}, .default_value = -1, .ignorable = true},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_fetch_request_topic>::info},
-      {.name = "forgotten_topics_data", .json_name = "forgottenTopicsData",
+      {.name = "forgotten_topics_data"sv, .json_name = "forgottenTopicsData"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_fetch_request_forgotten_topic>::info, .versions = {7}},
-      {.name = "rack_id", .json_name = "rackId", .type = field_type::string, .versions = {11},
+      {.name = "rack_id"sv, .json_name = "rackId"sv, .type = field_type::string, .versions = {11},
        .ignorable = true},
   };
-  static constexpr struct_info info{"FetchRequest", fields, {0, 18}, {12}};
+  static constexpr struct_info info{"FetchRequest"sv, fields, {0, 18}, {12}};
   template <class T>
   using members = member_list<&T::cluster_id, &T::replica_id, &T::replica_state, &T::max_wait_ms,
       &T::min_bytes, &T::max_bytes, &T::isolation_level, &T::session_id, &T::session_epoch,
@@ -340,12 +342,12 @@ struct schema<basic_fetch_request> {
 template <>
 struct schema<basic_fetch_response_diverging_epoch> {
   static constexpr field_info fields[] = {
-      {.name = "epoch", .json_name = "epoch", .type = field_type::int32, .versions = {12},
+      {.name = "epoch"sv, .json_name = "epoch"sv, .type = field_type::int32, .versions = {12},
        .default_value = -1},
-      {.name = "end_offset", .json_name = "endOffset", .type = field_type::int64, .versions = {12},
-       .default_value = -1},
+      {.name = "end_offset"sv, .json_name = "endOffset"sv, .type = field_type::int64,
+       .versions = {12}, .default_value = -1},
   };
-  static constexpr struct_info info{"EpochEndOffset", fields, {0, 18}, {12}};
+  static constexpr struct_info info{"EpochEndOffset"sv, fields, {0, 18}, {12}};
   template <class T>
   using members = member_list<&T::epoch, &T::end_offset>;
 };
@@ -353,12 +355,12 @@ struct schema<basic_fetch_response_diverging_epoch> {
 template <>
 struct schema<basic_fetch_response_current_leader> {
   static constexpr field_info fields[] = {
-      {.name = "leader_id", .json_name = "leaderId", .type = field_type::int32, .versions = {12},
-       .default_value = -1, .entity = entity_type::broker_id},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32,
+      {.name = "leader_id"sv, .json_name = "leaderId"sv, .type = field_type::int32,
+       .versions = {12}, .default_value = -1, .entity = entity_type::broker_id},
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32,
        .versions = {12}, .default_value = -1},
   };
-  static constexpr struct_info info{"LeaderIdAndEpoch", fields, {0, 18}, {12}};
+  static constexpr struct_info info{"LeaderIdAndEpoch"sv, fields, {0, 18}, {12}};
   template <class T>
   using members = member_list<&T::leader_id, &T::leader_epoch>;
 };
@@ -366,12 +368,12 @@ struct schema<basic_fetch_response_current_leader> {
 template <>
 struct schema<basic_fetch_response_snapshot_id> {
   static constexpr field_info fields[] = {
-      {.name = "end_offset", .json_name = "endOffset", .type = field_type::int64, .versions = {4},
-       .default_value = -1},
-      {.name = "epoch", .json_name = "epoch", .type = field_type::int32, .versions = {4},
+      {.name = "end_offset"sv, .json_name = "endOffset"sv, .type = field_type::int64,
+       .versions = {4}, .default_value = -1},
+      {.name = "epoch"sv, .json_name = "epoch"sv, .type = field_type::int32, .versions = {4},
        .default_value = -1},
   };
-  static constexpr struct_info info{"SnapshotId", fields, {0, 18}, {12}};
+  static constexpr struct_info info{"SnapshotId"sv, fields, {0, 18}, {12}};
   template <class T>
   using members = member_list<&T::end_offset, &T::epoch>;
 };
@@ -379,12 +381,12 @@ struct schema<basic_fetch_response_snapshot_id> {
 template <>
 struct schema<basic_fetch_response_aborted_transaction> {
   static constexpr field_info fields[] = {
-      {.name = "producer_id", .json_name = "producerId", .type = field_type::int64, .versions = {4},
-       .entity = entity_type::producer_id},
-      {.name = "first_offset", .json_name = "firstOffset", .type = field_type::int64,
+      {.name = "producer_id"sv, .json_name = "producerId"sv, .type = field_type::int64,
+       .versions = {4}, .entity = entity_type::producer_id},
+      {.name = "first_offset"sv, .json_name = "firstOffset"sv, .type = field_type::int64,
        .versions = {4}},
   };
-  static constexpr struct_info info{"AbortedTransaction", fields, {0, 18}, {12}};
+  static constexpr struct_info info{"AbortedTransaction"sv, fields, {0, 18}, {12}};
   template <class T>
   using members = member_list<&T::producer_id, &T::first_offset>;
 };
@@ -392,31 +394,31 @@ struct schema<basic_fetch_response_aborted_transaction> {
 template <>
 struct schema<basic_fetch_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "high_watermark", .json_name = "highWatermark", .type = field_type::int64},
-      {.name = "last_stable_offset", .json_name = "lastStableOffset", .type = field_type::int64,
+      {.name = "high_watermark"sv, .json_name = "highWatermark"sv, .type = field_type::int64},
+      {.name = "last_stable_offset"sv, .json_name = "lastStableOffset"sv, .type = field_type::int64,
        .versions = {4}, .default_value = -1, .ignorable = true},
-      {.name = "log_start_offset", .json_name = "logStartOffset", .type = field_type::int64,
+      {.name = "log_start_offset"sv, .json_name = "logStartOffset"sv, .type = field_type::int64,
        .versions = {5}, .default_value = -1, .ignorable = true},
-      {.name = "diverging_epoch", .json_name = "divergingEpoch", .type = field_type::structure,
+      {.name = "diverging_epoch"sv, .json_name = "divergingEpoch"sv, .type = field_type::structure,
        .nested = &schema<basic_fetch_response_diverging_epoch>::info, .versions = {12}, .tag = 0},
-      {.name = "current_leader", .json_name = "currentLeader", .type = field_type::structure,
+      {.name = "current_leader"sv, .json_name = "currentLeader"sv, .type = field_type::structure,
        .nested = &schema<basic_fetch_response_current_leader>::info, .versions = {12}, .tag = 1},
-      {.name = "snapshot_id", .json_name = "snapshotId", .type = field_type::structure,
+      {.name = "snapshot_id"sv, .json_name = "snapshotId"sv, .type = field_type::structure,
        .nested = &schema<basic_fetch_response_snapshot_id>::info, .versions = {12}, .tag = 2},
-      {.name = "aborted_transactions", .json_name = "abortedTransactions",
+      {.name = "aborted_transactions"sv, .json_name = "abortedTransactions"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_fetch_response_aborted_transaction>::info, .versions = {4},
        .nullable_versions = {4}, .ignorable = true},
-      {.name = "preferred_read_replica", .json_name = "preferredReadReplica",
+      {.name = "preferred_read_replica"sv, .json_name = "preferredReadReplica"sv,
        .type = field_type::int32, .versions = {11}, .default_value = -1,
        .entity = entity_type::broker_id},
-      {.name = "records", .json_name = "records", .type = field_type::records,
+      {.name = "records"sv, .json_name = "records"sv, .type = field_type::records,
        .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"PartitionData", fields, {0, 18}, {12}};
+  static constexpr struct_info info{"PartitionData"sv, fields, {0, 18}, {12}};
   template <class T>
   using members = member_list<&T::partition_index, &T::error_code, &T::high_watermark,
       &T::last_stable_offset, &T::log_start_offset, &T::diverging_epoch, &T::current_leader,
@@ -426,14 +428,14 @@ struct schema<basic_fetch_response_partition> {
 template <>
 struct schema<basic_fetch_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic", .json_name = "topic", .type = field_type::string, .versions = {0, 12},
+      {.name = "topic"sv, .json_name = "topic"sv, .type = field_type::string, .versions = {0, 12},
        .ignorable = true, .entity = entity_type::topic_name, .replaced_by = 1},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {13},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {13},
        .ignorable = true, .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_fetch_response_partition>::info},
   };
-  static constexpr struct_info info{"FetchableTopicResponse", fields, {0, 18}, {12}};
+  static constexpr struct_info info{"FetchableTopicResponse"sv, fields, {0, 18}, {12}};
   template <class T>
   using members = member_list<&T::topic, &T::topic_id, &T::partitions>;
 };
@@ -441,16 +443,16 @@ struct schema<basic_fetch_response_topic> {
 template <>
 struct schema<basic_fetch_response_node_endpoint> {
   static constexpr field_info fields[] = {
-      {.name = "node_id", .json_name = "nodeId", .type = field_type::int32, .versions = {16},
+      {.name = "node_id"sv, .json_name = "nodeId"sv, .type = field_type::int32, .versions = {16},
        .entity = entity_type::broker_id},
-      {.name = "host", .json_name = "host", .type = field_type::string, .versions = {16},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string, .versions = {16},
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::int32, .versions = {16},
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::int32, .versions = {16},
        .entity = entity_type::port},
-      {.name = "rack", .json_name = "rack", .type = field_type::string, .versions = {16},
+      {.name = "rack"sv, .json_name = "rack"sv, .type = field_type::string, .versions = {16},
        .nullable_versions = {16}, .null_by_default = true},
   };
-  static constexpr struct_info info{"NodeEndpoint", fields, {0, 18}, {12}};
+  static constexpr struct_info info{"NodeEndpoint"sv, fields, {0, 18}, {12}};
   template <class T>
   using members = member_list<&T::node_id, &T::host, &T::port, &T::rack>;
 };
@@ -458,18 +460,19 @@ struct schema<basic_fetch_response_node_endpoint> {
 template <>
 struct schema<basic_fetch_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .versions = {1}, .ignorable = true},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16, .versions = {7},
-       .ignorable = true, .entity = entity_type::error_code},
-      {.name = "session_id", .json_name = "sessionId", .type = field_type::int32, .versions = {7}},
-      {.name = "responses", .json_name = "responses", .type = field_type::structure,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
+       .versions = {7}, .ignorable = true, .entity = entity_type::error_code},
+      {.name = "session_id"sv, .json_name = "sessionId"sv, .type = field_type::int32,
+       .versions = {7}},
+      {.name = "responses"sv, .json_name = "responses"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_fetch_response_topic>::info},
-      {.name = "node_endpoints", .json_name = "nodeEndpoints", .type = field_type::structure,
+      {.name = "node_endpoints"sv, .json_name = "nodeEndpoints"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_fetch_response_node_endpoint>::info,
        .versions = {16}, .tag = 0},
   };
-  static constexpr struct_info info{"FetchResponse", fields, {0, 18}, {12}};
+  static constexpr struct_info info{"FetchResponse"sv, fields, {0, 18}, {12}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::session_id, &T::responses,
       &T::node_endpoints>;

@@ -139,10 +139,10 @@ namespace detail {
 template <>
 struct schema<basic_fetch_snapshot_request_snapshot_id> {
   static constexpr field_info fields[] = {
-      {.name = "end_offset", .json_name = "endOffset", .type = field_type::int64},
-      {.name = "epoch", .json_name = "epoch", .type = field_type::int32},
+      {.name = "end_offset"sv, .json_name = "endOffset"sv, .type = field_type::int64},
+      {.name = "epoch"sv, .json_name = "epoch"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"SnapshotId", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"SnapshotId"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::end_offset, &T::epoch>;
 };
@@ -150,16 +150,16 @@ struct schema<basic_fetch_snapshot_request_snapshot_id> {
 template <>
 struct schema<basic_fetch_snapshot_request_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition", .json_name = "partition", .type = field_type::int32},
-      {.name = "current_leader_epoch", .json_name = "currentLeaderEpoch",
+      {.name = "partition"sv, .json_name = "partition"sv, .type = field_type::int32},
+      {.name = "current_leader_epoch"sv, .json_name = "currentLeaderEpoch"sv,
        .type = field_type::int32},
-      {.name = "snapshot_id", .json_name = "snapshotId", .type = field_type::structure,
+      {.name = "snapshot_id"sv, .json_name = "snapshotId"sv, .type = field_type::structure,
        .nested = &schema<basic_fetch_snapshot_request_snapshot_id>::info},
-      {.name = "position", .json_name = "position", .type = field_type::int64},
-      {.name = "replica_directory_id", .json_name = "replicaDirectoryId", .type = field_type::uuid,
-       .versions = {1}, .tag = 0, .ignorable = true},
+      {.name = "position"sv, .json_name = "position"sv, .type = field_type::int64},
+      {.name = "replica_directory_id"sv, .json_name = "replicaDirectoryId"sv,
+       .type = field_type::uuid, .versions = {1}, .tag = 0, .ignorable = true},
   };
-  static constexpr struct_info info{"PartitionSnapshot", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"PartitionSnapshot"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::partition, &T::current_leader_epoch, &T::snapshot_id,
       &T::position, &T::replica_directory_id>;
@@ -168,12 +168,12 @@ struct schema<basic_fetch_snapshot_request_partition> {
 template <>
 struct schema<basic_fetch_snapshot_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_fetch_snapshot_request_partition>::info},
   };
-  static constexpr struct_info info{"TopicSnapshot", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"TopicSnapshot"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::partitions>;
 };
@@ -181,16 +181,16 @@ struct schema<basic_fetch_snapshot_request_topic> {
 template <>
 struct schema<basic_fetch_snapshot_request> {
   static constexpr field_info fields[] = {
-      {.name = "cluster_id", .json_name = "clusterId", .type = field_type::string,
+      {.name = "cluster_id"sv, .json_name = "clusterId"sv, .type = field_type::string,
        .nullable_versions = {0}, .tag = 0, .null_by_default = true},
-      {.name = "replica_id", .json_name = "replicaId", .type = field_type::int32,
+      {.name = "replica_id"sv, .json_name = "replicaId"sv, .type = field_type::int32,
        .default_value = -1, .entity = entity_type::broker_id},
-      {.name = "max_bytes", .json_name = "maxBytes", .type = field_type::int32,
+      {.name = "max_bytes"sv, .json_name = "maxBytes"sv, .type = field_type::int32,
        .default_value = INT32_MAX},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_fetch_snapshot_request_topic>::info},
   };
-  static constexpr struct_info info{"FetchSnapshotRequest", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"FetchSnapshotRequest"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::cluster_id, &T::replica_id, &T::max_bytes, &T::topics>;
   static constexpr api_key key = api_key::fetch_snapshot;
@@ -201,10 +201,10 @@ struct schema<basic_fetch_snapshot_request> {
 template <>
 struct schema<basic_fetch_snapshot_response_snapshot_id> {
   static constexpr field_info fields[] = {
-      {.name = "end_offset", .json_name = "endOffset", .type = field_type::int64},
-      {.name = "epoch", .json_name = "epoch", .type = field_type::int32},
+      {.name = "end_offset"sv, .json_name = "endOffset"sv, .type = field_type::int64},
+      {.name = "epoch"sv, .json_name = "epoch"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"SnapshotId", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"SnapshotId"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::end_offset, &T::epoch>;
 };
@@ -212,11 +212,11 @@ struct schema<basic_fetch_snapshot_response_snapshot_id> {
 template <>
 struct schema<basic_fetch_snapshot_response_current_leader> {
   static constexpr field_info fields[] = {
-      {.name = "leader_id", .json_name = "leaderId", .type = field_type::int32,
+      {.name = "leader_id"sv, .json_name = "leaderId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32},
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"LeaderIdAndEpoch", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"LeaderIdAndEpoch"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::leader_id, &T::leader_epoch>;
 };
@@ -224,18 +224,19 @@ struct schema<basic_fetch_snapshot_response_current_leader> {
 template <>
 struct schema<basic_fetch_snapshot_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "index", .json_name = "index", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "index"sv, .json_name = "index"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "snapshot_id", .json_name = "snapshotId", .type = field_type::structure,
+      {.name = "snapshot_id"sv, .json_name = "snapshotId"sv, .type = field_type::structure,
        .nested = &schema<basic_fetch_snapshot_response_snapshot_id>::info},
-      {.name = "current_leader", .json_name = "currentLeader", .type = field_type::structure,
+      {.name = "current_leader"sv, .json_name = "currentLeader"sv, .type = field_type::structure,
        .nested = &schema<basic_fetch_snapshot_response_current_leader>::info, .tag = 0},
-      {.name = "size", .json_name = "size", .type = field_type::int64},
-      {.name = "position", .json_name = "position", .type = field_type::int64},
-      {.name = "unaligned_records", .json_name = "unalignedRecords", .type = field_type::records},
+      {.name = "size"sv, .json_name = "size"sv, .type = field_type::int64},
+      {.name = "position"sv, .json_name = "position"sv, .type = field_type::int64},
+      {.name = "unaligned_records"sv, .json_name = "unalignedRecords"sv,
+       .type = field_type::records},
   };
-  static constexpr struct_info info{"PartitionSnapshot", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"PartitionSnapshot"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::index, &T::error_code, &T::snapshot_id, &T::current_leader,
       &T::size, &T::position, &T::unaligned_records>;
@@ -244,12 +245,12 @@ struct schema<basic_fetch_snapshot_response_partition> {
 template <>
 struct schema<basic_fetch_snapshot_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_fetch_snapshot_response_partition>::info},
   };
-  static constexpr struct_info info{"TopicSnapshot", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"TopicSnapshot"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::partitions>;
 };
@@ -257,14 +258,14 @@ struct schema<basic_fetch_snapshot_response_topic> {
 template <>
 struct schema<basic_fetch_snapshot_response_node_endpoint> {
   static constexpr field_info fields[] = {
-      {.name = "node_id", .json_name = "nodeId", .type = field_type::int32, .versions = {1},
+      {.name = "node_id"sv, .json_name = "nodeId"sv, .type = field_type::int32, .versions = {1},
        .entity = entity_type::broker_id},
-      {.name = "host", .json_name = "host", .type = field_type::string, .versions = {1},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string, .versions = {1},
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::uint16, .versions = {1},
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::uint16, .versions = {1},
        .entity = entity_type::port},
   };
-  static constexpr struct_info info{"NodeEndpoint", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"NodeEndpoint"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::node_id, &T::host, &T::port>;
 };
@@ -272,17 +273,17 @@ struct schema<basic_fetch_snapshot_response_node_endpoint> {
 template <>
 struct schema<basic_fetch_snapshot_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .ignorable = true},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_fetch_snapshot_response_topic>::info},
-      {.name = "node_endpoints", .json_name = "nodeEndpoints", .type = field_type::structure,
+      {.name = "node_endpoints"sv, .json_name = "nodeEndpoints"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_fetch_snapshot_response_node_endpoint>::info,
        .versions = {1}, .tag = 0},
   };
-  static constexpr struct_info info{"FetchSnapshotResponse", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"FetchSnapshotResponse"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::topics, &T::node_endpoints>;
   static constexpr api_key key = api_key::fetch_snapshot;

@@ -69,12 +69,12 @@ namespace detail {
 template <>
 struct schema<basic_find_coordinator_request> {
   static constexpr field_info fields[] = {
-      {.name = "key", .json_name = "key", .type = field_type::string, .versions = {0, 3}},
-      {.name = "key_type", .json_name = "keyType", .type = field_type::int8, .versions = {1}},
-      {.name = "coordinator_keys", .json_name = "coordinatorKeys", .type = field_type::string,
+      {.name = "key"sv, .json_name = "key"sv, .type = field_type::string, .versions = {0, 3}},
+      {.name = "key_type"sv, .json_name = "keyType"sv, .type = field_type::int8, .versions = {1}},
+      {.name = "coordinator_keys"sv, .json_name = "coordinatorKeys"sv, .type = field_type::string,
        .is_array = true, .versions = {4}},
   };
-  static constexpr struct_info info{"FindCoordinatorRequest", fields, {0, 6}, {3}};
+  static constexpr struct_info info{"FindCoordinatorRequest"sv, fields, {0, 6}, {3}};
   template <class T>
   using members = member_list<&T::key, &T::key_type, &T::coordinator_keys>;
   static constexpr api_key key = api_key::find_coordinator;
@@ -85,19 +85,19 @@ struct schema<basic_find_coordinator_request> {
 template <>
 struct schema<basic_find_coordinator_response_coordinator> {
   static constexpr field_info fields[] = {
-      {.name = "key", .json_name = "key", .type = field_type::string, .versions = {4}},
-      {.name = "node_id", .json_name = "nodeId", .type = field_type::int32, .versions = {4},
+      {.name = "key"sv, .json_name = "key"sv, .type = field_type::string, .versions = {4}},
+      {.name = "node_id"sv, .json_name = "nodeId"sv, .type = field_type::int32, .versions = {4},
        .entity = entity_type::broker_id},
-      {.name = "host", .json_name = "host", .type = field_type::string, .versions = {4},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string, .versions = {4},
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::int32, .versions = {4},
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::int32, .versions = {4},
        .entity = entity_type::port},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16, .versions = {4},
-       .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
+       .versions = {4}, .entity = entity_type::error_code},
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .versions = {4}, .nullable_versions = {4}, .ignorable = true},
   };
-  static constexpr struct_info info{"Coordinator", fields, {0, 6}, {3}};
+  static constexpr struct_info info{"Coordinator"sv, fields, {0, 6}, {3}};
   template <class T>
   using members = member_list<&T::key, &T::node_id, &T::host, &T::port, &T::error_code,
       &T::error_message>;
@@ -106,23 +106,23 @@ struct schema<basic_find_coordinator_response_coordinator> {
 template <>
 struct schema<basic_find_coordinator_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .versions = {1}, .ignorable = true},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .versions = {0, 3}, .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .versions = {1, 3}, .nullable_versions = {1, 3}, .ignorable = true},
-      {.name = "node_id", .json_name = "nodeId", .type = field_type::int32, .versions = {0, 3},
+      {.name = "node_id"sv, .json_name = "nodeId"sv, .type = field_type::int32, .versions = {0, 3},
        .entity = entity_type::broker_id},
-      {.name = "host", .json_name = "host", .type = field_type::string, .versions = {0, 3},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string, .versions = {0, 3},
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::int32, .versions = {0, 3},
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::int32, .versions = {0, 3},
        .entity = entity_type::port},
-      {.name = "coordinators", .json_name = "coordinators", .type = field_type::structure,
+      {.name = "coordinators"sv, .json_name = "coordinators"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_find_coordinator_response_coordinator>::info,
        .versions = {4}},
   };
-  static constexpr struct_info info{"FindCoordinatorResponse", fields, {0, 6}, {3}};
+  static constexpr struct_info info{"FindCoordinatorResponse"sv, fields, {0, 6}, {3}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::error_message, &T::node_id,
       &T::host, &T::port, &T::coordinators>;

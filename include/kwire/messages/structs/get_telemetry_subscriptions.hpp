@@ -47,9 +47,9 @@ namespace detail {
 template <>
 struct schema<basic_get_telemetry_subscriptions_request> {
   static constexpr field_info fields[] = {
-      {.name = "client_instance_id", .json_name = "clientInstanceId", .type = field_type::uuid},
+      {.name = "client_instance_id"sv, .json_name = "clientInstanceId"sv, .type = field_type::uuid},
   };
-  static constexpr struct_info info{"GetTelemetrySubscriptionsRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"GetTelemetrySubscriptionsRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::client_instance_id>;
   static constexpr api_key key = api_key::get_telemetry_subscriptions;
@@ -60,20 +60,22 @@ struct schema<basic_get_telemetry_subscriptions_request> {
 template <>
 struct schema<basic_get_telemetry_subscriptions_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "client_instance_id", .json_name = "clientInstanceId", .type = field_type::uuid},
-      {.name = "subscription_id", .json_name = "subscriptionId", .type = field_type::int32},
-      {.name = "accepted_compression_types", .json_name = "acceptedCompressionTypes",
+      {.name = "client_instance_id"sv, .json_name = "clientInstanceId"sv, .type = field_type::uuid},
+      {.name = "subscription_id"sv, .json_name = "subscriptionId"sv, .type = field_type::int32},
+      {.name = "accepted_compression_types"sv, .json_name = "acceptedCompressionTypes"sv,
        .type = field_type::int8, .is_array = true},
-      {.name = "push_interval_ms", .json_name = "pushIntervalMs", .type = field_type::int32},
-      {.name = "telemetry_max_bytes", .json_name = "telemetryMaxBytes", .type = field_type::int32},
-      {.name = "delta_temporality", .json_name = "deltaTemporality", .type = field_type::boolean},
-      {.name = "requested_metrics", .json_name = "requestedMetrics", .type = field_type::string,
+      {.name = "push_interval_ms"sv, .json_name = "pushIntervalMs"sv, .type = field_type::int32},
+      {.name = "telemetry_max_bytes"sv, .json_name = "telemetryMaxBytes"sv,
+       .type = field_type::int32},
+      {.name = "delta_temporality"sv, .json_name = "deltaTemporality"sv,
+       .type = field_type::boolean},
+      {.name = "requested_metrics"sv, .json_name = "requestedMetrics"sv, .type = field_type::string,
        .is_array = true},
   };
-  static constexpr struct_info info{"GetTelemetrySubscriptionsResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"GetTelemetrySubscriptionsResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::client_instance_id,
       &T::subscription_id, &T::accepted_compression_types, &T::push_interval_ms,

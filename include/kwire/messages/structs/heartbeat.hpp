@@ -46,14 +46,14 @@ namespace detail {
 template <>
 struct schema<basic_heartbeat_request> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "generation_id", .json_name = "generationId", .type = field_type::int32},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
-      {.name = "group_instance_id", .json_name = "groupInstanceId", .type = field_type::string,
+      {.name = "generation_id"sv, .json_name = "generationId"sv, .type = field_type::int32},
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
+      {.name = "group_instance_id"sv, .json_name = "groupInstanceId"sv, .type = field_type::string,
        .versions = {3}, .nullable_versions = {3}, .null_by_default = true},
   };
-  static constexpr struct_info info{"HeartbeatRequest", fields, {0, 4}, {4}};
+  static constexpr struct_info info{"HeartbeatRequest"sv, fields, {0, 4}, {4}};
   template <class T>
   using members = member_list<&T::group_id, &T::generation_id, &T::member_id,
       &T::group_instance_id>;
@@ -65,12 +65,12 @@ struct schema<basic_heartbeat_request> {
 template <>
 struct schema<basic_heartbeat_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .versions = {1}, .ignorable = true},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
   };
-  static constexpr struct_info info{"HeartbeatResponse", fields, {0, 4}, {4}};
+  static constexpr struct_info info{"HeartbeatResponse"sv, fields, {0, 4}, {4}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code>;
   static constexpr api_key key = api_key::heartbeat;

@@ -64,20 +64,20 @@ namespace detail {
 template <>
 struct schema<basic_init_producer_id_request> {
   static constexpr field_info fields[] = {
-      {.name = "transactional_id", .json_name = "transactionalId", .type = field_type::string,
+      {.name = "transactional_id"sv, .json_name = "transactionalId"sv, .type = field_type::string,
        .nullable_versions = {0}, .entity = entity_type::transactional_id},
-      {.name = "transaction_timeout_ms", .json_name = "transactionTimeoutMs",
+      {.name = "transaction_timeout_ms"sv, .json_name = "transactionTimeoutMs"sv,
        .type = field_type::int32},
-      {.name = "producer_id", .json_name = "producerId", .type = field_type::int64, .versions = {3},
-       .default_value = -1, .entity = entity_type::producer_id},
-      {.name = "producer_epoch", .json_name = "producerEpoch", .type = field_type::int16,
+      {.name = "producer_id"sv, .json_name = "producerId"sv, .type = field_type::int64,
+       .versions = {3}, .default_value = -1, .entity = entity_type::producer_id},
+      {.name = "producer_epoch"sv, .json_name = "producerEpoch"sv, .type = field_type::int16,
        .versions = {3}, .default_value = -1},
-      {.name = "enable2_pc", .json_name = "enable2Pc", .type = field_type::boolean,
+      {.name = "enable2_pc"sv, .json_name = "enable2Pc"sv, .type = field_type::boolean,
        .versions = {6}},
-      {.name = "keep_prepared_txn", .json_name = "keepPreparedTxn", .type = field_type::boolean,
+      {.name = "keep_prepared_txn"sv, .json_name = "keepPreparedTxn"sv, .type = field_type::boolean,
        .versions = {6}},
   };
-  static constexpr struct_info info{"InitProducerIdRequest", fields, {0, 6}, {2}};
+  static constexpr struct_info info{"InitProducerIdRequest"sv, fields, {0, 6}, {2}};
   template <class T>
   using members = member_list<&T::transactional_id, &T::transaction_timeout_ms, &T::producer_id,
       &T::producer_epoch, &T::enable2_pc, &T::keep_prepared_txn>;
@@ -89,20 +89,20 @@ struct schema<basic_init_producer_id_request> {
 template <>
 struct schema<basic_init_producer_id_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .ignorable = true},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "producer_id", .json_name = "producerId", .type = field_type::int64,
+      {.name = "producer_id"sv, .json_name = "producerId"sv, .type = field_type::int64,
        .default_value = -1, .entity = entity_type::producer_id},
-      {.name = "producer_epoch", .json_name = "producerEpoch", .type = field_type::int16},
-      {.name = "ongoing_txn_producer_id", .json_name = "ongoingTxnProducerId",
+      {.name = "producer_epoch"sv, .json_name = "producerEpoch"sv, .type = field_type::int16},
+      {.name = "ongoing_txn_producer_id"sv, .json_name = "ongoingTxnProducerId"sv,
        .type = field_type::int64, .versions = {6}, .default_value = -1,
        .entity = entity_type::producer_id},
-      {.name = "ongoing_txn_producer_epoch", .json_name = "ongoingTxnProducerEpoch",
+      {.name = "ongoing_txn_producer_epoch"sv, .json_name = "ongoingTxnProducerEpoch"sv,
        .type = field_type::int16, .versions = {6}, .default_value = -1},
   };
-  static constexpr struct_info info{"InitProducerIdResponse", fields, {0, 6}, {2}};
+  static constexpr struct_info info{"InitProducerIdResponse"sv, fields, {0, 6}, {2}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::producer_id,
       &T::producer_epoch, &T::ongoing_txn_producer_id, &T::ongoing_txn_producer_epoch>;

@@ -93,11 +93,11 @@ namespace detail {
 template <>
 struct schema<basic_initialize_share_group_state_request_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition", .json_name = "partition", .type = field_type::int32},
-      {.name = "state_epoch", .json_name = "stateEpoch", .type = field_type::int32},
-      {.name = "start_offset", .json_name = "startOffset", .type = field_type::int64},
+      {.name = "partition"sv, .json_name = "partition"sv, .type = field_type::int32},
+      {.name = "state_epoch"sv, .json_name = "stateEpoch"sv, .type = field_type::int32},
+      {.name = "start_offset"sv, .json_name = "startOffset"sv, .type = field_type::int64},
   };
-  static constexpr struct_info info{"PartitionData", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"PartitionData"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::partition, &T::state_epoch, &T::start_offset>;
 };
@@ -105,13 +105,13 @@ struct schema<basic_initialize_share_group_state_request_partition> {
 template <>
 struct schema<basic_initialize_share_group_state_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_initialize_share_group_state_request_partition>::info},
   };
-  static constexpr struct_info info{"InitializeStateData", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"InitializeStateData"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::partitions>;
 };
@@ -119,12 +119,12 @@ struct schema<basic_initialize_share_group_state_request_topic> {
 template <>
 struct schema<basic_initialize_share_group_state_request> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_initialize_share_group_state_request_topic>::info},
   };
-  static constexpr struct_info info{"InitializeShareGroupStateRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"InitializeShareGroupStateRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::group_id, &T::topics>;
   static constexpr api_key key = api_key::initialize_share_group_state;
@@ -135,13 +135,13 @@ struct schema<basic_initialize_share_group_state_request> {
 template <>
 struct schema<basic_initialize_share_group_state_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition", .json_name = "partition", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition"sv, .json_name = "partition"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
   };
-  static constexpr struct_info info{"PartitionResult", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"PartitionResult"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::partition, &T::error_code, &T::error_message>;
 };
@@ -149,13 +149,13 @@ struct schema<basic_initialize_share_group_state_response_partition> {
 template <>
 struct schema<basic_initialize_share_group_state_response_result> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_initialize_share_group_state_response_partition>::info},
   };
-  static constexpr struct_info info{"InitializeStateResult", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"InitializeStateResult"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::partitions>;
 };
@@ -163,10 +163,11 @@ struct schema<basic_initialize_share_group_state_response_result> {
 template <>
 struct schema<basic_initialize_share_group_state_response> {
   static constexpr field_info fields[] = {
-      {.name = "results", .json_name = "results", .type = field_type::structure, .is_array = true,
+      {.name = "results"sv, .json_name = "results"sv, .type = field_type::structure,
+       .is_array = true,
        .nested = &schema<basic_initialize_share_group_state_response_result>::info},
   };
-  static constexpr struct_info info{"InitializeShareGroupStateResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"InitializeShareGroupStateResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::results>;
   static constexpr api_key key = api_key::initialize_share_group_state;

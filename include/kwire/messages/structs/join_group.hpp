@@ -97,10 +97,10 @@ namespace detail {
 template <>
 struct schema<basic_join_group_request_protocol> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "metadata", .json_name = "metadata", .type = field_type::bytes},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "metadata"sv, .json_name = "metadata"sv, .type = field_type::bytes},
   };
-  static constexpr struct_info info{"JoinGroupRequestProtocol", fields, {0, 9}, {6}};
+  static constexpr struct_info info{"JoinGroupRequestProtocol"sv, fields, {0, 9}, {6}};
   template <class T>
   using members = member_list<&T::name, &T::metadata>;
 };
@@ -108,21 +108,22 @@ struct schema<basic_join_group_request_protocol> {
 template <>
 struct schema<basic_join_group_request> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "session_timeout_ms", .json_name = "sessionTimeoutMs", .type = field_type::int32},
-      {.name = "rebalance_timeout_ms", .json_name = "rebalanceTimeoutMs", .type = field_type::int32,
-       .versions = {1}, .default_value = -1, .ignorable = true},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
-      {.name = "group_instance_id", .json_name = "groupInstanceId", .type = field_type::string,
+      {.name = "session_timeout_ms"sv, .json_name = "sessionTimeoutMs"sv,
+       .type = field_type::int32},
+      {.name = "rebalance_timeout_ms"sv, .json_name = "rebalanceTimeoutMs"sv,
+       .type = field_type::int32, .versions = {1}, .default_value = -1, .ignorable = true},
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
+      {.name = "group_instance_id"sv, .json_name = "groupInstanceId"sv, .type = field_type::string,
        .versions = {5}, .nullable_versions = {5}, .null_by_default = true},
-      {.name = "protocol_type", .json_name = "protocolType", .type = field_type::string},
-      {.name = "protocols", .json_name = "protocols", .type = field_type::structure,
+      {.name = "protocol_type"sv, .json_name = "protocolType"sv, .type = field_type::string},
+      {.name = "protocols"sv, .json_name = "protocols"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_join_group_request_protocol>::info},
-      {.name = "reason", .json_name = "reason", .type = field_type::string, .versions = {8},
+      {.name = "reason"sv, .json_name = "reason"sv, .type = field_type::string, .versions = {8},
        .nullable_versions = {8}, .null_by_default = true, .ignorable = true},
   };
-  static constexpr struct_info info{"JoinGroupRequest", fields, {0, 9}, {6}};
+  static constexpr struct_info info{"JoinGroupRequest"sv, fields, {0, 9}, {6}};
   template <class T>
   using members = member_list<&T::group_id, &T::session_timeout_ms, &T::rebalance_timeout_ms,
       &T::member_id, &T::group_instance_id, &T::protocol_type, &T::protocols, &T::reason>;
@@ -134,12 +135,12 @@ struct schema<basic_join_group_request> {
 template <>
 struct schema<basic_join_group_response_member> {
   static constexpr field_info fields[] = {
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
-      {.name = "group_instance_id", .json_name = "groupInstanceId", .type = field_type::string,
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
+      {.name = "group_instance_id"sv, .json_name = "groupInstanceId"sv, .type = field_type::string,
        .versions = {5}, .nullable_versions = {5}, .null_by_default = true, .ignorable = true},
-      {.name = "metadata", .json_name = "metadata", .type = field_type::bytes},
+      {.name = "metadata"sv, .json_name = "metadata"sv, .type = field_type::bytes},
   };
-  static constexpr struct_info info{"JoinGroupResponseMember", fields, {0, 9}, {6}};
+  static constexpr struct_info info{"JoinGroupResponseMember"sv, fields, {0, 9}, {6}};
   template <class T>
   using members = member_list<&T::member_id, &T::group_instance_id, &T::metadata>;
 };
@@ -147,24 +148,24 @@ struct schema<basic_join_group_response_member> {
 template <>
 struct schema<basic_join_group_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .versions = {2}, .ignorable = true},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "generation_id", .json_name = "generationId", .type = field_type::int32,
+      {.name = "generation_id"sv, .json_name = "generationId"sv, .type = field_type::int32,
        .default_value = -1},
-      {.name = "protocol_type", .json_name = "protocolType", .type = field_type::string,
+      {.name = "protocol_type"sv, .json_name = "protocolType"sv, .type = field_type::string,
        .versions = {7}, .nullable_versions = {7}, .null_by_default = true, .ignorable = true},
-      {.name = "protocol_name", .json_name = "protocolName", .type = field_type::string,
+      {.name = "protocol_name"sv, .json_name = "protocolName"sv, .type = field_type::string,
        .nullable_versions = {7}},
-      {.name = "leader", .json_name = "leader", .type = field_type::string},
-      {.name = "skip_assignment", .json_name = "skipAssignment", .type = field_type::boolean,
+      {.name = "leader"sv, .json_name = "leader"sv, .type = field_type::string},
+      {.name = "skip_assignment"sv, .json_name = "skipAssignment"sv, .type = field_type::boolean,
        .versions = {9}},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
-      {.name = "members", .json_name = "members", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_join_group_response_member>::info},
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
+      {.name = "members"sv, .json_name = "members"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_join_group_response_member>::info},
   };
-  static constexpr struct_info info{"JoinGroupResponse", fields, {0, 9}, {6}};
+  static constexpr struct_info info{"JoinGroupResponse"sv, fields, {0, 9}, {6}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::generation_id,
       &T::protocol_type, &T::protocol_name, &T::leader, &T::skip_assignment, &T::member_id,

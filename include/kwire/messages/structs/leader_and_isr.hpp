@@ -115,28 +115,28 @@ namespace detail {
 template <>
 struct schema<basic_leader_and_isr_request_partition_state> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .versions = {0, 1}, .ignorable = true, .entity = entity_type::topic_name},
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "controller_epoch", .json_name = "controllerEpoch", .type = field_type::int32},
-      {.name = "leader", .json_name = "leader", .type = field_type::int32,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "controller_epoch"sv, .json_name = "controllerEpoch"sv, .type = field_type::int32},
+      {.name = "leader"sv, .json_name = "leader"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32},
-      {.name = "isr", .json_name = "isr", .type = field_type::int32, .is_array = true,
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32},
+      {.name = "isr"sv, .json_name = "isr"sv, .type = field_type::int32, .is_array = true,
        .entity = entity_type::broker_id},
-      {.name = "partition_epoch", .json_name = "partitionEpoch", .type = field_type::int32},
-      {.name = "replicas", .json_name = "replicas", .type = field_type::int32, .is_array = true,
+      {.name = "partition_epoch"sv, .json_name = "partitionEpoch"sv, .type = field_type::int32},
+      {.name = "replicas"sv, .json_name = "replicas"sv, .type = field_type::int32, .is_array = true,
        .entity = entity_type::broker_id},
-      {.name = "adding_replicas", .json_name = "addingReplicas", .type = field_type::int32,
+      {.name = "adding_replicas"sv, .json_name = "addingReplicas"sv, .type = field_type::int32,
        .is_array = true, .versions = {3}, .ignorable = true, .entity = entity_type::broker_id},
-      {.name = "removing_replicas", .json_name = "removingReplicas", .type = field_type::int32,
+      {.name = "removing_replicas"sv, .json_name = "removingReplicas"sv, .type = field_type::int32,
        .is_array = true, .versions = {3}, .ignorable = true, .entity = entity_type::broker_id},
-      {.name = "is_new", .json_name = "isNew", .type = field_type::boolean, .versions = {1},
+      {.name = "is_new"sv, .json_name = "isNew"sv, .type = field_type::boolean, .versions = {1},
        .ignorable = true},
-      {.name = "leader_recovery_state", .json_name = "leaderRecoveryState",
+      {.name = "leader_recovery_state"sv, .json_name = "leaderRecoveryState"sv,
        .type = field_type::int8, .versions = {6}},
   };
-  static constexpr struct_info info{"LeaderAndIsrPartitionState", fields, {0, 7}, {4}};
+  static constexpr struct_info info{"LeaderAndIsrPartitionState"sv, fields, {0, 7}, {4}};
   template <class T>
   using members = member_list<&T::topic_name, &T::partition_index, &T::controller_epoch, &T::leader,
       &T::leader_epoch, &T::isr, &T::partition_epoch, &T::replicas, &T::adding_replicas,
@@ -146,15 +146,15 @@ struct schema<basic_leader_and_isr_request_partition_state> {
 template <>
 struct schema<basic_leader_and_isr_request_topic_state> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string, .versions = {2},
-       .entity = entity_type::topic_name},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {5},
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
+       .versions = {2}, .entity = entity_type::topic_name},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {5},
        .ignorable = true, .entity = entity_type::topic_id},
-      {.name = "partition_states", .json_name = "partitionStates", .type = field_type::structure,
-       .is_array = true, .nested = &schema<basic_leader_and_isr_request_partition_state>::info,
-       .versions = {2}},
+      {.name = "partition_states"sv, .json_name = "partitionStates"sv,
+       .type = field_type::structure, .is_array = true,
+       .nested = &schema<basic_leader_and_isr_request_partition_state>::info, .versions = {2}},
   };
-  static constexpr struct_info info{"LeaderAndIsrTopicState", fields, {0, 7}, {4}};
+  static constexpr struct_info info{"LeaderAndIsrTopicState"sv, fields, {0, 7}, {4}};
   template <class T>
   using members = member_list<&T::topic_name, &T::topic_id, &T::partition_states>;
 };
@@ -162,13 +162,14 @@ struct schema<basic_leader_and_isr_request_topic_state> {
 template <>
 struct schema<basic_leader_and_isr_request_live_leader> {
   static constexpr field_info fields[] = {
-      {.name = "broker_id", .json_name = "brokerId", .type = field_type::int32,
+      {.name = "broker_id"sv, .json_name = "brokerId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "host_name", .json_name = "hostName", .type = field_type::string,
+      {.name = "host_name"sv, .json_name = "hostName"sv, .type = field_type::string,
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::int32, .entity = entity_type::port},
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::int32,
+       .entity = entity_type::port},
   };
-  static constexpr struct_info info{"LeaderAndIsrLiveLeader", fields, {0, 7}, {4}};
+  static constexpr struct_info info{"LeaderAndIsrLiveLeader"sv, fields, {0, 7}, {4}};
   template <class T>
   using members = member_list<&T::broker_id, &T::host_name, &T::port>;
 };
@@ -176,24 +177,24 @@ struct schema<basic_leader_and_isr_request_live_leader> {
 template <>
 struct schema<basic_leader_and_isr_request> {
   static constexpr field_info fields[] = {
-      {.name = "controller_id", .json_name = "controllerId", .type = field_type::int32,
+      {.name = "controller_id"sv, .json_name = "controllerId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "is_kraft_controller", .json_name = "isKRaftController", .type = field_type::boolean,
-       .versions = {7}},
-      {.name = "controller_epoch", .json_name = "controllerEpoch", .type = field_type::int32},
-      {.name = "broker_epoch", .json_name = "brokerEpoch", .type = field_type::int64,
+      {.name = "is_kraft_controller"sv, .json_name = "isKRaftController"sv,
+       .type = field_type::boolean, .versions = {7}},
+      {.name = "controller_epoch"sv, .json_name = "controllerEpoch"sv, .type = field_type::int32},
+      {.name = "broker_epoch"sv, .json_name = "brokerEpoch"sv, .type = field_type::int64,
        .versions = {2}, .default_value = -1, .ignorable = true},
-      {.name = "type", .json_name = "type", .type = field_type::int8, .versions = {5}},
-      {.name = "ungrouped_partition_states", .json_name = "ungroupedPartitionStates",
+      {.name = "type"sv, .json_name = "type"sv, .type = field_type::int8, .versions = {5}},
+      {.name = "ungrouped_partition_states"sv, .json_name = "ungroupedPartitionStates"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_leader_and_isr_request_partition_state>::info, .versions = {0, 1}},
-      {.name = "topic_states", .json_name = "topicStates", .type = field_type::structure,
+      {.name = "topic_states"sv, .json_name = "topicStates"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_leader_and_isr_request_topic_state>::info,
        .versions = {2}},
-      {.name = "live_leaders", .json_name = "liveLeaders", .type = field_type::structure,
+      {.name = "live_leaders"sv, .json_name = "liveLeaders"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_leader_and_isr_request_live_leader>::info},
   };
-  static constexpr struct_info info{"LeaderAndIsrRequest", fields, {0, 7}, {4}};
+  static constexpr struct_info info{"LeaderAndIsrRequest"sv, fields, {0, 7}, {4}};
   template <class T>
   using members = member_list<&T::controller_id, &T::is_kraft_controller, &T::controller_epoch,
       &T::broker_epoch, &T::type, &T::ungrouped_partition_states, &T::topic_states,
@@ -206,13 +207,13 @@ struct schema<basic_leader_and_isr_request> {
 template <>
 struct schema<basic_leader_and_isr_response_partition_error> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .versions = {0, 4}, .ignorable = true, .entity = entity_type::topic_name},
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
   };
-  static constexpr struct_info info{"LeaderAndIsrPartitionError", fields, {0, 7}, {4}};
+  static constexpr struct_info info{"LeaderAndIsrPartitionError"sv, fields, {0, 7}, {4}};
   template <class T>
   using members = member_list<&T::topic_name, &T::partition_index, &T::error_code>;
 };
@@ -220,13 +221,13 @@ struct schema<basic_leader_and_isr_response_partition_error> {
 template <>
 struct schema<basic_leader_and_isr_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {5},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {5},
        .entity = entity_type::topic_id},
-      {.name = "partition_errors", .json_name = "partitionErrors", .type = field_type::structure,
-       .is_array = true, .nested = &schema<basic_leader_and_isr_response_partition_error>::info,
-       .versions = {5}},
+      {.name = "partition_errors"sv, .json_name = "partitionErrors"sv,
+       .type = field_type::structure, .is_array = true,
+       .nested = &schema<basic_leader_and_isr_response_partition_error>::info, .versions = {5}},
   };
-  static constexpr struct_info info{"LeaderAndIsrTopicError", fields, {0, 7}, {4}};
+  static constexpr struct_info info{"LeaderAndIsrTopicError"sv, fields, {0, 7}, {4}};
   template <class T>
   using members = member_list<&T::topic_id, &T::partition_errors>;
 };
@@ -234,15 +235,15 @@ struct schema<basic_leader_and_isr_response_topic> {
 template <>
 struct schema<basic_leader_and_isr_response> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "partition_errors", .json_name = "partitionErrors", .type = field_type::structure,
-       .is_array = true, .nested = &schema<basic_leader_and_isr_response_partition_error>::info,
-       .versions = {0, 4}},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "partition_errors"sv, .json_name = "partitionErrors"sv,
+       .type = field_type::structure, .is_array = true,
+       .nested = &schema<basic_leader_and_isr_response_partition_error>::info, .versions = {0, 4}},
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_leader_and_isr_response_topic>::info, .versions = {5}},
   };
-  static constexpr struct_info info{"LeaderAndIsrResponse", fields, {0, 7}, {4}};
+  static constexpr struct_info info{"LeaderAndIsrResponse"sv, fields, {0, 7}, {4}};
   template <class T>
   using members = member_list<&T::error_code, &T::partition_errors, &T::topics>;
   static constexpr api_key key = api_key::leader_and_isr;

@@ -68,13 +68,14 @@ namespace detail {
 template <>
 struct schema<basic_leave_group_request_member> {
   static constexpr field_info fields[] = {
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string, .versions = {3}},
-      {.name = "group_instance_id", .json_name = "groupInstanceId", .type = field_type::string,
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string,
+       .versions = {3}},
+      {.name = "group_instance_id"sv, .json_name = "groupInstanceId"sv, .type = field_type::string,
        .versions = {3}, .nullable_versions = {3}, .null_by_default = true},
-      {.name = "reason", .json_name = "reason", .type = field_type::string, .versions = {5},
+      {.name = "reason"sv, .json_name = "reason"sv, .type = field_type::string, .versions = {5},
        .nullable_versions = {5}, .null_by_default = true, .ignorable = true},
   };
-  static constexpr struct_info info{"MemberIdentity", fields, {0, 5}, {4}};
+  static constexpr struct_info info{"MemberIdentity"sv, fields, {0, 5}, {4}};
   template <class T>
   using members = member_list<&T::member_id, &T::group_instance_id, &T::reason>;
 };
@@ -82,14 +83,15 @@ struct schema<basic_leave_group_request_member> {
 template <>
 struct schema<basic_leave_group_request> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string,
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string,
        .versions = {0, 2}},
-      {.name = "members", .json_name = "members", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_leave_group_request_member>::info, .versions = {3}},
+      {.name = "members"sv, .json_name = "members"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_leave_group_request_member>::info,
+       .versions = {3}},
   };
-  static constexpr struct_info info{"LeaveGroupRequest", fields, {0, 5}, {4}};
+  static constexpr struct_info info{"LeaveGroupRequest"sv, fields, {0, 5}, {4}};
   template <class T>
   using members = member_list<&T::group_id, &T::member_id, &T::members>;
   static constexpr api_key key = api_key::leave_group;
@@ -100,13 +102,14 @@ struct schema<basic_leave_group_request> {
 template <>
 struct schema<basic_leave_group_response_member> {
   static constexpr field_info fields[] = {
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string, .versions = {3}},
-      {.name = "group_instance_id", .json_name = "groupInstanceId", .type = field_type::string,
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string,
+       .versions = {3}},
+      {.name = "group_instance_id"sv, .json_name = "groupInstanceId"sv, .type = field_type::string,
        .versions = {3}, .nullable_versions = {3}},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16, .versions = {3},
-       .entity = entity_type::error_code},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
+       .versions = {3}, .entity = entity_type::error_code},
   };
-  static constexpr struct_info info{"MemberResponse", fields, {0, 5}, {4}};
+  static constexpr struct_info info{"MemberResponse"sv, fields, {0, 5}, {4}};
   template <class T>
   using members = member_list<&T::member_id, &T::group_instance_id, &T::error_code>;
 };
@@ -114,14 +117,15 @@ struct schema<basic_leave_group_response_member> {
 template <>
 struct schema<basic_leave_group_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .versions = {1}, .ignorable = true},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "members", .json_name = "members", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_leave_group_response_member>::info, .versions = {3}},
+      {.name = "members"sv, .json_name = "members"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_leave_group_response_member>::info,
+       .versions = {3}},
   };
-  static constexpr struct_info info{"LeaveGroupResponse", fields, {0, 5}, {4}};
+  static constexpr struct_info info{"LeaveGroupResponse"sv, fields, {0, 5}, {4}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::members>;
   static constexpr api_key key = api_key::leave_group;

@@ -56,10 +56,10 @@ namespace detail {
 template <>
 struct schema<basic_list_config_resources_request> {
   static constexpr field_info fields[] = {
-      {.name = "resource_types", .json_name = "resourceTypes", .type = field_type::int8,
+      {.name = "resource_types"sv, .json_name = "resourceTypes"sv, .type = field_type::int8,
        .is_array = true, .versions = {1}},
   };
-  static constexpr struct_info info{"ListConfigResourcesRequest", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"ListConfigResourcesRequest"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::resource_types>;
   static constexpr api_key key = api_key::list_config_resources;
@@ -70,11 +70,11 @@ struct schema<basic_list_config_resources_request> {
 template <>
 struct schema<basic_list_config_resources_response_config_resource> {
   static constexpr field_info fields[] = {
-      {.name = "resource_name", .json_name = "resourceName", .type = field_type::string},
-      {.name = "resource_type", .json_name = "resourceType", .type = field_type::int8,
+      {.name = "resource_name"sv, .json_name = "resourceName"sv, .type = field_type::string},
+      {.name = "resource_type"sv, .json_name = "resourceType"sv, .type = field_type::int8,
        .versions = {1}, .default_value = 16, .ignorable = true},
   };
-  static constexpr struct_info info{"ConfigResource", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"ConfigResource"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::resource_name, &T::resource_type>;
 };
@@ -82,14 +82,14 @@ struct schema<basic_list_config_resources_response_config_resource> {
 template <>
 struct schema<basic_list_config_resources_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "config_resources", .json_name = "configResources", .type = field_type::structure,
-       .is_array = true,
+      {.name = "config_resources"sv, .json_name = "configResources"sv,
+       .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_list_config_resources_response_config_resource>::info},
   };
-  static constexpr struct_info info{"ListConfigResourcesResponse", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"ListConfigResourcesResponse"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::config_resources>;
   static constexpr api_key key = api_key::list_config_resources;

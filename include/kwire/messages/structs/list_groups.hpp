@@ -56,12 +56,12 @@ namespace detail {
 template <>
 struct schema<basic_list_groups_request> {
   static constexpr field_info fields[] = {
-      {.name = "states_filter", .json_name = "statesFilter", .type = field_type::string,
+      {.name = "states_filter"sv, .json_name = "statesFilter"sv, .type = field_type::string,
        .is_array = true, .versions = {4}},
-      {.name = "types_filter", .json_name = "typesFilter", .type = field_type::string,
+      {.name = "types_filter"sv, .json_name = "typesFilter"sv, .type = field_type::string,
        .is_array = true, .versions = {5}},
   };
-  static constexpr struct_info info{"ListGroupsRequest", fields, {0, 5}, {3}};
+  static constexpr struct_info info{"ListGroupsRequest"sv, fields, {0, 5}, {3}};
   template <class T>
   using members = member_list<&T::states_filter, &T::types_filter>;
   static constexpr api_key key = api_key::list_groups;
@@ -72,15 +72,15 @@ struct schema<basic_list_groups_request> {
 template <>
 struct schema<basic_list_groups_response_group> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "protocol_type", .json_name = "protocolType", .type = field_type::string},
-      {.name = "group_state", .json_name = "groupState", .type = field_type::string,
+      {.name = "protocol_type"sv, .json_name = "protocolType"sv, .type = field_type::string},
+      {.name = "group_state"sv, .json_name = "groupState"sv, .type = field_type::string,
        .versions = {4}, .ignorable = true},
-      {.name = "group_type", .json_name = "groupType", .type = field_type::string, .versions = {5},
-       .ignorable = true},
+      {.name = "group_type"sv, .json_name = "groupType"sv, .type = field_type::string,
+       .versions = {5}, .ignorable = true},
   };
-  static constexpr struct_info info{"ListedGroup", fields, {0, 5}, {3}};
+  static constexpr struct_info info{"ListedGroup"sv, fields, {0, 5}, {3}};
   template <class T>
   using members = member_list<&T::group_id, &T::protocol_type, &T::group_state, &T::group_type>;
 };
@@ -88,14 +88,14 @@ struct schema<basic_list_groups_response_group> {
 template <>
 struct schema<basic_list_groups_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .versions = {1}, .ignorable = true},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "groups", .json_name = "groups", .type = field_type::structure, .is_array = true,
+      {.name = "groups"sv, .json_name = "groups"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_list_groups_response_group>::info},
   };
-  static constexpr struct_info info{"ListGroupsResponse", fields, {0, 5}, {3}};
+  static constexpr struct_info info{"ListGroupsResponse"sv, fields, {0, 5}, {3}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::groups>;
   static constexpr api_key key = api_key::list_groups;

@@ -108,14 +108,14 @@ namespace detail {
 template <>
 struct schema<basic_list_offsets_request_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "current_leader_epoch", .json_name = "currentLeaderEpoch", .type = field_type::int32,
-       .versions = {4}, .default_value = -1, .ignorable = true},
-      {.name = "timestamp", .json_name = "timestamp", .type = field_type::int64},
-      {.name = "max_num_offsets", .json_name = "maxNumOffsets", .type = field_type::int32,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "current_leader_epoch"sv, .json_name = "currentLeaderEpoch"sv,
+       .type = field_type::int32, .versions = {4}, .default_value = -1, .ignorable = true},
+      {.name = "timestamp"sv, .json_name = "timestamp"sv, .type = field_type::int64},
+      {.name = "max_num_offsets"sv, .json_name = "maxNumOffsets"sv, .type = field_type::int32,
        .versions = {0, 0}, .default_value = 1},
   };
-  static constexpr struct_info info{"ListOffsetsPartition", fields, {0, 11}, {6}};
+  static constexpr struct_info info{"ListOffsetsPartition"sv, fields, {0, 11}, {6}};
   template <class T>
   using members = member_list<&T::partition_index, &T::current_leader_epoch, &T::timestamp,
       &T::max_num_offsets>;
@@ -124,12 +124,12 @@ struct schema<basic_list_offsets_request_partition> {
 template <>
 struct schema<basic_list_offsets_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_list_offsets_request_partition>::info},
   };
-  static constexpr struct_info info{"ListOffsetsTopic", fields, {0, 11}, {6}};
+  static constexpr struct_info info{"ListOffsetsTopic"sv, fields, {0, 11}, {6}};
   template <class T>
   using members = member_list<&T::name, &T::partitions>;
 };
@@ -137,16 +137,16 @@ struct schema<basic_list_offsets_request_topic> {
 template <>
 struct schema<basic_list_offsets_request> {
   static constexpr field_info fields[] = {
-      {.name = "replica_id", .json_name = "replicaId", .type = field_type::int32,
+      {.name = "replica_id"sv, .json_name = "replicaId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "isolation_level", .json_name = "isolationLevel", .type = field_type::int8,
+      {.name = "isolation_level"sv, .json_name = "isolationLevel"sv, .type = field_type::int8,
        .versions = {2}},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_list_offsets_request_topic>::info},
-      {.name = "timeout_ms", .json_name = "timeoutMs", .type = field_type::int32, .versions = {10},
-       .ignorable = true},
+      {.name = "timeout_ms"sv, .json_name = "timeoutMs"sv, .type = field_type::int32,
+       .versions = {10}, .ignorable = true},
   };
-  static constexpr struct_info info{"ListOffsetsRequest", fields, {0, 11}, {6}};
+  static constexpr struct_info info{"ListOffsetsRequest"sv, fields, {0, 11}, {6}};
   template <class T>
   using members = member_list<&T::replica_id, &T::isolation_level, &T::topics, &T::timeout_ms>;
   static constexpr api_key key = api_key::list_offsets;
@@ -157,19 +157,19 @@ struct schema<basic_list_offsets_request> {
 template <>
 struct schema<basic_list_offsets_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "old_style_offsets", .json_name = "oldStyleOffsets", .type = field_type::int64,
+      {.name = "old_style_offsets"sv, .json_name = "oldStyleOffsets"sv, .type = field_type::int64,
        .is_array = true, .versions = {0, 0}},
-      {.name = "timestamp", .json_name = "timestamp", .type = field_type::int64, .versions = {1},
+      {.name = "timestamp"sv, .json_name = "timestamp"sv, .type = field_type::int64,
+       .versions = {1}, .default_value = -1},
+      {.name = "offset"sv, .json_name = "offset"sv, .type = field_type::int64, .versions = {1},
        .default_value = -1},
-      {.name = "offset", .json_name = "offset", .type = field_type::int64, .versions = {1},
-       .default_value = -1},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32,
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32,
        .versions = {4}, .default_value = -1},
   };
-  static constexpr struct_info info{"ListOffsetsPartitionResponse", fields, {0, 11}, {6}};
+  static constexpr struct_info info{"ListOffsetsPartitionResponse"sv, fields, {0, 11}, {6}};
   template <class T>
   using members = member_list<&T::partition_index, &T::error_code, &T::old_style_offsets,
       &T::timestamp, &T::offset, &T::leader_epoch>;
@@ -178,12 +178,12 @@ struct schema<basic_list_offsets_response_partition> {
 template <>
 struct schema<basic_list_offsets_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_list_offsets_response_partition>::info},
   };
-  static constexpr struct_info info{"ListOffsetsTopicResponse", fields, {0, 11}, {6}};
+  static constexpr struct_info info{"ListOffsetsTopicResponse"sv, fields, {0, 11}, {6}};
   template <class T>
   using members = member_list<&T::name, &T::partitions>;
 };
@@ -191,12 +191,12 @@ struct schema<basic_list_offsets_response_topic> {
 template <>
 struct schema<basic_list_offsets_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .versions = {2}, .ignorable = true},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_list_offsets_response_topic>::info},
   };
-  static constexpr struct_info info{"ListOffsetsResponse", fields, {0, 11}, {6}};
+  static constexpr struct_info info{"ListOffsetsResponse"sv, fields, {0, 11}, {6}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::topics>;
   static constexpr api_key key = api_key::list_offsets;

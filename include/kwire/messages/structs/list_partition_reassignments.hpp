@@ -86,12 +86,12 @@ namespace detail {
 template <>
 struct schema<basic_list_partition_reassignments_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partition_indexes", .json_name = "partitionIndexes", .type = field_type::int32,
+      {.name = "partition_indexes"sv, .json_name = "partitionIndexes"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"ListPartitionReassignmentsTopics", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ListPartitionReassignmentsTopics"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::partition_indexes>;
 };
@@ -99,13 +99,13 @@ struct schema<basic_list_partition_reassignments_request_topic> {
 template <>
 struct schema<basic_list_partition_reassignments_request> {
   static constexpr field_info fields[] = {
-      {.name = "timeout_ms", .json_name = "timeoutMs", .type = field_type::int32,
+      {.name = "timeout_ms"sv, .json_name = "timeoutMs"sv, .type = field_type::int32,
        .default_value = 60000},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_list_partition_reassignments_request_topic>::info,
        .nullable_versions = {0}, .null_by_default = true},
   };
-  static constexpr struct_info info{"ListPartitionReassignmentsRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ListPartitionReassignmentsRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::timeout_ms, &T::topics>;
   static constexpr api_key key = api_key::list_partition_reassignments;
@@ -116,15 +116,15 @@ struct schema<basic_list_partition_reassignments_request> {
 template <>
 struct schema<basic_list_partition_reassignments_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "replicas", .json_name = "replicas", .type = field_type::int32, .is_array = true,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "replicas"sv, .json_name = "replicas"sv, .type = field_type::int32, .is_array = true,
        .entity = entity_type::broker_id},
-      {.name = "adding_replicas", .json_name = "addingReplicas", .type = field_type::int32,
+      {.name = "adding_replicas"sv, .json_name = "addingReplicas"sv, .type = field_type::int32,
        .is_array = true, .entity = entity_type::broker_id},
-      {.name = "removing_replicas", .json_name = "removingReplicas", .type = field_type::int32,
+      {.name = "removing_replicas"sv, .json_name = "removingReplicas"sv, .type = field_type::int32,
        .is_array = true, .entity = entity_type::broker_id},
   };
-  static constexpr struct_info info{"OngoingPartitionReassignment", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"OngoingPartitionReassignment"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::partition_index, &T::replicas, &T::adding_replicas,
       &T::removing_replicas>;
@@ -133,13 +133,13 @@ struct schema<basic_list_partition_reassignments_response_partition> {
 template <>
 struct schema<basic_list_partition_reassignments_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_list_partition_reassignments_response_partition>::info},
   };
-  static constexpr struct_info info{"OngoingTopicReassignment", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"OngoingTopicReassignment"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::partitions>;
 };
@@ -147,15 +147,15 @@ struct schema<basic_list_partition_reassignments_response_topic> {
 template <>
 struct schema<basic_list_partition_reassignments_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_list_partition_reassignments_response_topic>::info},
   };
-  static constexpr struct_info info{"ListPartitionReassignmentsResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ListPartitionReassignmentsResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::error_message, &T::topics>;
   static constexpr api_key key = api_key::list_partition_reassignments;

@@ -64,17 +64,17 @@ namespace detail {
 template <>
 struct schema<basic_list_transactions_request> {
   static constexpr field_info fields[] = {
-      {.name = "state_filters", .json_name = "stateFilters", .type = field_type::string,
+      {.name = "state_filters"sv, .json_name = "stateFilters"sv, .type = field_type::string,
        .is_array = true},
-      {.name = "producer_id_filters", .json_name = "producerIdFilters", .type = field_type::int64,
-       .is_array = true, .entity = entity_type::producer_id},
-      {.name = "duration_filter", .json_name = "durationFilter", .type = field_type::int64,
+      {.name = "producer_id_filters"sv, .json_name = "producerIdFilters"sv,
+       .type = field_type::int64, .is_array = true, .entity = entity_type::producer_id},
+      {.name = "duration_filter"sv, .json_name = "durationFilter"sv, .type = field_type::int64,
        .versions = {1}, .default_value = -1},
-      {.name = "transactional_id_pattern", .json_name = "transactionalIdPattern",
+      {.name = "transactional_id_pattern"sv, .json_name = "transactionalIdPattern"sv,
        .type = field_type::string, .versions = {2}, .nullable_versions = {2},
        .null_by_default = true},
   };
-  static constexpr struct_info info{"ListTransactionsRequest", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"ListTransactionsRequest"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::state_filters, &T::producer_id_filters, &T::duration_filter,
       &T::transactional_id_pattern>;
@@ -86,13 +86,14 @@ struct schema<basic_list_transactions_request> {
 template <>
 struct schema<basic_list_transactions_response_transaction_state> {
   static constexpr field_info fields[] = {
-      {.name = "transactional_id", .json_name = "transactionalId", .type = field_type::string,
+      {.name = "transactional_id"sv, .json_name = "transactionalId"sv, .type = field_type::string,
        .entity = entity_type::transactional_id},
-      {.name = "producer_id", .json_name = "producerId", .type = field_type::int64,
+      {.name = "producer_id"sv, .json_name = "producerId"sv, .type = field_type::int64,
        .entity = entity_type::producer_id},
-      {.name = "transaction_state", .json_name = "transactionState", .type = field_type::string},
+      {.name = "transaction_state"sv, .json_name = "transactionState"sv,
+       .type = field_type::string},
   };
-  static constexpr struct_info info{"TransactionState", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"TransactionState"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::transactional_id, &T::producer_id, &T::transaction_state>;
 };
@@ -100,16 +101,16 @@ struct schema<basic_list_transactions_response_transaction_state> {
 template <>
 struct schema<basic_list_transactions_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "unknown_state_filters", .json_name = "unknownStateFilters",
+      {.name = "unknown_state_filters"sv, .json_name = "unknownStateFilters"sv,
        .type = field_type::string, .is_array = true},
-      {.name = "transaction_states", .json_name = "transactionStates",
+      {.name = "transaction_states"sv, .json_name = "transactionStates"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_list_transactions_response_transaction_state>::info},
   };
-  static constexpr struct_info info{"ListTransactionsResponse", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"ListTransactionsResponse"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::unknown_state_filters,
       &T::transaction_states>;

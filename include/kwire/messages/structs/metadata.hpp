@@ -122,12 +122,12 @@ namespace detail {
 template <>
 struct schema<basic_metadata_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {10},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {10},
        .ignorable = true, .entity = entity_type::topic_id},
-      {.name = "name", .json_name = "name", .type = field_type::string, .nullable_versions = {10},
-       .entity = entity_type::topic_name},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
+       .nullable_versions = {10}, .entity = entity_type::topic_name},
   };
-  static constexpr struct_info info{"MetadataRequestTopic", fields, {0, 13}, {9}};
+  static constexpr struct_info info{"MetadataRequestTopic"sv, fields, {0, 13}, {9}};
   template <class T>
   using members = member_list<&T::topic_id, &T::name>;
 };
@@ -135,18 +135,18 @@ struct schema<basic_metadata_request_topic> {
 template <>
 struct schema<basic_metadata_request> {
   static constexpr field_info fields[] = {
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_metadata_request_topic>::info, .nullable_versions = {1}},
-      {.name = "allow_auto_topic_creation", .json_name = "allowAutoTopicCreation",
+      {.name = "allow_auto_topic_creation"sv, .json_name = "allowAutoTopicCreation"sv,
        .type = field_type::boolean, .versions = {4}, .default_value = 1},
-      {.name = "include_cluster_authorized_operations",
-       .json_name = "includeClusterAuthorizedOperations", .type = field_type::boolean,
+      {.name = "include_cluster_authorized_operations"sv,
+       .json_name = "includeClusterAuthorizedOperations"sv, .type = field_type::boolean,
        .versions = {8, 10}},
-      {.name = "include_topic_authorized_operations",
-       .json_name = "includeTopicAuthorizedOperations", .type = field_type::boolean,
+      {.name = "include_topic_authorized_operations"sv,
+       .json_name = "includeTopicAuthorizedOperations"sv, .type = field_type::boolean,
        .versions = {8}},
   };
-  static constexpr struct_info info{"MetadataRequest", fields, {0, 13}, {9}};
+  static constexpr struct_info info{"MetadataRequest"sv, fields, {0, 13}, {9}};
   template <class T>
   using members = member_list<&T::topics, &T::allow_auto_topic_creation,
       &T::include_cluster_authorized_operations, &T::include_topic_authorized_operations>;
@@ -158,15 +158,16 @@ struct schema<basic_metadata_request> {
 template <>
 struct schema<basic_metadata_response_broker> {
   static constexpr field_info fields[] = {
-      {.name = "node_id", .json_name = "nodeId", .type = field_type::int32,
+      {.name = "node_id"sv, .json_name = "nodeId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "host", .json_name = "host", .type = field_type::string,
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string,
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::int32, .entity = entity_type::port},
-      {.name = "rack", .json_name = "rack", .type = field_type::string, .versions = {1},
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::int32,
+       .entity = entity_type::port},
+      {.name = "rack"sv, .json_name = "rack"sv, .type = field_type::string, .versions = {1},
        .nullable_versions = {1}, .null_by_default = true, .ignorable = true},
   };
-  static constexpr struct_info info{"MetadataResponseBroker", fields, {0, 13}, {9}};
+  static constexpr struct_info info{"MetadataResponseBroker"sv, fields, {0, 13}, {9}};
   template <class T>
   using members = member_list<&T::node_id, &T::host, &T::port, &T::rack>;
 };
@@ -174,21 +175,21 @@ struct schema<basic_metadata_response_broker> {
 template <>
 struct schema<basic_metadata_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "leader_id", .json_name = "leaderId", .type = field_type::int32,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "leader_id"sv, .json_name = "leaderId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32,
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32,
        .versions = {7}, .default_value = -1, .ignorable = true},
-      {.name = "replica_nodes", .json_name = "replicaNodes", .type = field_type::int32,
+      {.name = "replica_nodes"sv, .json_name = "replicaNodes"sv, .type = field_type::int32,
        .is_array = true, .entity = entity_type::broker_id},
-      {.name = "isr_nodes", .json_name = "isrNodes", .type = field_type::int32, .is_array = true,
-       .entity = entity_type::broker_id},
-      {.name = "offline_replicas", .json_name = "offlineReplicas", .type = field_type::int32,
+      {.name = "isr_nodes"sv, .json_name = "isrNodes"sv, .type = field_type::int32,
+       .is_array = true, .entity = entity_type::broker_id},
+      {.name = "offline_replicas"sv, .json_name = "offlineReplicas"sv, .type = field_type::int32,
        .is_array = true, .versions = {5}, .ignorable = true, .entity = entity_type::broker_id},
   };
-  static constexpr struct_info info{"MetadataResponsePartition", fields, {0, 13}, {9}};
+  static constexpr struct_info info{"MetadataResponsePartition"sv, fields, {0, 13}, {9}};
   template <class T>
   using members = member_list<&T::error_code, &T::partition_index, &T::leader_id, &T::leader_epoch,
       &T::replica_nodes, &T::isr_nodes, &T::offline_replicas>;
@@ -197,20 +198,20 @@ struct schema<basic_metadata_response_partition> {
 template <>
 struct schema<basic_metadata_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "name", .json_name = "name", .type = field_type::string, .nullable_versions = {12},
-       .entity = entity_type::topic_name},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {10},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
+       .nullable_versions = {12}, .entity = entity_type::topic_name},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {10},
        .ignorable = true, .entity = entity_type::topic_id},
-      {.name = "is_internal", .json_name = "isInternal", .type = field_type::boolean,
+      {.name = "is_internal"sv, .json_name = "isInternal"sv, .type = field_type::boolean,
        .versions = {1}, .ignorable = true},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_metadata_response_partition>::info},
-      {.name = "topic_authorized_operations", .json_name = "topicAuthorizedOperations",
+      {.name = "topic_authorized_operations"sv, .json_name = "topicAuthorizedOperations"sv,
        .type = field_type::int32, .versions = {8}, .default_value = INT32_MIN},
   };
-  static constexpr struct_info info{"MetadataResponseTopic", fields, {0, 13}, {9}};
+  static constexpr struct_info info{"MetadataResponseTopic"sv, fields, {0, 13}, {9}};
   template <class T>
   using members = member_list<&T::error_code, &T::name, &T::topic_id, &T::is_internal,
       &T::partitions, &T::topic_authorized_operations>;
@@ -219,22 +220,22 @@ struct schema<basic_metadata_response_topic> {
 template <>
 struct schema<basic_metadata_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .versions = {3}, .ignorable = true},
-      {.name = "brokers", .json_name = "brokers", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_metadata_response_broker>::info},
-      {.name = "cluster_id", .json_name = "clusterId", .type = field_type::string, .versions = {2},
-       .nullable_versions = {2}, .null_by_default = true, .ignorable = true},
-      {.name = "controller_id", .json_name = "controllerId", .type = field_type::int32,
+      {.name = "brokers"sv, .json_name = "brokers"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_metadata_response_broker>::info},
+      {.name = "cluster_id"sv, .json_name = "clusterId"sv, .type = field_type::string,
+       .versions = {2}, .nullable_versions = {2}, .null_by_default = true, .ignorable = true},
+      {.name = "controller_id"sv, .json_name = "controllerId"sv, .type = field_type::int32,
        .versions = {1}, .default_value = -1, .ignorable = true, .entity = entity_type::broker_id},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_metadata_response_topic>::info},
-      {.name = "cluster_authorized_operations", .json_name = "clusterAuthorizedOperations",
+      {.name = "cluster_authorized_operations"sv, .json_name = "clusterAuthorizedOperations"sv,
        .type = field_type::int32, .versions = {8, 10}, .default_value = INT32_MIN},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16, .versions = {13},
-       .ignorable = true, .entity = entity_type::error_code},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
+       .versions = {13}, .ignorable = true, .entity = entity_type::error_code},
   };
-  static constexpr struct_info info{"MetadataResponse", fields, {0, 13}, {9}};
+  static constexpr struct_info info{"MetadataResponse"sv, fields, {0, 13}, {9}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::brokers, &T::cluster_id, &T::controller_id,
       &T::topics, &T::cluster_authorized_operations, &T::error_code>;

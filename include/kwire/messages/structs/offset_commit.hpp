@@ -103,16 +103,16 @@ namespace detail {
 template <>
 struct schema<basic_offset_commit_request_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "committed_offset", .json_name = "committedOffset", .type = field_type::int64},
-      {.name = "commit_timestamp", .json_name = "commitTimestamp", .type = field_type::int64,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "committed_offset"sv, .json_name = "committedOffset"sv, .type = field_type::int64},
+      {.name = "commit_timestamp"sv, .json_name = "commitTimestamp"sv, .type = field_type::int64,
        .versions = {1, 1}, .default_value = -1},
-      {.name = "committed_leader_epoch", .json_name = "committedLeaderEpoch",
+      {.name = "committed_leader_epoch"sv, .json_name = "committedLeaderEpoch"sv,
        .type = field_type::int32, .versions = {6}, .default_value = -1, .ignorable = true},
-      {.name = "committed_metadata", .json_name = "committedMetadata", .type = field_type::string,
-       .nullable_versions = {0}},
+      {.name = "committed_metadata"sv, .json_name = "committedMetadata"sv,
+       .type = field_type::string, .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"OffsetCommitRequestPartition", fields, {0, 10}, {8}};
+  static constexpr struct_info info{"OffsetCommitRequestPartition"sv, fields, {0, 10}, {8}};
   template <class T>
   using members = member_list<&T::partition_index, &T::committed_offset, &T::commit_timestamp,
       &T::committed_leader_epoch, &T::committed_metadata>;
@@ -121,14 +121,14 @@ struct schema<basic_offset_commit_request_partition> {
 template <>
 struct schema<basic_offset_commit_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .versions = {0, 9},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string, .versions = {0, 9},
        .ignorable = true, .entity = entity_type::topic_name, .replaced_by = 1},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {10},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {10},
        .ignorable = true, .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_offset_commit_request_partition>::info},
   };
-  static constexpr struct_info info{"OffsetCommitRequestTopic", fields, {0, 10}, {8}};
+  static constexpr struct_info info{"OffsetCommitRequestTopic"sv, fields, {0, 10}, {8}};
   template <class T>
   using members = member_list<&T::name, &T::topic_id, &T::partitions>;
 };
@@ -136,20 +136,20 @@ struct schema<basic_offset_commit_request_topic> {
 template <>
 struct schema<basic_offset_commit_request> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "generation_id_or_member_epoch", .json_name = "generationIdOrMemberEpoch",
+      {.name = "generation_id_or_member_epoch"sv, .json_name = "generationIdOrMemberEpoch"sv,
        .type = field_type::int32, .versions = {1}, .default_value = -1, .ignorable = true},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string, .versions = {1},
-       .ignorable = true},
-      {.name = "group_instance_id", .json_name = "groupInstanceId", .type = field_type::string,
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string,
+       .versions = {1}, .ignorable = true},
+      {.name = "group_instance_id"sv, .json_name = "groupInstanceId"sv, .type = field_type::string,
        .versions = {7}, .nullable_versions = {7}, .null_by_default = true},
-      {.name = "retention_time_ms", .json_name = "retentionTimeMs", .type = field_type::int64,
+      {.name = "retention_time_ms"sv, .json_name = "retentionTimeMs"sv, .type = field_type::int64,
        .versions = {2, 4}, .default_value = -1, .ignorable = true},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_offset_commit_request_topic>::info},
   };
-  static constexpr struct_info info{"OffsetCommitRequest", fields, {0, 10}, {8}};
+  static constexpr struct_info info{"OffsetCommitRequest"sv, fields, {0, 10}, {8}};
   template <class T>
   using members = member_list<&T::group_id, &T::generation_id_or_member_epoch, &T::member_id,
       &T::group_instance_id, &T::retention_time_ms, &T::topics>;
@@ -161,11 +161,11 @@ struct schema<basic_offset_commit_request> {
 template <>
 struct schema<basic_offset_commit_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
   };
-  static constexpr struct_info info{"OffsetCommitResponsePartition", fields, {0, 10}, {8}};
+  static constexpr struct_info info{"OffsetCommitResponsePartition"sv, fields, {0, 10}, {8}};
   template <class T>
   using members = member_list<&T::partition_index, &T::error_code>;
 };
@@ -173,14 +173,14 @@ struct schema<basic_offset_commit_response_partition> {
 template <>
 struct schema<basic_offset_commit_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .versions = {0, 9},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string, .versions = {0, 9},
        .ignorable = true, .entity = entity_type::topic_name, .replaced_by = 1},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {10},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {10},
        .ignorable = true, .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_offset_commit_response_partition>::info},
   };
-  static constexpr struct_info info{"OffsetCommitResponseTopic", fields, {0, 10}, {8}};
+  static constexpr struct_info info{"OffsetCommitResponseTopic"sv, fields, {0, 10}, {8}};
   template <class T>
   using members = member_list<&T::name, &T::topic_id, &T::partitions>;
 };
@@ -188,12 +188,12 @@ struct schema<basic_offset_commit_response_topic> {
 template <>
 struct schema<basic_offset_commit_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .versions = {3}, .ignorable = true},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_offset_commit_response_topic>::info},
   };
-  static constexpr struct_info info{"OffsetCommitResponse", fields, {0, 10}, {8}};
+  static constexpr struct_info info{"OffsetCommitResponse"sv, fields, {0, 10}, {8}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::topics>;
   static constexpr api_key key = api_key::offset_commit;

@@ -80,9 +80,9 @@ namespace detail {
 template <>
 struct schema<basic_offset_delete_request_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"OffsetDeleteRequestPartition", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"OffsetDeleteRequestPartition"sv, fields, {0, 0}, no_versions};
   template <class T>
   using members = member_list<&T::partition_index>;
 };
@@ -90,12 +90,12 @@ struct schema<basic_offset_delete_request_partition> {
 template <>
 struct schema<basic_offset_delete_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_offset_delete_request_partition>::info},
   };
-  static constexpr struct_info info{"OffsetDeleteRequestTopic", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"OffsetDeleteRequestTopic"sv, fields, {0, 0}, no_versions};
   template <class T>
   using members = member_list<&T::name, &T::partitions>;
 };
@@ -103,12 +103,12 @@ struct schema<basic_offset_delete_request_topic> {
 template <>
 struct schema<basic_offset_delete_request> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_offset_delete_request_topic>::info},
   };
-  static constexpr struct_info info{"OffsetDeleteRequest", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"OffsetDeleteRequest"sv, fields, {0, 0}, no_versions};
   template <class T>
   using members = member_list<&T::group_id, &T::topics>;
   static constexpr api_key key = api_key::offset_delete;
@@ -119,11 +119,11 @@ struct schema<basic_offset_delete_request> {
 template <>
 struct schema<basic_offset_delete_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
   };
-  static constexpr struct_info info{"OffsetDeleteResponsePartition", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"OffsetDeleteResponsePartition"sv, fields, {0, 0}, no_versions};
   template <class T>
   using members = member_list<&T::partition_index, &T::error_code>;
 };
@@ -131,12 +131,12 @@ struct schema<basic_offset_delete_response_partition> {
 template <>
 struct schema<basic_offset_delete_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_offset_delete_response_partition>::info},
   };
-  static constexpr struct_info info{"OffsetDeleteResponseTopic", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"OffsetDeleteResponseTopic"sv, fields, {0, 0}, no_versions};
   template <class T>
   using members = member_list<&T::name, &T::partitions>;
 };
@@ -144,14 +144,14 @@ struct schema<basic_offset_delete_response_topic> {
 template <>
 struct schema<basic_offset_delete_response> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .ignorable = true},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_offset_delete_response_topic>::info},
   };
-  static constexpr struct_info info{"OffsetDeleteResponse", fields, {0, 0}, no_versions};
+  static constexpr struct_info info{"OffsetDeleteResponse"sv, fields, {0, 0}, no_versions};
   template <class T>
   using members = member_list<&T::error_code, &T::throttle_time_ms, &T::topics>;
   static constexpr api_key key = api_key::offset_delete;

@@ -157,12 +157,12 @@ namespace detail {
 template <>
 struct schema<basic_offset_fetch_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .versions = {0, 7},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string, .versions = {0, 7},
        .entity = entity_type::topic_name},
-      {.name = "partition_indexes", .json_name = "partitionIndexes", .type = field_type::int32,
+      {.name = "partition_indexes"sv, .json_name = "partitionIndexes"sv, .type = field_type::int32,
        .is_array = true, .versions = {0, 7}},
   };
-  static constexpr struct_info info{"OffsetFetchRequestTopic", fields, {0, 10}, {6}};
+  static constexpr struct_info info{"OffsetFetchRequestTopic"sv, fields, {0, 10}, {6}};
   template <class T>
   using members = member_list<&T::name, &T::partition_indexes>;
 };
@@ -170,14 +170,14 @@ struct schema<basic_offset_fetch_request_topic> {
 template <>
 struct schema<basic_offset_fetch_request_group_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .versions = {8, 9},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string, .versions = {8, 9},
        .ignorable = true, .entity = entity_type::topic_name, .replaced_by = 1},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {10},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {10},
        .ignorable = true, .entity = entity_type::topic_id},
-      {.name = "partition_indexes", .json_name = "partitionIndexes", .type = field_type::int32,
+      {.name = "partition_indexes"sv, .json_name = "partitionIndexes"sv, .type = field_type::int32,
        .is_array = true, .versions = {8}},
   };
-  static constexpr struct_info info{"OffsetFetchRequestTopics", fields, {0, 10}, {6}};
+  static constexpr struct_info info{"OffsetFetchRequestTopics"sv, fields, {0, 10}, {6}};
   template <class T>
   using members = member_list<&T::name, &T::topic_id, &T::partition_indexes>;
 };
@@ -185,17 +185,17 @@ struct schema<basic_offset_fetch_request_group_topic> {
 template <>
 struct schema<basic_offset_fetch_request_group> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string, .versions = {8},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string, .versions = {8},
        .entity = entity_type::group_id},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string, .versions = {9},
-       .nullable_versions = {9}, .null_by_default = true, .ignorable = true},
-      {.name = "member_epoch", .json_name = "memberEpoch", .type = field_type::int32,
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string,
+       .versions = {9}, .nullable_versions = {9}, .null_by_default = true, .ignorable = true},
+      {.name = "member_epoch"sv, .json_name = "memberEpoch"sv, .type = field_type::int32,
        .versions = {9}, .default_value = -1, .ignorable = true},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_offset_fetch_request_group_topic>::info, .versions = {8},
        .nullable_versions = {8}},
   };
-  static constexpr struct_info info{"OffsetFetchRequestGroup", fields, {0, 10}, {6}};
+  static constexpr struct_info info{"OffsetFetchRequestGroup"sv, fields, {0, 10}, {6}};
   template <class T>
   using members = member_list<&T::group_id, &T::member_id, &T::member_epoch, &T::topics>;
 };
@@ -203,17 +203,17 @@ struct schema<basic_offset_fetch_request_group> {
 template <>
 struct schema<basic_offset_fetch_request> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string, .versions = {0, 7},
-       .entity = entity_type::group_id},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
+       .versions = {0, 7}, .entity = entity_type::group_id},
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_offset_fetch_request_topic>::info, .versions = {0, 7},
        .nullable_versions = {2, 7}},
-      {.name = "groups", .json_name = "groups", .type = field_type::structure, .is_array = true,
+      {.name = "groups"sv, .json_name = "groups"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_offset_fetch_request_group>::info, .versions = {8}},
-      {.name = "require_stable", .json_name = "requireStable", .type = field_type::boolean,
+      {.name = "require_stable"sv, .json_name = "requireStable"sv, .type = field_type::boolean,
        .versions = {7}},
   };
-  static constexpr struct_info info{"OffsetFetchRequest", fields, {0, 10}, {6}};
+  static constexpr struct_info info{"OffsetFetchRequest"sv, fields, {0, 10}, {6}};
   template <class T>
   using members = member_list<&T::group_id, &T::topics, &T::groups, &T::require_stable>;
   static constexpr api_key key = api_key::offset_fetch;
@@ -224,18 +224,18 @@ struct schema<basic_offset_fetch_request> {
 template <>
 struct schema<basic_offset_fetch_response_topic_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32,
        .versions = {0, 7}},
-      {.name = "committed_offset", .json_name = "committedOffset", .type = field_type::int64,
+      {.name = "committed_offset"sv, .json_name = "committedOffset"sv, .type = field_type::int64,
        .versions = {0, 7}},
-      {.name = "committed_leader_epoch", .json_name = "committedLeaderEpoch",
+      {.name = "committed_leader_epoch"sv, .json_name = "committedLeaderEpoch"sv,
        .type = field_type::int32, .versions = {5, 7}, .default_value = -1, .ignorable = true},
-      {.name = "metadata", .json_name = "metadata", .type = field_type::string, .versions = {0, 7},
-       .nullable_versions = {0, 7}},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "metadata"sv, .json_name = "metadata"sv, .type = field_type::string,
+       .versions = {0, 7}, .nullable_versions = {0, 7}},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .versions = {0, 7}, .entity = entity_type::error_code},
   };
-  static constexpr struct_info info{"OffsetFetchResponsePartition", fields, {0, 10}, {6}};
+  static constexpr struct_info info{"OffsetFetchResponsePartition"sv, fields, {0, 10}, {6}};
   template <class T>
   using members = member_list<&T::partition_index, &T::committed_offset, &T::committed_leader_epoch,
       &T::metadata, &T::error_code>;
@@ -244,13 +244,13 @@ struct schema<basic_offset_fetch_response_topic_partition> {
 template <>
 struct schema<basic_offset_fetch_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .versions = {0, 7},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string, .versions = {0, 7},
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_offset_fetch_response_topic_partition>::info,
        .versions = {0, 7}},
   };
-  static constexpr struct_info info{"OffsetFetchResponseTopic", fields, {0, 10}, {6}};
+  static constexpr struct_info info{"OffsetFetchResponseTopic"sv, fields, {0, 10}, {6}};
   template <class T>
   using members = member_list<&T::name, &T::partitions>;
 };
@@ -258,18 +258,18 @@ struct schema<basic_offset_fetch_response_topic> {
 template <>
 struct schema<basic_offset_fetch_response_group_topic_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32,
        .versions = {8}},
-      {.name = "committed_offset", .json_name = "committedOffset", .type = field_type::int64,
+      {.name = "committed_offset"sv, .json_name = "committedOffset"sv, .type = field_type::int64,
        .versions = {8}},
-      {.name = "committed_leader_epoch", .json_name = "committedLeaderEpoch",
+      {.name = "committed_leader_epoch"sv, .json_name = "committedLeaderEpoch"sv,
        .type = field_type::int32, .versions = {8}, .default_value = -1, .ignorable = true},
-      {.name = "metadata", .json_name = "metadata", .type = field_type::string, .versions = {8},
+      {.name = "metadata"sv, .json_name = "metadata"sv, .type = field_type::string, .versions = {8},
        .nullable_versions = {8}},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16, .versions = {8},
-       .entity = entity_type::error_code},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
+       .versions = {8}, .entity = entity_type::error_code},
   };
-  static constexpr struct_info info{"OffsetFetchResponsePartitions", fields, {0, 10}, {6}};
+  static constexpr struct_info info{"OffsetFetchResponsePartitions"sv, fields, {0, 10}, {6}};
   template <class T>
   using members = member_list<&T::partition_index, &T::committed_offset, &T::committed_leader_epoch,
       &T::metadata, &T::error_code>;
@@ -278,15 +278,15 @@ struct schema<basic_offset_fetch_response_group_topic_partition> {
 template <>
 struct schema<basic_offset_fetch_response_group_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .versions = {8, 9},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string, .versions = {8, 9},
        .ignorable = true, .entity = entity_type::topic_name, .replaced_by = 1},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {10},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {10},
        .ignorable = true, .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_offset_fetch_response_group_topic_partition>::info,
        .versions = {8}},
   };
-  static constexpr struct_info info{"OffsetFetchResponseTopics", fields, {0, 10}, {6}};
+  static constexpr struct_info info{"OffsetFetchResponseTopics"sv, fields, {0, 10}, {6}};
   template <class T>
   using members = member_list<&T::name, &T::topic_id, &T::partitions>;
 };
@@ -294,14 +294,14 @@ struct schema<basic_offset_fetch_response_group_topic> {
 template <>
 struct schema<basic_offset_fetch_response_group> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string, .versions = {8},
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string, .versions = {8},
        .entity = entity_type::group_id},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_offset_fetch_response_group_topic>::info, .versions = {8}},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16, .versions = {8},
-       .entity = entity_type::error_code},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
+       .versions = {8}, .entity = entity_type::error_code},
   };
-  static constexpr struct_info info{"OffsetFetchResponseGroup", fields, {0, 10}, {6}};
+  static constexpr struct_info info{"OffsetFetchResponseGroup"sv, fields, {0, 10}, {6}};
   template <class T>
   using members = member_list<&T::group_id, &T::topics, &T::error_code>;
 };
@@ -309,16 +309,16 @@ struct schema<basic_offset_fetch_response_group> {
 template <>
 struct schema<basic_offset_fetch_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .versions = {3}, .ignorable = true},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_offset_fetch_response_topic>::info, .versions = {0, 7}},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .versions = {2, 7}, .ignorable = true, .entity = entity_type::error_code},
-      {.name = "groups", .json_name = "groups", .type = field_type::structure, .is_array = true,
+      {.name = "groups"sv, .json_name = "groups"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_offset_fetch_response_group>::info, .versions = {8}},
   };
-  static constexpr struct_info info{"OffsetFetchResponse", fields, {0, 10}, {6}};
+  static constexpr struct_info info{"OffsetFetchResponse"sv, fields, {0, 10}, {6}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::topics, &T::error_code, &T::groups>;
   static constexpr api_key key = api_key::offset_fetch;

@@ -102,12 +102,12 @@ namespace detail {
 template <>
 struct schema<basic_offset_for_leader_epoch_request_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition", .json_name = "partition", .type = field_type::int32},
-      {.name = "current_leader_epoch", .json_name = "currentLeaderEpoch", .type = field_type::int32,
-       .versions = {2}, .default_value = -1, .ignorable = true},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32},
+      {.name = "partition"sv, .json_name = "partition"sv, .type = field_type::int32},
+      {.name = "current_leader_epoch"sv, .json_name = "currentLeaderEpoch"sv,
+       .type = field_type::int32, .versions = {2}, .default_value = -1, .ignorable = true},
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"OffsetForLeaderPartition", fields, {0, 4}, {4}};
+  static constexpr struct_info info{"OffsetForLeaderPartition"sv, fields, {0, 4}, {4}};
   template <class T>
   using members = member_list<&T::partition, &T::current_leader_epoch, &T::leader_epoch>;
 };
@@ -115,12 +115,12 @@ struct schema<basic_offset_for_leader_epoch_request_partition> {
 template <>
 struct schema<basic_offset_for_leader_epoch_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic", .json_name = "topic", .type = field_type::string,
+      {.name = "topic"sv, .json_name = "topic"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_offset_for_leader_epoch_request_partition>::info},
   };
-  static constexpr struct_info info{"OffsetForLeaderTopic", fields, {0, 4}, {4}};
+  static constexpr struct_info info{"OffsetForLeaderTopic"sv, fields, {0, 4}, {4}};
   template <class T>
   using members = member_list<&T::topic, &T::partitions>;
 };
@@ -128,12 +128,12 @@ struct schema<basic_offset_for_leader_epoch_request_topic> {
 template <>
 struct schema<basic_offset_for_leader_epoch_request> {
   static constexpr field_info fields[] = {
-      {.name = "replica_id", .json_name = "replicaId", .type = field_type::int32, .versions = {3},
-       .default_value = -2, .ignorable = true, .entity = entity_type::broker_id},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "replica_id"sv, .json_name = "replicaId"sv, .type = field_type::int32,
+       .versions = {3}, .default_value = -2, .ignorable = true, .entity = entity_type::broker_id},
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_offset_for_leader_epoch_request_topic>::info},
   };
-  static constexpr struct_info info{"OffsetForLeaderEpochRequest", fields, {0, 4}, {4}};
+  static constexpr struct_info info{"OffsetForLeaderEpochRequest"sv, fields, {0, 4}, {4}};
   template <class T>
   using members = member_list<&T::replica_id, &T::topics>;
   static constexpr api_key key = api_key::offset_for_leader_epoch;
@@ -144,15 +144,15 @@ struct schema<basic_offset_for_leader_epoch_request> {
 template <>
 struct schema<basic_offset_for_leader_epoch_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "partition", .json_name = "partition", .type = field_type::int32},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32,
+      {.name = "partition"sv, .json_name = "partition"sv, .type = field_type::int32},
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32,
        .versions = {1}, .default_value = -1, .ignorable = true},
-      {.name = "end_offset", .json_name = "endOffset", .type = field_type::int64,
+      {.name = "end_offset"sv, .json_name = "endOffset"sv, .type = field_type::int64,
        .default_value = -1},
   };
-  static constexpr struct_info info{"EpochEndOffset", fields, {0, 4}, {4}};
+  static constexpr struct_info info{"EpochEndOffset"sv, fields, {0, 4}, {4}};
   template <class T>
   using members = member_list<&T::error_code, &T::partition, &T::leader_epoch, &T::end_offset>;
 };
@@ -160,12 +160,12 @@ struct schema<basic_offset_for_leader_epoch_response_partition> {
 template <>
 struct schema<basic_offset_for_leader_epoch_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic", .json_name = "topic", .type = field_type::string,
+      {.name = "topic"sv, .json_name = "topic"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_offset_for_leader_epoch_response_partition>::info},
   };
-  static constexpr struct_info info{"OffsetForLeaderTopicResult", fields, {0, 4}, {4}};
+  static constexpr struct_info info{"OffsetForLeaderTopicResult"sv, fields, {0, 4}, {4}};
   template <class T>
   using members = member_list<&T::topic, &T::partitions>;
 };
@@ -173,12 +173,12 @@ struct schema<basic_offset_for_leader_epoch_response_topic> {
 template <>
 struct schema<basic_offset_for_leader_epoch_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .versions = {2}, .ignorable = true},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_offset_for_leader_epoch_response_topic>::info},
   };
-  static constexpr struct_info info{"OffsetForLeaderEpochResponse", fields, {0, 4}, {4}};
+  static constexpr struct_info info{"OffsetForLeaderEpochResponse"sv, fields, {0, 4}, {4}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::topics>;
   static constexpr api_key key = api_key::offset_for_leader_epoch;

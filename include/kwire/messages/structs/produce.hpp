@@ -142,11 +142,11 @@ namespace detail {
 template <>
 struct schema<basic_produce_request_partition> {
   static constexpr field_info fields[] = {
-      {.name = "index", .json_name = "index", .type = field_type::int32},
-      {.name = "records", .json_name = "records", .type = field_type::records,
+      {.name = "index"sv, .json_name = "index"sv, .type = field_type::int32},
+      {.name = "records"sv, .json_name = "records"sv, .type = field_type::records,
        .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"PartitionProduceData", fields, {0, 13}, {9}};
+  static constexpr struct_info info{"PartitionProduceData"sv, fields, {0, 13}, {9}};
   template <class T>
   using members = member_list<&T::index, &T::records>;
 };
@@ -154,14 +154,14 @@ struct schema<basic_produce_request_partition> {
 template <>
 struct schema<basic_produce_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .versions = {0, 12},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string, .versions = {0, 12},
        .ignorable = true, .entity = entity_type::topic_name, .replaced_by = 1},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {13},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {13},
        .ignorable = true, .entity = entity_type::topic_id},
-      {.name = "partition_data", .json_name = "partitionData", .type = field_type::structure,
+      {.name = "partition_data"sv, .json_name = "partitionData"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_produce_request_partition>::info},
   };
-  static constexpr struct_info info{"TopicProduceData", fields, {0, 13}, {9}};
+  static constexpr struct_info info{"TopicProduceData"sv, fields, {0, 13}, {9}};
   template <class T>
   using members = member_list<&T::name, &T::topic_id, &T::partition_data>;
 };
@@ -169,15 +169,15 @@ struct schema<basic_produce_request_topic> {
 template <>
 struct schema<basic_produce_request> {
   static constexpr field_info fields[] = {
-      {.name = "transactional_id", .json_name = "transactionalId", .type = field_type::string,
+      {.name = "transactional_id"sv, .json_name = "transactionalId"sv, .type = field_type::string,
        .versions = {3}, .nullable_versions = {3}, .null_by_default = true,
        .entity = entity_type::transactional_id},
-      {.name = "acks", .json_name = "acks", .type = field_type::int16},
-      {.name = "timeout_ms", .json_name = "timeoutMs", .type = field_type::int32},
-      {.name = "topic_data", .json_name = "topicData", .type = field_type::structure,
+      {.name = "acks"sv, .json_name = "acks"sv, .type = field_type::int16},
+      {.name = "timeout_ms"sv, .json_name = "timeoutMs"sv, .type = field_type::int32},
+      {.name = "topic_data"sv, .json_name = "topicData"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_produce_request_topic>::info},
   };
-  static constexpr struct_info info{"ProduceRequest", fields, {0, 13}, {9}};
+  static constexpr struct_info info{"ProduceRequest"sv, fields, {0, 13}, {9}};
   template <class T>
   using members = member_list<&T::transactional_id, &T::acks, &T::timeout_ms, &T::topic_data>;
   static constexpr api_key key = api_key::produce;
@@ -188,13 +188,13 @@ struct schema<basic_produce_request> {
 template <>
 struct schema<basic_produce_response_record_error> {
   static constexpr field_info fields[] = {
-      {.name = "batch_index", .json_name = "batchIndex", .type = field_type::int32,
+      {.name = "batch_index"sv, .json_name = "batchIndex"sv, .type = field_type::int32,
        .versions = {8}},
-      {.name = "batch_index_error_message", .json_name = "batchIndexErrorMessage",
+      {.name = "batch_index_error_message"sv, .json_name = "batchIndexErrorMessage"sv,
        .type = field_type::string, .versions = {8}, .nullable_versions = {8},
        .null_by_default = true},
   };
-  static constexpr struct_info info{"BatchIndexAndErrorMessage", fields, {0, 13}, {9}};
+  static constexpr struct_info info{"BatchIndexAndErrorMessage"sv, fields, {0, 13}, {9}};
   template <class T>
   using members = member_list<&T::batch_index, &T::batch_index_error_message>;
 };
@@ -202,12 +202,12 @@ struct schema<basic_produce_response_record_error> {
 template <>
 struct schema<basic_produce_response_current_leader> {
   static constexpr field_info fields[] = {
-      {.name = "leader_id", .json_name = "leaderId", .type = field_type::int32, .versions = {10},
-       .default_value = -1, .entity = entity_type::broker_id},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32,
+      {.name = "leader_id"sv, .json_name = "leaderId"sv, .type = field_type::int32,
+       .versions = {10}, .default_value = -1, .entity = entity_type::broker_id},
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32,
        .versions = {10}, .default_value = -1},
   };
-  static constexpr struct_info info{"LeaderIdAndEpoch", fields, {0, 13}, {9}};
+  static constexpr struct_info info{"LeaderIdAndEpoch"sv, fields, {0, 13}, {9}};
   template <class T>
   using members = member_list<&T::leader_id, &T::leader_epoch>;
 };
@@ -215,23 +215,23 @@ struct schema<basic_produce_response_current_leader> {
 template <>
 struct schema<basic_produce_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "index", .json_name = "index", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "index"sv, .json_name = "index"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "base_offset", .json_name = "baseOffset", .type = field_type::int64},
-      {.name = "log_append_time_ms", .json_name = "logAppendTimeMs", .type = field_type::int64,
+      {.name = "base_offset"sv, .json_name = "baseOffset"sv, .type = field_type::int64},
+      {.name = "log_append_time_ms"sv, .json_name = "logAppendTimeMs"sv, .type = field_type::int64,
        .versions = {2}, .default_value = -1, .ignorable = true},
-      {.name = "log_start_offset", .json_name = "logStartOffset", .type = field_type::int64,
+      {.name = "log_start_offset"sv, .json_name = "logStartOffset"sv, .type = field_type::int64,
        .versions = {5}, .default_value = -1, .ignorable = true},
-      {.name = "record_errors", .json_name = "recordErrors", .type = field_type::structure,
+      {.name = "record_errors"sv, .json_name = "recordErrors"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_produce_response_record_error>::info,
        .versions = {8}, .ignorable = true},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .versions = {8}, .nullable_versions = {8}, .null_by_default = true, .ignorable = true},
-      {.name = "current_leader", .json_name = "currentLeader", .type = field_type::structure,
+      {.name = "current_leader"sv, .json_name = "currentLeader"sv, .type = field_type::structure,
        .nested = &schema<basic_produce_response_current_leader>::info, .versions = {10}, .tag = 0},
   };
-  static constexpr struct_info info{"PartitionProduceResponse", fields, {0, 13}, {9}};
+  static constexpr struct_info info{"PartitionProduceResponse"sv, fields, {0, 13}, {9}};
   template <class T>
   using members = member_list<&T::index, &T::error_code, &T::base_offset, &T::log_append_time_ms,
       &T::log_start_offset, &T::record_errors, &T::error_message, &T::current_leader>;
@@ -240,15 +240,15 @@ struct schema<basic_produce_response_partition> {
 template <>
 struct schema<basic_produce_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .versions = {0, 12},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string, .versions = {0, 12},
        .ignorable = true, .entity = entity_type::topic_name, .replaced_by = 1},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {13},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {13},
        .ignorable = true, .entity = entity_type::topic_id},
-      {.name = "partition_responses", .json_name = "partitionResponses",
+      {.name = "partition_responses"sv, .json_name = "partitionResponses"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_produce_response_partition>::info},
   };
-  static constexpr struct_info info{"TopicProduceResponse", fields, {0, 13}, {9}};
+  static constexpr struct_info info{"TopicProduceResponse"sv, fields, {0, 13}, {9}};
   template <class T>
   using members = member_list<&T::name, &T::topic_id, &T::partition_responses>;
 };
@@ -256,16 +256,16 @@ struct schema<basic_produce_response_topic> {
 template <>
 struct schema<basic_produce_response_node_endpoint> {
   static constexpr field_info fields[] = {
-      {.name = "node_id", .json_name = "nodeId", .type = field_type::int32, .versions = {10},
+      {.name = "node_id"sv, .json_name = "nodeId"sv, .type = field_type::int32, .versions = {10},
        .entity = entity_type::broker_id},
-      {.name = "host", .json_name = "host", .type = field_type::string, .versions = {10},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string, .versions = {10},
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::int32, .versions = {10},
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::int32, .versions = {10},
        .entity = entity_type::port},
-      {.name = "rack", .json_name = "rack", .type = field_type::string, .versions = {10},
+      {.name = "rack"sv, .json_name = "rack"sv, .type = field_type::string, .versions = {10},
        .nullable_versions = {10}, .null_by_default = true},
   };
-  static constexpr struct_info info{"NodeEndpoint", fields, {0, 13}, {9}};
+  static constexpr struct_info info{"NodeEndpoint"sv, fields, {0, 13}, {9}};
   template <class T>
   using members = member_list<&T::node_id, &T::host, &T::port, &T::rack>;
 };
@@ -273,15 +273,15 @@ struct schema<basic_produce_response_node_endpoint> {
 template <>
 struct schema<basic_produce_response> {
   static constexpr field_info fields[] = {
-      {.name = "responses", .json_name = "responses", .type = field_type::structure,
+      {.name = "responses"sv, .json_name = "responses"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_produce_response_topic>::info},
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .versions = {1}, .ignorable = true},
-      {.name = "node_endpoints", .json_name = "nodeEndpoints", .type = field_type::structure,
+      {.name = "node_endpoints"sv, .json_name = "nodeEndpoints"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_produce_response_node_endpoint>::info,
        .versions = {10}, .tag = 0},
   };
-  static constexpr struct_info info{"ProduceResponse", fields, {0, 13}, {9}};
+  static constexpr struct_info info{"ProduceResponse"sv, fields, {0, 13}, {9}};
   template <class T>
   using members = member_list<&T::responses, &T::throttle_time_ms, &T::node_endpoints>;
   static constexpr api_key key = api_key::produce;

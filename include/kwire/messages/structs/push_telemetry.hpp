@@ -41,13 +41,13 @@ namespace detail {
 template <>
 struct schema<basic_push_telemetry_request> {
   static constexpr field_info fields[] = {
-      {.name = "client_instance_id", .json_name = "clientInstanceId", .type = field_type::uuid},
-      {.name = "subscription_id", .json_name = "subscriptionId", .type = field_type::int32},
-      {.name = "terminating", .json_name = "terminating", .type = field_type::boolean},
-      {.name = "compression_type", .json_name = "compressionType", .type = field_type::int8},
-      {.name = "metrics", .json_name = "metrics", .type = field_type::bytes},
+      {.name = "client_instance_id"sv, .json_name = "clientInstanceId"sv, .type = field_type::uuid},
+      {.name = "subscription_id"sv, .json_name = "subscriptionId"sv, .type = field_type::int32},
+      {.name = "terminating"sv, .json_name = "terminating"sv, .type = field_type::boolean},
+      {.name = "compression_type"sv, .json_name = "compressionType"sv, .type = field_type::int8},
+      {.name = "metrics"sv, .json_name = "metrics"sv, .type = field_type::bytes},
   };
-  static constexpr struct_info info{"PushTelemetryRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"PushTelemetryRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::client_instance_id, &T::subscription_id, &T::terminating,
       &T::compression_type, &T::metrics>;
@@ -59,11 +59,11 @@ struct schema<basic_push_telemetry_request> {
 template <>
 struct schema<basic_push_telemetry_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
   };
-  static constexpr struct_info info{"PushTelemetryResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"PushTelemetryResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code>;
   static constexpr api_key key = api_key::push_telemetry;

@@ -104,10 +104,10 @@ namespace detail {
 template <>
 struct schema<basic_read_share_group_state_request_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition", .json_name = "partition", .type = field_type::int32},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32},
+      {.name = "partition"sv, .json_name = "partition"sv, .type = field_type::int32},
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"PartitionData", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"PartitionData"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::partition, &T::leader_epoch>;
 };
@@ -115,12 +115,12 @@ struct schema<basic_read_share_group_state_request_partition> {
 template <>
 struct schema<basic_read_share_group_state_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_read_share_group_state_request_partition>::info},
   };
-  static constexpr struct_info info{"ReadStateData", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ReadStateData"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::partitions>;
 };
@@ -128,12 +128,12 @@ struct schema<basic_read_share_group_state_request_topic> {
 template <>
 struct schema<basic_read_share_group_state_request> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_read_share_group_state_request_topic>::info},
   };
-  static constexpr struct_info info{"ReadShareGroupStateRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ReadShareGroupStateRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::group_id, &T::topics>;
   static constexpr api_key key = api_key::read_share_group_state;
@@ -144,12 +144,12 @@ struct schema<basic_read_share_group_state_request> {
 template <>
 struct schema<basic_read_share_group_state_response_state_batch> {
   static constexpr field_info fields[] = {
-      {.name = "first_offset", .json_name = "firstOffset", .type = field_type::int64},
-      {.name = "last_offset", .json_name = "lastOffset", .type = field_type::int64},
-      {.name = "delivery_state", .json_name = "deliveryState", .type = field_type::int8},
-      {.name = "delivery_count", .json_name = "deliveryCount", .type = field_type::int16},
+      {.name = "first_offset"sv, .json_name = "firstOffset"sv, .type = field_type::int64},
+      {.name = "last_offset"sv, .json_name = "lastOffset"sv, .type = field_type::int64},
+      {.name = "delivery_state"sv, .json_name = "deliveryState"sv, .type = field_type::int8},
+      {.name = "delivery_count"sv, .json_name = "deliveryCount"sv, .type = field_type::int16},
   };
-  static constexpr struct_info info{"StateBatch", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"StateBatch"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::first_offset, &T::last_offset, &T::delivery_state,
       &T::delivery_count>;
@@ -158,18 +158,18 @@ struct schema<basic_read_share_group_state_response_state_batch> {
 template <>
 struct schema<basic_read_share_group_state_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition", .json_name = "partition", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition"sv, .json_name = "partition"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "state_epoch", .json_name = "stateEpoch", .type = field_type::int32},
-      {.name = "start_offset", .json_name = "startOffset", .type = field_type::int64},
-      {.name = "state_batches", .json_name = "stateBatches", .type = field_type::structure,
+      {.name = "state_epoch"sv, .json_name = "stateEpoch"sv, .type = field_type::int32},
+      {.name = "start_offset"sv, .json_name = "startOffset"sv, .type = field_type::int64},
+      {.name = "state_batches"sv, .json_name = "stateBatches"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_read_share_group_state_response_state_batch>::info},
   };
-  static constexpr struct_info info{"PartitionResult", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"PartitionResult"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::partition, &T::error_code, &T::error_message, &T::state_epoch,
       &T::start_offset, &T::state_batches>;
@@ -178,12 +178,12 @@ struct schema<basic_read_share_group_state_response_partition> {
 template <>
 struct schema<basic_read_share_group_state_response_result> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_read_share_group_state_response_partition>::info},
   };
-  static constexpr struct_info info{"ReadStateResult", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ReadStateResult"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::partitions>;
 };
@@ -191,10 +191,10 @@ struct schema<basic_read_share_group_state_response_result> {
 template <>
 struct schema<basic_read_share_group_state_response> {
   static constexpr field_info fields[] = {
-      {.name = "results", .json_name = "results", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_read_share_group_state_response_result>::info},
+      {.name = "results"sv, .json_name = "results"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_read_share_group_state_response_result>::info},
   };
-  static constexpr struct_info info{"ReadShareGroupStateResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"ReadShareGroupStateResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::results>;
   static constexpr api_key key = api_key::read_share_group_state;

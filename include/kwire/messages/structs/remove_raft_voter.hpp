@@ -40,12 +40,12 @@ namespace detail {
 template <>
 struct schema<basic_remove_raft_voter_request> {
   static constexpr field_info fields[] = {
-      {.name = "cluster_id", .json_name = "clusterId", .type = field_type::string,
+      {.name = "cluster_id"sv, .json_name = "clusterId"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "voter_id", .json_name = "voterId", .type = field_type::int32},
-      {.name = "voter_directory_id", .json_name = "voterDirectoryId", .type = field_type::uuid},
+      {.name = "voter_id"sv, .json_name = "voterId"sv, .type = field_type::int32},
+      {.name = "voter_directory_id"sv, .json_name = "voterDirectoryId"sv, .type = field_type::uuid},
   };
-  static constexpr struct_info info{"RemoveRaftVoterRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"RemoveRaftVoterRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::cluster_id, &T::voter_id, &T::voter_directory_id>;
   static constexpr api_key key = api_key::remove_raft_voter;
@@ -56,13 +56,13 @@ struct schema<basic_remove_raft_voter_request> {
 template <>
 struct schema<basic_remove_raft_voter_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .ignorable = true},
   };
-  static constexpr struct_info info{"RemoveRaftVoterResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"RemoveRaftVoterResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::error_message>;
   static constexpr api_key key = api_key::remove_raft_voter;

@@ -39,10 +39,10 @@ namespace detail {
 template <>
 struct schema<basic_renew_delegation_token_request> {
   static constexpr field_info fields[] = {
-      {.name = "hmac", .json_name = "hmac", .type = field_type::bytes, .secret = true},
-      {.name = "renew_period_ms", .json_name = "renewPeriodMs", .type = field_type::int64},
+      {.name = "hmac"sv, .json_name = "hmac"sv, .type = field_type::bytes, .secret = true},
+      {.name = "renew_period_ms"sv, .json_name = "renewPeriodMs"sv, .type = field_type::int64},
   };
-  static constexpr struct_info info{"RenewDelegationTokenRequest", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"RenewDelegationTokenRequest"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::hmac, &T::renew_period_ms>;
   static constexpr api_key key = api_key::renew_delegation_token;
@@ -53,12 +53,13 @@ struct schema<basic_renew_delegation_token_request> {
 template <>
 struct schema<basic_renew_delegation_token_response> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "expiry_timestamp_ms", .json_name = "expiryTimestampMs", .type = field_type::int64},
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
+      {.name = "expiry_timestamp_ms"sv, .json_name = "expiryTimestampMs"sv,
+       .type = field_type::int64},
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"RenewDelegationTokenResponse", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"RenewDelegationTokenResponse"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::error_code, &T::expiry_timestamp_ms, &T::throttle_time_ms>;
   static constexpr api_key key = api_key::renew_delegation_token;

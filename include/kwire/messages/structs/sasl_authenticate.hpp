@@ -38,9 +38,10 @@ namespace detail {
 template <>
 struct schema<basic_sasl_authenticate_request> {
   static constexpr field_info fields[] = {
-      {.name = "auth_bytes", .json_name = "authBytes", .type = field_type::bytes, .secret = true},
+      {.name = "auth_bytes"sv, .json_name = "authBytes"sv, .type = field_type::bytes,
+       .secret = true},
   };
-  static constexpr struct_info info{"SaslAuthenticateRequest", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"SaslAuthenticateRequest"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::auth_bytes>;
   static constexpr api_key key = api_key::sasl_authenticate;
@@ -51,15 +52,16 @@ struct schema<basic_sasl_authenticate_request> {
 template <>
 struct schema<basic_sasl_authenticate_response> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "auth_bytes", .json_name = "authBytes", .type = field_type::bytes, .secret = true},
-      {.name = "session_lifetime_ms", .json_name = "sessionLifetimeMs", .type = field_type::int64,
-       .versions = {1}, .ignorable = true},
+      {.name = "auth_bytes"sv, .json_name = "authBytes"sv, .type = field_type::bytes,
+       .secret = true},
+      {.name = "session_lifetime_ms"sv, .json_name = "sessionLifetimeMs"sv,
+       .type = field_type::int64, .versions = {1}, .ignorable = true},
   };
-  static constexpr struct_info info{"SaslAuthenticateResponse", fields, {0, 2}, {2}};
+  static constexpr struct_info info{"SaslAuthenticateResponse"sv, fields, {0, 2}, {2}};
   template <class T>
   using members = member_list<&T::error_code, &T::error_message, &T::auth_bytes,
       &T::session_lifetime_ms>;

@@ -36,9 +36,9 @@ namespace detail {
 template <>
 struct schema<basic_sasl_handshake_request> {
   static constexpr field_info fields[] = {
-      {.name = "mechanism", .json_name = "mechanism", .type = field_type::string},
+      {.name = "mechanism"sv, .json_name = "mechanism"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"SaslHandshakeRequest", fields, {0, 1}, no_versions};
+  static constexpr struct_info info{"SaslHandshakeRequest"sv, fields, {0, 1}, no_versions};
   template <class T>
   using members = member_list<&T::mechanism>;
   static constexpr api_key key = api_key::sasl_handshake;
@@ -49,12 +49,12 @@ struct schema<basic_sasl_handshake_request> {
 template <>
 struct schema<basic_sasl_handshake_response> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "mechanisms", .json_name = "mechanisms", .type = field_type::string,
+      {.name = "mechanisms"sv, .json_name = "mechanisms"sv, .type = field_type::string,
        .is_array = true},
   };
-  static constexpr struct_info info{"SaslHandshakeResponse", fields, {0, 1}, no_versions};
+  static constexpr struct_info info{"SaslHandshakeResponse"sv, fields, {0, 1}, no_versions};
   template <class T>
   using members = member_list<&T::error_code, &T::mechanisms>;
   static constexpr api_key key = api_key::sasl_handshake;

@@ -135,12 +135,12 @@ namespace detail {
 template <>
 struct schema<basic_share_acknowledge_request_acknowledgement_batch> {
   static constexpr field_info fields[] = {
-      {.name = "first_offset", .json_name = "firstOffset", .type = field_type::int64},
-      {.name = "last_offset", .json_name = "lastOffset", .type = field_type::int64},
-      {.name = "acknowledge_types", .json_name = "acknowledgeTypes", .type = field_type::int8,
+      {.name = "first_offset"sv, .json_name = "firstOffset"sv, .type = field_type::int64},
+      {.name = "last_offset"sv, .json_name = "lastOffset"sv, .type = field_type::int64},
+      {.name = "acknowledge_types"sv, .json_name = "acknowledgeTypes"sv, .type = field_type::int8,
        .is_array = true},
   };
-  static constexpr struct_info info{"AcknowledgementBatch", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"AcknowledgementBatch"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::first_offset, &T::last_offset, &T::acknowledge_types>;
 };
@@ -148,12 +148,12 @@ struct schema<basic_share_acknowledge_request_acknowledgement_batch> {
 template <>
 struct schema<basic_share_acknowledge_request_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "acknowledgement_batches", .json_name = "acknowledgementBatches",
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "acknowledgement_batches"sv, .json_name = "acknowledgementBatches"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_share_acknowledge_request_acknowledgement_batch>::info},
   };
-  static constexpr struct_info info{"AcknowledgePartition", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"AcknowledgePartition"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::partition_index, &T::acknowledgement_batches>;
 };
@@ -161,12 +161,12 @@ struct schema<basic_share_acknowledge_request_partition> {
 template <>
 struct schema<basic_share_acknowledge_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_share_acknowledge_request_partition>::info},
   };
-  static constexpr struct_info info{"AcknowledgeTopic", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"AcknowledgeTopic"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::partitions>;
 };
@@ -174,17 +174,18 @@ struct schema<basic_share_acknowledge_request_topic> {
 template <>
 struct schema<basic_share_acknowledge_request> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true, .entity = entity_type::group_id},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string,
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "share_session_epoch", .json_name = "shareSessionEpoch", .type = field_type::int32},
-      {.name = "is_renew_ack", .json_name = "isRenewAck", .type = field_type::boolean,
+      {.name = "share_session_epoch"sv, .json_name = "shareSessionEpoch"sv,
+       .type = field_type::int32},
+      {.name = "is_renew_ack"sv, .json_name = "isRenewAck"sv, .type = field_type::boolean,
        .versions = {2}},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_share_acknowledge_request_topic>::info},
   };
-  static constexpr struct_info info{"ShareAcknowledgeRequest", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"ShareAcknowledgeRequest"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::group_id, &T::member_id, &T::share_session_epoch,
       &T::is_renew_ack, &T::topics>;
@@ -196,10 +197,10 @@ struct schema<basic_share_acknowledge_request> {
 template <>
 struct schema<basic_share_acknowledge_response_current_leader> {
   static constexpr field_info fields[] = {
-      {.name = "leader_id", .json_name = "leaderId", .type = field_type::int32},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32},
+      {.name = "leader_id"sv, .json_name = "leaderId"sv, .type = field_type::int32},
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"LeaderIdAndEpoch", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"LeaderIdAndEpoch"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::leader_id, &T::leader_epoch>;
 };
@@ -207,15 +208,15 @@ struct schema<basic_share_acknowledge_response_current_leader> {
 template <>
 struct schema<basic_share_acknowledge_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "current_leader", .json_name = "currentLeader", .type = field_type::structure,
+      {.name = "current_leader"sv, .json_name = "currentLeader"sv, .type = field_type::structure,
        .nested = &schema<basic_share_acknowledge_response_current_leader>::info},
   };
-  static constexpr struct_info info{"PartitionData", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"PartitionData"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::partition_index, &T::error_code, &T::error_message,
       &T::current_leader>;
@@ -224,12 +225,12 @@ struct schema<basic_share_acknowledge_response_partition> {
 template <>
 struct schema<basic_share_acknowledge_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_share_acknowledge_response_partition>::info},
   };
-  static constexpr struct_info info{"ShareAcknowledgeTopicResponse", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"ShareAcknowledgeTopicResponse"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::partitions>;
 };
@@ -237,15 +238,16 @@ struct schema<basic_share_acknowledge_response_topic> {
 template <>
 struct schema<basic_share_acknowledge_response_node_endpoint> {
   static constexpr field_info fields[] = {
-      {.name = "node_id", .json_name = "nodeId", .type = field_type::int32,
+      {.name = "node_id"sv, .json_name = "nodeId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "host", .json_name = "host", .type = field_type::string,
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string,
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::int32, .entity = entity_type::port},
-      {.name = "rack", .json_name = "rack", .type = field_type::string, .nullable_versions = {0},
-       .null_by_default = true},
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::int32,
+       .entity = entity_type::port},
+      {.name = "rack"sv, .json_name = "rack"sv, .type = field_type::string,
+       .nullable_versions = {0}, .null_by_default = true},
   };
-  static constexpr struct_info info{"NodeEndpoint", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"NodeEndpoint"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::node_id, &T::host, &T::port, &T::rack>;
 };
@@ -253,19 +255,19 @@ struct schema<basic_share_acknowledge_response_node_endpoint> {
 template <>
 struct schema<basic_share_acknowledge_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "acquisition_lock_timeout_ms", .json_name = "acquisitionLockTimeoutMs",
+      {.name = "acquisition_lock_timeout_ms"sv, .json_name = "acquisitionLockTimeoutMs"sv,
        .type = field_type::int32, .versions = {2}, .ignorable = true},
-      {.name = "responses", .json_name = "responses", .type = field_type::structure,
+      {.name = "responses"sv, .json_name = "responses"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_share_acknowledge_response_topic>::info},
-      {.name = "node_endpoints", .json_name = "nodeEndpoints", .type = field_type::structure,
+      {.name = "node_endpoints"sv, .json_name = "nodeEndpoints"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_share_acknowledge_response_node_endpoint>::info},
   };
-  static constexpr struct_info info{"ShareAcknowledgeResponse", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"ShareAcknowledgeResponse"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::error_message,
       &T::acquisition_lock_timeout_ms, &T::responses, &T::node_endpoints>;

@@ -166,12 +166,12 @@ namespace detail {
 template <>
 struct schema<basic_share_fetch_request_acknowledgement_batch> {
   static constexpr field_info fields[] = {
-      {.name = "first_offset", .json_name = "firstOffset", .type = field_type::int64},
-      {.name = "last_offset", .json_name = "lastOffset", .type = field_type::int64},
-      {.name = "acknowledge_types", .json_name = "acknowledgeTypes", .type = field_type::int8,
+      {.name = "first_offset"sv, .json_name = "firstOffset"sv, .type = field_type::int64},
+      {.name = "last_offset"sv, .json_name = "lastOffset"sv, .type = field_type::int64},
+      {.name = "acknowledge_types"sv, .json_name = "acknowledgeTypes"sv, .type = field_type::int8,
        .is_array = true},
   };
-  static constexpr struct_info info{"AcknowledgementBatch", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"AcknowledgementBatch"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::first_offset, &T::last_offset, &T::acknowledge_types>;
 };
@@ -179,14 +179,14 @@ struct schema<basic_share_fetch_request_acknowledgement_batch> {
 template <>
 struct schema<basic_share_fetch_request_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "partition_max_bytes", .json_name = "partitionMaxBytes", .type = field_type::int32,
-       .versions = {0, 0}},
-      {.name = "acknowledgement_batches", .json_name = "acknowledgementBatches",
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "partition_max_bytes"sv, .json_name = "partitionMaxBytes"sv,
+       .type = field_type::int32, .versions = {0, 0}},
+      {.name = "acknowledgement_batches"sv, .json_name = "acknowledgementBatches"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_share_fetch_request_acknowledgement_batch>::info},
   };
-  static constexpr struct_info info{"FetchPartition", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"FetchPartition"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::partition_index, &T::partition_max_bytes,
       &T::acknowledgement_batches>;
@@ -195,12 +195,12 @@ struct schema<basic_share_fetch_request_partition> {
 template <>
 struct schema<basic_share_fetch_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_share_fetch_request_partition>::info},
   };
-  static constexpr struct_info info{"FetchTopic", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"FetchTopic"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::partitions>;
 };
@@ -208,12 +208,12 @@ struct schema<basic_share_fetch_request_topic> {
 template <>
 struct schema<basic_share_fetch_request_forgotten_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"ForgottenTopic", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"ForgottenTopic"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::partitions>;
 };
@@ -221,29 +221,31 @@ struct schema<basic_share_fetch_request_forgotten_topic> {
 template <>
 struct schema<basic_share_fetch_request> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true, .entity = entity_type::group_id},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string,
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "share_session_epoch", .json_name = "shareSessionEpoch", .type = field_type::int32},
-      {.name = "max_wait_ms", .json_name = "maxWaitMs", .type = field_type::int32},
-      {.name = "min_bytes", .json_name = "minBytes", .type = field_type::int32},
-      {.name = "max_bytes", .json_name = "maxBytes", .type = field_type::int32,
+      {.name = "share_session_epoch"sv, .json_name = "shareSessionEpoch"sv,
+       .type = field_type::int32},
+      {.name = "max_wait_ms"sv, .json_name = "maxWaitMs"sv, .type = field_type::int32},
+      {.name = "min_bytes"sv, .json_name = "minBytes"sv, .type = field_type::int32},
+      {.name = "max_bytes"sv, .json_name = "maxBytes"sv, .type = field_type::int32,
        .default_value = INT32_MAX},
-      {.name = "max_records", .json_name = "maxRecords", .type = field_type::int32,
+      {.name = "max_records"sv, .json_name = "maxRecords"sv, .type = field_type::int32,
        .versions = {1}},
-      {.name = "batch_size", .json_name = "batchSize", .type = field_type::int32, .versions = {1}},
-      {.name = "share_acquire_mode", .json_name = "shareAcquireMode", .type = field_type::int8,
+      {.name = "batch_size"sv, .json_name = "batchSize"sv, .type = field_type::int32,
+       .versions = {1}},
+      {.name = "share_acquire_mode"sv, .json_name = "shareAcquireMode"sv, .type = field_type::int8,
        .versions = {2}, .ignorable = true},
-      {.name = "is_renew_ack", .json_name = "isRenewAck", .type = field_type::boolean,
+      {.name = "is_renew_ack"sv, .json_name = "isRenewAck"sv, .type = field_type::boolean,
        .versions = {2}},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_share_fetch_request_topic>::info},
-      {.name = "forgotten_topics_data", .json_name = "forgottenTopicsData",
+      {.name = "forgotten_topics_data"sv, .json_name = "forgottenTopicsData"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_share_fetch_request_forgotten_topic>::info},
   };
-  static constexpr struct_info info{"ShareFetchRequest", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"ShareFetchRequest"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::group_id, &T::member_id, &T::share_session_epoch, &T::max_wait_ms,
       &T::min_bytes, &T::max_bytes, &T::max_records, &T::batch_size, &T::share_acquire_mode,
@@ -256,10 +258,10 @@ struct schema<basic_share_fetch_request> {
 template <>
 struct schema<basic_share_fetch_response_current_leader> {
   static constexpr field_info fields[] = {
-      {.name = "leader_id", .json_name = "leaderId", .type = field_type::int32},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32},
+      {.name = "leader_id"sv, .json_name = "leaderId"sv, .type = field_type::int32},
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"LeaderIdAndEpoch", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"LeaderIdAndEpoch"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::leader_id, &T::leader_epoch>;
 };
@@ -267,11 +269,11 @@ struct schema<basic_share_fetch_response_current_leader> {
 template <>
 struct schema<basic_share_fetch_response_acquired_record> {
   static constexpr field_info fields[] = {
-      {.name = "first_offset", .json_name = "firstOffset", .type = field_type::int64},
-      {.name = "last_offset", .json_name = "lastOffset", .type = field_type::int64},
-      {.name = "delivery_count", .json_name = "deliveryCount", .type = field_type::int16},
+      {.name = "first_offset"sv, .json_name = "firstOffset"sv, .type = field_type::int64},
+      {.name = "last_offset"sv, .json_name = "lastOffset"sv, .type = field_type::int64},
+      {.name = "delivery_count"sv, .json_name = "deliveryCount"sv, .type = field_type::int16},
   };
-  static constexpr struct_info info{"AcquiredRecords", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"AcquiredRecords"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::first_offset, &T::last_offset, &T::delivery_count>;
 };
@@ -279,23 +281,24 @@ struct schema<basic_share_fetch_response_acquired_record> {
 template <>
 struct schema<basic_share_fetch_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "acknowledge_error_code", .json_name = "acknowledgeErrorCode",
+      {.name = "acknowledge_error_code"sv, .json_name = "acknowledgeErrorCode"sv,
        .type = field_type::int16, .entity = entity_type::error_code},
-      {.name = "acknowledge_error_message", .json_name = "acknowledgeErrorMessage",
+      {.name = "acknowledge_error_message"sv, .json_name = "acknowledgeErrorMessage"sv,
        .type = field_type::string, .nullable_versions = {0}, .null_by_default = true},
-      {.name = "current_leader", .json_name = "currentLeader", .type = field_type::structure,
+      {.name = "current_leader"sv, .json_name = "currentLeader"sv, .type = field_type::structure,
        .nested = &schema<basic_share_fetch_response_current_leader>::info},
-      {.name = "records", .json_name = "records", .type = field_type::records,
+      {.name = "records"sv, .json_name = "records"sv, .type = field_type::records,
        .nullable_versions = {0, 0}},
-      {.name = "acquired_records", .json_name = "acquiredRecords", .type = field_type::structure,
-       .is_array = true, .nested = &schema<basic_share_fetch_response_acquired_record>::info},
+      {.name = "acquired_records"sv, .json_name = "acquiredRecords"sv,
+       .type = field_type::structure, .is_array = true,
+       .nested = &schema<basic_share_fetch_response_acquired_record>::info},
   };
-  static constexpr struct_info info{"PartitionData", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"PartitionData"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::partition_index, &T::error_code, &T::error_message,
       &T::acknowledge_error_code, &T::acknowledge_error_message, &T::current_leader, &T::records,
@@ -305,12 +308,12 @@ struct schema<basic_share_fetch_response_partition> {
 template <>
 struct schema<basic_share_fetch_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_share_fetch_response_partition>::info},
   };
-  static constexpr struct_info info{"ShareFetchableTopicResponse", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"ShareFetchableTopicResponse"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::partitions>;
 };
@@ -318,15 +321,16 @@ struct schema<basic_share_fetch_response_topic> {
 template <>
 struct schema<basic_share_fetch_response_node_endpoint> {
   static constexpr field_info fields[] = {
-      {.name = "node_id", .json_name = "nodeId", .type = field_type::int32,
+      {.name = "node_id"sv, .json_name = "nodeId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "host", .json_name = "host", .type = field_type::string,
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string,
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::int32, .entity = entity_type::port},
-      {.name = "rack", .json_name = "rack", .type = field_type::string, .nullable_versions = {0},
-       .null_by_default = true},
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::int32,
+       .entity = entity_type::port},
+      {.name = "rack"sv, .json_name = "rack"sv, .type = field_type::string,
+       .nullable_versions = {0}, .null_by_default = true},
   };
-  static constexpr struct_info info{"NodeEndpoint", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"NodeEndpoint"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::node_id, &T::host, &T::port, &T::rack>;
 };
@@ -334,19 +338,19 @@ struct schema<basic_share_fetch_response_node_endpoint> {
 template <>
 struct schema<basic_share_fetch_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "acquisition_lock_timeout_ms", .json_name = "acquisitionLockTimeoutMs",
+      {.name = "acquisition_lock_timeout_ms"sv, .json_name = "acquisitionLockTimeoutMs"sv,
        .type = field_type::int32, .versions = {1}},
-      {.name = "responses", .json_name = "responses", .type = field_type::structure,
+      {.name = "responses"sv, .json_name = "responses"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_share_fetch_response_topic>::info},
-      {.name = "node_endpoints", .json_name = "nodeEndpoints", .type = field_type::structure,
+      {.name = "node_endpoints"sv, .json_name = "nodeEndpoints"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_share_fetch_response_node_endpoint>::info},
   };
-  static constexpr struct_info info{"ShareFetchResponse", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"ShareFetchResponse"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::error_message,
       &T::acquisition_lock_timeout_ms, &T::responses, &T::node_endpoints>;

@@ -98,12 +98,12 @@ namespace detail {
 template <>
 struct schema<basic_share_group_describe_request> {
   static constexpr field_info fields[] = {
-      {.name = "group_ids", .json_name = "groupIds", .type = field_type::string, .is_array = true,
-       .entity = entity_type::group_id},
-      {.name = "include_authorized_operations", .json_name = "includeAuthorizedOperations",
+      {.name = "group_ids"sv, .json_name = "groupIds"sv, .type = field_type::string,
+       .is_array = true, .entity = entity_type::group_id},
+      {.name = "include_authorized_operations"sv, .json_name = "includeAuthorizedOperations"sv,
        .type = field_type::boolean},
   };
-  static constexpr struct_info info{"ShareGroupDescribeRequest", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"ShareGroupDescribeRequest"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::group_ids, &T::include_authorized_operations>;
   static constexpr api_key key = api_key::share_group_describe;
@@ -114,14 +114,14 @@ struct schema<basic_share_group_describe_request> {
 template <>
 struct schema<basic_share_group_describe_response_topic_partition> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"TopicPartitions", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"TopicPartitions"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::topic_name, &T::partitions>;
 };
@@ -129,11 +129,11 @@ struct schema<basic_share_group_describe_response_topic_partition> {
 template <>
 struct schema<basic_share_group_describe_response_assignment> {
   static constexpr field_info fields[] = {
-      {.name = "topic_partitions", .json_name = "topicPartitions", .type = field_type::structure,
-       .is_array = true,
+      {.name = "topic_partitions"sv, .json_name = "topicPartitions"sv,
+       .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_share_group_describe_response_topic_partition>::info},
   };
-  static constexpr struct_info info{"Assignment", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"Assignment"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::topic_partitions>;
 };
@@ -141,18 +141,18 @@ struct schema<basic_share_group_describe_response_assignment> {
 template <>
 struct schema<basic_share_group_describe_response_member> {
   static constexpr field_info fields[] = {
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
-      {.name = "rack_id", .json_name = "rackId", .type = field_type::string,
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
+      {.name = "rack_id"sv, .json_name = "rackId"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "member_epoch", .json_name = "memberEpoch", .type = field_type::int32},
-      {.name = "client_id", .json_name = "clientId", .type = field_type::string},
-      {.name = "client_host", .json_name = "clientHost", .type = field_type::string},
-      {.name = "subscribed_topic_names", .json_name = "subscribedTopicNames",
+      {.name = "member_epoch"sv, .json_name = "memberEpoch"sv, .type = field_type::int32},
+      {.name = "client_id"sv, .json_name = "clientId"sv, .type = field_type::string},
+      {.name = "client_host"sv, .json_name = "clientHost"sv, .type = field_type::string},
+      {.name = "subscribed_topic_names"sv, .json_name = "subscribedTopicNames"sv,
        .type = field_type::string, .is_array = true, .entity = entity_type::topic_name},
-      {.name = "assignment", .json_name = "assignment", .type = field_type::structure,
+      {.name = "assignment"sv, .json_name = "assignment"sv, .type = field_type::structure,
        .nested = &schema<basic_share_group_describe_response_assignment>::info},
   };
-  static constexpr struct_info info{"Member", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"Member"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::member_id, &T::rack_id, &T::member_epoch, &T::client_id,
       &T::client_host, &T::subscribed_topic_names, &T::assignment>;
@@ -161,22 +161,22 @@ struct schema<basic_share_group_describe_response_member> {
 template <>
 struct schema<basic_share_group_describe_response_group> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "group_state", .json_name = "groupState", .type = field_type::string},
-      {.name = "group_epoch", .json_name = "groupEpoch", .type = field_type::int32},
-      {.name = "assignment_epoch", .json_name = "assignmentEpoch", .type = field_type::int32},
-      {.name = "assignor_name", .json_name = "assignorName", .type = field_type::string},
-      {.name = "members", .json_name = "members", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_share_group_describe_response_member>::info},
-      {.name = "authorized_operations", .json_name = "authorizedOperations",
+      {.name = "group_state"sv, .json_name = "groupState"sv, .type = field_type::string},
+      {.name = "group_epoch"sv, .json_name = "groupEpoch"sv, .type = field_type::int32},
+      {.name = "assignment_epoch"sv, .json_name = "assignmentEpoch"sv, .type = field_type::int32},
+      {.name = "assignor_name"sv, .json_name = "assignorName"sv, .type = field_type::string},
+      {.name = "members"sv, .json_name = "members"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_share_group_describe_response_member>::info},
+      {.name = "authorized_operations"sv, .json_name = "authorizedOperations"sv,
        .type = field_type::int32, .default_value = INT32_MIN},
   };
-  static constexpr struct_info info{"DescribedGroup", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"DescribedGroup"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::error_code, &T::error_message, &T::group_id, &T::group_state,
       &T::group_epoch, &T::assignment_epoch, &T::assignor_name, &T::members,
@@ -186,11 +186,11 @@ struct schema<basic_share_group_describe_response_group> {
 template <>
 struct schema<basic_share_group_describe_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "groups", .json_name = "groups", .type = field_type::structure, .is_array = true,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "groups"sv, .json_name = "groups"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_share_group_describe_response_group>::info},
   };
-  static constexpr struct_info info{"ShareGroupDescribeResponse", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"ShareGroupDescribeResponse"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::groups>;
   static constexpr api_key key = api_key::share_group_describe;

@@ -79,17 +79,17 @@ namespace detail {
 template <>
 struct schema<basic_share_group_heartbeat_request> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
-      {.name = "member_epoch", .json_name = "memberEpoch", .type = field_type::int32},
-      {.name = "rack_id", .json_name = "rackId", .type = field_type::string,
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
+      {.name = "member_epoch"sv, .json_name = "memberEpoch"sv, .type = field_type::int32},
+      {.name = "rack_id"sv, .json_name = "rackId"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "subscribed_topic_names", .json_name = "subscribedTopicNames",
+      {.name = "subscribed_topic_names"sv, .json_name = "subscribedTopicNames"sv,
        .type = field_type::string, .is_array = true, .nullable_versions = {0},
        .null_by_default = true, .entity = entity_type::topic_name},
   };
-  static constexpr struct_info info{"ShareGroupHeartbeatRequest", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"ShareGroupHeartbeatRequest"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::group_id, &T::member_id, &T::member_epoch, &T::rack_id,
       &T::subscribed_topic_names>;
@@ -101,12 +101,12 @@ struct schema<basic_share_group_heartbeat_request> {
 template <>
 struct schema<basic_share_group_heartbeat_response_topic_partition> {
   static constexpr field_info fields[] = {
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid,
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid,
        .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"TopicPartitions", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"TopicPartitions"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::topic_id, &T::partitions>;
 };
@@ -114,11 +114,11 @@ struct schema<basic_share_group_heartbeat_response_topic_partition> {
 template <>
 struct schema<basic_share_group_heartbeat_response_assignment> {
   static constexpr field_info fields[] = {
-      {.name = "topic_partitions", .json_name = "topicPartitions", .type = field_type::structure,
-       .is_array = true,
+      {.name = "topic_partitions"sv, .json_name = "topicPartitions"sv,
+       .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_share_group_heartbeat_response_topic_partition>::info},
   };
-  static constexpr struct_info info{"Assignment", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"Assignment"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::topic_partitions>;
 };
@@ -126,21 +126,21 @@ struct schema<basic_share_group_heartbeat_response_assignment> {
 template <>
 struct schema<basic_share_group_heartbeat_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string,
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "member_epoch", .json_name = "memberEpoch", .type = field_type::int32},
-      {.name = "heartbeat_interval_ms", .json_name = "heartbeatIntervalMs",
+      {.name = "member_epoch"sv, .json_name = "memberEpoch"sv, .type = field_type::int32},
+      {.name = "heartbeat_interval_ms"sv, .json_name = "heartbeatIntervalMs"sv,
        .type = field_type::int32},
-      {.name = "assignment", .json_name = "assignment", .type = field_type::structure,
+      {.name = "assignment"sv, .json_name = "assignment"sv, .type = field_type::structure,
        .nested = &schema<basic_share_group_heartbeat_response_assignment>::info,
        .nullable_versions = {0}, .null_by_default = true},
   };
-  static constexpr struct_info info{"ShareGroupHeartbeatResponse", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"ShareGroupHeartbeatResponse"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::error_message,
       &T::member_id, &T::member_epoch, &T::heartbeat_interval_ms, &T::assignment>;

@@ -104,12 +104,12 @@ namespace detail {
 template <>
 struct schema<basic_stop_replica_request_ungrouped_partition> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .versions = {0, 0}, .entity = entity_type::topic_name},
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32,
        .versions = {0, 0}},
   };
-  static constexpr struct_info info{"StopReplicaPartitionV0", fields, {0, 4}, {2}};
+  static constexpr struct_info info{"StopReplicaPartitionV0"sv, fields, {0, 4}, {2}};
   template <class T>
   using members = member_list<&T::topic_name, &T::partition_index>;
 };
@@ -117,12 +117,12 @@ struct schema<basic_stop_replica_request_ungrouped_partition> {
 template <>
 struct schema<basic_stop_replica_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .versions = {1, 2},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string, .versions = {1, 2},
        .entity = entity_type::topic_name},
-      {.name = "partition_indexes", .json_name = "partitionIndexes", .type = field_type::int32,
+      {.name = "partition_indexes"sv, .json_name = "partitionIndexes"sv, .type = field_type::int32,
        .is_array = true, .versions = {1, 2}},
   };
-  static constexpr struct_info info{"StopReplicaTopicV1", fields, {0, 4}, {2}};
+  static constexpr struct_info info{"StopReplicaTopicV1"sv, fields, {0, 4}, {2}};
   template <class T>
   using members = member_list<&T::name, &T::partition_indexes>;
 };
@@ -130,14 +130,14 @@ struct schema<basic_stop_replica_request_topic> {
 template <>
 struct schema<basic_stop_replica_request_partition_state> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32,
        .versions = {3}},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32,
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32,
        .versions = {3}, .default_value = -1},
-      {.name = "delete_partition", .json_name = "deletePartition", .type = field_type::boolean,
+      {.name = "delete_partition"sv, .json_name = "deletePartition"sv, .type = field_type::boolean,
        .versions = {3}},
   };
-  static constexpr struct_info info{"StopReplicaPartitionState", fields, {0, 4}, {2}};
+  static constexpr struct_info info{"StopReplicaPartitionState"sv, fields, {0, 4}, {2}};
   template <class T>
   using members = member_list<&T::partition_index, &T::leader_epoch, &T::delete_partition>;
 };
@@ -145,13 +145,13 @@ struct schema<basic_stop_replica_request_partition_state> {
 template <>
 struct schema<basic_stop_replica_request_topic_state> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string, .versions = {3},
-       .entity = entity_type::topic_name},
-      {.name = "partition_states", .json_name = "partitionStates", .type = field_type::structure,
-       .is_array = true, .nested = &schema<basic_stop_replica_request_partition_state>::info,
-       .versions = {3}},
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
+       .versions = {3}, .entity = entity_type::topic_name},
+      {.name = "partition_states"sv, .json_name = "partitionStates"sv,
+       .type = field_type::structure, .is_array = true,
+       .nested = &schema<basic_stop_replica_request_partition_state>::info, .versions = {3}},
   };
-  static constexpr struct_info info{"StopReplicaTopicState", fields, {0, 4}, {2}};
+  static constexpr struct_info info{"StopReplicaTopicState"sv, fields, {0, 4}, {2}};
   template <class T>
   using members = member_list<&T::topic_name, &T::partition_states>;
 };
@@ -159,25 +159,25 @@ struct schema<basic_stop_replica_request_topic_state> {
 template <>
 struct schema<basic_stop_replica_request> {
   static constexpr field_info fields[] = {
-      {.name = "controller_id", .json_name = "controllerId", .type = field_type::int32,
+      {.name = "controller_id"sv, .json_name = "controllerId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "is_kraft_controller", .json_name = "isKRaftController", .type = field_type::boolean,
-       .versions = {4}},
-      {.name = "controller_epoch", .json_name = "controllerEpoch", .type = field_type::int32},
-      {.name = "broker_epoch", .json_name = "brokerEpoch", .type = field_type::int64,
+      {.name = "is_kraft_controller"sv, .json_name = "isKRaftController"sv,
+       .type = field_type::boolean, .versions = {4}},
+      {.name = "controller_epoch"sv, .json_name = "controllerEpoch"sv, .type = field_type::int32},
+      {.name = "broker_epoch"sv, .json_name = "brokerEpoch"sv, .type = field_type::int64,
        .versions = {1}, .default_value = -1, .ignorable = true},
-      {.name = "delete_partitions", .json_name = "deletePartitions", .type = field_type::boolean,
-       .versions = {0, 2}},
-      {.name = "ungrouped_partitions", .json_name = "ungroupedPartitions",
+      {.name = "delete_partitions"sv, .json_name = "deletePartitions"sv,
+       .type = field_type::boolean, .versions = {0, 2}},
+      {.name = "ungrouped_partitions"sv, .json_name = "ungroupedPartitions"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_stop_replica_request_ungrouped_partition>::info, .versions = {0, 0}},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_stop_replica_request_topic>::info, .versions = {1, 2}},
-      {.name = "topic_states", .json_name = "topicStates", .type = field_type::structure,
+      {.name = "topic_states"sv, .json_name = "topicStates"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_stop_replica_request_topic_state>::info,
        .versions = {3}},
   };
-  static constexpr struct_info info{"StopReplicaRequest", fields, {0, 4}, {2}};
+  static constexpr struct_info info{"StopReplicaRequest"sv, fields, {0, 4}, {2}};
   template <class T>
   using members = member_list<&T::controller_id, &T::is_kraft_controller, &T::controller_epoch,
       &T::broker_epoch, &T::delete_partitions, &T::ungrouped_partitions, &T::topics,
@@ -190,13 +190,13 @@ struct schema<basic_stop_replica_request> {
 template <>
 struct schema<basic_stop_replica_response_partition_error> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
   };
-  static constexpr struct_info info{"StopReplicaPartitionError", fields, {0, 4}, {2}};
+  static constexpr struct_info info{"StopReplicaPartitionError"sv, fields, {0, 4}, {2}};
   template <class T>
   using members = member_list<&T::topic_name, &T::partition_index, &T::error_code>;
 };
@@ -204,12 +204,13 @@ struct schema<basic_stop_replica_response_partition_error> {
 template <>
 struct schema<basic_stop_replica_response> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "partition_errors", .json_name = "partitionErrors", .type = field_type::structure,
-       .is_array = true, .nested = &schema<basic_stop_replica_response_partition_error>::info},
+      {.name = "partition_errors"sv, .json_name = "partitionErrors"sv,
+       .type = field_type::structure, .is_array = true,
+       .nested = &schema<basic_stop_replica_response_partition_error>::info},
   };
-  static constexpr struct_info info{"StopReplicaResponse", fields, {0, 4}, {2}};
+  static constexpr struct_info info{"StopReplicaResponse"sv, fields, {0, 4}, {2}};
   template <class T>
   using members = member_list<&T::error_code, &T::partition_errors>;
   static constexpr api_key key = api_key::stop_replica;

@@ -272,14 +272,14 @@ namespace detail {
 template <>
 struct schema<basic_streams_group_describe_request> {
   static constexpr field_info fields[] = {
-      {.name = "group_ids", .json_name = "groupIds", .type = field_type::string, .is_array = true,
-       .entity = entity_type::group_id},
-      {.name = "include_authorized_operations", .json_name = "includeAuthorizedOperations",
+      {.name = "group_ids"sv, .json_name = "groupIds"sv, .type = field_type::string,
+       .is_array = true, .entity = entity_type::group_id},
+      {.name = "include_authorized_operations"sv, .json_name = "includeAuthorizedOperations"sv,
        .type = field_type::boolean},
-      {.name = "include_topology_description", .json_name = "includeTopologyDescription",
+      {.name = "include_topology_description"sv, .json_name = "includeTopologyDescription"sv,
        .type = field_type::boolean, .versions = {1}},
   };
-  static constexpr struct_info info{"StreamsGroupDescribeRequest", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"StreamsGroupDescribeRequest"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::group_ids, &T::include_authorized_operations,
       &T::include_topology_description>;
@@ -291,10 +291,10 @@ struct schema<basic_streams_group_describe_request> {
 template <>
 struct schema<basic_streams_group_describe_response_key_value> {
   static constexpr field_info fields[] = {
-      {.name = "key", .json_name = "key", .type = field_type::string},
-      {.name = "value", .json_name = "value", .type = field_type::string},
+      {.name = "key"sv, .json_name = "key"sv, .type = field_type::string},
+      {.name = "value"sv, .json_name = "value"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"KeyValue", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"KeyValue"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::key, &T::value>;
 };
@@ -302,14 +302,15 @@ struct schema<basic_streams_group_describe_response_key_value> {
 template <>
 struct schema<basic_streams_group_describe_response_topic_info> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32},
-      {.name = "replication_factor", .json_name = "replicationFactor", .type = field_type::int16},
-      {.name = "topic_configs", .json_name = "topicConfigs", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32},
+      {.name = "replication_factor"sv, .json_name = "replicationFactor"sv,
+       .type = field_type::int16},
+      {.name = "topic_configs"sv, .json_name = "topicConfigs"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_streams_group_describe_response_key_value>::info},
   };
-  static constexpr struct_info info{"TopicInfo", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"TopicInfo"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::partitions, &T::replication_factor, &T::topic_configs>;
 };
@@ -317,19 +318,19 @@ struct schema<basic_streams_group_describe_response_topic_info> {
 template <>
 struct schema<basic_streams_group_describe_response_topology_subtopology> {
   static constexpr field_info fields[] = {
-      {.name = "subtopology_id", .json_name = "subtopologyId", .type = field_type::string},
-      {.name = "source_topics", .json_name = "sourceTopics", .type = field_type::string,
+      {.name = "subtopology_id"sv, .json_name = "subtopologyId"sv, .type = field_type::string},
+      {.name = "source_topics"sv, .json_name = "sourceTopics"sv, .type = field_type::string,
        .is_array = true, .entity = entity_type::topic_name},
-      {.name = "repartition_sink_topics", .json_name = "repartitionSinkTopics",
+      {.name = "repartition_sink_topics"sv, .json_name = "repartitionSinkTopics"sv,
        .type = field_type::string, .is_array = true, .entity = entity_type::topic_name},
-      {.name = "state_changelog_topics", .json_name = "stateChangelogTopics",
+      {.name = "state_changelog_topics"sv, .json_name = "stateChangelogTopics"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_streams_group_describe_response_topic_info>::info},
-      {.name = "repartition_source_topics", .json_name = "repartitionSourceTopics",
+      {.name = "repartition_source_topics"sv, .json_name = "repartitionSourceTopics"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_streams_group_describe_response_topic_info>::info},
   };
-  static constexpr struct_info info{"Subtopology", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"Subtopology"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::subtopology_id, &T::source_topics, &T::repartition_sink_topics,
       &T::state_changelog_topics, &T::repartition_source_topics>;
@@ -338,13 +339,13 @@ struct schema<basic_streams_group_describe_response_topology_subtopology> {
 template <>
 struct schema<basic_streams_group_describe_response_topology> {
   static constexpr field_info fields[] = {
-      {.name = "epoch", .json_name = "epoch", .type = field_type::int32},
-      {.name = "subtopologies", .json_name = "subtopologies", .type = field_type::structure,
+      {.name = "epoch"sv, .json_name = "epoch"sv, .type = field_type::int32},
+      {.name = "subtopologies"sv, .json_name = "subtopologies"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_streams_group_describe_response_topology_subtopology>::info,
        .nullable_versions = {0}, .null_by_default = true},
   };
-  static constexpr struct_info info{"Topology", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"Topology"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::epoch, &T::subtopologies>;
 };
@@ -352,10 +353,10 @@ struct schema<basic_streams_group_describe_response_topology> {
 template <>
 struct schema<basic_streams_group_describe_response_user_endpoint> {
   static constexpr field_info fields[] = {
-      {.name = "host", .json_name = "host", .type = field_type::string},
-      {.name = "port", .json_name = "port", .type = field_type::uint16},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string},
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::uint16},
   };
-  static constexpr struct_info info{"Endpoint", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"Endpoint"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::host, &T::port>;
 };
@@ -363,11 +364,11 @@ struct schema<basic_streams_group_describe_response_user_endpoint> {
 template <>
 struct schema<basic_streams_group_describe_response_task_offset> {
   static constexpr field_info fields[] = {
-      {.name = "subtopology_id", .json_name = "subtopologyId", .type = field_type::string},
-      {.name = "partition", .json_name = "partition", .type = field_type::int32},
-      {.name = "offset", .json_name = "offset", .type = field_type::int64},
+      {.name = "subtopology_id"sv, .json_name = "subtopologyId"sv, .type = field_type::string},
+      {.name = "partition"sv, .json_name = "partition"sv, .type = field_type::int32},
+      {.name = "offset"sv, .json_name = "offset"sv, .type = field_type::int64},
   };
-  static constexpr struct_info info{"TaskOffset", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"TaskOffset"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::subtopology_id, &T::partition, &T::offset>;
 };
@@ -375,11 +376,11 @@ struct schema<basic_streams_group_describe_response_task_offset> {
 template <>
 struct schema<basic_streams_group_describe_response_task_ids> {
   static constexpr field_info fields[] = {
-      {.name = "subtopology_id", .json_name = "subtopologyId", .type = field_type::string},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "subtopology_id"sv, .json_name = "subtopologyId"sv, .type = field_type::string},
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"TaskIds", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"TaskIds"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::subtopology_id, &T::partitions>;
 };
@@ -387,14 +388,14 @@ struct schema<basic_streams_group_describe_response_task_ids> {
 template <>
 struct schema<basic_streams_group_describe_response_assignment> {
   static constexpr field_info fields[] = {
-      {.name = "active_tasks", .json_name = "activeTasks", .type = field_type::structure,
+      {.name = "active_tasks"sv, .json_name = "activeTasks"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_streams_group_describe_response_task_ids>::info},
-      {.name = "standby_tasks", .json_name = "standbyTasks", .type = field_type::structure,
+      {.name = "standby_tasks"sv, .json_name = "standbyTasks"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_streams_group_describe_response_task_ids>::info},
-      {.name = "warmup_tasks", .json_name = "warmupTasks", .type = field_type::structure,
+      {.name = "warmup_tasks"sv, .json_name = "warmupTasks"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_streams_group_describe_response_task_ids>::info},
   };
-  static constexpr struct_info info{"Assignment", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"Assignment"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::active_tasks, &T::standby_tasks, &T::warmup_tasks>;
 };
@@ -402,34 +403,35 @@ struct schema<basic_streams_group_describe_response_assignment> {
 template <>
 struct schema<basic_streams_group_describe_response_member> {
   static constexpr field_info fields[] = {
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
-      {.name = "member_epoch", .json_name = "memberEpoch", .type = field_type::int32},
-      {.name = "instance_id", .json_name = "instanceId", .type = field_type::string,
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
+      {.name = "member_epoch"sv, .json_name = "memberEpoch"sv, .type = field_type::int32},
+      {.name = "instance_id"sv, .json_name = "instanceId"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "rack_id", .json_name = "rackId", .type = field_type::string,
+      {.name = "rack_id"sv, .json_name = "rackId"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "client_id", .json_name = "clientId", .type = field_type::string},
-      {.name = "client_host", .json_name = "clientHost", .type = field_type::string},
-      {.name = "topology_epoch", .json_name = "topologyEpoch", .type = field_type::int32},
-      {.name = "process_id", .json_name = "processId", .type = field_type::string},
-      {.name = "user_endpoint", .json_name = "userEndpoint", .type = field_type::structure,
+      {.name = "client_id"sv, .json_name = "clientId"sv, .type = field_type::string},
+      {.name = "client_host"sv, .json_name = "clientHost"sv, .type = field_type::string},
+      {.name = "topology_epoch"sv, .json_name = "topologyEpoch"sv, .type = field_type::int32},
+      {.name = "process_id"sv, .json_name = "processId"sv, .type = field_type::string},
+      {.name = "user_endpoint"sv, .json_name = "userEndpoint"sv, .type = field_type::structure,
        .nested = &schema<basic_streams_group_describe_response_user_endpoint>::info,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "client_tags", .json_name = "clientTags", .type = field_type::structure,
+      {.name = "client_tags"sv, .json_name = "clientTags"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_streams_group_describe_response_key_value>::info},
-      {.name = "task_offsets", .json_name = "taskOffsets", .type = field_type::structure,
+      {.name = "task_offsets"sv, .json_name = "taskOffsets"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_streams_group_describe_response_task_offset>::info},
-      {.name = "task_end_offsets", .json_name = "taskEndOffsets", .type = field_type::structure,
+      {.name = "task_end_offsets"sv, .json_name = "taskEndOffsets"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_streams_group_describe_response_task_offset>::info},
-      {.name = "assignment", .json_name = "assignment", .type = field_type::structure,
+      {.name = "assignment"sv, .json_name = "assignment"sv, .type = field_type::structure,
        .nested = &schema<basic_streams_group_describe_response_assignment>::info},
-      {.name = "target_assignment", .json_name = "targetAssignment", .type = field_type::structure,
+      {.name = "target_assignment"sv, .json_name = "targetAssignment"sv,
+       .type = field_type::structure,
        .nested = &schema<basic_streams_group_describe_response_assignment>::info},
-      {.name = "is_classic", .json_name = "isClassic", .type = field_type::boolean},
+      {.name = "is_classic"sv, .json_name = "isClassic"sv, .type = field_type::boolean},
   };
-  static constexpr struct_info info{"Member", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"Member"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::member_id, &T::member_epoch, &T::instance_id, &T::rack_id,
       &T::client_id, &T::client_host, &T::topology_epoch, &T::process_id, &T::user_endpoint,
@@ -440,18 +442,19 @@ struct schema<basic_streams_group_describe_response_member> {
 template <>
 struct schema<basic_streams_group_describe_response_topology_description_node> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .versions = {1}},
-      {.name = "node_type", .json_name = "nodeType", .type = field_type::int8, .versions = {1}},
-      {.name = "source_topics", .json_name = "sourceTopics", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string, .versions = {1}},
+      {.name = "node_type"sv, .json_name = "nodeType"sv, .type = field_type::int8, .versions = {1}},
+      {.name = "source_topics"sv, .json_name = "sourceTopics"sv, .type = field_type::string,
        .is_array = true, .versions = {1}, .entity = entity_type::topic_name},
-      {.name = "sink_topic", .json_name = "sinkTopic", .type = field_type::string, .versions = {1},
-       .nullable_versions = {1}, .null_by_default = true, .entity = entity_type::topic_name},
-      {.name = "stores", .json_name = "stores", .type = field_type::string, .is_array = true,
+      {.name = "sink_topic"sv, .json_name = "sinkTopic"sv, .type = field_type::string,
+       .versions = {1}, .nullable_versions = {1}, .null_by_default = true,
+       .entity = entity_type::topic_name},
+      {.name = "stores"sv, .json_name = "stores"sv, .type = field_type::string, .is_array = true,
        .versions = {1}},
-      {.name = "successors", .json_name = "successors", .type = field_type::string,
+      {.name = "successors"sv, .json_name = "successors"sv, .type = field_type::string,
        .is_array = true, .versions = {1}},
   };
-  static constexpr struct_info info{"TopologyDescriptionNode", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"TopologyDescriptionNode"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::node_type, &T::source_topics, &T::sink_topic,
       &T::stores, &T::successors>;
@@ -460,13 +463,13 @@ struct schema<basic_streams_group_describe_response_topology_description_node> {
 template <>
 struct schema<basic_streams_group_describe_response_topology_description_subtopology> {
   static constexpr field_info fields[] = {
-      {.name = "subtopology_id", .json_name = "subtopologyId", .type = field_type::string,
+      {.name = "subtopology_id"sv, .json_name = "subtopologyId"sv, .type = field_type::string,
        .versions = {1}},
-      {.name = "nodes", .json_name = "nodes", .type = field_type::structure, .is_array = true,
+      {.name = "nodes"sv, .json_name = "nodes"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_streams_group_describe_response_topology_description_node>::info,
        .versions = {1}},
   };
-  static constexpr struct_info info{"TopologyDescriptionSubtopology", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"TopologyDescriptionSubtopology"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::subtopology_id, &T::nodes>;
 };
@@ -474,14 +477,14 @@ struct schema<basic_streams_group_describe_response_topology_description_subtopo
 template <>
 struct schema<basic_streams_group_describe_response_global_store> {
   static constexpr field_info fields[] = {
-      {.name = "source", .json_name = "source", .type = field_type::structure,
+      {.name = "source"sv, .json_name = "source"sv, .type = field_type::structure,
        .nested = &schema<basic_streams_group_describe_response_topology_description_node>::info,
        .versions = {1}},
-      {.name = "processor", .json_name = "processor", .type = field_type::structure,
+      {.name = "processor"sv, .json_name = "processor"sv, .type = field_type::structure,
        .nested = &schema<basic_streams_group_describe_response_topology_description_node>::info,
        .versions = {1}},
   };
-  static constexpr struct_info info{"TopologyDescriptionGlobalStore", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"TopologyDescriptionGlobalStore"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::source, &T::processor>;
 };
@@ -489,16 +492,16 @@ struct schema<basic_streams_group_describe_response_global_store> {
 template <>
 struct schema<basic_streams_group_describe_response_topology_description> {
   static constexpr field_info fields[] = {
-      {.name = "subtopologies", .json_name = "subtopologies", .type = field_type::structure,
+      {.name = "subtopologies"sv, .json_name = "subtopologies"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_streams_group_describe_response_topology_description_subtopology>::info,
        .versions = {1}},
-      {.name = "global_stores", .json_name = "globalStores", .type = field_type::structure,
+      {.name = "global_stores"sv, .json_name = "globalStores"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_streams_group_describe_response_global_store>::info,
        .versions = {1}},
   };
-  static constexpr struct_info info{"TopologyDescription", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"TopologyDescription"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::subtopologies, &T::global_stores>;
 };
@@ -506,32 +509,32 @@ struct schema<basic_streams_group_describe_response_topology_description> {
 template <>
 struct schema<basic_streams_group_describe_response_group> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "group_state", .json_name = "groupState", .type = field_type::string},
-      {.name = "group_epoch", .json_name = "groupEpoch", .type = field_type::int32},
-      {.name = "assignment_epoch", .json_name = "assignmentEpoch", .type = field_type::int32},
-      {.name = "topology", .json_name = "topology", .type = field_type::structure,
+      {.name = "group_state"sv, .json_name = "groupState"sv, .type = field_type::string},
+      {.name = "group_epoch"sv, .json_name = "groupEpoch"sv, .type = field_type::int32},
+      {.name = "assignment_epoch"sv, .json_name = "assignmentEpoch"sv, .type = field_type::int32},
+      {.name = "topology"sv, .json_name = "topology"sv, .type = field_type::structure,
        .nested = &schema<basic_streams_group_describe_response_topology>::info,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "members", .json_name = "members", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_streams_group_describe_response_member>::info},
-      {.name = "authorized_operations", .json_name = "authorizedOperations",
+      {.name = "members"sv, .json_name = "members"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_streams_group_describe_response_member>::info},
+      {.name = "authorized_operations"sv, .json_name = "authorizedOperations"sv,
        .type = field_type::int32, .default_value = INT32_MIN},
-      {.name = "topology_description", .json_name = "topologyDescription",
+      {.name = "topology_description"sv, .json_name = "topologyDescription"sv,
        .type = field_type::structure,
        .nested = &schema<basic_streams_group_describe_response_topology_description>::info,
        .versions = {1}, .nullable_versions = {1}, .null_by_default = true},
-      {.name = "topology_description_status", .json_name = "topologyDescriptionStatus",
+      {.name = "topology_description_status"sv, .json_name = "topologyDescriptionStatus"sv,
        .type = field_type::int8, .versions = {1}},
-      {.name = "assignor_name", .json_name = "assignorName", .type = field_type::string,
+      {.name = "assignor_name"sv, .json_name = "assignorName"sv, .type = field_type::string,
        .versions = {1}, .nullable_versions = {1}, .null_by_default = true, .ignorable = true},
   };
-  static constexpr struct_info info{"DescribedGroup", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"DescribedGroup"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::error_code, &T::error_message, &T::group_id, &T::group_state,
       &T::group_epoch, &T::assignment_epoch, &T::topology, &T::members, &T::authorized_operations,
@@ -541,11 +544,11 @@ struct schema<basic_streams_group_describe_response_group> {
 template <>
 struct schema<basic_streams_group_describe_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "groups", .json_name = "groups", .type = field_type::structure, .is_array = true,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "groups"sv, .json_name = "groups"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_streams_group_describe_response_group>::info},
   };
-  static constexpr struct_info info{"StreamsGroupDescribeResponse", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"StreamsGroupDescribeResponse"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::groups>;
   static constexpr api_key key = api_key::streams_group_describe;

@@ -258,10 +258,10 @@ namespace detail {
 template <>
 struct schema<basic_streams_group_heartbeat_request_key_value> {
   static constexpr field_info fields[] = {
-      {.name = "key", .json_name = "key", .type = field_type::string},
-      {.name = "value", .json_name = "value", .type = field_type::string},
+      {.name = "key"sv, .json_name = "key"sv, .type = field_type::string},
+      {.name = "value"sv, .json_name = "value"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"KeyValue", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"KeyValue"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::key, &T::value>;
 };
@@ -269,14 +269,15 @@ struct schema<basic_streams_group_heartbeat_request_key_value> {
 template <>
 struct schema<basic_streams_group_heartbeat_request_topic_info> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32},
-      {.name = "replication_factor", .json_name = "replicationFactor", .type = field_type::int16},
-      {.name = "topic_configs", .json_name = "topicConfigs", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32},
+      {.name = "replication_factor"sv, .json_name = "replicationFactor"sv,
+       .type = field_type::int16},
+      {.name = "topic_configs"sv, .json_name = "topicConfigs"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_streams_group_heartbeat_request_key_value>::info},
   };
-  static constexpr struct_info info{"TopicInfo", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"TopicInfo"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::partitions, &T::replication_factor, &T::topic_configs>;
 };
@@ -284,14 +285,14 @@ struct schema<basic_streams_group_heartbeat_request_topic_info> {
 template <>
 struct schema<basic_streams_group_heartbeat_request_copartition_group> {
   static constexpr field_info fields[] = {
-      {.name = "source_topics", .json_name = "sourceTopics", .type = field_type::int16,
+      {.name = "source_topics"sv, .json_name = "sourceTopics"sv, .type = field_type::int16,
        .is_array = true},
-      {.name = "source_topic_regex", .json_name = "sourceTopicRegex", .type = field_type::int16,
+      {.name = "source_topic_regex"sv, .json_name = "sourceTopicRegex"sv, .type = field_type::int16,
        .is_array = true},
-      {.name = "repartition_source_topics", .json_name = "repartitionSourceTopics",
+      {.name = "repartition_source_topics"sv, .json_name = "repartitionSourceTopics"sv,
        .type = field_type::int16, .is_array = true},
   };
-  static constexpr struct_info info{"CopartitionGroup", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"CopartitionGroup"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::source_topics, &T::source_topic_regex,
       &T::repartition_source_topics>;
@@ -300,24 +301,24 @@ struct schema<basic_streams_group_heartbeat_request_copartition_group> {
 template <>
 struct schema<basic_streams_group_heartbeat_request_subtopology> {
   static constexpr field_info fields[] = {
-      {.name = "subtopology_id", .json_name = "subtopologyId", .type = field_type::string},
-      {.name = "source_topics", .json_name = "sourceTopics", .type = field_type::string,
+      {.name = "subtopology_id"sv, .json_name = "subtopologyId"sv, .type = field_type::string},
+      {.name = "source_topics"sv, .json_name = "sourceTopics"sv, .type = field_type::string,
        .is_array = true, .entity = entity_type::topic_name},
-      {.name = "source_topic_regex", .json_name = "sourceTopicRegex", .type = field_type::string,
-       .is_array = true},
-      {.name = "state_changelog_topics", .json_name = "stateChangelogTopics",
+      {.name = "source_topic_regex"sv, .json_name = "sourceTopicRegex"sv,
+       .type = field_type::string, .is_array = true},
+      {.name = "state_changelog_topics"sv, .json_name = "stateChangelogTopics"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_streams_group_heartbeat_request_topic_info>::info},
-      {.name = "repartition_sink_topics", .json_name = "repartitionSinkTopics",
+      {.name = "repartition_sink_topics"sv, .json_name = "repartitionSinkTopics"sv,
        .type = field_type::string, .is_array = true, .entity = entity_type::topic_name},
-      {.name = "repartition_source_topics", .json_name = "repartitionSourceTopics",
+      {.name = "repartition_source_topics"sv, .json_name = "repartitionSourceTopics"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_streams_group_heartbeat_request_topic_info>::info},
-      {.name = "copartition_groups", .json_name = "copartitionGroups",
+      {.name = "copartition_groups"sv, .json_name = "copartitionGroups"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_streams_group_heartbeat_request_copartition_group>::info},
   };
-  static constexpr struct_info info{"Subtopology", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"Subtopology"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::subtopology_id, &T::source_topics, &T::source_topic_regex,
       &T::state_changelog_topics, &T::repartition_sink_topics, &T::repartition_source_topics,
@@ -327,12 +328,12 @@ struct schema<basic_streams_group_heartbeat_request_subtopology> {
 template <>
 struct schema<basic_streams_group_heartbeat_request_topology> {
   static constexpr field_info fields[] = {
-      {.name = "epoch", .json_name = "epoch", .type = field_type::int32},
-      {.name = "subtopologies", .json_name = "subtopologies", .type = field_type::structure,
+      {.name = "epoch"sv, .json_name = "epoch"sv, .type = field_type::int32},
+      {.name = "subtopologies"sv, .json_name = "subtopologies"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_streams_group_heartbeat_request_subtopology>::info},
   };
-  static constexpr struct_info info{"Topology", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"Topology"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::epoch, &T::subtopologies>;
 };
@@ -340,11 +341,11 @@ struct schema<basic_streams_group_heartbeat_request_topology> {
 template <>
 struct schema<basic_streams_group_heartbeat_request_task_ids> {
   static constexpr field_info fields[] = {
-      {.name = "subtopology_id", .json_name = "subtopologyId", .type = field_type::string},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "subtopology_id"sv, .json_name = "subtopologyId"sv, .type = field_type::string},
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"TaskIds", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"TaskIds"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::subtopology_id, &T::partitions>;
 };
@@ -352,10 +353,10 @@ struct schema<basic_streams_group_heartbeat_request_task_ids> {
 template <>
 struct schema<basic_streams_group_heartbeat_request_user_endpoint> {
   static constexpr field_info fields[] = {
-      {.name = "host", .json_name = "host", .type = field_type::string},
-      {.name = "port", .json_name = "port", .type = field_type::uint16},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string},
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::uint16},
   };
-  static constexpr struct_info info{"Endpoint", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"Endpoint"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::host, &T::port>;
 };
@@ -363,11 +364,11 @@ struct schema<basic_streams_group_heartbeat_request_user_endpoint> {
 template <>
 struct schema<basic_streams_group_heartbeat_request_task_offset> {
   static constexpr field_info fields[] = {
-      {.name = "subtopology_id", .json_name = "subtopologyId", .type = field_type::string},
-      {.name = "partition", .json_name = "partition", .type = field_type::int32},
-      {.name = "offset", .json_name = "offset", .type = field_type::int64},
+      {.name = "subtopology_id"sv, .json_name = "subtopologyId"sv, .type = field_type::string},
+      {.name = "partition"sv, .json_name = "partition"sv, .type = field_type::int32},
+      {.name = "offset"sv, .json_name = "offset"sv, .type = field_type::int64},
   };
-  static constexpr struct_info info{"TaskOffset", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"TaskOffset"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::subtopology_id, &T::partition, &T::offset>;
 };
@@ -375,48 +376,48 @@ struct schema<basic_streams_group_heartbeat_request_task_offset> {
 template <>
 struct schema<basic_streams_group_heartbeat_request> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
-      {.name = "member_epoch", .json_name = "memberEpoch", .type = field_type::int32},
-      {.name = "endpoint_information_epoch", .json_name = "endpointInformationEpoch",
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
+      {.name = "member_epoch"sv, .json_name = "memberEpoch"sv, .type = field_type::int32},
+      {.name = "endpoint_information_epoch"sv, .json_name = "endpointInformationEpoch"sv,
        .type = field_type::int32},
-      {.name = "instance_id", .json_name = "instanceId", .type = field_type::string,
+      {.name = "instance_id"sv, .json_name = "instanceId"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "rack_id", .json_name = "rackId", .type = field_type::string,
+      {.name = "rack_id"sv, .json_name = "rackId"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "rebalance_timeout_ms", .json_name = "rebalanceTimeoutMs", .type = field_type::int32,
-       .default_value = -1},
-      {.name = "topology", .json_name = "topology", .type = field_type::structure,
+      {.name = "rebalance_timeout_ms"sv, .json_name = "rebalanceTimeoutMs"sv,
+       .type = field_type::int32, .default_value = -1},
+      {.name = "topology"sv, .json_name = "topology"sv, .type = field_type::structure,
        .nested = &schema<basic_streams_group_heartbeat_request_topology>::info,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "active_tasks", .json_name = "activeTasks", .type = field_type::structure,
+      {.name = "active_tasks"sv, .json_name = "activeTasks"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_streams_group_heartbeat_request_task_ids>::info,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "standby_tasks", .json_name = "standbyTasks", .type = field_type::structure,
+      {.name = "standby_tasks"sv, .json_name = "standbyTasks"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_streams_group_heartbeat_request_task_ids>::info,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "warmup_tasks", .json_name = "warmupTasks", .type = field_type::structure,
+      {.name = "warmup_tasks"sv, .json_name = "warmupTasks"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_streams_group_heartbeat_request_task_ids>::info,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "process_id", .json_name = "processId", .type = field_type::string,
+      {.name = "process_id"sv, .json_name = "processId"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "user_endpoint", .json_name = "userEndpoint", .type = field_type::structure,
+      {.name = "user_endpoint"sv, .json_name = "userEndpoint"sv, .type = field_type::structure,
        .nested = &schema<basic_streams_group_heartbeat_request_user_endpoint>::info,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "client_tags", .json_name = "clientTags", .type = field_type::structure,
+      {.name = "client_tags"sv, .json_name = "clientTags"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_streams_group_heartbeat_request_key_value>::info,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "task_offsets", .json_name = "taskOffsets", .type = field_type::structure,
+      {.name = "task_offsets"sv, .json_name = "taskOffsets"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_streams_group_heartbeat_request_task_offset>::info,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "task_end_offsets", .json_name = "taskEndOffsets", .type = field_type::structure,
+      {.name = "task_end_offsets"sv, .json_name = "taskEndOffsets"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_streams_group_heartbeat_request_task_offset>::info,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "shutdown_application", .json_name = "shutdownApplication",
+      {.name = "shutdown_application"sv, .json_name = "shutdownApplication"sv,
        .type = field_type::boolean},
   };
-  static constexpr struct_info info{"StreamsGroupHeartbeatRequest", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"StreamsGroupHeartbeatRequest"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::group_id, &T::member_id, &T::member_epoch,
       &T::endpoint_information_epoch, &T::instance_id, &T::rack_id, &T::rebalance_timeout_ms,
@@ -431,10 +432,10 @@ struct schema<basic_streams_group_heartbeat_request> {
 template <>
 struct schema<basic_streams_group_heartbeat_response_status> {
   static constexpr field_info fields[] = {
-      {.name = "status_code", .json_name = "statusCode", .type = field_type::int8},
-      {.name = "status_detail", .json_name = "statusDetail", .type = field_type::string},
+      {.name = "status_code"sv, .json_name = "statusCode"sv, .type = field_type::int8},
+      {.name = "status_detail"sv, .json_name = "statusDetail"sv, .type = field_type::string},
   };
-  static constexpr struct_info info{"Status", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"Status"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::status_code, &T::status_detail>;
 };
@@ -442,11 +443,11 @@ struct schema<basic_streams_group_heartbeat_response_status> {
 template <>
 struct schema<basic_streams_group_heartbeat_response_task_ids> {
   static constexpr field_info fields[] = {
-      {.name = "subtopology_id", .json_name = "subtopologyId", .type = field_type::string},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "subtopology_id"sv, .json_name = "subtopologyId"sv, .type = field_type::string},
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"TaskIds", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"TaskIds"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::subtopology_id, &T::partitions>;
 };
@@ -454,10 +455,10 @@ struct schema<basic_streams_group_heartbeat_response_task_ids> {
 template <>
 struct schema<basic_streams_group_heartbeat_response_user_endpoint> {
   static constexpr field_info fields[] = {
-      {.name = "host", .json_name = "host", .type = field_type::string},
-      {.name = "port", .json_name = "port", .type = field_type::uint16},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string},
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::uint16},
   };
-  static constexpr struct_info info{"Endpoint", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"Endpoint"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::host, &T::port>;
 };
@@ -465,12 +466,12 @@ struct schema<basic_streams_group_heartbeat_response_user_endpoint> {
 template <>
 struct schema<basic_streams_group_heartbeat_response_topic_partition> {
   static constexpr field_info fields[] = {
-      {.name = "topic", .json_name = "topic", .type = field_type::string,
+      {.name = "topic"sv, .json_name = "topic"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::int32,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"TopicPartition", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"TopicPartition"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::topic, &T::partitions>;
 };
@@ -478,16 +479,16 @@ struct schema<basic_streams_group_heartbeat_response_topic_partition> {
 template <>
 struct schema<basic_streams_group_heartbeat_response_endpoint_partitions> {
   static constexpr field_info fields[] = {
-      {.name = "user_endpoint", .json_name = "userEndpoint", .type = field_type::structure,
+      {.name = "user_endpoint"sv, .json_name = "userEndpoint"sv, .type = field_type::structure,
        .nested = &schema<basic_streams_group_heartbeat_response_user_endpoint>::info},
-      {.name = "active_partitions", .json_name = "activePartitions", .type = field_type::structure,
-       .is_array = true,
+      {.name = "active_partitions"sv, .json_name = "activePartitions"sv,
+       .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_streams_group_heartbeat_response_topic_partition>::info},
-      {.name = "standby_partitions", .json_name = "standbyPartitions",
+      {.name = "standby_partitions"sv, .json_name = "standbyPartitions"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_streams_group_heartbeat_response_topic_partition>::info},
   };
-  static constexpr struct_info info{"EndpointToPartitions", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"EndpointToPartitions"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::user_endpoint, &T::active_partitions, &T::standby_partitions>;
 };
@@ -495,43 +496,43 @@ struct schema<basic_streams_group_heartbeat_response_endpoint_partitions> {
 template <>
 struct schema<basic_streams_group_heartbeat_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
-      {.name = "member_epoch", .json_name = "memberEpoch", .type = field_type::int32},
-      {.name = "heartbeat_interval_ms", .json_name = "heartbeatIntervalMs",
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
+      {.name = "member_epoch"sv, .json_name = "memberEpoch"sv, .type = field_type::int32},
+      {.name = "heartbeat_interval_ms"sv, .json_name = "heartbeatIntervalMs"sv,
        .type = field_type::int32},
-      {.name = "acceptable_recovery_lag_legacy", .json_name = "acceptableRecoveryLagLegacy",
+      {.name = "acceptable_recovery_lag_legacy"sv, .json_name = "acceptableRecoveryLagLegacy"sv,
        .type = field_type::int32, .versions = {0, 0}},
-      {.name = "task_offset_interval_ms", .json_name = "taskOffsetIntervalMs",
+      {.name = "task_offset_interval_ms"sv, .json_name = "taskOffsetIntervalMs"sv,
        .type = field_type::int32},
-      {.name = "acceptable_recovery_lag", .json_name = "acceptableRecoveryLag",
+      {.name = "acceptable_recovery_lag"sv, .json_name = "acceptableRecoveryLag"sv,
        .type = field_type::int64, .versions = {1}, .default_value = -1, .ignorable = true},
-      {.name = "status", .json_name = "status", .type = field_type::structure, .is_array = true,
+      {.name = "status"sv, .json_name = "status"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_streams_group_heartbeat_response_status>::info,
        .nullable_versions = {0}},
-      {.name = "active_tasks", .json_name = "activeTasks", .type = field_type::structure,
+      {.name = "active_tasks"sv, .json_name = "activeTasks"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_streams_group_heartbeat_response_task_ids>::info,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "standby_tasks", .json_name = "standbyTasks", .type = field_type::structure,
+      {.name = "standby_tasks"sv, .json_name = "standbyTasks"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_streams_group_heartbeat_response_task_ids>::info,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "warmup_tasks", .json_name = "warmupTasks", .type = field_type::structure,
+      {.name = "warmup_tasks"sv, .json_name = "warmupTasks"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_streams_group_heartbeat_response_task_ids>::info,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "topology_description_required", .json_name = "topologyDescriptionRequired",
+      {.name = "topology_description_required"sv, .json_name = "topologyDescriptionRequired"sv,
        .type = field_type::boolean, .versions = {1}},
-      {.name = "endpoint_information_epoch", .json_name = "endpointInformationEpoch",
+      {.name = "endpoint_information_epoch"sv, .json_name = "endpointInformationEpoch"sv,
        .type = field_type::int32},
-      {.name = "partitions_by_user_endpoint", .json_name = "partitionsByUserEndpoint",
+      {.name = "partitions_by_user_endpoint"sv, .json_name = "partitionsByUserEndpoint"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_streams_group_heartbeat_response_endpoint_partitions>::info,
        .nullable_versions = {0}, .null_by_default = true},
   };
-  static constexpr struct_info info{"StreamsGroupHeartbeatResponse", fields, {0, 1}, {0}};
+  static constexpr struct_info info{"StreamsGroupHeartbeatResponse"sv, fields, {0, 1}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::error_message,
       &T::member_id, &T::member_epoch, &T::heartbeat_interval_ms,

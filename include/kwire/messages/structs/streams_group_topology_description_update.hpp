@@ -105,17 +105,17 @@ namespace detail {
 template <>
 struct schema<basic_streams_group_topology_description_update_request_topology_description_node> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "node_type", .json_name = "nodeType", .type = field_type::int8},
-      {.name = "source_topics", .json_name = "sourceTopics", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "node_type"sv, .json_name = "nodeType"sv, .type = field_type::int8},
+      {.name = "source_topics"sv, .json_name = "sourceTopics"sv, .type = field_type::string,
        .is_array = true, .entity = entity_type::topic_name},
-      {.name = "sink_topic", .json_name = "sinkTopic", .type = field_type::string,
+      {.name = "sink_topic"sv, .json_name = "sinkTopic"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true, .entity = entity_type::topic_name},
-      {.name = "stores", .json_name = "stores", .type = field_type::string, .is_array = true},
-      {.name = "successors", .json_name = "successors", .type = field_type::string,
+      {.name = "stores"sv, .json_name = "stores"sv, .type = field_type::string, .is_array = true},
+      {.name = "successors"sv, .json_name = "successors"sv, .type = field_type::string,
        .is_array = true},
   };
-  static constexpr struct_info info{"TopologyDescriptionNode", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopologyDescriptionNode"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::node_type, &T::source_topics, &T::sink_topic,
       &T::stores, &T::successors>;
@@ -124,11 +124,11 @@ struct schema<basic_streams_group_topology_description_update_request_topology_d
 template <>
 struct schema<basic_streams_group_topology_description_update_request_subtopology> {
   static constexpr field_info fields[] = {
-      {.name = "subtopology_id", .json_name = "subtopologyId", .type = field_type::string},
-      {.name = "nodes", .json_name = "nodes", .type = field_type::structure, .is_array = true,
+      {.name = "subtopology_id"sv, .json_name = "subtopologyId"sv, .type = field_type::string},
+      {.name = "nodes"sv, .json_name = "nodes"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_streams_group_topology_description_update_request_topology_description_node>::info},
   };
-  static constexpr struct_info info{"TopologyDescriptionSubtopology", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopologyDescriptionSubtopology"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::subtopology_id, &T::nodes>;
 };
@@ -136,12 +136,12 @@ struct schema<basic_streams_group_topology_description_update_request_subtopolog
 template <>
 struct schema<basic_streams_group_topology_description_update_request_global_store> {
   static constexpr field_info fields[] = {
-      {.name = "source", .json_name = "source", .type = field_type::structure,
+      {.name = "source"sv, .json_name = "source"sv, .type = field_type::structure,
        .nested = &schema<basic_streams_group_topology_description_update_request_topology_description_node>::info},
-      {.name = "processor", .json_name = "processor", .type = field_type::structure,
+      {.name = "processor"sv, .json_name = "processor"sv, .type = field_type::structure,
        .nested = &schema<basic_streams_group_topology_description_update_request_topology_description_node>::info},
   };
-  static constexpr struct_info info{"TopologyDescriptionGlobalStore", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopologyDescriptionGlobalStore"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::source, &T::processor>;
 };
@@ -149,14 +149,14 @@ struct schema<basic_streams_group_topology_description_update_request_global_sto
 template <>
 struct schema<basic_streams_group_topology_description_update_request_topology_description> {
   static constexpr field_info fields[] = {
-      {.name = "subtopologies", .json_name = "subtopologies", .type = field_type::structure,
+      {.name = "subtopologies"sv, .json_name = "subtopologies"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_streams_group_topology_description_update_request_subtopology>::info},
-      {.name = "global_stores", .json_name = "globalStores", .type = field_type::structure,
+      {.name = "global_stores"sv, .json_name = "globalStores"sv, .type = field_type::structure,
        .is_array = true,
        .nested = &schema<basic_streams_group_topology_description_update_request_global_store>::info},
   };
-  static constexpr struct_info info{"TopologyDescription", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"TopologyDescription"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::subtopologies, &T::global_stores>;
 };
@@ -164,16 +164,16 @@ struct schema<basic_streams_group_topology_description_update_request_topology_d
 template <>
 struct schema<basic_streams_group_topology_description_update_request> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
-      {.name = "topology_epoch", .json_name = "topologyEpoch", .type = field_type::int32},
-      {.name = "topology_description", .json_name = "topologyDescription",
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
+      {.name = "topology_epoch"sv, .json_name = "topologyEpoch"sv, .type = field_type::int32},
+      {.name = "topology_description"sv, .json_name = "topologyDescription"sv,
        .type = field_type::structure,
        .nested = &schema<basic_streams_group_topology_description_update_request_topology_description>::info},
   };
-  static constexpr struct_info info{"StreamsGroupTopologyDescriptionUpdateRequest", fields, {0, 0},
-      {0}};
+  static constexpr struct_info info{"StreamsGroupTopologyDescriptionUpdateRequest"sv, fields,
+      {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::group_id, &T::member_id, &T::topology_epoch,
       &T::topology_description>;
@@ -185,14 +185,14 @@ struct schema<basic_streams_group_topology_description_update_request> {
 template <>
 struct schema<basic_streams_group_topology_description_update_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
   };
-  static constexpr struct_info info{"StreamsGroupTopologyDescriptionUpdateResponse", fields, {0, 0},
-      {0}};
+  static constexpr struct_info info{"StreamsGroupTopologyDescriptionUpdateResponse"sv, fields,
+      {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::error_message>;
   static constexpr api_key key = api_key::streams_group_topology_description_update;

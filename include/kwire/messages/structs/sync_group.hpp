@@ -68,10 +68,10 @@ namespace detail {
 template <>
 struct schema<basic_sync_group_request_assignment> {
   static constexpr field_info fields[] = {
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
-      {.name = "assignment", .json_name = "assignment", .type = field_type::bytes},
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
+      {.name = "assignment"sv, .json_name = "assignment"sv, .type = field_type::bytes},
   };
-  static constexpr struct_info info{"SyncGroupRequestAssignment", fields, {0, 5}, {4}};
+  static constexpr struct_info info{"SyncGroupRequestAssignment"sv, fields, {0, 5}, {4}};
   template <class T>
   using members = member_list<&T::member_id, &T::assignment>;
 };
@@ -79,20 +79,20 @@ struct schema<basic_sync_group_request_assignment> {
 template <>
 struct schema<basic_sync_group_request> {
   static constexpr field_info fields[] = {
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "generation_id", .json_name = "generationId", .type = field_type::int32},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string},
-      {.name = "group_instance_id", .json_name = "groupInstanceId", .type = field_type::string,
+      {.name = "generation_id"sv, .json_name = "generationId"sv, .type = field_type::int32},
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string},
+      {.name = "group_instance_id"sv, .json_name = "groupInstanceId"sv, .type = field_type::string,
        .versions = {3}, .nullable_versions = {3}, .null_by_default = true},
-      {.name = "protocol_type", .json_name = "protocolType", .type = field_type::string,
+      {.name = "protocol_type"sv, .json_name = "protocolType"sv, .type = field_type::string,
        .versions = {5}, .nullable_versions = {5}, .null_by_default = true, .ignorable = true},
-      {.name = "protocol_name", .json_name = "protocolName", .type = field_type::string,
+      {.name = "protocol_name"sv, .json_name = "protocolName"sv, .type = field_type::string,
        .versions = {5}, .nullable_versions = {5}, .null_by_default = true, .ignorable = true},
-      {.name = "assignments", .json_name = "assignments", .type = field_type::structure,
+      {.name = "assignments"sv, .json_name = "assignments"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_sync_group_request_assignment>::info},
   };
-  static constexpr struct_info info{"SyncGroupRequest", fields, {0, 5}, {4}};
+  static constexpr struct_info info{"SyncGroupRequest"sv, fields, {0, 5}, {4}};
   template <class T>
   using members = member_list<&T::group_id, &T::generation_id, &T::member_id, &T::group_instance_id,
       &T::protocol_type, &T::protocol_name, &T::assignments>;
@@ -104,17 +104,17 @@ struct schema<basic_sync_group_request> {
 template <>
 struct schema<basic_sync_group_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32,
        .versions = {1}, .ignorable = true},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "protocol_type", .json_name = "protocolType", .type = field_type::string,
+      {.name = "protocol_type"sv, .json_name = "protocolType"sv, .type = field_type::string,
        .versions = {5}, .nullable_versions = {5}, .null_by_default = true, .ignorable = true},
-      {.name = "protocol_name", .json_name = "protocolName", .type = field_type::string,
+      {.name = "protocol_name"sv, .json_name = "protocolName"sv, .type = field_type::string,
        .versions = {5}, .nullable_versions = {5}, .null_by_default = true, .ignorable = true},
-      {.name = "assignment", .json_name = "assignment", .type = field_type::bytes},
+      {.name = "assignment"sv, .json_name = "assignment"sv, .type = field_type::bytes},
   };
-  static constexpr struct_info info{"SyncGroupResponse", fields, {0, 5}, {4}};
+  static constexpr struct_info info{"SyncGroupResponse"sv, fields, {0, 5}, {4}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::protocol_type,
       &T::protocol_name, &T::assignment>;

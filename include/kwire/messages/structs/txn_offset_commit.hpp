@@ -106,14 +106,14 @@ namespace detail {
 template <>
 struct schema<basic_txn_offset_commit_request_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "committed_offset", .json_name = "committedOffset", .type = field_type::int64},
-      {.name = "committed_leader_epoch", .json_name = "committedLeaderEpoch",
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "committed_offset"sv, .json_name = "committedOffset"sv, .type = field_type::int64},
+      {.name = "committed_leader_epoch"sv, .json_name = "committedLeaderEpoch"sv,
        .type = field_type::int32, .versions = {2}, .default_value = -1, .ignorable = true},
-      {.name = "committed_metadata", .json_name = "committedMetadata", .type = field_type::string,
-       .nullable_versions = {0}},
+      {.name = "committed_metadata"sv, .json_name = "committedMetadata"sv,
+       .type = field_type::string, .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"TxnOffsetCommitRequestPartition", fields, {0, 6}, {3}};
+  static constexpr struct_info info{"TxnOffsetCommitRequestPartition"sv, fields, {0, 6}, {3}};
   template <class T>
   using members = member_list<&T::partition_index, &T::committed_offset, &T::committed_leader_epoch,
       &T::committed_metadata>;
@@ -122,14 +122,14 @@ struct schema<basic_txn_offset_commit_request_partition> {
 template <>
 struct schema<basic_txn_offset_commit_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .versions = {0, 5},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string, .versions = {0, 5},
        .ignorable = true, .entity = entity_type::topic_name, .replaced_by = 1},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {6},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {6},
        .ignorable = true, .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_txn_offset_commit_request_partition>::info},
   };
-  static constexpr struct_info info{"TxnOffsetCommitRequestTopic", fields, {0, 6}, {3}};
+  static constexpr struct_info info{"TxnOffsetCommitRequestTopic"sv, fields, {0, 6}, {3}};
   template <class T>
   using members = member_list<&T::name, &T::topic_id, &T::partitions>;
 };
@@ -137,22 +137,23 @@ struct schema<basic_txn_offset_commit_request_topic> {
 template <>
 struct schema<basic_txn_offset_commit_request> {
   static constexpr field_info fields[] = {
-      {.name = "transactional_id", .json_name = "transactionalId", .type = field_type::string,
+      {.name = "transactional_id"sv, .json_name = "transactionalId"sv, .type = field_type::string,
        .entity = entity_type::transactional_id},
-      {.name = "group_id", .json_name = "groupId", .type = field_type::string,
+      {.name = "group_id"sv, .json_name = "groupId"sv, .type = field_type::string,
        .entity = entity_type::group_id},
-      {.name = "producer_id", .json_name = "producerId", .type = field_type::int64,
+      {.name = "producer_id"sv, .json_name = "producerId"sv, .type = field_type::int64,
        .entity = entity_type::producer_id},
-      {.name = "producer_epoch", .json_name = "producerEpoch", .type = field_type::int16},
-      {.name = "generation_id_or_member_epoch", .json_name = "generationIdOrMemberEpoch",
+      {.name = "producer_epoch"sv, .json_name = "producerEpoch"sv, .type = field_type::int16},
+      {.name = "generation_id_or_member_epoch"sv, .json_name = "generationIdOrMemberEpoch"sv,
        .type = field_type::int32, .versions = {3}, .default_value = -1},
-      {.name = "member_id", .json_name = "memberId", .type = field_type::string, .versions = {3}},
-      {.name = "group_instance_id", .json_name = "groupInstanceId", .type = field_type::string,
+      {.name = "member_id"sv, .json_name = "memberId"sv, .type = field_type::string,
+       .versions = {3}},
+      {.name = "group_instance_id"sv, .json_name = "groupInstanceId"sv, .type = field_type::string,
        .versions = {3}, .nullable_versions = {3}, .null_by_default = true},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_txn_offset_commit_request_topic>::info},
   };
-  static constexpr struct_info info{"TxnOffsetCommitRequest", fields, {0, 6}, {3}};
+  static constexpr struct_info info{"TxnOffsetCommitRequest"sv, fields, {0, 6}, {3}};
   template <class T>
   using members = member_list<&T::transactional_id, &T::group_id, &T::producer_id,
       &T::producer_epoch, &T::generation_id_or_member_epoch, &T::member_id, &T::group_instance_id,
@@ -165,11 +166,11 @@ struct schema<basic_txn_offset_commit_request> {
 template <>
 struct schema<basic_txn_offset_commit_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
   };
-  static constexpr struct_info info{"TxnOffsetCommitResponsePartition", fields, {0, 6}, {3}};
+  static constexpr struct_info info{"TxnOffsetCommitResponsePartition"sv, fields, {0, 6}, {3}};
   template <class T>
   using members = member_list<&T::partition_index, &T::error_code>;
 };
@@ -177,14 +178,14 @@ struct schema<basic_txn_offset_commit_response_partition> {
 template <>
 struct schema<basic_txn_offset_commit_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string, .versions = {0, 5},
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string, .versions = {0, 5},
        .ignorable = true, .entity = entity_type::topic_name, .replaced_by = 1},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {6},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {6},
        .ignorable = true, .entity = entity_type::topic_id},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_txn_offset_commit_response_partition>::info},
   };
-  static constexpr struct_info info{"TxnOffsetCommitResponseTopic", fields, {0, 6}, {3}};
+  static constexpr struct_info info{"TxnOffsetCommitResponseTopic"sv, fields, {0, 6}, {3}};
   template <class T>
   using members = member_list<&T::name, &T::topic_id, &T::partitions>;
 };
@@ -192,11 +193,11 @@ struct schema<basic_txn_offset_commit_response_topic> {
 template <>
 struct schema<basic_txn_offset_commit_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_txn_offset_commit_response_topic>::info},
   };
-  static constexpr struct_info info{"TxnOffsetCommitResponse", fields, {0, 6}, {3}};
+  static constexpr struct_info info{"TxnOffsetCommitResponse"sv, fields, {0, 6}, {3}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::topics>;
   static constexpr api_key key = api_key::txn_offset_commit;

@@ -38,10 +38,10 @@ namespace detail {
 template <>
 struct schema<basic_unregister_broker_request> {
   static constexpr field_info fields[] = {
-      {.name = "broker_id", .json_name = "brokerId", .type = field_type::int32,
+      {.name = "broker_id"sv, .json_name = "brokerId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
   };
-  static constexpr struct_info info{"UnregisterBrokerRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"UnregisterBrokerRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::broker_id>;
   static constexpr api_key key = api_key::unregister_broker;
@@ -52,13 +52,13 @@ struct schema<basic_unregister_broker_request> {
 template <>
 struct schema<basic_unregister_broker_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"UnregisterBrokerResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"UnregisterBrokerResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::error_message>;
   static constexpr api_key key = api_key::unregister_broker;

@@ -38,9 +38,9 @@ namespace detail {
 template <>
 struct schema<basic_unregister_controller_request> {
   static constexpr field_info fields[] = {
-      {.name = "controller_id", .json_name = "controllerId", .type = field_type::int32},
+      {.name = "controller_id"sv, .json_name = "controllerId"sv, .type = field_type::int32},
   };
-  static constexpr struct_info info{"UnregisterControllerRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"UnregisterControllerRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::controller_id>;
   static constexpr api_key key = api_key::unregister_controller;
@@ -51,13 +51,13 @@ struct schema<basic_unregister_controller_request> {
 template <>
 struct schema<basic_unregister_controller_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"UnregisterControllerResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"UnregisterControllerResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::error_message>;
   static constexpr api_key key = api_key::unregister_controller;

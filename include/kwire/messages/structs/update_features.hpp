@@ -67,14 +67,14 @@ namespace detail {
 template <>
 struct schema<basic_update_features_request_feature_update> {
   static constexpr field_info fields[] = {
-      {.name = "feature", .json_name = "feature", .type = field_type::string},
-      {.name = "max_version_level", .json_name = "maxVersionLevel", .type = field_type::int16},
-      {.name = "allow_downgrade", .json_name = "allowDowngrade", .type = field_type::boolean,
+      {.name = "feature"sv, .json_name = "feature"sv, .type = field_type::string},
+      {.name = "max_version_level"sv, .json_name = "maxVersionLevel"sv, .type = field_type::int16},
+      {.name = "allow_downgrade"sv, .json_name = "allowDowngrade"sv, .type = field_type::boolean,
        .versions = {0, 0}},
-      {.name = "upgrade_type", .json_name = "upgradeType", .type = field_type::int8,
+      {.name = "upgrade_type"sv, .json_name = "upgradeType"sv, .type = field_type::int8,
        .versions = {1}, .default_value = 1},
   };
-  static constexpr struct_info info{"FeatureUpdateKey", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"FeatureUpdateKey"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::feature, &T::max_version_level, &T::allow_downgrade,
       &T::upgrade_type>;
@@ -83,14 +83,14 @@ struct schema<basic_update_features_request_feature_update> {
 template <>
 struct schema<basic_update_features_request> {
   static constexpr field_info fields[] = {
-      {.name = "timeout_ms", .json_name = "timeoutMs", .type = field_type::int32,
+      {.name = "timeout_ms"sv, .json_name = "timeoutMs"sv, .type = field_type::int32,
        .default_value = 60000},
-      {.name = "feature_updates", .json_name = "featureUpdates", .type = field_type::structure,
+      {.name = "feature_updates"sv, .json_name = "featureUpdates"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_update_features_request_feature_update>::info},
-      {.name = "validate_only", .json_name = "validateOnly", .type = field_type::boolean,
+      {.name = "validate_only"sv, .json_name = "validateOnly"sv, .type = field_type::boolean,
        .versions = {1}},
   };
-  static constexpr struct_info info{"UpdateFeaturesRequest", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"UpdateFeaturesRequest"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::timeout_ms, &T::feature_updates, &T::validate_only>;
   static constexpr api_key key = api_key::update_features;
@@ -101,13 +101,13 @@ struct schema<basic_update_features_request> {
 template <>
 struct schema<basic_update_features_response_result> {
   static constexpr field_info fields[] = {
-      {.name = "feature", .json_name = "feature", .type = field_type::string},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "feature"sv, .json_name = "feature"sv, .type = field_type::string},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
   };
-  static constexpr struct_info info{"UpdatableFeatureResult", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"UpdatableFeatureResult"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::feature, &T::error_code, &T::error_message>;
 };
@@ -115,16 +115,16 @@ struct schema<basic_update_features_response_result> {
 template <>
 struct schema<basic_update_features_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "error_message", .json_name = "errorMessage", .type = field_type::string,
+      {.name = "error_message"sv, .json_name = "errorMessage"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "results", .json_name = "results", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_update_features_response_result>::info, .versions = {0, 1},
-       .ignorable = true},
+      {.name = "results"sv, .json_name = "results"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_update_features_response_result>::info,
+       .versions = {0, 1}, .ignorable = true},
   };
-  static constexpr struct_info info{"UpdateFeaturesResponse", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"UpdateFeaturesResponse"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::error_message, &T::results>;
   static constexpr api_key key = api_key::update_features;

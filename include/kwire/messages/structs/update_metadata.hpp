@@ -102,22 +102,22 @@ namespace detail {
 template <>
 struct schema<basic_update_metadata_request_partition_state> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .versions = {0, 4}, .ignorable = true, .entity = entity_type::topic_name},
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "controller_epoch", .json_name = "controllerEpoch", .type = field_type::int32},
-      {.name = "leader", .json_name = "leader", .type = field_type::int32,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "controller_epoch"sv, .json_name = "controllerEpoch"sv, .type = field_type::int32},
+      {.name = "leader"sv, .json_name = "leader"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32},
-      {.name = "isr", .json_name = "isr", .type = field_type::int32, .is_array = true,
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32},
+      {.name = "isr"sv, .json_name = "isr"sv, .type = field_type::int32, .is_array = true,
        .entity = entity_type::broker_id},
-      {.name = "zk_version", .json_name = "zkVersion", .type = field_type::int32},
-      {.name = "replicas", .json_name = "replicas", .type = field_type::int32, .is_array = true,
+      {.name = "zk_version"sv, .json_name = "zkVersion"sv, .type = field_type::int32},
+      {.name = "replicas"sv, .json_name = "replicas"sv, .type = field_type::int32, .is_array = true,
        .entity = entity_type::broker_id},
-      {.name = "offline_replicas", .json_name = "offlineReplicas", .type = field_type::int32,
+      {.name = "offline_replicas"sv, .json_name = "offlineReplicas"sv, .type = field_type::int32,
        .is_array = true, .versions = {4}, .ignorable = true, .entity = entity_type::broker_id},
   };
-  static constexpr struct_info info{"UpdateMetadataPartitionState", fields, {0, 8}, {6}};
+  static constexpr struct_info info{"UpdateMetadataPartitionState"sv, fields, {0, 8}, {6}};
   template <class T>
   using members = member_list<&T::topic_name, &T::partition_index, &T::controller_epoch, &T::leader,
       &T::leader_epoch, &T::isr, &T::zk_version, &T::replicas, &T::offline_replicas>;
@@ -126,15 +126,15 @@ struct schema<basic_update_metadata_request_partition_state> {
 template <>
 struct schema<basic_update_metadata_request_topic_state> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string, .versions = {5},
-       .entity = entity_type::topic_name},
-      {.name = "topic_id", .json_name = "topicId", .type = field_type::uuid, .versions = {7},
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
+       .versions = {5}, .entity = entity_type::topic_name},
+      {.name = "topic_id"sv, .json_name = "topicId"sv, .type = field_type::uuid, .versions = {7},
        .ignorable = true, .entity = entity_type::topic_id},
-      {.name = "partition_states", .json_name = "partitionStates", .type = field_type::structure,
-       .is_array = true, .nested = &schema<basic_update_metadata_request_partition_state>::info,
-       .versions = {5}},
+      {.name = "partition_states"sv, .json_name = "partitionStates"sv,
+       .type = field_type::structure, .is_array = true,
+       .nested = &schema<basic_update_metadata_request_partition_state>::info, .versions = {5}},
   };
-  static constexpr struct_info info{"UpdateMetadataTopicState", fields, {0, 8}, {6}};
+  static constexpr struct_info info{"UpdateMetadataTopicState"sv, fields, {0, 8}, {6}};
   template <class T>
   using members = member_list<&T::topic_name, &T::topic_id, &T::partition_states>;
 };
@@ -142,16 +142,16 @@ struct schema<basic_update_metadata_request_topic_state> {
 template <>
 struct schema<basic_update_metadata_request_endpoint> {
   static constexpr field_info fields[] = {
-      {.name = "port", .json_name = "port", .type = field_type::int32, .versions = {1},
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::int32, .versions = {1},
        .entity = entity_type::port},
-      {.name = "host", .json_name = "host", .type = field_type::string, .versions = {1},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string, .versions = {1},
        .entity = entity_type::host},
-      {.name = "listener", .json_name = "listener", .type = field_type::string, .versions = {3},
+      {.name = "listener"sv, .json_name = "listener"sv, .type = field_type::string, .versions = {3},
        .ignorable = true},
-      {.name = "security_protocol", .json_name = "securityProtocol", .type = field_type::int16,
+      {.name = "security_protocol"sv, .json_name = "securityProtocol"sv, .type = field_type::int16,
        .versions = {1}},
   };
-  static constexpr struct_info info{"UpdateMetadataEndpoint", fields, {0, 8}, {6}};
+  static constexpr struct_info info{"UpdateMetadataEndpoint"sv, fields, {0, 8}, {6}};
   template <class T>
   using members = member_list<&T::port, &T::host, &T::listener, &T::security_protocol>;
 };
@@ -159,19 +159,19 @@ struct schema<basic_update_metadata_request_endpoint> {
 template <>
 struct schema<basic_update_metadata_request_live_broker> {
   static constexpr field_info fields[] = {
-      {.name = "id", .json_name = "id", .type = field_type::int32,
+      {.name = "id"sv, .json_name = "id"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "v0_host", .json_name = "v0Host", .type = field_type::string, .versions = {0, 0},
+      {.name = "v0_host"sv, .json_name = "v0Host"sv, .type = field_type::string, .versions = {0, 0},
        .ignorable = true, .entity = entity_type::host},
-      {.name = "v0_port", .json_name = "v0Port", .type = field_type::int32, .versions = {0, 0},
+      {.name = "v0_port"sv, .json_name = "v0Port"sv, .type = field_type::int32, .versions = {0, 0},
        .ignorable = true, .entity = entity_type::port},
-      {.name = "endpoints", .json_name = "endpoints", .type = field_type::structure,
+      {.name = "endpoints"sv, .json_name = "endpoints"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_update_metadata_request_endpoint>::info,
        .versions = {1}, .ignorable = true},
-      {.name = "rack", .json_name = "rack", .type = field_type::string, .versions = {2},
+      {.name = "rack"sv, .json_name = "rack"sv, .type = field_type::string, .versions = {2},
        .nullable_versions = {2}, .ignorable = true},
   };
-  static constexpr struct_info info{"UpdateMetadataBroker", fields, {0, 8}, {6}};
+  static constexpr struct_info info{"UpdateMetadataBroker"sv, fields, {0, 8}, {6}};
   template <class T>
   using members = member_list<&T::id, &T::v0_host, &T::v0_port, &T::endpoints, &T::rack>;
 };
@@ -179,24 +179,25 @@ struct schema<basic_update_metadata_request_live_broker> {
 template <>
 struct schema<basic_update_metadata_request> {
   static constexpr field_info fields[] = {
-      {.name = "controller_id", .json_name = "controllerId", .type = field_type::int32,
+      {.name = "controller_id"sv, .json_name = "controllerId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "is_kraft_controller", .json_name = "isKRaftController", .type = field_type::boolean,
-       .versions = {8}},
-      {.name = "type", .json_name = "type", .type = field_type::int8, .versions = {8}, .tag = 0},
-      {.name = "controller_epoch", .json_name = "controllerEpoch", .type = field_type::int32},
-      {.name = "broker_epoch", .json_name = "brokerEpoch", .type = field_type::int64,
+      {.name = "is_kraft_controller"sv, .json_name = "isKRaftController"sv,
+       .type = field_type::boolean, .versions = {8}},
+      {.name = "type"sv, .json_name = "type"sv, .type = field_type::int8, .versions = {8},
+       .tag = 0},
+      {.name = "controller_epoch"sv, .json_name = "controllerEpoch"sv, .type = field_type::int32},
+      {.name = "broker_epoch"sv, .json_name = "brokerEpoch"sv, .type = field_type::int64,
        .versions = {5}, .default_value = -1, .ignorable = true},
-      {.name = "ungrouped_partition_states", .json_name = "ungroupedPartitionStates",
+      {.name = "ungrouped_partition_states"sv, .json_name = "ungroupedPartitionStates"sv,
        .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_update_metadata_request_partition_state>::info, .versions = {0, 4}},
-      {.name = "topic_states", .json_name = "topicStates", .type = field_type::structure,
+      {.name = "topic_states"sv, .json_name = "topicStates"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_update_metadata_request_topic_state>::info,
        .versions = {5}},
-      {.name = "live_brokers", .json_name = "liveBrokers", .type = field_type::structure,
+      {.name = "live_brokers"sv, .json_name = "liveBrokers"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_update_metadata_request_live_broker>::info},
   };
-  static constexpr struct_info info{"UpdateMetadataRequest", fields, {0, 8}, {6}};
+  static constexpr struct_info info{"UpdateMetadataRequest"sv, fields, {0, 8}, {6}};
   template <class T>
   using members = member_list<&T::controller_id, &T::is_kraft_controller, &T::type,
       &T::controller_epoch, &T::broker_epoch, &T::ungrouped_partition_states, &T::topic_states,
@@ -209,10 +210,10 @@ struct schema<basic_update_metadata_request> {
 template <>
 struct schema<basic_update_metadata_response> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
   };
-  static constexpr struct_info info{"UpdateMetadataResponse", fields, {0, 8}, {6}};
+  static constexpr struct_info info{"UpdateMetadataResponse"sv, fields, {0, 8}, {6}};
   template <class T>
   using members = member_list<&T::error_code>;
   static constexpr api_key key = api_key::update_metadata;

@@ -82,13 +82,13 @@ namespace detail {
 template <>
 struct schema<basic_update_raft_voter_request_listener> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string},
-      {.name = "host", .json_name = "host", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string,
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::uint16,
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::uint16,
        .entity = entity_type::port},
   };
-  static constexpr struct_info info{"Listener", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"Listener"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::name, &T::host, &T::port>;
 };
@@ -96,12 +96,12 @@ struct schema<basic_update_raft_voter_request_listener> {
 template <>
 struct schema<basic_update_raft_voter_request_kraft_version_feature> {
   static constexpr field_info fields[] = {
-      {.name = "min_supported_version", .json_name = "minSupportedVersion",
+      {.name = "min_supported_version"sv, .json_name = "minSupportedVersion"sv,
        .type = field_type::int16},
-      {.name = "max_supported_version", .json_name = "maxSupportedVersion",
+      {.name = "max_supported_version"sv, .json_name = "maxSupportedVersion"sv,
        .type = field_type::int16},
   };
-  static constexpr struct_info info{"KRaftVersionFeature", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"KRaftVersionFeature"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::min_supported_version, &T::max_supported_version>;
 };
@@ -109,19 +109,19 @@ struct schema<basic_update_raft_voter_request_kraft_version_feature> {
 template <>
 struct schema<basic_update_raft_voter_request> {
   static constexpr field_info fields[] = {
-      {.name = "cluster_id", .json_name = "clusterId", .type = field_type::string,
+      {.name = "cluster_id"sv, .json_name = "clusterId"sv, .type = field_type::string,
        .nullable_versions = {0}},
-      {.name = "current_leader_epoch", .json_name = "currentLeaderEpoch",
+      {.name = "current_leader_epoch"sv, .json_name = "currentLeaderEpoch"sv,
        .type = field_type::int32},
-      {.name = "voter_id", .json_name = "voterId", .type = field_type::int32},
-      {.name = "voter_directory_id", .json_name = "voterDirectoryId", .type = field_type::uuid},
-      {.name = "listeners", .json_name = "listeners", .type = field_type::structure,
+      {.name = "voter_id"sv, .json_name = "voterId"sv, .type = field_type::int32},
+      {.name = "voter_directory_id"sv, .json_name = "voterDirectoryId"sv, .type = field_type::uuid},
+      {.name = "listeners"sv, .json_name = "listeners"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_update_raft_voter_request_listener>::info},
-      {.name = "kraft_version_feature", .json_name = "kRaftVersionFeature",
+      {.name = "kraft_version_feature"sv, .json_name = "kRaftVersionFeature"sv,
        .type = field_type::structure,
        .nested = &schema<basic_update_raft_voter_request_kraft_version_feature>::info},
   };
-  static constexpr struct_info info{"UpdateRaftVoterRequest", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"UpdateRaftVoterRequest"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::cluster_id, &T::current_leader_epoch, &T::voter_id,
       &T::voter_directory_id, &T::listeners, &T::kraft_version_feature>;
@@ -133,15 +133,16 @@ struct schema<basic_update_raft_voter_request> {
 template <>
 struct schema<basic_update_raft_voter_response_current_leader> {
   static constexpr field_info fields[] = {
-      {.name = "leader_id", .json_name = "leaderId", .type = field_type::int32, .default_value = -1,
-       .entity = entity_type::broker_id},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32,
+      {.name = "leader_id"sv, .json_name = "leaderId"sv, .type = field_type::int32,
+       .default_value = -1, .entity = entity_type::broker_id},
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32,
        .default_value = -1},
-      {.name = "host", .json_name = "host", .type = field_type::string,
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string,
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::int32, .entity = entity_type::port},
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::int32,
+       .entity = entity_type::port},
   };
-  static constexpr struct_info info{"CurrentLeader", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"CurrentLeader"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::leader_id, &T::leader_epoch, &T::host, &T::port>;
 };
@@ -149,13 +150,13 @@ struct schema<basic_update_raft_voter_response_current_leader> {
 template <>
 struct schema<basic_update_raft_voter_response> {
   static constexpr field_info fields[] = {
-      {.name = "throttle_time_ms", .json_name = "throttleTimeMs", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "throttle_time_ms"sv, .json_name = "throttleTimeMs"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "current_leader", .json_name = "currentLeader", .type = field_type::structure,
+      {.name = "current_leader"sv, .json_name = "currentLeader"sv, .type = field_type::structure,
        .nested = &schema<basic_update_raft_voter_response_current_leader>::info, .tag = 0},
   };
-  static constexpr struct_info info{"UpdateRaftVoterResponse", fields, {0, 0}, {0}};
+  static constexpr struct_info info{"UpdateRaftVoterResponse"sv, fields, {0, 0}, {0}};
   template <class T>
   using members = member_list<&T::throttle_time_ms, &T::error_code, &T::current_leader>;
   static constexpr api_key key = api_key::update_raft_voter;

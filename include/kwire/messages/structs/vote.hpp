@@ -99,19 +99,20 @@ namespace detail {
 template <>
 struct schema<basic_vote_request_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "replica_epoch", .json_name = "replicaEpoch", .type = field_type::int32},
-      {.name = "replica_id", .json_name = "replicaId", .type = field_type::int32,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "replica_epoch"sv, .json_name = "replicaEpoch"sv, .type = field_type::int32},
+      {.name = "replica_id"sv, .json_name = "replicaId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "replica_directory_id", .json_name = "replicaDirectoryId", .type = field_type::uuid,
+      {.name = "replica_directory_id"sv, .json_name = "replicaDirectoryId"sv,
+       .type = field_type::uuid, .versions = {1}, .ignorable = true},
+      {.name = "voter_directory_id"sv, .json_name = "voterDirectoryId"sv, .type = field_type::uuid,
        .versions = {1}, .ignorable = true},
-      {.name = "voter_directory_id", .json_name = "voterDirectoryId", .type = field_type::uuid,
-       .versions = {1}, .ignorable = true},
-      {.name = "last_offset_epoch", .json_name = "lastOffsetEpoch", .type = field_type::int32},
-      {.name = "last_offset", .json_name = "lastOffset", .type = field_type::int64},
-      {.name = "pre_vote", .json_name = "preVote", .type = field_type::boolean, .versions = {2}},
+      {.name = "last_offset_epoch"sv, .json_name = "lastOffsetEpoch"sv, .type = field_type::int32},
+      {.name = "last_offset"sv, .json_name = "lastOffset"sv, .type = field_type::int64},
+      {.name = "pre_vote"sv, .json_name = "preVote"sv, .type = field_type::boolean,
+       .versions = {2}},
   };
-  static constexpr struct_info info{"PartitionData", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"PartitionData"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::partition_index, &T::replica_epoch, &T::replica_id,
       &T::replica_directory_id, &T::voter_directory_id, &T::last_offset_epoch, &T::last_offset,
@@ -121,12 +122,12 @@ struct schema<basic_vote_request_partition> {
 template <>
 struct schema<basic_vote_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_vote_request_partition>::info},
   };
-  static constexpr struct_info info{"TopicData", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"TopicData"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::topic_name, &T::partitions>;
 };
@@ -134,14 +135,14 @@ struct schema<basic_vote_request_topic> {
 template <>
 struct schema<basic_vote_request> {
   static constexpr field_info fields[] = {
-      {.name = "cluster_id", .json_name = "clusterId", .type = field_type::string,
+      {.name = "cluster_id"sv, .json_name = "clusterId"sv, .type = field_type::string,
        .nullable_versions = {0}, .null_by_default = true},
-      {.name = "voter_id", .json_name = "voterId", .type = field_type::int32, .versions = {1},
+      {.name = "voter_id"sv, .json_name = "voterId"sv, .type = field_type::int32, .versions = {1},
        .default_value = -1, .ignorable = true, .entity = entity_type::broker_id},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_vote_request_topic>::info},
   };
-  static constexpr struct_info info{"VoteRequest", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"VoteRequest"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::cluster_id, &T::voter_id, &T::topics>;
   static constexpr api_key key = api_key::vote;
@@ -152,15 +153,15 @@ struct schema<basic_vote_request> {
 template <>
 struct schema<basic_vote_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "leader_id", .json_name = "leaderId", .type = field_type::int32,
+      {.name = "leader_id"sv, .json_name = "leaderId"sv, .type = field_type::int32,
        .entity = entity_type::broker_id},
-      {.name = "leader_epoch", .json_name = "leaderEpoch", .type = field_type::int32},
-      {.name = "vote_granted", .json_name = "voteGranted", .type = field_type::boolean},
+      {.name = "leader_epoch"sv, .json_name = "leaderEpoch"sv, .type = field_type::int32},
+      {.name = "vote_granted"sv, .json_name = "voteGranted"sv, .type = field_type::boolean},
   };
-  static constexpr struct_info info{"PartitionData", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"PartitionData"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::partition_index, &T::error_code, &T::leader_id, &T::leader_epoch,
       &T::vote_granted>;
@@ -169,12 +170,12 @@ struct schema<basic_vote_response_partition> {
 template <>
 struct schema<basic_vote_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "topic_name", .json_name = "topicName", .type = field_type::string,
+      {.name = "topic_name"sv, .json_name = "topicName"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_vote_response_partition>::info},
   };
-  static constexpr struct_info info{"TopicData", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"TopicData"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::topic_name, &T::partitions>;
 };
@@ -182,14 +183,14 @@ struct schema<basic_vote_response_topic> {
 template <>
 struct schema<basic_vote_response_node_endpoint> {
   static constexpr field_info fields[] = {
-      {.name = "node_id", .json_name = "nodeId", .type = field_type::int32, .versions = {1},
+      {.name = "node_id"sv, .json_name = "nodeId"sv, .type = field_type::int32, .versions = {1},
        .entity = entity_type::broker_id},
-      {.name = "host", .json_name = "host", .type = field_type::string, .versions = {1},
+      {.name = "host"sv, .json_name = "host"sv, .type = field_type::string, .versions = {1},
        .entity = entity_type::host},
-      {.name = "port", .json_name = "port", .type = field_type::uint16, .versions = {1},
+      {.name = "port"sv, .json_name = "port"sv, .type = field_type::uint16, .versions = {1},
        .entity = entity_type::port},
   };
-  static constexpr struct_info info{"NodeEndpoint", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"NodeEndpoint"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::node_id, &T::host, &T::port>;
 };
@@ -197,15 +198,15 @@ struct schema<basic_vote_response_node_endpoint> {
 template <>
 struct schema<basic_vote_response> {
   static constexpr field_info fields[] = {
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_vote_response_topic>::info},
-      {.name = "node_endpoints", .json_name = "nodeEndpoints", .type = field_type::structure,
+      {.name = "node_endpoints"sv, .json_name = "nodeEndpoints"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_vote_response_node_endpoint>::info,
        .versions = {1}, .tag = 0},
   };
-  static constexpr struct_info info{"VoteResponse", fields, {0, 2}, {0}};
+  static constexpr struct_info info{"VoteResponse"sv, fields, {0, 2}, {0}};
   template <class T>
   using members = member_list<&T::error_code, &T::topics, &T::node_endpoints>;
   static constexpr api_key key = api_key::vote;

@@ -94,12 +94,12 @@ namespace detail {
 template <>
 struct schema<basic_write_txn_markers_request_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partition_indexes", .json_name = "partitionIndexes", .type = field_type::int32,
+      {.name = "partition_indexes"sv, .json_name = "partitionIndexes"sv, .type = field_type::int32,
        .is_array = true},
   };
-  static constexpr struct_info info{"WritableTxnMarkerTopic", fields, {0, 2}, {1}};
+  static constexpr struct_info info{"WritableTxnMarkerTopic"sv, fields, {0, 2}, {1}};
   template <class T>
   using members = member_list<&T::name, &T::partition_indexes>;
 };
@@ -107,17 +107,18 @@ struct schema<basic_write_txn_markers_request_topic> {
 template <>
 struct schema<basic_write_txn_markers_request_marker> {
   static constexpr field_info fields[] = {
-      {.name = "producer_id", .json_name = "producerId", .type = field_type::int64,
+      {.name = "producer_id"sv, .json_name = "producerId"sv, .type = field_type::int64,
        .entity = entity_type::producer_id},
-      {.name = "producer_epoch", .json_name = "producerEpoch", .type = field_type::int16},
-      {.name = "transaction_result", .json_name = "transactionResult", .type = field_type::boolean},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "producer_epoch"sv, .json_name = "producerEpoch"sv, .type = field_type::int16},
+      {.name = "transaction_result"sv, .json_name = "transactionResult"sv,
+       .type = field_type::boolean},
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_write_txn_markers_request_topic>::info},
-      {.name = "coordinator_epoch", .json_name = "coordinatorEpoch", .type = field_type::int32},
-      {.name = "transaction_version", .json_name = "transactionVersion", .type = field_type::int8,
-       .versions = {2}, .ignorable = true},
+      {.name = "coordinator_epoch"sv, .json_name = "coordinatorEpoch"sv, .type = field_type::int32},
+      {.name = "transaction_version"sv, .json_name = "transactionVersion"sv,
+       .type = field_type::int8, .versions = {2}, .ignorable = true},
   };
-  static constexpr struct_info info{"WritableTxnMarker", fields, {0, 2}, {1}};
+  static constexpr struct_info info{"WritableTxnMarker"sv, fields, {0, 2}, {1}};
   template <class T>
   using members = member_list<&T::producer_id, &T::producer_epoch, &T::transaction_result,
       &T::topics, &T::coordinator_epoch, &T::transaction_version>;
@@ -126,10 +127,10 @@ struct schema<basic_write_txn_markers_request_marker> {
 template <>
 struct schema<basic_write_txn_markers_request> {
   static constexpr field_info fields[] = {
-      {.name = "markers", .json_name = "markers", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_write_txn_markers_request_marker>::info},
+      {.name = "markers"sv, .json_name = "markers"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_write_txn_markers_request_marker>::info},
   };
-  static constexpr struct_info info{"WriteTxnMarkersRequest", fields, {0, 2}, {1}};
+  static constexpr struct_info info{"WriteTxnMarkersRequest"sv, fields, {0, 2}, {1}};
   template <class T>
   using members = member_list<&T::markers>;
   static constexpr api_key key = api_key::write_txn_markers;
@@ -140,11 +141,11 @@ struct schema<basic_write_txn_markers_request> {
 template <>
 struct schema<basic_write_txn_markers_response_partition> {
   static constexpr field_info fields[] = {
-      {.name = "partition_index", .json_name = "partitionIndex", .type = field_type::int32},
-      {.name = "error_code", .json_name = "errorCode", .type = field_type::int16,
+      {.name = "partition_index"sv, .json_name = "partitionIndex"sv, .type = field_type::int32},
+      {.name = "error_code"sv, .json_name = "errorCode"sv, .type = field_type::int16,
        .entity = entity_type::error_code},
   };
-  static constexpr struct_info info{"WritableTxnMarkerPartitionResult", fields, {0, 2}, {1}};
+  static constexpr struct_info info{"WritableTxnMarkerPartitionResult"sv, fields, {0, 2}, {1}};
   template <class T>
   using members = member_list<&T::partition_index, &T::error_code>;
 };
@@ -152,12 +153,12 @@ struct schema<basic_write_txn_markers_response_partition> {
 template <>
 struct schema<basic_write_txn_markers_response_topic> {
   static constexpr field_info fields[] = {
-      {.name = "name", .json_name = "name", .type = field_type::string,
+      {.name = "name"sv, .json_name = "name"sv, .type = field_type::string,
        .entity = entity_type::topic_name},
-      {.name = "partitions", .json_name = "partitions", .type = field_type::structure,
+      {.name = "partitions"sv, .json_name = "partitions"sv, .type = field_type::structure,
        .is_array = true, .nested = &schema<basic_write_txn_markers_response_partition>::info},
   };
-  static constexpr struct_info info{"WritableTxnMarkerTopicResult", fields, {0, 2}, {1}};
+  static constexpr struct_info info{"WritableTxnMarkerTopicResult"sv, fields, {0, 2}, {1}};
   template <class T>
   using members = member_list<&T::name, &T::partitions>;
 };
@@ -165,12 +166,12 @@ struct schema<basic_write_txn_markers_response_topic> {
 template <>
 struct schema<basic_write_txn_markers_response_marker> {
   static constexpr field_info fields[] = {
-      {.name = "producer_id", .json_name = "producerId", .type = field_type::int64,
+      {.name = "producer_id"sv, .json_name = "producerId"sv, .type = field_type::int64,
        .entity = entity_type::producer_id},
-      {.name = "topics", .json_name = "topics", .type = field_type::structure, .is_array = true,
+      {.name = "topics"sv, .json_name = "topics"sv, .type = field_type::structure, .is_array = true,
        .nested = &schema<basic_write_txn_markers_response_topic>::info},
   };
-  static constexpr struct_info info{"WritableTxnMarkerResult", fields, {0, 2}, {1}};
+  static constexpr struct_info info{"WritableTxnMarkerResult"sv, fields, {0, 2}, {1}};
   template <class T>
   using members = member_list<&T::producer_id, &T::topics>;
 };
@@ -178,10 +179,10 @@ struct schema<basic_write_txn_markers_response_marker> {
 template <>
 struct schema<basic_write_txn_markers_response> {
   static constexpr field_info fields[] = {
-      {.name = "markers", .json_name = "markers", .type = field_type::structure, .is_array = true,
-       .nested = &schema<basic_write_txn_markers_response_marker>::info},
+      {.name = "markers"sv, .json_name = "markers"sv, .type = field_type::structure,
+       .is_array = true, .nested = &schema<basic_write_txn_markers_response_marker>::info},
   };
-  static constexpr struct_info info{"WriteTxnMarkersResponse", fields, {0, 2}, {1}};
+  static constexpr struct_info info{"WriteTxnMarkersResponse"sv, fields, {0, 2}, {1}};
   template <class T>
   using members = member_list<&T::markers>;
   static constexpr api_key key = api_key::write_txn_markers;
