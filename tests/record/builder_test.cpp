@@ -199,13 +199,15 @@ TEST_CASE("headers that were read with padded varints are written without") {
   CHECK(batch_of({read}) == batch_of({{.timestamp = 1000, .headers = headers}}));
 }
 
-/// The offset's delta needs two bytes, so the body outgrows the room that was left for its length.
+/// The value's length needs two bytes, so the body outgrows the room that was left for its own.
 constexpr bool a_body_moves_up_for_its_length() {
-  const std::string_view value = "123456789012345678901234567890123456789012345678901234567";
-  batch_builder builder({}, {.base_offset = 0});
-  builder.append({.offset = 64, .value = value});
-  return builder.size() == batch_header_size + 2 + 64 &&
-         builder.finish()->records()->begin()->value == value;
+  char value[8185] = {'a'};
+  value[8184] = 'z';
+  byte_buffer bytes;
+  batch_builder(bytes).append({.value = bytes_view(value, sizeof value)});
+  const std::string_view record = bytes.view().substr(batch_header_size);
+  return record.starts_with(std::string_view("\x80\x80\1\0\0\0\1\xf2\177a", 10)) &&
+         record.ends_with(std::string_view("z\0", 2));
 }
 static_assert(a_body_moves_up_for_its_length());
 

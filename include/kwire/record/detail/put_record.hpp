@@ -39,21 +39,32 @@ constexpr std::uint64_t exact_record_size(const record_view& record, record_delt
   return length_size(body) + body;
 }
 
-/// Puts a length of any size at `first`, and moves the body up if too little room was left for it.
-KWIRE_NOINLINE constexpr char* put_any_record_length(char* first, const char* body,
-                                                     std::size_t size) noexcept {
+/// Puts the length at `first`, and moves the body up if too little room was left for it.
+KWIRE_NOINLINE constexpr char* put_long_record_length(char* first, const char* body,
+                                                      std::size_t size) noexcept {
   const std::uint64_t bits = std::uint64_t{size} * 2;
   char* const place = first + zigzag_size(bits);
   if (place != body) std::char_traits<char>::move(place, body, size);
   return put_zigzag(first, bits) + size;
 }
 
+/// The size of a record's length, or perhaps one less if the body is just past 8 KiB, 1 MiB or 128
+/// MiB.
+KWIRE_INLINE constexpr std::uint64_t room_for_length(std::uint64_t contents,
+                                                     record_deltas deltas) noexcept {
+  std::uint64_t body = contents + least_body_overhead;
+  // Just short of a length of two bytes, the deltas decide. Elsewhere they are not worth measuring.
+  if (body >= 0x30 && body < 0x40) [[unlikely]] {
+    body += zigzag_size(zigzag(deltas.timestamp)) + zigzag_size(zigzag(deltas.offset)) - 2;
+  }
+  return zigzag_size(body * 2);
+}
+
 /// Returns the record's end, and writes nothing past it. The length comes first but is written
-/// last, so that no varint has to be measured. The room left for it suits the least body that the
-/// contents allow, which is too little only if that is a few bytes short of a longer length.
+/// last, so that the other varints need not be measured.
 KWIRE_INLINE constexpr char* put_record(char* first, const record_view& record,
                                         record_deltas deltas, std::uint64_t contents) noexcept {
-  char* const body = first + zigzag_size((contents + least_body_overhead) * 2);
+  char* const body = first + room_for_length(contents, deltas);
   *body = static_cast<char>(record.attributes);
   char* to = put_zigzag(body + 1, zigzag(deltas.timestamp));
   to = put_zigzag(to, static_cast<std::uint64_t>(deltas.offset) * 2);
@@ -68,8 +79,8 @@ KWIRE_INLINE constexpr char* put_record(char* first, const record_view& record,
 
   const auto size = static_cast<std::size_t>(to - body);
   const std::uint64_t bits = std::uint64_t{size} * 2;
-  if (bits >= 0x80 && (bits >= least_long_bits || body != first + 2)) [[unlikely]] {
-    return put_any_record_length(first, body, size);
+  if (bits >= least_long_bits) [[unlikely]] {
+    return put_long_record_length(first, body, size);
   }
   put_short(first, bits);
   return to;
