@@ -1,11 +1,15 @@
-// The Java client at its cheapest. It does its work twice and prints the CPU seconds of the second
-// pass, so that neither the start of the JVM nor its compiler counts.
-// Usage: JavaPeer produce|consume TOPIC PARTITIONS COUNT VALUES_FILE [SETTING=VALUE...]
+// The Java client's side of bench/client/run, at its cheapest: it copies no consumed key or value.
+// Usage: JavaPeer RECORDS_FILE < PASSES
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
+import java.util.Arrays;
 import java.util.Properties;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.Callback;
@@ -16,50 +20,98 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.ByteBufferDeserializer;
 
 public class JavaPeer {
-  static void measure(Runnable pass) {
-    pass.run();
-    Duration before = ProcessHandle.current().info().totalCpuDuration().orElseThrow();
-    pass.run();
-    Duration after = ProcessHandle.current().info().totalCpuDuration().orElseThrow();
-    System.out.println(after.minus(before).toNanos() / 1e9);
+  static final long INTERVAL_NANOS = 1_000_000;
+
+  record Sample(byte[] key, byte[] value) {}
+
+  record Pass(String work, String topic, int partitions, int count, Properties settings) {
+    static Pass of(String line) {
+      String[] words = line.split(" ");
+      Properties settings = new Properties();
+      for (int i = 4; i < words.length; i++) settings.put(words[i].split("=")[0], words[i].split("=")[1]);
+      return new Pass(words[0], words[1], Integer.parseInt(words[2]), Integer.parseInt(words[3]), settings);
+    }
+
+    KafkaProducer<byte[], byte[]> producer() {
+      return new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
+    }
   }
 
-  static void produce(Properties settings, String topic, int count, byte[][] values) {
-    Callback onResult = (place, failure) -> {
-      if (failure == null) return;
-      failure.printStackTrace();
-      Runtime.getRuntime().halt(1);
-    };
-    try (var producer = new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer())) {
-      measure(() -> {
-        for (int i = 0; i < count; i++) {
-          producer.send(new ProducerRecord<>(topic, values[i % values.length]), onResult);
+  static double cpuSeconds() {
+    return ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos() / 1e9;
+  }
+
+  static void requireNo(Exception failure) {
+    if (failure == null) return;
+    failure.printStackTrace();
+    Runtime.getRuntime().halt(1);
+  }
+
+  static double[] produce(Pass pass, Sample[] samples) {
+    double started = cpuSeconds();
+    Callback onResult = (place, failure) -> requireNo(failure);
+    try (var producer = pass.producer()) {
+      for (int i = 0; i < pass.count; i++) {
+        Sample next = samples[i % samples.length];
+        producer.send(new ProducerRecord<>(pass.topic, next.key, next.value), onResult);
+      }
+      producer.flush();
+      return new double[] {cpuSeconds() - started};
+    }
+  }
+
+  static int weightOf(ByteBuffer bytes) {
+    return bytes.remaining() + bytes.get(bytes.limit() - 1);
+  }
+
+  static double[] consume(Pass pass) {
+    double started = cpuSeconds();
+    var consumer = new KafkaConsumer<>(pass.settings, new ByteBufferDeserializer(), new ByteBufferDeserializer());
+    try (consumer) {
+      consumer.assign(IntStream.range(0, pass.partitions).mapToObj(each -> new TopicPartition(pass.topic, each)).toList());
+      long checksum = 0;
+      for (int seen = 0; seen < pass.count; ) {
+        for (var record : consumer.poll(Duration.ofSeconds(1))) {
+          checksum += weightOf(record.key()) + weightOf(record.value());
+          seen++;
         }
-        producer.flush();
-      });
+      }
+      return new double[] {cpuSeconds() - started, checksum};
     }
   }
 
-  static void consume(Properties settings, List<TopicPartition> partitions, int count) {
-    try (var consumer = new KafkaConsumer<>(settings, new ByteBufferDeserializer(), new ByteBufferDeserializer())) {
-      consumer.assign(partitions);
-      measure(() -> {
-        consumer.seekToBeginning(partitions);
-        for (int seen = 0; seen < count; ) seen += consumer.poll(Duration.ofSeconds(1)).count();
-      });
+  static double[] latency(Pass pass, Sample[] samples) {
+    double[] waits = new double[pass.count];
+    try (var producer = pass.producer()) {
+      long due = System.nanoTime();
+      for (int i = 0; i < pass.count; i++) {
+        due += INTERVAL_NANOS;
+        while (System.nanoTime() < due) LockSupport.parkNanos(due - System.nanoTime());
+        Sample next = samples[i % samples.length];
+        int index = i;
+        long sentAt = System.nanoTime();
+        producer.send(new ProducerRecord<>(pass.topic, next.key, next.value), (place, failure) -> {
+          waits[index] = (System.nanoTime() - sentAt) / 1e9;
+          requireNo(failure);
+        });
+      }
     }
+    return waits;
   }
 
-  public static void main(String[] words) throws Exception {
-    Properties settings = new Properties();
-    for (int i = 5; i < words.length; i++) settings.put(words[i].split("=")[0], words[i].split("=")[1]);
-    int count = Integer.parseInt(words[3]);
-    if (words[0].equals("produce")) {
-      var lines = Files.readAllLines(Path.of(words[4]));
-      produce(settings, words[1], count, lines.stream().map(String::getBytes).toArray(byte[][]::new));
-    } else {
-      var numbers = IntStream.range(0, Integer.parseInt(words[2]));
-      consume(settings, numbers.mapToObj(each -> new TopicPartition(words[1], each)).toList(), count);
+  public static void main(String[] arguments) throws Exception {
+    Sample[] samples = Files.readAllLines(Path.of(arguments[0])).stream()
+        .map(line -> new Sample(line.split(" ")[0].getBytes(), line.split(" ")[1].getBytes()))
+        .toArray(Sample[]::new);
+    var input = new BufferedReader(new InputStreamReader(System.in));
+    for (String line; (line = input.readLine()) != null; ) {
+      Pass pass = Pass.of(line);
+      double[] numbers = switch (pass.work) {
+        case "produce" -> produce(pass, samples);
+        case "consume" -> consume(pass);
+        default -> latency(pass, samples);
+      };
+      System.out.println(Arrays.stream(numbers).mapToObj(Double::toString).collect(Collectors.joining(" ")));
     }
   }
 }
