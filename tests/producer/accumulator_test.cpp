@@ -47,6 +47,29 @@ TEST_CASE("a full buffer refuses records until a batch is recycled") {
   ok(accumulator.append(sized_record, {}));
 }
 
+TEST_CASE("in a buffer that is half full, a batch beside others reserves room as it grows") {
+  record_accumulator accumulator({.batch_size = 5000, .buffer_memory = 16'300});
+  const auto append = [&](const char* topic) {
+    return accumulator.append({.topic = topic, .partition = 0, .value = hundred_bytes}, {});
+  };
+  for (const char* topic : {"a", "b", "c"}) ok(append(topic));
+  CHECK(accumulator.used_memory() == 5000 + 5000 + 1250);
+  for (int count = 1; count < 45; ++count) ok(append("c"));
+  CHECK(accumulator.used_memory() == 3 * 5000);
+  CHECK_FALSE(accumulator.next_batch({}));
+
+  // This one has no room to grow.
+  for (int count = 0; count < 10; ++count) ok(append("d"));
+  CHECK(failure(append("d")).local() == local_error::buffer_full);
+  std::string batches;
+  while (auto batch = accumulator.next_batch({})) {
+    batches += batch->destination.topic + std::to_string(batch->records.record_count()) + ' ';
+    accumulator.recycle(std::move(*batch));
+  }
+  CHECK(batches == "d10 a1 b1 c45 ");
+  CHECK(accumulator.used_memory() == 0);
+}
+
 TEST_CASE("an outsize record has a batch of its own, up to the limits") {
   record_accumulator roomy({.batch_size = 0});
   ok(roomy.append(sized_record, {}));

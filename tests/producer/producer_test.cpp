@@ -104,6 +104,30 @@ TEST_CASE_FIXTURE(producer_fixture,
   CHECK(allocations < 500);
 }
 
+TEST_CASE_FIXTURE(producer_fixture, "batches stay large while many partitions fill the buffer") {
+  start({.acks = 1, .buffer_memory = 1 << 20, .max_request_size = 50'000}, 100);
+  const std::string value(100, 'v');
+  produce_response response;
+  response.responses.push_back({.topic_id = {1, 1}});
+  for (std::int32_t index = 0; index < 100; ++index) {
+    response.responses[0].partition_responses.push_back({.index = index});
+  }
+  std::int32_t accepted = 0;
+  std::size_t stored = 0;
+  std::size_t batches = 0;
+  for (int round = 0; round < 40; ++round, now += 1ms) {
+    while (subject->send({.topic = "t", .partition = accepted % 100, .value = value}, now)) {
+      ++accepted;
+    }
+    const auto request = subject->next_request(1, versions, now).value();
+    batches += std::get<1>(request).request.topic_data.front().partition_data.size();
+    subject->on_response(1, response, now);
+    stored += turn().size();
+  }
+  CHECK(errors.empty());
+  CHECK(stored / batches >= 20);
+}
+
 TEST_CASE_FIXTURE(producer_fixture, "a record that cannot be taken is refused, and has no result") {
   start({.batch_size = 100, .buffer_memory = 100}, 2);
   CHECK(refusal({.topic = "a/b"}) == error_code::invalid_topic_exception);

@@ -33,6 +33,8 @@ inline std::uint64_t size_bound(const producer_record& record) noexcept {
 
 /// Gathers records into batches, as the first half of a `producer`. Records must name their
 /// partition, which has at most one open batch. That grows until it is full, or until it is taken.
+/// A batch reserves `batch_size` of `buffer_memory`; once half of that is taken, one that opens
+/// beside others reserves less, and more as it grows.
 class record_accumulator {
  public:
   /// Copies the sizes and the linger of `settings`. It reserves memory only as records come.
@@ -104,6 +106,9 @@ class record_accumulator {
     std::vector<std::uint64_t> tokens;
   };
 
+  /// A batch that starts small reserves from this much to twice as much, if its record fits.
+  static constexpr std::size_t least_share = 1024;
+
   /// Like `append`, and files a batch that it opens under `leader`.
   result<std::size_t, client_error> append_for(std::int32_t leader, const producer_record& record,
                                                time_point now) {
@@ -112,7 +117,7 @@ class record_accumulator {
 
     const std::uint64_t bound = batch_header_size + detail::size_bound(record);
     if (bound > largest_batch_ || bound > detail::entry_layout::max_size) return too_large(bound);
-    const std::size_t reserved = (std::max)(static_cast<std::size_t>(bound), batch_size_);
+    const std::size_t reserved = first_share(static_cast<std::size_t>(bound));
     if (reserved > memory_ - used_) {
       flush();
       return client_error(error_code::throttling_quota_exceeded,
@@ -128,18 +133,58 @@ class record_accumulator {
     return size;
   }
 
+  /// If each of many partitions took a whole `batch_size`, batches of a record or two would fill
+  /// the buffer, and then keep all that follow as small.
+  [[nodiscard]] std::size_t first_share(std::size_t needed) const noexcept {
+    std::size_t share = (std::max)(needed, batch_size_);
+    if (used_ <= memory_ / 2 || open_by_name_.empty()) return share;
+    while (share / 2 >= (std::max)(needed, least_share)) share -= share / 2;
+    return share;
+  }
+
   /// Like `append` to `partition`, but returns 0 rather than open a batch.
   std::size_t append_if_open(const producer_record& record, std::int32_t partition) {
-    const auto found = open_by_name_.find(name(partition, record.topic));
-    if (found == open_by_name_.end()) return 0;
-    pending_batch& batch = found->second->batch;
-    const std::size_t before = batch.records.size();
-    if (!batch.records.try_append(to_record_view(record), batch_size_)) {
-      close(found->second);
-      return 0;
+    pending_batch* const batch = find_open({partition, record.topic});
+    if (batch == nullptr) return 0;
+    const std::size_t before = batch->records.size();
+    while (!batch->records.try_append(to_record_view(record), batch->reserved)) {
+      if (!grow_or_close(*batch, record)) return 0;
     }
-    batch.tokens.push_back(record.token);
-    return batch.records.size() - before;
+    batch->tokens.push_back(record.token);
+    return batch->records.size() - before;
+  }
+
+  /// Doubles the share of a batch that has no room for `record`, as its buffer will double.
+  KWIRE_NOINLINE bool grow_or_close(pending_batch& batch, const producer_record& record) {
+    const std::size_t more = (std::min)(batch.reserved, batch_size_ - batch.reserved);
+    const bool could_fit = batch.records.size() + detail::size_bound(record) <= batch_size_;
+    if (more == 0 || more > memory_ - used_ || !could_fit) {
+      close(open_by_name_.find(name_of(batch))->second);
+      return false;
+    }
+    batch.reserved += more;
+    take_memory(more);
+    return true;
+  }
+
+  void take_memory(std::size_t size) {
+    used_ += size;
+    // Spare buffers count too, so memory that is not one of them pushes some out.
+    while (spares_.size() * batch_size_ > memory_ - used_) spares_.pop_back();
+  }
+
+  /// Null if the partition has no open batch.
+  pending_batch* find_open(const name& wanted) {
+    if (open_by_name_.empty()) return nullptr;
+    pending_batch*& recent = recent_for(wanted.first);
+    if (recent != nullptr && name_of(*recent) == wanted) return recent;
+    const auto found = open_by_name_.find(wanted);
+    if (found == open_by_name_.end()) return nullptr;
+    return recent = &found->second->batch;
+  }
+
+  pending_batch*& recent_for(std::int32_t partition) noexcept {
+    return recent_[static_cast<std::size_t>(partition) & (recent_.size() - 1)];
   }
 
   /// Null if no batch is open.
@@ -244,10 +289,11 @@ class record_accumulator {
       room = std::move(spares_.back());
       spares_.pop_back();
     }
-    used_ += reserved;
-    // Spare buffers count too, so an outsize record pushes some out.
-    while (spares_.size() * batch_size_ > memory_ - used_) spares_.pop_back();
+    take_memory(reserved);
     room.bytes.reserve(reserved);
+    if (recent_.size() <= open_by_name_.size()) {
+      recent_.assign((std::max)(2 * recent_.size(), std::size_t{16}), nullptr);
+    }
 
     lingering_.push_back({.batch = {.destination = {std::string(record.topic), record.partition},
                                     .records = batch_builder(std::move(room.bytes), options_),
@@ -262,6 +308,7 @@ class record_accumulator {
   }
 
   void close(place batch) {
+    recent_for(batch->batch.destination.partition) = nullptr;
     open_by_name_.erase(name_of(batch->batch));
     open_by_leader_.erase(batch->filing);
     closed_.splice(closed_.end(), batch->is_lingering ? lingering_ : due_, batch);
@@ -278,6 +325,8 @@ class record_accumulator {
   std::list<open_batch> lingering_;
   std::list<open_batch> closed_;
   std::map<name, place> open_by_name_;
+  // Some of those, by the low bits of the partition, which spares most records a search.
+  std::vector<pending_batch*> recent_;
   std::map<std::pair<std::int32_t, std::uint64_t>, place> open_by_leader_;
   std::vector<spare> spares_;
 };
