@@ -9,7 +9,6 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -307,17 +306,16 @@ class batch_sender : public detail::request_sender {
     for (const detail::partition_queue* queue : chosen_) total += queue->peek(now)->records.size();
     if (total <= context_.settings.max_request_size) return;
 
-    using candidate = const detail::partition_queue*;
-    detail::sort_by(chosen_, [now](candidate each) {
-      return std::tie(each->peek(now)->created_at, each->peek(now)->destination);
-    });
-    while (total > context_.settings.max_request_size && chosen_.size() > 1) {
-      total -= chosen_.back()->peek(now)->records.size();
-      chosen_.pop_back();
+    // By age and then by place in `chosen_`, which is in order of name.
+    std::vector<std::pair<time_point, std::size_t>> ages(chosen_.size());
+    for (std::size_t index = 0; index < chosen_.size(); ++index) {
+      ages[index] = {chosen_[index]->peek(now)->created_at, index};
     }
-    detail::sort_by(chosen_, [now](candidate each) -> const topic_partition& {
-      return each->peek(now)->destination;
-    });
+    detail::sort_all(ages);
+    for (; total > context_.settings.max_request_size && ages.size() > 1; ages.pop_back()) {
+      total -= std::exchange(chosen_[ages.back().second], nullptr)->peek(now)->records.size();
+    }
+    std::erase(chosen_, nullptr);
   }
 
   [[nodiscard]] api_range produce_versions() const {

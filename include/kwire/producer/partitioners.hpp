@@ -22,11 +22,13 @@ inline constexpr std::int32_t any_partition = -1;
 
 namespace detail {
 
-constexpr std::uint32_t little_endian_word(std::string_view bytes) noexcept {
+/// Of up to four bytes. With a loop, GCC would not make one load of a whole word.
+KWIRE_INLINE constexpr std::uint32_t little_endian_word(std::string_view bytes) noexcept {
   std::uint32_t word = 0;
-  for (std::size_t index = 0; index < bytes.size(); ++index) {
-    word |= std::uint32_t{static_cast<unsigned char>(bytes[index])} << (8 * index);
-  }
+  if (!bytes.empty()) word |= std::uint32_t{static_cast<unsigned char>(bytes[0])};
+  if (bytes.size() > 1) word |= std::uint32_t{static_cast<unsigned char>(bytes[1])} << 8;
+  if (bytes.size() > 2) word |= std::uint32_t{static_cast<unsigned char>(bytes[2])} << 16;
+  if (bytes.size() > 3) word |= std::uint32_t{static_cast<unsigned char>(bytes[3])} << 24;
   return word;
 }
 

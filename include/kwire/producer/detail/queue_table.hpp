@@ -112,6 +112,13 @@ class queue_table {
       return left->topic()->name < right->topic()->name;
     }
   };
+  /// Numbers are the quicker to compare.
+  struct by_number {
+    bool operator()(const topic_partition& left, const topic_partition& right) const noexcept {
+      if (left.partition != right.partition) return left.partition < right.partition;
+      return left.topic < right.topic;
+    }
+  };
   using queue_set = std::set<partition_queue*, by_name>;
   using deadlines = std::map<std::pair<time_point, std::uint64_t>, partition_queue*>;
 
@@ -192,7 +199,7 @@ class queue_table {
 
   sending_context* context_;
   metadata_cache* cache_;
-  std::map<topic_partition, partition_queue> queues_;
+  std::map<topic_partition, partition_queue, by_number> queues_;
   std::map<std::int32_t, leader_queues> leaders_;  // Those with no leader are under -1.
   deadlines expiries_;
   deadlines retries_;
