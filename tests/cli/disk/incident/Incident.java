@@ -50,6 +50,7 @@ final class Incident {
     send(payments, "orders", 4);
     sendOffset(payments, "billing", 7777);
     sendOffset(payments, "only-pending", 1);
+    stopCompacting();
     joinGroups();
   }
 
@@ -117,6 +118,13 @@ final class Incident {
       for (String group : List.of("billing", "simple")) commit(group, MORE_ORDERS, 2);
       return Files.readString(cleaned).contains("__consumer_offsets");
     });
+  }
+
+  /** A kill between a compaction and its checkpoint leaves a gap that looks like a lost segment. */
+  private void stopCompacting() throws Exception {
+    for (String topic : List.of("__consumer_offsets", "__transaction_state")) {
+      configure(ConfigResource.Type.TOPIC, topic, "min.cleanable.dirty.ratio", "1.0");
+    }
   }
 
   private void deleteThings() throws Exception {
