@@ -1,21 +1,16 @@
 """decode on tcpdump's capture of kcat and Java's clients, talking to a real broker."""
 
 import base64
-import contextlib
 import io
 import os
-import shutil
-import struct
 import subprocess
 import sys
-import time
 import unittest
 
-from captures import SYN
 from command import ROOT, CommandTest
+from recordings import LAST_CLIENT, recording, streams_of
 
 CODECS = ["none", "gzip", "snappy", "lz4", "zstd"]
-LAST_CLIENT = "the-last-client"
 
 
 def find(value, key):
@@ -36,23 +31,6 @@ def values_by_codec(lines):
         for batch in batches
         for record in batch["records"]
     }
-
-
-def streams_of(capture):
-    """The bytes from each port to each other, in a capture of whole connections over IPv4."""
-    streams, origins, packets = {}, {}, io.BytesIO(capture[24:])
-    while header := packets.read(16):
-        tcp = packets.read(struct.unpack("=4I", header)[2])[34:]
-        *ports, sequence, _, words, flags = struct.unpack_from(">HHIIBB", tcp)
-        ports, payload = tuple(ports), tcp[words // 16 * 4 :]
-        if flags & SYN:
-            origins[ports] = sequence + 1
-        elif payload:
-            stream = streams.setdefault(ports, io.BytesIO())
-            stream.seek((sequence - origins[ports]) % 2**32)
-            stream.write(payload)
-            stream.seek(0)
-    return streams
 
 
 class RealClients(CommandTest):
@@ -81,28 +59,6 @@ class RealClients(CommandTest):
         self.kcat("-L", "-X", f"client.id={LAST_CLIENT}")
         return sent | {("none", "unanswered")}
 
-    @contextlib.contextmanager
-    def recording(self, capture, snapshot=262144):
-        port = self.broker.rpartition(":")[2]
-        command = [shutil.which("tcpdump") or "/usr/sbin/tcpdump", "-i", "lo", "-p", "-U"]
-        command += ["-s", str(snapshot), "-B", "32768", "-w", "-"]
-        command += [f"tcp port {port} and host 127.0.0.1"]
-        if os.geteuid() != 0:
-            command = ["sudo", "-n", *command]
-        with (
-            capture.open("wb") as out,
-            subprocess.Popen(command, stdout=out, stderr=subprocess.PIPE) as tcpdump,
-        ):
-            try:
-                self.assertIn(b"listening on lo", tcpdump.stderr.readline())
-                yield
-                deadline = time.monotonic() + 30
-                while LAST_CLIENT.encode() not in capture.read_bytes():
-                    self.assertLess(time.monotonic(), deadline, "tcpdump wrote too little")
-                    time.sleep(0.1)
-            finally:
-                tcpdump.terminate()
-
     def produce_and_fail(self):
         """Each record travels alone. Java names its topic by id, and kcat's is refused."""
         self.kcat("-P", "-t", "busy", "-X", "client.id=opener", text="first")
@@ -118,7 +74,7 @@ class RealClients(CommandTest):
 
     def test_who_is_failing_in_a_whole_capture_and_in_a_cut_one(self):
         whole, cut = self.folder / "whole.pcap", self.folder / "cut.pcap"
-        with self.recording(whole), self.recording(cut, snapshot=256):
+        with recording(self.broker, whole), recording(self.broker, cut, snapshot=256):
             self.produce_and_fail()
 
         produced = []
@@ -139,7 +95,7 @@ class RealClients(CommandTest):
 
     def test_capture(self):
         capture = self.folder / "clients.pcap"
-        with self.recording(capture):
+        with recording(self.broker, capture):
             sent = self.talk()
         lines = self.decode("--expand", capture)
         self.assertEqual([line for line in lines if "bare" in line or "opaque" in line], [])
