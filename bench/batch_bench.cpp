@@ -20,11 +20,13 @@
 #include <kwire/record/batch_builder.hpp>
 #include <kwire/record/record_reader.hpp>
 
+#include "record_digest.hpp"
 #include "row.hpp"
 
 namespace {
 
 using kwire::compression_type;
+using kwire::bench::digest;
 
 struct sample_record {
   std::int64_t timestamp;
@@ -52,21 +54,7 @@ sample_records make_sample_records() {
   return records;
 }
 
-/// What every reader adds up, to show that it saw each field.
-std::uint64_t digest(std::int64_t offset, std::int64_t timestamp, std::string_view key,
-                     std::string_view value) {
-  const auto of = [](std::string_view bytes) {
-    return bytes.empty() ? 0 : bytes.size() + static_cast<unsigned char>(bytes.back());
-  };
-  return static_cast<std::uint64_t>(offset + timestamp) + of(key) + of(value);
-}
-
-KWIRE_INLINE std::uint64_t digest(const kwire::record_view& record) {
-  return digest(record.offset, record.timestamp, record.key.value_or({}),
-                record.value.value_or({}));
-}
-
-std::uint64_t digest(const sample_records& records) {
+std::uint64_t digest_of_all(const sample_records& records) {
   std::uint64_t sum = 0;
   std::int64_t offset = 0;
   for (const sample_record& record : records) {
@@ -286,7 +274,7 @@ class floor_batches {
 /// Speeds are in uncompressed bytes.
 void report_batch(benchmark::State& state, std::uint64_t sum, const sample_records& records) {
   const std::size_t size = kwire_batches{compression_type::none}.build(records).size();
-  kwire::bench::report(state, sum, digest(records), size);
+  kwire::bench::report(state, sum, digest_of_all(records), size);
 }
 
 template <class Batches>

@@ -10,6 +10,8 @@
 #include <kwire/record/batch_builder.hpp>
 #include <kwire/schema/scan.hpp>
 
+#include "row.hpp"
+
 namespace kwire::bench {
 
 /// Adds up numbers, the halves of ids, and the lengths of strings; a null adds nothing.
@@ -46,7 +48,7 @@ struct metadata_work {
   static constexpr const char* name = "metadata";
   static constexpr api_version version{12};
 
-  static message make(int scale) {
+  static message without_topics() {
     message response{.cluster_id = "MkU3OEVBNTcwNTJENDM2Qk", .controller_id = 1};
     for (int id = 0; id < 12; ++id) {
       response.brokers.push_back({.node_id = id,
@@ -54,6 +56,11 @@ struct metadata_work {
                                   .port = 9092,
                                   .rack = "rack-" + std::to_string(id % 3)});
     }
+    return response;
+  }
+
+  static message make(int scale) {
+    message response = without_topics();
     for (int t = 0; t < 1000 * scale; ++t) {
       metadata_response_topic topic{.name = "orders-topic-" + std::to_string(t),
                                     .topic_id = topic_id(t)};
@@ -64,6 +71,29 @@ struct metadata_work {
                                     .leader_epoch = t % 7,
                                     .replica_nodes = replicas,
                                     .isr_nodes = replicas});
+      }
+      response.topics.push_back(std::move(topic));
+    }
+    return response;
+  }
+
+  /// Names of 5 to 55 bytes, 1 to 50 partitions, 1 to 3 replicas, and a fifth of the ISRs short.
+  static message make_uneven(int scale) {
+    dice random;
+    message response = without_topics();
+    for (int t = 0; t < 1000 * scale; ++t) {
+      metadata_response_topic topic{.name = random.letters(5, 55), .topic_id = topic_id(t)};
+      const int partitions = random.between(1, 50);
+      const int replicas = random.between(1, 3);
+      for (int p = 0; p < partitions; ++p) {
+        metadata_response_partition& partition = topic.partitions.emplace_back();
+        partition.partition_index = p;
+        partition.leader_id = random.between(0, 11);
+        partition.leader_epoch = random.between(0, 300);
+        for (int r = 0; r < replicas; ++r)
+          partition.replica_nodes.push_back((partition.leader_id + r) % 12);
+        partition.isr_nodes = partition.replica_nodes;
+        if (random.one_in(5)) partition.isr_nodes.pop_back();
       }
       response.topics.push_back(std::move(topic));
     }

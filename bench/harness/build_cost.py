@@ -22,8 +22,17 @@ template bool round_trip(std::string&, fetch_response{form}&, api_version);
 
 SOURCES = {
     "build-include": "#include <kwire/kwire.hpp>\n",
+    "build-include-producer": "#include <kwire/producer/producer.hpp>\n",
+    "build-include-member": "#include <kwire/group/member.hpp>\n",
     "build-fetch": FETCH.format(form=""),
     "build-fetch-view": FETCH.format(form="_view"),
+}
+DESCRIPTIONS = {
+    "build-include": "only includes `kwire.hpp`",
+    "build-include-producer": "only includes `producer/producer.hpp`",
+    "build-include-member": "only includes `group/member.hpp`",
+    "build-fetch": "encodes and decodes Fetch both ways",
+    "build-fetch-view": "encodes and decodes Fetch both ways, as views",
 }
 
 

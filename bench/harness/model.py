@@ -1,23 +1,34 @@
-"""The work, its targets, and what a run of it gives."""
+"""The work, and what a run of it gives."""
 
 from dataclasses import dataclass
 
 CODECS = ("gzip", "snappy", "lz4", "zstd")
-MESSAGE_WORK = {
-    "metadata-decode": 8.0,
-    "metadata-encode": 2.5,
-    "fetch-decode": 3.0,
-    "fetch-encode": 2.5,
-    "produce-decode": 3.0,
-}
-BATCH_WORK = {"batch-read": 3.5, "batch-build": 5.0}
-BATCH_WORK |= {f"batch-{action}-{codec}": 1.0 for action in ("read", "build") for codec in CODECS}
-CRC_WORK = {f"crc32c-{size}": 0.95 for size in ("64", "1k", "16k", "1m")}
-LOG_WORK = {"index-lookup": 2.0, "segment-recover": 3.0}
-DUMP_WORK = {"segment-dump": 10.0}
+FORMAT_WORK = [
+    "metadata-decode",
+    "metadata-encode",
+    "metadata-decode-uneven",
+    "metadata-encode-uneven",
+    "fetch-decode",
+    "fetch-encode",
+    "produce-decode",
+    "batch-read",
+    "batch-build",
+    "batch-read-uneven",
+    "batch-build-uneven",
+    "fetch-response-read",
+    "produce-request-build",
+    *(f"batch-{action}-{codec}" for action in ("read", "build") for codec in CODECS),
+]
+CRC32_WORK = ["crc32-16k"]
+CRC_WORK = [*(f"crc32c-{size}" for size in ("64", "1k", "16k", "1m")), *CRC32_WORK]
+LOG_WORK = ["index-lookup", "segment-recover"]
+DUMP_WORK = ["segment-dump"]
 
-# How many times as fast as the fastest peer kwire is meant to be.
-TARGETS = MESSAGE_WORK | BATCH_WORK | CRC_WORK | LOG_WORK | DUMP_WORK
+# All that kwire does beside peers, in the order of the report.
+COMPARED_WORK = FORMAT_WORK + CRC_WORK + LOG_WORK + DUMP_WORK
+
+# Nanoseconds, by work and by who.
+Times = dict[str, dict[str, float]]
 
 # Ends the `who` of what the second compiler built.
 SECOND = "-second-compiler"
@@ -46,9 +57,9 @@ def check_answers(samples: list[Sample]) -> None:
             )
 
 
-def best_times(samples: list[Sample]) -> dict[str, dict[str, float]]:
-    """By work and by who. Noise only ever adds time, so the least of each is kept."""
-    times: dict[str, dict[str, float]] = {}
+def best_times(samples: list[Sample]) -> Times:
+    """Noise only ever adds time, so the least of each is kept."""
+    times: Times = {}
     for sample in samples:
         row = times.setdefault(sample.work, {})
         row[sample.who] = min(row.get(sample.who, sample.ns), sample.ns)

@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .model import (
-    BATCH_WORK,
+    CRC32_WORK,
     CRC_WORK,
     DUMP_WORK,
+    FORMAT_WORK,
     LOG_WORK,
-    MESSAGE_WORK,
     SECOND,
     BenchError,
     Sample,
@@ -25,7 +25,11 @@ ROOT = Path(__file__).resolve().parents[2]
 PEERS = ROOT / "bench" / "peers"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "kwire" / "bench"
 
+# The peers bring their own codecs, up to date. Debian's are some years older.
+CODEC_RELEASES = ("libdeflate=1.26", "snappy=1.2.2", "lz4-c=1.10.0", "zstd=1.5.7")
+
 Side = Callable[[], list[Sample]]
+Command = list[str | Path]
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class Plan:
     compiler: str
     inputs: Path
     only: str
-    seconds: float = 0.1  # For each row of each side, in each round: five samples.
+    seconds: float  # For each row of each side, in each round: five samples. 0 only runs it.
 
     @property
     def build(self) -> Path:
@@ -52,14 +56,22 @@ def run(*command: str | Path, cwd: Path | None = None) -> str:
     return done.stdout
 
 
-def google_benchmark(program: Path, works: list[str], plan: Plan) -> list[Sample]:
+def conda_libraries(name: str, *packages: str) -> Path:
+    """The folder that has these packages' libraries, from conda-forge."""
+    prefix = CACHE / name
+    if not (prefix / "conda-meta").exists():
+        run("micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge", *packages)
+    return prefix / "lib"
+
+
+def google_benchmark(command: Command, works: list[str], plan: Plan) -> list[Sample]:
     if not works:
         return []
     output = run(
-        program,
+        *command,
         f"--benchmark_filter=^({'|'.join(works)})/",
-        f"--benchmark_min_time={plan.seconds / 10}",
-        "--benchmark_repetitions=5",
+        f"--benchmark_min_time={max(plan.seconds / 10, 1e-9)}",
+        f"--benchmark_repetitions={5 if plan.seconds else 1}",
         "--benchmark_format=json",
     )
     samples = []
@@ -73,26 +85,35 @@ def google_benchmark(program: Path, works: list[str], plan: Plan) -> list[Sample
     return samples
 
 
-def peer_lines(who: str, command: list[str | Path], works: list[str]) -> list[Sample]:
-    """A peer prints the work, the nanoseconds and its answer."""
-    rows = map(str.split, run(*command, *works).splitlines())
+def peer_lines(who: str, command: Command, works: list[str], plan: Plan) -> list[Sample]:
+    """A peer prints the work, the nanoseconds and its answer, for each way that it has."""
+    rows = map(str.split, run(*command, str(plan.seconds), *plan.chosen(works)).splitlines())
     return [Sample(work, who, float(ns), answer) for work, ns, answer in rows]
 
 
-def kwire(plan: Plan) -> Side:
+def kwire_bench(plan: Plan) -> Command:
+    """The codecs are shared libraries, so newer releases can take the place of the system's."""
+    codecs = conda_libraries("-".join(CODEC_RELEASES).replace("=", ""), *CODEC_RELEASES)
+    return ["env", f"LD_LIBRARY_PATH={codecs}", plan.build / "bin" / "kwire_bench"]
+
+
+def build_target(plan: Plan, target: str) -> None:
     configure = ROOT / "tools" / "cmake" / "configure"
     options = [f"-DCMAKE_CXX_COMPILER={plan.compiler}", "-DKWIRE_BUILD_CLI=ON"]
     run(configure, "bench", plan.build, *options)
-    run("cmake", "--build", plan.build, "--target", "kwire_bench")
-    works = plan.chosen(MESSAGE_WORK | BATCH_WORK | CRC_WORK | LOG_WORK)
-    return lambda: google_benchmark(plan.build / "bin" / "kwire_bench", works, plan)
+    run("cmake", "--build", plan.build, "--target", target)
+
+
+def kwire(plan: Plan) -> Side:
+    build_target(plan, "kwire_bench")
+    command, works = kwire_bench(plan), plan.chosen(FORMAT_WORK + CRC_WORK + LOG_WORK)
+    return lambda: google_benchmark(command, works, plan)
 
 
 def write_inputs(plan: Plan) -> None:
     """kwire's rows leave the bytes that the others read, and some rows read those of another."""
-    rows = "." if plan.chosen(["segment-recover", *DUMP_WORK]) else "-^segment-"
-    program = plan.build / "bin" / "kwire_bench"
-    run(program, "--benchmark_min_time=0.001", f"--benchmark_filter={rows}")
+    unwanted = "assign" if plan.chosen(["segment-recover", *DUMP_WORK]) else "assign|segment"
+    run(*kwire_bench(plan), "--benchmark_min_time=1e-9", f"--benchmark_filter=-^({unwanted})-")
 
 
 def kwire_again(plan: Plan) -> Side:
@@ -117,55 +138,44 @@ def java(plan: Plan) -> Side:
     shutil.rmtree(classes, ignore_errors=True)
     processor = "org.openjdk.jmh.generators.BenchmarkProcessor"
     run("javac", "-cp", path, "-processor", processor, "-d", classes, *PEERS.glob("java/*.java"))
-    command: list[str | Path] = ["java", "-cp", path, "peer.Peer", str(plan.seconds)]
-    works = plan.chosen(MESSAGE_WORK | BATCH_WORK | CRC_WORK | LOG_WORK)
-    return lambda: peer_lines("java", command, works)
+    command: Command = ["java", "-cp", path, "peer.Peer"]
+    return lambda: peer_lines("java", command, FORMAT_WORK + CRC_WORK + LOG_WORK, plan)
 
 
 def franz_go(plan: Plan) -> Side:
     program = CACHE / "go-peer"
     run("go", "build", "-o", program, ".", cwd=PEERS / "go")
-    works = plan.chosen(MESSAGE_WORK | BATCH_WORK | CRC_WORK)
-    return lambda: peer_lines("franz-go", [program, str(plan.seconds)], works)
+    return lambda: peer_lines("franz-go", [program], FORMAT_WORK + CRC_WORK, plan)
 
 
-def rust(plan: Plan) -> Side:
-    run(
-        "cargo",
-        "build",
-        "--release",
-        "--locked",
-        "--target-dir",
-        CACHE / "rust",
-        cwd=PEERS / "rust",
-    )
-    program = CACHE / "rust" / "release" / "peer"
-    works = plan.chosen(MESSAGE_WORK | BATCH_WORK)
-    return lambda: peer_lines("kafka-protocol", [program, str(plan.seconds)], works)
+def rust_crates(plan: Plan) -> Side:
+    """Each crate has a program of its own. krabka asks for a newer Rust than it needs."""
+    options: Command = ["--locked", "--ignore-rust-version", "--target-dir", CACHE / "rust"]
+    run("cargo", "build", "--release", *options, cwd=PEERS / "rust")
+    programs = {
+        "kafka-protocol": FORMAT_WORK,
+        "krabka": FORMAT_WORK,
+        "crc-fast": CRC_WORK,
+        "crc32fast": CRC32_WORK,
+    }
+    return lambda: [
+        sample
+        for who, works in programs.items()
+        for sample in peer_lines(who, [CACHE / "rust" / "release" / who], works, plan)
+    ]
 
 
 def crc_libraries(plan: Plan) -> Side:
     """From conda-forge, since Debian's ISA-L is older and slower, and it has no crc32c."""
-    prefix, program = CACHE / "crc", plan.build / "bin" / "crc_peers"
-    if not (prefix / "conda-meta").exists():
-        run(
-            "micromamba",
-            "create",
-            "-y",
-            "-p",
-            prefix,
-            "-c",
-            "conda-forge",
-            "isa-l=2.32",
-            "libcrc32c=1.1",
-        )
-    libraries = [f"{prefix}/lib/libisal.so", f"{prefix}/lib/libcrc32c.so", "-lbenchmark"]
-    options = ["-std=c++20", "-O2", f"-Wl,-rpath,{prefix}/lib"]
+    folder = conda_libraries("crc", "isa-l=2.32", "libcrc32c=1.1")
+    program = plan.build / "bin" / "crc_peers"
+    libraries = [f"{folder}/libisal.so", f"{folder}/libcrc32c.so", "-lbenchmark"]
+    options = ["-std=c++20", "-O2", f"-Wl,-rpath,{folder}"]
     run(plan.compiler, *options, PEERS / "crc" / "crc_peers.cpp", *libraries, "-o", program)
-    return lambda: google_benchmark(program, plan.chosen(CRC_WORK), plan)
+    return lambda: google_benchmark([program], plan.chosen(CRC_WORK), plan)
 
 
-def timed_dump(who: str, command: list[str | Path], segment: Path, record_pattern: str) -> Sample:
+def timed_dump(who: str, command: Command, segment: Path, record_pattern: str) -> Sample:
     """The whole process. Its answer is the number of records that it printed."""
     run("cksum", segment)  # The kernel may have dropped it from the page cache.
     start = time.perf_counter_ns()
@@ -178,12 +188,12 @@ def timed_dump(who: str, command: list[str | Path], segment: Path, record_patter
     return Sample("segment-dump", who, time.perf_counter_ns() - start, count.decode().strip())
 
 
-def dump_segment(plan: Plan) -> list[Sample]:
+def dump_segment(plan: Plan) -> Side:
     """Of the segment that `segment-recover` made."""
-    run("cmake", "--build", plan.build, "--target", "kwire_cli")
+    build_target(plan, "kwire_cli")
     segment = plan.inputs / "segment-0" / f"{0:020}.log"
     dump_log = ["java", "-cp", kafka_jars(), "org.apache.kafka.tools.DumpLogSegments"]
-    return [
+    return lambda: [
         timed_dump("kwire", [plan.build / "bin" / "kwire", "dump"], segment, "^    record "),
         timed_dump("java", [*dump_log, "--print-data-log", "--files"], segment, "^|"),
     ]

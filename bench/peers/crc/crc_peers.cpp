@@ -9,6 +9,8 @@
 
 // Declared here, so that the linter can read this file where the libraries are not installed.
 extern "C" unsigned crc32_iscsi(unsigned char* bytes, int size, unsigned crc);
+extern "C" std::uint32_t crc32_gzip_refl(std::uint32_t crc, const unsigned char* bytes,
+                                         std::uint64_t size);
 extern "C" std::uint32_t crc32c_value(const std::uint8_t* bytes, std::size_t size);
 
 namespace {
@@ -38,6 +40,9 @@ int main(int count, char** words) {
       return ~crc32_iscsi(data, static_cast<int>(bytes.size()), ~0U);
     });
   }
+  add_row("crc32-16k", "isa-l", [](const std::string& bytes) {
+    return crc32_gzip_refl(0, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  });
   benchmark::Initialize(&count, words);
   benchmark::RunSpecifiedBenchmarks();
 }

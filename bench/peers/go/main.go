@@ -40,14 +40,21 @@ func plain(run func() uint64) work {
 
 func named(name string) work {
 	words := strings.Split(name, "-")
-	switch words[0] {
-	case "batch":
+	switch {
+	case name == "fetch-response-read":
+		return fetchResponseWork()
+	case name == "produce-request-build":
+		return produceRequestWork()
+	case words[0] == "batch":
 		return batchWork(words[1], append(words, "none")[2])
-	case "crc32c":
+	case words[0] == "crc32":
+		bytes := input(name)
+		return plain(func() uint64 { return uint64(crc32.ChecksumIEEE(bytes)) })
+	case words[0] == "crc32c":
 		bytes := input(name)
 		return plain(func() uint64 { return uint64(crc32.Checksum(bytes, castagnoli)) })
 	default:
-		return messageWork(words[0], words[1])
+		return messageWork(words[0], words[1], input(strings.Replace(name, "-"+words[1], "", 1)))
 	}
 }
 

@@ -12,8 +12,7 @@ type message interface {
 	AppendTo([]byte) []byte
 }
 
-func messageWork(subject, action string) work {
-	bytes := input(subject)
+func messageWork(subject, action string, bytes []byte) work {
 	switch subject {
 	case "metadata":
 		return codecWork(&kmsg.MetadataResponse{Version: 12}, sumMetadata, bytes, action)

@@ -17,8 +17,8 @@ import org.apache.kafka.common.protocol.ObjectSerializationCache;
 final class Messages {
   static Peer.Work named(String name) throws IOException {
     String subject = name.substring(0, name.indexOf('-'));
-    ByteBuffer bytes = Peer.input(subject);
-    boolean encodes = name.endsWith("-encode");
+    ByteBuffer bytes = Peer.input(name.replaceFirst("-(de|en)code", ""));
+    boolean encodes = name.contains("-encode");
     return switch (subject) {
       case "metadata" ->
         work(new MetadataResponseData(), (short) 12, bytes, encodes, Messages::sum);

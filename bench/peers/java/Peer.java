@@ -1,4 +1,5 @@
 // Kafka's own classes under JMH. Usage: Peer SECONDS WORK...
+// With 0 seconds it times nothing, and only gives its answers.
 
 package peer;
 
@@ -8,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
+import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Mode;
@@ -16,6 +18,7 @@ import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
@@ -47,9 +50,16 @@ public class Peer {
   private static Work named(String name) throws IOException {
     if (name.startsWith("batch-")) return Batches.named(name);
     if (name.startsWith("index-") || name.startsWith("segment-")) return Logs.named(name);
-    if (!name.startsWith("crc32c-")) return Messages.named(name);
+    if (name.equals("fetch-response-read")) return Traffic.readFetchResponse();
+    if (name.equals("produce-request-build")) return Traffic.buildProduceRequest();
+    if (!name.startsWith("crc32")) return Messages.named(name);
     byte[] bytes = input(name).array();
-    return () -> crc(bytes, bytes.length);
+    if (name.startsWith("crc32c-")) return () -> crc(bytes, bytes.length);
+    return () -> {
+      var crc = new CRC32();
+      crc.update(bytes, 0, bytes.length);
+      return crc.getValue();
+    };
   }
 
   @Setup
@@ -66,24 +76,28 @@ public class Peer {
    * Each piece of work has a JVM of its own, so that the JIT sees no other. Its heap is touched
    * first, so that no page fault is timed.
    */
+  private static double leastTime(String name, double seconds) throws RunnerException {
+    var options = new OptionsBuilder()
+                      .param("name", name)
+                      .mode(Mode.AverageTime)
+                      .timeUnit(TimeUnit.NANOSECONDS)
+                      .forks(1)
+                      .jvmArgs("-Xms384m", "-Xmn256m", "-XX:+AlwaysPreTouch", "-XX:+UseParallelGC",
+                          "-Dorg.slf4j.simpleLogger.defaultLogLevel=error")
+                      .warmupIterations(2)
+                      .warmupTime(TimeValue.seconds(1))
+                      .measurementIterations(name.startsWith("segment-") ? 10 : 60)
+                      .measurementTime(TimeValue.milliseconds((long) (seconds * 1000 / 5)))
+                      .shouldFailOnError(true)
+                      .verbosity(VerboseMode.SILENT)
+                      .build();
+    return new Runner(options).runSingle().getPrimaryResult().getStatistics().getMin();
+  }
+
   public static void main(String[] args) throws Exception {
-    var sampleTime = TimeValue.milliseconds((long) (Double.parseDouble(args[0]) * 1000 / 5));
+    double seconds = Double.parseDouble(args[0]);
     for (String name : Arrays.copyOfRange(args, 1, args.length)) {
-      var options = new OptionsBuilder()
-                        .param("name", name)
-                        .mode(Mode.AverageTime)
-                        .timeUnit(TimeUnit.NANOSECONDS)
-                        .forks(1)
-                        .jvmArgs("-Xms384m", "-Xmn256m", "-XX:+AlwaysPreTouch", "-XX:+UseParallelGC",
-                            "-Dorg.slf4j.simpleLogger.defaultLogLevel=error")
-                        .warmupIterations(2)
-                        .warmupTime(TimeValue.seconds(1))
-                        .measurementIterations(name.startsWith("segment-") ? 10 : 60)
-                        .measurementTime(sampleTime)
-                        .shouldFailOnError(true)
-                        .verbosity(VerboseMode.SILENT)
-                        .build();
-      double best = new Runner(options).runSingle().getPrimaryResult().getStatistics().getMin();
+      double best = seconds > 0 ? leastTime(name, seconds) : Double.POSITIVE_INFINITY;
       Work once = named(name);
       System.out.println(name + " " + best + " " + Long.toUnsignedString(once.answer(once.run())));
     }
