@@ -76,8 +76,8 @@ class nullable {
   /// copies the bytes, such as `send`, `std::string_view(temporary)` is safe too.
   template <detail::plain_value U>
     requires(!std::is_convertible_v<U, T> && std::is_convertible_v<U&, T>)
-  nullable(U&& temporary_that_would_dangle) =  // Name it. In send(), wrap it in std::string_view.
-      delete;
+  nullable(  // Name the temporary. Inside a call of send, std::string_view(temporary) is safe too.
+      U&& temporary_that_would_dangle) = delete;
 
   /// Null if `other` is. Otherwise it borrows from what `other` holds.
   template <class Optional>
