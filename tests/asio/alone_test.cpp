@@ -5,6 +5,8 @@
 #include <asio/bind_executor.hpp>
 #include <asio/use_future.hpp>
 
+#include <kwire/asio/detail/ticket_table.hpp>
+
 #include "asio/harness.hpp"
 
 namespace kwire::test {
@@ -163,6 +165,24 @@ TEST_CASE_FIXTURE(mute_cluster, "subscribing and assigning do not mix") {
     ok(client.subscribe({"t"}));
     CHECK(failure(client.assign({{{"t", 0}}})).local() == local_error::wrong_state);
   }
+}
+
+TEST_CASE("a ticket gives back any token, and holds up only its own round") {
+  detail::ticket_table tickets;
+  const std::uint64_t tokens[] = {0, UINT32_MAX, std::uint64_t{UINT32_MAX} + 1, UINT64_MAX};
+  std::vector<std::uint64_t> numbers;
+  for (const std::uint64_t token : tokens) {
+    numbers.push_back(tickets.issue(token, /*is_operation=*/false));
+    tickets.end_round();
+  }
+  const std::uint64_t awaited = tickets.issue(7, /*is_operation=*/true);
+  for (std::size_t index = 0; index < numbers.size(); ++index) {
+    CHECK_FALSE(tickets.take_settled_round());
+    const detail::ticket_table::ticket redeemed = tickets.redeem(numbers[index]);
+    CHECK((redeemed.holder == tokens[index] && !redeemed.is_operation));
+    CHECK(tickets.take_settled_round());
+  }
+  CHECK(tickets.redeem(awaited).is_operation);
 }
 
 TEST_SUITE_END();

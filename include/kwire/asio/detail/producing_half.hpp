@@ -62,7 +62,7 @@ class producing_half {
     prepare(record);
     record.token = tickets_.issue(record.token, false);
     if (submit(record, now_)) return true;
-    tickets_.redeem(static_cast<std::size_t>(record.token));
+    tickets_.redeem(record.token);
     return false;
   }
 
@@ -181,7 +181,7 @@ class producing_half {
 
   void settle(const request& given, const outcome& sent) {
     if (!sent) {
-      tickets_.redeem(static_cast<std::size_t>(given.record.token));
+      tickets_.redeem(given.record.token);
       context_->operations.fail(given.id, sent.error());
       if (transactional_) transactional_->fail_transaction(sent.error());
     } else if (given.end == ends_when::accepted) {
@@ -241,7 +241,7 @@ class producing_half {
   /// Returns whether its wait is over.
   bool offer(const request& given, time_point now) {
     if (!context_->operations.contains(given.id)) {  // It was cancelled.
-      tickets_.redeem(static_cast<std::size_t>(given.record.token));
+      tickets_.redeem(given.record.token);
       return true;
     }
     const outcome sent = submit(given.record, now);
@@ -264,8 +264,13 @@ class producing_half {
     return {failed.error->code(), failed.error->cause() + doubt, failed.error->local()};
   }
 
-  void on_result(record_result each) {
-    const ticket_table::ticket ticket = tickets_.redeem(static_cast<std::size_t>(each.token));
+  void on_result(const record_result& each) {
+    const ticket_table::ticket ticket = tickets_.redeem(each.token);
+    // Most records need no more, and a call for each of them would show.
+    if (ticket.is_operation || each.error != nullptr || handler_) report(each, ticket);
+  }
+
+  KWIRE_NOINLINE void report(record_result each, const ticket_table::ticket& ticket) {
     if (!ticket.is_operation) {
       if (each.error != nullptr && failure_) failure_ = failure_of(each);
       each.token = ticket.holder;
