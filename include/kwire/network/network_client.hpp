@@ -29,6 +29,8 @@ class network_client;
 namespace detail {
 /// Expires when the client is destroyed.
 inline std::weak_ptr<const void> lifetime_of(const network_client& client) noexcept;
+/// How many bytes of a response that has begun to arrive are yet to come, or 0 if that is unknown.
+inline std::size_t missing_input(network_client& client, connection_id connection);
 }  // namespace detail
 
 /// Decides which connections exist, what travels on each, and which part gets each answer. On each
@@ -187,6 +189,7 @@ class network_client {
   }
 
   friend std::weak_ptr<const void> detail::lifetime_of(const network_client& client) noexcept;
+  friend std::size_t detail::missing_input(network_client& client, connection_id connection);
 
   detail::network_state state_;
   std::shared_ptr<const void> lifetime_ = std::make_shared<char>();
@@ -195,6 +198,15 @@ class network_client {
 
 inline std::weak_ptr<const void> detail::lifetime_of(const network_client& client) noexcept {
   return client.lifetime_;
+}
+
+inline std::size_t detail::missing_input(network_client& client, connection_id connection) {
+  const broker_link* link = client.state_.table().find(connection);
+  if (link == nullptr) return 0;
+  const bytes_view arrived = link->open->input().unread();
+  if (arrived.size() < frame_prefix_size) return 0;
+  const std::size_t whole = frame_prefix_size + load<std::uint32_t>(arrived.data());
+  return whole - (std::min)(whole, arrived.size());
 }
 
 }  // namespace KWIRE_NAMESPACE

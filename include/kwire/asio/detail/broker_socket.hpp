@@ -1,6 +1,7 @@
 // One socket, with or without TLS, that does what a network client asks.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -20,12 +21,13 @@
 
 namespace KWIRE_NAMESPACE::detail {
 
-/// Each call means what it does on `network_client`.
+/// Each call means what the one of that name does for a `network_client`.
 class socket_owner {
  public:
   virtual void on_connected(connection_id id) = 0;
   virtual void on_written(connection_id id) = 0;
   virtual std::span<char> prepare_input(connection_id id) = 0;
+  virtual std::size_t missing_input(connection_id id) = 0;
   virtual void on_received(connection_id id, std::size_t size) = 0;
   virtual void on_closed(connection_id id, const client_error& reason) = 0;
 
@@ -82,6 +84,14 @@ class broker_socket : public std::enable_shared_from_this<broker_socket> {
   using endpoints = tcp::resolver::results_type;
 
   static constexpr std::size_t encrypted_read_size = std::size_t{128} << 10;
+  static constexpr std::size_t top_watermark = std::size_t{256} << 10;
+  /// More than TLS can hold back, which is one of its records.
+  static constexpr std::size_t watermark_margin = std::size_t{20} << 10;
+#ifdef __linux__
+  static constexpr bool has_low_watermark = true;
+#else
+  static constexpr bool has_low_watermark = false;
+#endif
 
   void fail(const client_error& reason) {
     close();
@@ -125,11 +135,30 @@ class broker_socket : public std::enable_shared_from_this<broker_socket> {
     if (is_closed_) return;
     const std::span<char> room = tls_ ? encrypted_input_ : owner_->prepare_input(id_);
     if (room.empty()) return close();
+    wake_for_many_bytes();
     socket_.async_read_some(
         asio::buffer(room.data(), room.size()),
         [self = shared_from_this()](const asio::error_code& error, std::size_t size) {
           if (self->goes_on(error)) self->on_read(size);
         });
+  }
+
+  /// A large response comes in many pieces, and to wake for each costs more than to read it. The
+  /// mark is never above what the broker has yet to send, so it delays no response.
+  void wake_for_many_bytes() {
+    if (!has_low_watermark) return;
+    const std::size_t missing = owner_->missing_input(id_);
+    asio::error_code ignored;  // If the socket is broken, the read will say so.
+    int mark = 1;
+    if (missing > watermark_margin) {
+      // A mark that the socket's buffer cannot hold would never be reached.
+      tcp::socket::receive_buffer_size room;
+      std::ignore = socket_.get_option(room, ignored);
+      const auto wanted = static_cast<int>((std::min)(missing - watermark_margin, top_watermark));
+      mark = (std::max)((std::min)(wanted, room.value() / 2), 1);
+    }
+    if (std::exchange(low_watermark_, mark) == mark) return;
+    std::ignore = socket_.set_option(tcp::socket::receive_low_watermark(mark), ignored);
   }
 
   void on_read(std::size_t size) {
@@ -194,6 +223,7 @@ class broker_socket : public std::enable_shared_from_this<broker_socket> {
   std::optional<tls_session> tls_;
   byte_buffer encrypted_input_;
   byte_buffer encrypted_output_;
+  int low_watermark_ = 1;
   bool is_shaking_hands_ = false;
   bool is_writing_ = false;
   bool owes_report_ = false;

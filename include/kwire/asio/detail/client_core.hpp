@@ -160,6 +160,11 @@ class client_core final : public socket_owner, public std::enable_shared_from_th
     return context_.is_stopped ? std::span<char>() : network().prepare_input(id);
   }
 
+  std::size_t missing_input(connection_id id) override {
+    const auto held = lock();
+    return context_.is_stopped ? 0 : detail::missing_input(network(), id);
+  }
+
   void on_received(connection_id id, std::size_t size) override {
     tell_network([&](time_point now) { network().on_received(id, size, now); });
   }

@@ -9,6 +9,7 @@
 
 #include <openssl/x509v3.h>
 
+#include <kwire/asio/detail/tls_buffers.hpp>
 #include <kwire/asio/detail/tls_context.hpp>
 #include <kwire/core/byte_buffer.hpp>
 
@@ -21,8 +22,11 @@ class tls_session {
     ERR_clear_error();
     host_ = host;
     ssl_.reset(SSL_new(context.get()));
-    if (!ssl_) return lost("TLS cannot be set up: " + take_openssl_reason());
-    SSL_set_bio(ssl(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
+    BIO* const bio = ssl_ ? buffers_.make_bio() : nullptr;
+    if (bio == nullptr) return lost("TLS cannot be set up: " + take_openssl_reason());
+    SSL_set_bio(ssl(), bio, bio);
+    // So that OpenSSL asks for more input only when it has read all.
+    SSL_set_mode(ssl(), SSL_MODE_AUTO_RETRY);
     SSL_set_connect_state(ssl());
 
     // A certificate has no dot at the end of a name, and SNI may carry no address.
@@ -40,18 +44,13 @@ class tls_session {
     return refusal("no certificate can be for the host \"" + host + '"', local_error::host_name);
   }
 
-  /// Takes what has come from the socket.
-  void feed(bytes_view encrypted) {
-    BIO_write(SSL_get_rbio(ssl()), encrypted.data(), static_cast<int>(encrypted.size()));
-  }
+  /// Borrows what has come from the socket, until the handshake or `decrypt` needs more.
+  void feed(bytes_view encrypted) noexcept { buffers_.input = encrypted; }
 
   /// Replaces `encrypted` with what has to go to the socket.
-  void take_output(byte_buffer& encrypted) {
-    BIO* const output = SSL_get_wbio(ssl());
+  void take_output(byte_buffer& encrypted) noexcept {
     encrypted.clear();
-    encrypted.resize(BIO_ctrl_pending(output));
-    std::size_t taken = 0;
-    if (!encrypted.empty()) BIO_read_ex(output, encrypted.data(), encrypted.size(), &taken);
+    encrypted.swap(buffers_.output);
   }
 
   /// Goes as far as the bytes allow, and returns whether the handshake is done.
@@ -123,6 +122,7 @@ class tls_session {
     return SSL_get_sigalgs(ssl(), -1, nullptr, nullptr, nullptr, nullptr, nullptr) > 0;
   }
 
+  tls_buffers buffers_;
   openssl_pointer<SSL> ssl_;
   std::string host_;
   bool has_been_served_ = false;
