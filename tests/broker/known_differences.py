@@ -55,8 +55,6 @@ def without_known_differences(api: str, request: Json, response: Json) -> Json:
         response["topics"] = merged(response["topics"], "partitions")
     elif api in ("DescribeGroups", "ConsumerGroupDescribe"):
         response["groups"] = once_each(response["groups"], "groupId")
-        rebalancing = [each for each in response["groups"] if each["groupState"] != "Stable"]
-        drop(rebalancing, "memberAssignment")
     elif api == "CreatePartitions":
         response["results"] = once_each(response["results"], "name")
     elif api == "DescribeConfigs":

@@ -247,7 +247,10 @@ class group_coordinator {
   void on_topic_deleted(std::string_view name, uuid id, time_point now) {
     require_start();
     on_topics_changed();
-    for (const std::string& group_id : group_ids()) {
+    const auto listed = context_.groups_by_topic.find(name);
+    if (listed == context_.groups_by_topic.end()) return;
+    // The list changes only once the tombstones are stored.
+    for (const std::string& group_id : listed->second) {
       update(group_id, now, [&](group& each) { removal(each).delete_topic(name, id); });
     }
   }
@@ -260,8 +263,9 @@ class group_coordinator {
     const auto transaction = context_.transactions.extract(producer_id);
     if (transaction.empty()) return;
     for (const auto& entry : transaction.mapped()) {
-      update(entry.first, now,
-             [&](group& named) { named.end_transaction(producer_id, entry.second, is_commit); });
+      update(entry.first, now, [&](group& named) {
+        offsets(named).end_transaction(producer_id, entry.second, is_commit);
+      });
     }
   }
 

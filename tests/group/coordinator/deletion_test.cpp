@@ -118,6 +118,41 @@ TEST_CASE("told of a deleted topic, a coordinator needs no ids, and keeps all el
   }
 }
 
+TEST_CASE("a deleted topic's offsets are found, however they came") {
+  rig group({.has_transactions = true});
+  const offset_commit_key key{.group = "g", .topic = "t"};
+  SUBCASE("by a load") {
+    group.add(key, offset_commit_value{.offset = 5});
+    group.restart();
+  }
+  SUBCASE("by a load, in a transaction") {
+    group.add(key, offset_commit_value{.offset = 5}, 1);
+    group.restart();
+  }
+  SUBCASE("in a transaction, beside one that was aborted") {
+    group.send_txn_commit(1, 5);
+    group.send_txn_commit(2, 6);
+    group.coordinator.on_transaction_ended(2, false, group.now);
+  }
+  SUBCASE("after a commit that failed") {
+    group.stores_at_once = false;
+    group.send_commit(4);
+    group.send_commit(5);
+    group.store(error_code::not_enough_replicas);
+  }
+  SUBCASE("after a tombstone that failed") {
+    group.send_commit(5);
+    group.stores_at_once = false;
+    group.delete_topic("t", {});
+    group.store(error_code::not_enough_replicas);
+  }
+  group.stores_at_once = true;
+  group.delete_topic("t", {});
+  group.end_transaction(1, true);
+  group.restart();
+  CHECK(group.committed() == -1);
+}
+
 TEST_CASE("a transaction's commit does not bring back a deleted offset") {
   rig group;
   const offset_commit_key key{.group = "g", .topic = "t"};

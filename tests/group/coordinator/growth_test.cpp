@@ -1,4 +1,4 @@
-// A request costs what it touches, however many other members its group has.
+// A request costs what it touches, however many other members and groups there are.
 #include "consumer_rig.hpp"
 #include "support/steps.hpp"
 
@@ -48,14 +48,34 @@ void measure_consumer_group(std::size_t size, costs_by_name& costs) {
   costs["the end of a consumer's session"] = steps_of([&] { group.wait(1min); }) / size;
 }
 
+/// Each group has an offset in `t`, and has had one in `gone`.
+void measure_many_groups(std::size_t count, costs_by_name& costs) {
+  rig groups;
+  for (std::size_t index = 0; index < count; ++index) {
+    for (const char* topic : {"t", "gone"}) {
+      groups.add(offset_commit_key{.group = std::to_string(index), .topic = topic},
+                 offset_commit_value{});
+    }
+  }
+  groups.restart();
+  groups.stores_at_once = false;
+  groups.delete_topic("gone", {});
+  groups.store_all_in_reverse();
+  groups.stores_at_once = true;
+  groups.send_commit(1, {}, "gone");
+  costs["deleting a topic of one group"] = steps_of([&] { groups.delete_topic("gone", {}); });
+  REQUIRE(groups.committed("gone") == -1);
+}
+
 costs_by_name costs_with(std::size_t members) {
   costs_by_name costs;
   measure_classic_group(members, costs);
   measure_consumer_group(members, costs);
+  measure_many_groups(members, costs);
   return costs;
 }
 
-TEST_CASE("ten times the members make no request twice as costly") {
+TEST_CASE("ten times the members or groups make no request twice as costly") {
   const costs_by_name small = costs_with(100);
   const costs_by_name large = costs_with(1000);
   for (const auto& each : small) {

@@ -290,6 +290,26 @@ TEST_CASE("a loaded group is as it was, with new sessions") {
   CHECK(group.join(next).generation_id == 4);
 }
 
+TEST_CASE("during a rebalance, a group is described with its last assignments") {
+  rig group;
+  joiner leader;
+  joiner follower;
+  group.form(leader, follower);
+  const auto described = [&] {
+    const describe_groups_response_group answer = group.describe();
+    const auto found =
+        std::ranges::find(answer.members, leader.id, &describe_groups_response_member::member_id);
+    return answer.group_state + ':' + found->member_metadata + ':' + found->member_assignment;
+  };
+  CHECK(described() == "Stable:metadata:share");
+  group.send_join(leader);
+  CHECK(described() == "PreparingRebalance::share");
+  group.join(follower);
+  CHECK(described() == "CompletingRebalance::share");
+  group.leave(follower);
+  CHECK(described() == "PreparingRebalance::");
+}
+
 TEST_CASE("groups are listed by state") {
   rig group;
   CHECK(group.describe(5).group_state == "Dead");

@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,6 +18,7 @@
 
 #include <kwire/cluster/detail/seeded_random.hpp>
 #include <kwire/cluster/detail/write_queue.hpp>
+#include <kwire/core/detail/algorithms.hpp>
 #include <kwire/core/limits.hpp>
 #include <kwire/group/detail/coordinator/records.hpp>
 
@@ -80,6 +82,8 @@ struct coordinator_context {
   std::deque<coordinator_response> responses;
   write_queue<coordinator_write, unstored_write> writes;
   offsets_in_transactions transactions;
+  /// By topic: the groups that have an offset in it, which may be pending or not yet stored.
+  map_by_name<std::set<std::string>> groups_by_topic;
   std::uint64_t topics_version = 1;  ///< Rises whenever the broker says that topics have changed.
 
   [[nodiscard]] std::int64_t timestamp() const noexcept { return clock.at(now); }
@@ -98,6 +102,28 @@ struct coordinator_context {
   void write(coordinated_group& group, byte_buffer batch, unstored_write::sequel then = {}) {
     group.unstored_writes.insert(writes.push({.group_id = group.id, .batch = std::move(batch)},
                                              {group.id, std::move(then)}));
+  }
+
+  /// Call it whenever a group may have lost its last offset in a topic.
+  void unlist_if_unused(const coordinated_group& group, const std::string& topic) {
+    const auto listed = groups_by_topic.find(topic);
+    if (listed == groups_by_topic.end() || !listed->second.contains(group.id)) return;
+    if (has_offset_in(group, topic)) return;
+    listed->second.erase(group.id);
+    if (listed->second.empty()) groups_by_topic.erase(listed);
+  }
+
+  [[nodiscard]] bool has_offset_in(const coordinated_group& group, const std::string& topic) {
+    const topic_partition first{topic, INT32_MIN};
+    const auto has_topic = [&first](const auto& by_partition) {
+      const auto found = by_partition.lower_bound(first);
+      return found != by_partition.end() && found->first.topic == first.topic;
+    };
+    if (has_topic(group.offsets) || has_topic(group.pending_offsets)) return true;
+    return any_of(group.unstored_writes, [&](std::uint64_t write_id) {
+      const auto* commit = std::get_if<unstored_commit>(&writes.waiter_of(write_id).then);
+      return commit != nullptr && has_topic(commit->offsets);
+    });
   }
 
   void answer_if_stored(awaited_deletion& deletion) {

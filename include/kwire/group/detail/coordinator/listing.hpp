@@ -67,10 +67,9 @@ inline describe_groups_response_group describe_classic_group(const coordinated_g
     answer.members.push_back({.member_id = member_id,
                               .group_instance_id = member.instance_id,
                               .client_id = member.client_id,
-                              .client_host = member.client_host});
-    if (!is_stable) continue;
-    answer.members.back().member_metadata = member.metadata_for(named.protocol);
-    answer.members.back().member_assignment = member.assignment;
+                              .client_host = member.client_host,
+                              .member_assignment = member.assignment});
+    if (is_stable) answer.members.back().member_metadata = member.metadata_for(named.protocol);
   }
   return answer;
 }

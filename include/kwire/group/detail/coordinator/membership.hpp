@@ -333,6 +333,8 @@ class membership_rules {
     if (is_preparing()) return;
     for (auto& entry : group_.members) {
       answer_sync(entry.second, error_code::rebalance_in_progress);
+      // A generation that is given up has assigned nothing, and has voided what the last one did.
+      if (group_.phase == group_phase::completing_rebalance) entry.second.assignment.clear();
       entry.second.owes_sync = false;
       group_.recount(entry.second);
     }

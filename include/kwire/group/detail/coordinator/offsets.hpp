@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -64,11 +65,22 @@ class offset_rules {
         group_.keep_offset(name, {value, order});
       }
     }
+    if (outcome != error_code::none || commit.producer.is_transactional) {
+      for (const auto& entry : commit.offsets) context_.unlist_if_unused(group_, entry.first.topic);
+    }
     answer(commit, outcome);
+  }
+
+  void end_transaction(std::int64_t producer_id, const std::set<topic_partition>& partitions,
+                       bool is_commit) {
+    group_.end_transaction(producer_id, partitions, is_commit);
+    for (const topic_partition& name : partitions) context_.unlist_if_unused(group_, name.topic);
   }
 
   /// A record without a topic id is taken to be about the topic that has its name at the start.
   void start_after_load() {
+    list_in_topics(group_.offsets);
+    list_in_topics(group_.pending_offsets);
     topic_finder find_topic(context_);
     for (auto& [name, offset] : group_.offsets) {
       if (!offset.value.topic_id.is_zero()) continue;
@@ -138,8 +150,20 @@ class offset_rules {
       }
       commit.offsets.emplace(std::move(name), std::move(offset.value));
     }
+    list_in_topics(commit.offsets);
     if (commit.producer.is_transactional) hold_pending(commit, context_.writes.last_id() + 1);
     context_.write(group_, std::move(batch).finish(), std::move(commit));
+  }
+
+  template <class Offset>
+  void list_in_topics(const std::map<topic_partition, Offset>& offsets) {
+    const std::string* last_topic = nullptr;
+    for (const auto& entry : offsets) {
+      const std::string& topic = entry.first.topic;
+      if (last_topic != nullptr && *last_topic == topic) continue;
+      context_.groups_by_topic[topic].insert(group_.id);
+      last_topic = &topic;
+    }
   }
 
   /// Before the write is reported, since its transaction's marker may be reported first.

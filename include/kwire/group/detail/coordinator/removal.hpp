@@ -238,6 +238,9 @@ class removal_rules {
       if (commit == nullptr) continue;
       for (const topic_partition& name : removal.partitions) commit->offsets.erase(name);
     }
+    for (const topic_partition& name : removal.partitions) {
+      context_.unlist_if_unused(group_, name.topic);
+    }
     const bool is_unchanged = removal.last_generation == group_.generation;
     if (is_unchanged && group_.phase == group_phase::empty) group_.end_classic_group();
     if (group_.consumers && removal.last_epoch == group_.consumers->epoch && group_.is_empty() &&
