@@ -1,5 +1,5 @@
-kwire_add_test(broker SOURCES coordinators_test.cpp fetch_test.cpp limits_test.cpp
-  LIBRARIES kwire_compiled_broker kwire::json)
+kwire_add_test(broker SOURCES coordinators_test.cpp fetch_test.cpp limits_test.cpp settings_test.cpp
+  LIBRARIES kwire_compiled_broker kwire::json kwire::lz4)
 
 if(KWIRE_BUILD_CLI AND KWIRE_BUILD_EXAMPLES AND UNIX)
   # The coordinators' topics have as many partitions as the test cluster gives them.

@@ -74,8 +74,11 @@ struct orders_rig : handler_rig {
   }
 
   std::uint64_t produce(const batch_options& options = {}, std::int16_t version = 11) {
-    const json topic = {{"name", "orders"},
-                        {"partitionData", list_of({{"records", records(options)}})}};
+    return produce_records(records(options), version);
+  }
+
+  std::uint64_t produce_records(const json& bytes, std::int16_t version = 11) {
+    const json topic = {{"name", "orders"}, {"partitionData", list_of({{"records", bytes}})}};
     return ask(api_key::produce, version,
                {{"transactionalId", "tx"},
                 {"acks", -1},

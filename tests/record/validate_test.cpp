@@ -76,6 +76,27 @@ TEST_CASE("a timestamp may be an hour ahead of the clock, if there is one") {
   CHECK(failure(validate_produced(ahead, {.now = 4})).code == error_code::invalid_timestamp);
 }
 
+TEST_CASE("a record has a limit of its own, if its batch is compressed") {
+  const std::string value(1000, 'x');
+  const std::initializer_list<record_view> records = {{.value = "v"}, {.value = value}, {}};
+  byte_buffer scratch;
+  const auto validate = [&](const std::string& bytes, std::size_t most) {
+    const produce_rules rules{.produce_version = api_version{2},
+                              .max_decompressed_message_bytes = most};
+    return validate_produced(bytes, rules, shared_codecs(), scratch);
+  };
+  const std::string batch = batch_of(records, {}, compression_type::gzip);
+  ok(validate(batch, 1007));
+  const produce_rejection rejection = failure(validate(batch, 1006));
+  CHECK(rejection.code == error_code::invalid_record);
+  CHECK(rejection.message().starts_with("records[1]"));
+  ok(validate(batch_of(records), 1));
+
+  const std::string messages = messages_of(records, {}, compression_type::gzip);
+  ok(validate(messages, 1022));
+  CHECK(failure(validate(messages, 1021)).code == error_code::invalid_record);
+}
+
 TEST_CASE("the caller's codecs and limits have codes too") {
   const std::string value(1000, 'x');
   const std::string bytes = batch_of({{.value = value}}, {}, compression_type::zstd);

@@ -78,6 +78,7 @@ class memory_host final : public broker_host {
  public:
   std::map<std::string, hosted_topic, std::less<>> known;
   std::map<detail::partition_id, hand_moved_log> logs;
+  codec_ref given_codecs;
 
   void set_leader(hosted_topic& topic, std::int32_t index, std::int32_t broker) {
     partition_leadership& partition = topic.partitions.at(static_cast<std::size_t>(index));
@@ -97,6 +98,7 @@ class memory_host final : public broker_host {
   [[nodiscard]] leader_log* find_log(const hosted_topic& topic, std::int32_t partition) override {
     return &logs.at({topic.id, partition});
   }
+  [[nodiscard]] codec_ref codecs() override { return given_codecs; }
 
   result<uuid, broker_error> create_topic(std::string_view name, const assignment& replicas,
                                           const topic_configs& configs,

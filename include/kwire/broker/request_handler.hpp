@@ -69,8 +69,8 @@ class request_handler {
     core_->on_partition_changed(topic, partition);
   }
 
-  /// Says that a topic has been created, grown or deleted, other than by the handler's own doing.
-  /// It only takes note, so the host may call it at any time.
+  /// Says that a topic has been created, grown, deleted or given other settings, other than by the
+  /// handler's own doing. It only takes note, so the host may call it at any time.
   void on_topic_changed(std::string_view name, uuid id) { core_->on_topic_changed(name, id); }
 
   /// When to call `advance`. It is in the past while changes have only been noted.

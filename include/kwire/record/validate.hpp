@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <kwire/core/byte_buffer.hpp>
+#include <kwire/core/detail/reader.hpp>
 #include <kwire/core/result.hpp>
 #include <kwire/messages/error_code.hpp>
 #include <kwire/record/batch_reader.hpp>
@@ -35,6 +36,8 @@ struct produce_rules {
   std::int64_t timestamp_after_max_ms = 3'600'000;
   /// `compression.type`; by default the producer's.
   std::optional<compression_type> compression{};
+  /// The most that one record of a compressed batch may take once decompressed, without its length.
+  std::size_t max_decompressed_message_bytes = 2'147'483'639;
 };
 
 /// Why a broker refuses records, and the code that it answers with.
@@ -197,6 +200,26 @@ class produce_validator {
            (load<std::uint8_t>(frame.data() + flags_position) & independent_blocks) == 0;
   }
 
+  /// Of the records in `scratch_`. It stops where the rest is too short to break the limit, and
+  /// leaves malformed lengths to the cursor.
+  [[nodiscard]] verdict check_decompressed_sizes(std::int8_t magic) const {
+    const std::size_t most = rules_.max_decompressed_message_bytes;
+    reader in(scratch_.view());
+    for (std::int32_t index = 0; in.left() > most; ++index) {
+      if (magic < 2) in.take(entry_layout::length, "offset");
+      const std::int32_t size =
+          magic < 2 ? in.fixed<std::int32_t>("length") : in.varint<std::int32_t>("length");
+      if (size <= 0) break;
+      if (static_cast<std::size_t>(size) > most) {
+        const error cause(errc::limit_exceeded,
+                          "decompressed, the record has {} bytes, but may have {}", size, most);
+        return invalid(cause.in("records", index));
+      }
+      in.take(static_cast<std::size_t>(size), "record");
+    }
+    return {};
+  }
+
   verdict check_contents(const batch_view& batch) {
     if (verdict header = check_header(batch); !header) return header;
     const auto opened = record_cursor::open(batch, batch.bytes(), codecs_, scratch_, limits_);
@@ -208,6 +231,10 @@ class produce_validator {
     if (has_linked_lz4_blocks(batch)) {
       return produce_rejection{code_for(errc::bad_compression),
                                {errc::bad_compression, "Java cannot read linked lz4 blocks"}};
+    }
+
+    if (batch.is_compressed()) {
+      if (verdict sizes = check_decompressed_sizes(batch.magic()); !sizes) return sizes;
     }
 
     record_cursor cursor = *opened;

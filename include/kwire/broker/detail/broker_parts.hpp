@@ -20,6 +20,7 @@
 #include <kwire/broker/detail/produce_requests.hpp>
 #include <kwire/broker/detail/topic_admin.hpp>
 #include <kwire/broker/detail/transaction_requests.hpp>
+#include <kwire/broker/detail/version_requests.hpp>
 #include <kwire/protocol/advertise.hpp>
 #include <kwire/protocol/dispatch.hpp>
 #include <kwire/schema/visit.hpp>
@@ -29,7 +30,7 @@ namespace KWIRE_NAMESPACE::detail {
 inline constexpr api_range broker_apis[] = {
     {api_key::produce, 0, 13},          {api_key::fetch, 4, 18},
     {api_key::list_offsets, 1, 11},     {api_key::metadata, 0, 13},
-    {api_key::find_coordinator, 0, 6},  {api_key::api_versions, 0, 4},
+    {api_key::find_coordinator, 0, 6},  {api_key::api_versions, 0, 5},
     {api_key::create_topics, 2, 7},     {api_key::delete_topics, 1, 6},
     {api_key::delete_records, 0, 2},    {api_key::offset_for_leader_epoch, 2, 4},
     {api_key::write_txn_markers, 1, 2}, {api_key::describe_configs, 1, 4},
@@ -130,6 +131,7 @@ class broker_parts final : public broker_core {
       groups_.hosted.on_changed(id);
       transactions_.hosted.on_changed(id);
     } else if (const auto topic = take_first(catalog_.changed)) {
+      produces_.on_topic_changed(topic->second);
       groups_.on_topic_changed(topic->first, topic->second);
     } else if (const auto call = take_first(calls_.local)) {
       handle({.token = static_cast<std::uint64_t>(call->id), .header = {}, .is_local = true},
@@ -146,7 +148,9 @@ class broker_parts final : public broker_core {
 
   result<> route(const reply_address& reply, const request_frame& frame, bytes_view client_host) {
     const request_header& header = frame.header;
-    if (header.key == api_key::api_versions) return answer_versions(reply, header);
+    if (header.key == api_key::api_versions) {
+      return answer_versions_request(context_, reply, frame, offered_);
+    }
     // What only brokers send each other is not held to a limit that was meant for clients.
     const bool is_from_peer =
         header.key == api_key::write_txn_markers ||
@@ -215,22 +219,6 @@ class broker_parts final : public broker_core {
     const std::size_t most = context_.settings.max_request_values / weight;
     if (count <= most) return {};
     return error(errc::limit_exceeded, "a request has over {} values", most);
-  }
-
-  result<> answer_versions(const reply_address& reply, const request_header& header) {
-    api_versions_response features{.finalized_features_epoch = 0};
-    const auto add = [&features](const char* name, std::int16_t highest, std::int16_t level) {
-      // Clients before v4 cannot take a feature whose lowest level is 0.
-      features.supported_features.push_back({name, 1, highest});
-      if (level > 0) features.finalized_features.push_back({name, level, level});
-    };
-    add("group.version", 1, 1);
-    add("transaction.version", 2, context_.settings.transaction_version);
-    broker_response response;
-    const auto written = answer_api_versions(response.bytes, header, offered_, std::move(features));
-    if (!written) return written.error();
-    context_.send(reply, std::move(response));
-    return {};
   }
 
   broker_context context_;

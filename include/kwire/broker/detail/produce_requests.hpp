@@ -28,7 +28,9 @@ inline produce_rules produce_rules_of(const effective_configs& configs) {
       .is_compacted = configs.has_cleanup_policy("compact"),
       .uses_log_append_time = configs.text("message.timestamp.type") == "LogAppendTime",
       .timestamp_before_max_ms = configs.number("message.timestamp.before.max.ms"),
-      .timestamp_after_max_ms = configs.number("message.timestamp.after.max.ms")};
+      .timestamp_after_max_ms = configs.number("message.timestamp.after.max.ms"),
+      .max_decompressed_message_bytes =
+          static_cast<std::size_t>(configs.number("max.decompressed.message.bytes"))};
   const std::string_view codec = configs.text("compression.type");
   if (codec == "uncompressed") rules.compression = compression_type::none;
   for (const compression_type type : {compression_type::gzip, compression_type::snappy,
@@ -67,6 +69,8 @@ class produce_requests {
       finish_part(*call);
     });
   }
+
+  void on_topic_changed(uuid id) { rules_by_topic_.erase(id); }
 
  private:
   /// The place of a partition's answer in the response.
@@ -220,6 +224,13 @@ class produce_requests {
     });
   }
 
+  /// A topic's settings are parsed once, and not for each batch.
+  const produce_rules& rules_of(const hosted_topic& topic) {
+    const auto [place, is_new] = rules_by_topic_.try_emplace(topic.id);
+    if (is_new) place->second = produce_rules_of(context_.configs_of(topic));
+    return place->second;
+  }
+
   /// Gives the offset after the records, which may have been in the log already.
   result<std::int64_t, broker_error> store(const produce_call& call,
                                            produce_response_partition& answer,
@@ -231,7 +242,7 @@ class produce_requests {
     if (const error_code code = log.check_produce(call.acks); code != error_code::none) {
       return broker_error{code};
     }
-    produce_rules rules = produce_rules_of(context_.configs_of(*target.topic));
+    produce_rules rules = rules_of(*target.topic);
     rules.produce_version = call.reply.header.version;
     rules.now = context_.timestamp;
     accepted_.clear();
@@ -274,6 +285,7 @@ class produce_requests {
   broker_context& context_;
   appender& appender_;
   transaction_check& check_;
+  std::map<uuid, produce_rules> rules_by_topic_;
   byte_buffer accepted_;
   byte_buffer scratch_;
 };
