@@ -1,4 +1,4 @@
-// A static member of the `consumer` protocol, which must not be shut out by its own place.
+// A static member, which must not be shut out by its own place.
 #include "group/scripted.hpp"
 
 namespace kwire::test {
@@ -119,6 +119,52 @@ TEST_CASE("a second holder of an instance id is refused") {
   }
   REQUIRE(test->member.fatal_error());
   CHECK(test->member.fatal_error()->code() == expected);
+}
+
+TEST_CASE("a classic static member is not fenced for good by an id that a failover has lost") {
+  scripted_member test({.group_instance_id = "i"});
+  const auto lose_coordinator = [&] {
+    test.exchange<sync_group_request>({.error_code = error_code::not_coordinator});
+    test.now += 1s;
+    test.find(2);
+  };
+  const join_group_response fenced{.error_code = error_code::fenced_instance_id};
+  test.find();
+  test.join(1);
+  SUBCASE("but it is by a rival that comes after that") {
+    lose_coordinator();
+    CHECK(test.exchange<join_group_request>(fenced).member_id == "me");
+    REQUIRE_FALSE(test.member.fatal_error());
+    CHECK(test.exchange<join_group_request>(fenced).member_id.empty());
+  }
+  SUBCASE("but it is with no failover") {
+    test.exchange<sync_group_request>({.error_code = error_code::fenced_instance_id});
+  }
+  SUBCASE("but it is once its id has been stored") {
+    test.sync({});
+    test.answer_heartbeat(error_code::rebalance_in_progress);
+    test.member.poll(test.now);
+    test.join(2);
+    lose_coordinator();
+    test.exchange<join_group_request>(fenced);
+  }
+  CHECK(test.member.fatal_error());
+}
+
+TEST_CASE("a leader's note makes a member join again once, if that starts no rebalance") {
+  scripted_member test({.group_instance_id = "i", .enable_auto_commit = false});
+  const std::string noted =
+      detail::assignment_bytes({}, detail::leader_note_bytes({.partition_counts = {{"t", 1}}}));
+  test.find();
+  for (int round = 0; round < 2; ++round) {
+    test.join(1);
+    test.exchange<sync_group_request>({.assignment = noted});
+    test.member.poll(test.now);
+    test.answer_heartbeat(error_code::none);
+    test.member.poll(test.now);
+  }
+  test.answer_heartbeat(error_code::none);
+  CHECK(test.is_silent());
 }
 
 }  // namespace

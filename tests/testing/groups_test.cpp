@@ -79,5 +79,62 @@ TEST_CASE("a frozen member loses its partitions, and comes back for them") {
   CHECK(group.run_until([&] { return group.owned(0) == 2 && group.owned(1) == 2; }));
 }
 
+/// Static members of the classic protocol, whose processes the test starts and kills.
+struct static_pair {
+  static_pair() { ok(cluster.create_topic("orders", 4)); }
+
+  void start(std::size_t index) {
+    member_settings settings{.group_id = "g", .seed = index};
+    settings.group_instance_id = std::to_string(index);
+    settings.partition_assignment_strategy = {cooperative_sticky_assignor()};
+    members[index].emplace(cluster, "orders", settings);
+  }
+
+  bool comes_to(std::size_t first_share, std::size_t second_share) {
+    const auto share_of = [](std::optional<cluster_member>& each) -> std::size_t {
+      if (!each) return 0;
+      each->turn();
+      return each->reader.assignment().size();
+    };
+    return cluster.run_until([&] {
+      return std::pair{share_of(members[0]), share_of(members[1])} ==
+             std::pair{first_share, second_share};
+    });
+  }
+
+  test_cluster cluster{{.brokers = 1}};
+  std::optional<cluster_member> members[2];
+};
+
+TEST_CASE_FIXTURE(static_pair, "a static leader that comes back shares out what it has missed") {
+  SUBCASE("when it is told to skip the assignment") {}
+  SUBCASE("when it is not told that it leads") {
+    cluster.limit_versions(1, api_key::join_group, {0, 8});
+  }
+  start(0);
+  start(1);
+  REQUIRE(comes_to(2, 2));
+  const std::int32_t generation = members[0]->member.generation();
+  start(0);
+  start(1);
+  REQUIRE(comes_to(2, 2));
+  CHECK_FALSE(comes_to(0, 0));
+  CHECK(members[0]->member.generation() == generation);
+
+  ok(cluster.add_partitions("orders", 2));
+  start(0);
+  start(1);
+  CHECK(comes_to(3, 3));
+}
+
+TEST_CASE_FIXTURE(static_pair, "a static member that dies as it gives up partitions strands none") {
+  start(0);
+  REQUIRE(comes_to(4, 0));
+  start(1);
+  REQUIRE(comes_to(2, 0));
+  start(0);
+  CHECK(comes_to(2, 2));
+}
+
 }  // namespace
 }  // namespace kwire::test

@@ -418,6 +418,7 @@ class consumer_group_member : public detail::request_sender {
   }
 
   void find_coordinator(std::optional<request>& out, const detail::ready_connection& to) {
+    classic_.on_coordinator_lookup();
     auto* next = state_.start<find_coordinator_request>(out, to, state_.request_timeout());
     if (next != nullptr) next->request = state_.lookup.request(next->version);
   }

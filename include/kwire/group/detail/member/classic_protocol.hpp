@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,7 @@
 #include <kwire/core/detail/algorithms.hpp>
 #include <kwire/group/detail/member/bytes.hpp>
 #include <kwire/group/detail/member/group_leader.hpp>
+#include <kwire/group/detail/member/leader_note.hpp>
 #include <kwire/group/detail/member/state.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -25,7 +27,10 @@ class classic_protocol {
 
   void update() {
     if (state_->subscription.match_pattern()) state_->needs_rejoin = true;
-    if (state_->phase == member_phase::outside) leader_.reset();
+    if (state_->phase == member_phase::outside) {
+      leader_.reset();
+      note_watcher_.reset();
+    }
     if (state_->phase == member_phase::stable) {
       if (leader_ && leader_->is_out_of_date()) state_->needs_rejoin = true;
       if (state_->needs_rejoin || !state_->wants_membership()) prepare_join();
@@ -53,6 +58,7 @@ class classic_protocol {
   void on_response(const basic_join_group_response<Form>& response, time_point now) {
     const error_code code = response.error_code;
     if (code == error_code::none || code == error_code::member_id_required) {
+      if (std::string_view(response.member_id) != state_->member_id) id_ = id_state::unstored;
       state_->member_id = std::string_view(response.member_id);
     }
     if (state_->phase != member_phase::joining) return;
@@ -107,7 +113,9 @@ class classic_protocol {
     }
     renew_session(sent_at, now);
     if (state_->phase != member_phase::stable) return;
-    if (code == error_code::none) return state_->rebalances.on_settled();
+    if (code == error_code::none && !does_note_need_rebalance(now)) {
+      return state_->rebalances.on_settled();
+    }
     state_->needs_rejoin = true;
   }
 
@@ -122,6 +130,11 @@ class classic_protocol {
     state_->on_left();
   }
 
+  /// The coordinator that is found may have loaded the group anew.
+  void on_coordinator_lookup() {
+    if (id_ == id_state::unstored) id_ = id_state::maybe_lost;
+  }
+
   void on_lost_request(api_key key) {
     const bool was_sync = key == api_key::sync_group && state_->phase == member_phase::syncing;
     if (was_sync) state_->phase = member_phase::joining;
@@ -129,6 +142,9 @@ class classic_protocol {
 
  private:
   static constexpr std::string_view protocol_type = "consumer";
+
+  /// A coordinator stores a new member id only with the assignments of its generation.
+  enum class id_state : std::uint8_t { stored, unstored, maybe_lost };
 
   /// Before it joins again, an eager member gives up everything. A cooperative one keeps what it
   /// still subscribes to.
@@ -266,6 +282,7 @@ class classic_protocol {
                           local_error::bad_response);
     }
     state_->phase = member_phase::stable;
+    id_ = id_state::stored;
     renew_session(now, now);
     last_assignment_ = {*assigned, state_->generation};
     // The second round of a cooperative rebalance hands on what the first has taken away.
@@ -274,6 +291,21 @@ class classic_protocol {
         !std::includes(assigned->begin(), assigned->end(), before.begin(), before.end());
     if (drop_unsubscribed(*assigned) > 0 || gives_up_some) state_->needs_rejoin = true;
     state_->assignment.set_target(*std::move(assigned));
+    watch_note(leader_note_in(bytes), now);
+  }
+
+  void watch_note(const std::optional<leader_note>& note, time_point now) {
+    // Only a leader's JoinGroup starts a rebalance. Any other member would ask again for ever.
+    const bool has_asked_in_vain = asked_in_ == std::pair(state_->member_id, state_->generation);
+    if (!note || has_asked_in_vain) return note_watcher_.reset();
+    note_watcher_ =
+        leader_note_watcher(*state_->cache, *note, later(now, state_->settings.session_timeout_ms));
+  }
+
+  bool does_note_need_rebalance(time_point now) {
+    if (!note_watcher_ || !note_watcher_->needs_rebalance(now)) return false;
+    asked_in_ = {state_->member_id, state_->generation};
+    return true;
   }
 
   void renew_session(time_point since, time_point now) {
@@ -281,6 +313,12 @@ class classic_protocol {
   }
 
   void on_error(api_key key, error_code code, time_point now) {
+    // A new coordinator that never heard of our id takes our earlier one for a rival's.
+    if (code == error_code::fenced_instance_id && id_ == id_state::maybe_lost) {
+      id_ = id_state::stored;
+      state_->member_id.clear();
+      return state_->on_fenced(key, code);
+    }
     if (code == error_code::unknown_member_id || code == error_code::illegal_generation) {
       if (state_->member_id.empty()) state_->lookup.back_off(now);
       state_->on_fenced(key, code);
@@ -294,8 +332,12 @@ class classic_protocol {
   member_state* state_;
   bool is_cooperative_;
   bool is_join_prepared_ = false;
+  id_state id_ = id_state::stored;
   const partition_assignor* assignor_ = nullptr;
   std::optional<group_leader> leader_;
+  std::optional<leader_note_watcher> note_watcher_;
+  /// The member id and generation under which a note last made this member join again.
+  std::pair<std::string, std::int32_t> asked_in_;
   past_assignment last_assignment_;
 };
 
