@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -17,7 +18,8 @@
 
 namespace kwire::test::simulation {
 
-/// Notes when it waits for a JoinGroup or a SyncGroup, which a coordinator may hold.
+/// Notes when it waits for a JoinGroup or a SyncGroup, which a coordinator may hold, and until when
+/// its classic session is sure to last.
 class watched_member : public consumer_group_member {
  public:
   using consumer_group_member::consumer_group_member;
@@ -26,28 +28,41 @@ class watched_member : public consumer_group_member {
                                       time_point now) {
     std::optional<request> next = consumer_group_member::next_request(broker, versions, now);
     if (!next) return next;
-    if (std::holds_alternative<outgoing<join_group_request>>(*next) ||
-        std::holds_alternative<outgoing<sync_group_request>>(*next)) {
-      if (!is_joining()) joining_since_ = now;
-      joined_at_ = never;
-    } else {
-      joined_at_ = std::min(joined_at_, now);
-    }
+    sent_at_ = now;
+    is_joining_ = std::holds_alternative<outgoing<join_group_request>>(*next) ||
+                  std::holds_alternative<outgoing<sync_group_request>>(*next);
     return next;
   }
 
-  [[nodiscard]] bool is_joining() const { return joined_at_ == never; }
+  template <class Response>
+  void on_response(std::int32_t broker, const Response& response, time_point now) {
+    constexpr api_key key = key_of<Response>;
+    if constexpr (key == api_key::heartbeat || key == api_key::sync_group) {
+      if (response.error_code == error_code::none)
+        session_lasts_until_ = sent_at_ + session_timeout;
+    }
+    if constexpr (key == api_key::join_group || key == api_key::sync_group) {
+      if (response.error_code == error_code::none ||
+          response.error_code == error_code::rebalance_in_progress) {
+        session_may_last_until_ = now + session_timeout;
+      }
+    }
+    consumer_group_member::on_response(broker, response, now);
+  }
+
+  [[nodiscard]] bool is_joining() const { return is_joining_; }
 
   /// Nothing tells a request that is held from one that has vanished, or from an answer that is
   /// slow. So the session that follows may end later for the member than for its coordinator.
   [[nodiscard]] bool cannot_tell_its_session(time_point now) const {
-    if (is_joining()) return true;
-    return now >= joining_since_ + session_timeout && now <= joined_at_ + session_timeout;
+    return now >= session_lasts_until_ && (is_joining_ || now <= session_may_last_until_);
   }
 
  private:
-  time_point joining_since_;
-  time_point joined_at_;
+  time_point sent_at_;
+  time_point session_lasts_until_;
+  time_point session_may_last_until_;
+  bool is_joining_ = false;
 };
 
 class audited_member {
@@ -56,11 +71,12 @@ class audited_member {
   using history = std::map<std::int32_t, std::vector<std::string>>;
 
   audited_member(test_cluster& cluster, const run_plan& plan, dice& random, history& shared,
-                 const std::string& name, bool is_successor)
+                 rare_cases& met, const std::string& name, bool is_successor)
       : cluster_(cluster),
         plan_(plan),
         random_(random),
         history_(shared),
+        met_(met),
         is_successor_(is_successor),
         network_({.bootstrap_servers = cluster.bootstrap_servers(),
                   .client_id = name,
@@ -108,6 +124,7 @@ class audited_member {
   void turn() {
     if (is_frozen()) return;
     if (copier_) rewind(copier_->take_results());
+    if (!is_in_transaction()) lost_in_transaction_.clear();
     member_.poll(cluster_.now());
     member_.take_errors(cluster_.now(), [this](const client_error& error) { on_error(error); });
     reader_.take_errors(cluster_.now(),
@@ -127,6 +144,8 @@ class audited_member {
   }
 
  private:
+  [[nodiscard]] bool is_in_transaction() const { return copier_ && copier_->is_busy(); }
+
   member_settings settings_for(const std::string& name) {
     member_settings settings{.group_id = "g",
                              .session_timeout_ms = session_timeout,
@@ -156,14 +175,18 @@ class audited_member {
     calls.on_revoked = [this](const auto& names) {
       // The wait for the transaction has run out. A member that keeps its epoch may still commit
       // offsets of these partitions, so that transaction must go no further.
-      if (copier_ && copier_->is_busy()) has_died_ = true;
+      if (is_in_transaction()) {
+        has_died_ = true;
+        met_.insert(rare_case::revocation_stopped_waiting);
+      }
       release(names);
     };
     calls.on_lost = [this](const auto& names) {
       REQUIRE(plan_.has_faults);
+      if (is_in_transaction()) lost_in_transaction_.insert(names.begin(), names.end());
       release(names);
     };
-    calls.on_revoking = [this](const auto& /*names*/) { return !copier_ || !copier_->is_busy(); };
+    calls.on_revoking = [this](const auto& /*names*/) { return !is_in_transaction(); };
     return calls;
   }
 
@@ -176,6 +199,9 @@ class audited_member {
       if (first > std::ssize(past)) FAIL("records are lost");
       if (first < std::ssize(past) && !plan_.has_faults && !plan_.is_pipeline) {
         FAIL("records come twice");
+      }
+      if (lost_in_transaction_.contains(start.partition)) {
+        met_.insert(rare_case::regained_while_committing);
       }
     }
   }
@@ -217,10 +243,11 @@ class audited_member {
   }
 
   void on_error(const client_error& error) {
-    // The id of a static member that was killed is taken until its session ends. A classic
-    // coordinator that takes over in a rebalance may know only of that earlier member.
-    const bool is_id_taken = is_successor_ && (error.code() == error_code::unreleased_instance_id ||
-                                               error.code() == error_code::fenced_instance_id);
+    // In the `consumer` protocol, the id of a static member that was killed is taken until its
+    // session ends.
+    const bool is_id_taken = is_successor_ && plan_.protocol == rebalancing::by_broker &&
+                             (error.code() == error_code::unreleased_instance_id ||
+                              error.code() == error_code::fenced_instance_id);
     REQUIRE_MESSAGE((plan_.has_faults && (!member_.fatal_error() || is_id_taken)), error.message());
     has_died_ |= member_.fatal_error().has_value();
   }
@@ -229,6 +256,7 @@ class audited_member {
   const run_plan& plan_;
   dice& random_;
   history& history_;
+  rare_cases& met_;
   bool is_successor_;  ///< Whether an earlier process had its name.
   network_client network_;
   std::int32_t node_;
@@ -237,6 +265,7 @@ class audited_member {
   std::optional<copier> copier_;
 
   std::map<std::int32_t, std::int64_t> held_;  ///< With the offset that has to come next.
+  std::set<topic_partition> lost_in_transaction_;
   time_point frozen_until_;
   bool has_died_ = false;
 };

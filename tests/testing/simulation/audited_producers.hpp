@@ -20,10 +20,11 @@ using topic_logs = std::vector<std::vector<test_record>>;
 /// One or two producers that share a network client. A record's value starts with its token.
 class audited_producers {
  public:
-  audited_producers(test_cluster& cluster, const run_plan& plan, dice& random)
+  audited_producers(test_cluster& cluster, const run_plan& plan, dice& random, rare_cases& met)
       : cluster_(cluster),
         plan_(plan),
         random_(random),
+        met_(met),
         network_({.bootstrap_servers = cluster.bootstrap_servers(),
                   .client_id = "producers",
                   .metadata = {.metadata_max_age_ms = 5s},
@@ -110,14 +111,17 @@ class audited_producers {
     if (!results_.emplace(result.token, noted).second) FAIL("a second result for ", result.token);
     std::uint64_t& last = last_results_[{sender_of(result.token), partition}];
     if (std::exchange(last, result.token) > result.token) FAIL("a late result for ", result.token);
-    if (noted.has_failed && !is_excused(*result.error)) FAIL(result.error->message());
+    if (!noted.has_failed) return;
+    if (!is_excused(*result.error)) FAIL(result.error->message());
+    if (result.error->local() == local_error::overtaken) met_.insert(rare_case::overtaken_batch);
   }
 
   [[nodiscard]] bool is_excused(const client_error& error) const {
     if (!may_fail_) return false;
     if (error.local() == local_error::timed_out) return plan_.is_impatient;
     if (error.local() == local_error::overtaken) return plan_.expires_producers();
-    return plan_.has_bad_records;
+    return plan_.has_bad_records && (error.code() == error_code::message_too_large ||
+                                     error.code() == error_code::invalid_timestamp);
   }
 
   void check_order(const std::vector<test_record>& log, std::set<std::uint64_t>& written) const {
@@ -138,6 +142,7 @@ class audited_producers {
   test_cluster& cluster_;
   const run_plan& plan_;
   dice& random_;
+  rare_cases& met_;
   network_client network_;
   std::int32_t node_;
   std::deque<producer> producers_;

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <initializer_list>
+#include <set>
 
 #include <kwire/cluster/detail/seeded_random.hpp>
 
@@ -35,6 +36,14 @@ class dice : public detail::seeded_random {
 
 enum class rebalancing : std::uint8_t { eager, cooperative, by_broker };
 enum class timestamps : std::uint8_t { current, none, old };
+
+/// What few runs meet, and has been got wrong before.
+enum class rare_case : std::uint8_t {
+  overtaken_batch,             ///< At a broker that has forgotten its producer.
+  regained_while_committing,   ///< A member gets a lost partition back within one transaction.
+  revocation_stopped_waiting,  ///< For a transaction.
+};
+using rare_cases = std::set<rare_case>;
 
 struct run_plan {
   run_plan(dice& random, bool pipeline)

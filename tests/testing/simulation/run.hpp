@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,6 +16,12 @@
 #include "testing/simulation/random_faults.hpp"
 
 namespace kwire::test::simulation {
+
+/// It is thrown, so that a test can show that the check works.
+struct two_owners : std::runtime_error {
+  explicit two_owners(std::int32_t partition)
+      : runtime_error("two owners of partition " + std::to_string(partition)) {}
+};
 
 class seeded_run {
  public:
@@ -27,6 +34,12 @@ class seeded_run {
     if (!is_pipeline && random_.one_in(4)) hand_out_late_epochs();
   }
 
+  [[nodiscard]] const run_plan& plan() const { return plan_; }
+  [[nodiscard]] const rare_cases& met() const { return met_; }
+
+  /// For a fault that no client could outlast. It ends with the others.
+  void plant(request_fault fault) { cluster_.inject(std::move(fault)); }
+
   void run() {
     start_member(0);
     for (int step = 0; step < 50; ++step) {
@@ -34,10 +47,6 @@ class seeded_run {
       pass(random_.up_to(400ms));
     }
     faults_.end_all();
-    // A static member comes back without a rebalance, even if its predecessor was about to ask for
-    // one. Then a partition may have no owner until the next.
-    const bool is_classic = plan_.protocol != rebalancing::by_broker;
-    if (plan_.has_faults && plan_.has_static_members && is_classic) members_[0].reset();
     for (std::size_t seat = 0; seat < 2; ++seat) start_member(seat);
     REQUIRE_MESSAGE(run_until([this] { return producers_.is_done(); }), "a producer is stuck");
     // By then every request that was held up has had its effect.
@@ -110,7 +119,7 @@ class seeded_run {
     if (member) return member->subscribe();
     const std::string name = "member-" + std::to_string(seat);
     const bool is_successor = !used_seats_.insert(seat).second;
-    member.emplace(cluster_, plan_, random_, history_, name, is_successor);
+    member.emplace(cluster_, plan_, random_, history_, met_, name, is_successor);
   }
 
   void disturb() {
@@ -149,7 +158,7 @@ class seeded_run {
   void check_owners() const {
     for (std::int32_t index = 0; index < partition_count_; ++index) {
       const auto owns = [index](const auto& each) { return each && each->is_sure_to_own(index); };
-      if (std::ranges::count_if(members_, owns) > 1) FAIL("two owners of partition ", index);
+      if (std::ranges::count_if(members_, owns) > 1) throw two_owners(index);
     }
   }
 
@@ -277,7 +286,8 @@ class seeded_run {
   test_cluster cluster_;
   std::int32_t partition_count_ = 3;
   random_faults faults_{cluster_, plan_, random_};
-  audited_producers producers_{cluster_, plan_, random_};
+  rare_cases met_;
+  audited_producers producers_{cluster_, plan_, random_, met_};
   audited_member::history history_;
   std::array<std::optional<audited_member>, 4> members_;
   std::set<std::size_t> used_seats_;
