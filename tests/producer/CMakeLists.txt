@@ -7,7 +7,6 @@ kwire_add_test(producer
     partitioners_test.cpp
     producer_test.cpp
     sender_test.cpp
-    shared_connection_test.cpp
     ../support/allocations.cpp
   LIBRARIES kwire::lz4 ${RDKAFKA_LIBRARY})
 

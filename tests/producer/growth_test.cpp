@@ -3,7 +3,7 @@
 
 #include <kwire/producer/producer.hpp>
 
-#include "producer/scripted.hpp"
+#include "producer/handmade_answers.hpp"
 #include "support/steps.hpp"
 
 namespace kwire::test {
@@ -12,7 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Every partition has been written to. Broker 2 leads the last, and broker 1 all the others.
-struct busy_producer : scripted_cluster {
+struct busy_producer : handmade_answers {
   explicit busy_producer(std::int32_t count) : last(count - 1) {
     cache.add_topic("t");
     describe(count);

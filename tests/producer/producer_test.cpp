@@ -3,7 +3,7 @@
 
 #include <kwire/producer/producer.hpp>
 
-#include "producer/scripted.hpp"
+#include "producer/handmade_answers.hpp"
 #include "support/allocations.hpp"
 
 namespace kwire::test {
@@ -22,7 +22,7 @@ static_assert(!std::is_copy_constructible_v<record_accumulator>);
 static_assert(!std::is_assignable_v<decltype(producer_record::topic)&, std::string>);
 static_assert(!std::is_assignable_v<decltype(producer_record::value)&, std::string>);
 
-struct producer_fixture : scripted_cluster {
+struct producer_fixture : handmade_answers {
   void start(const producer_settings& settings, std::int32_t partitions = 1) {
     subject.emplace(cache, settings);
     CHECK(refusal({.topic = "t"}) == error_code::leader_not_available);
@@ -211,7 +211,7 @@ TEST_CASE_FIXTURE(producer_fixture, "a backoff ends with its batch, and holds up
   }
 }
 
-TEST_CASE_FIXTURE(scripted_cluster, "the use that the manual shows") {
+TEST_CASE_FIXTURE(handmade_answers, "the use that the manual shows") {
   cache.add_topic("t");
   describe(3);
   const std::int64_t wall_clock_ms = 1'700'000'000'000;

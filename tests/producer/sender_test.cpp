@@ -1,6 +1,6 @@
 #include <kwire/compression/lz4.hpp>
 
-#include "producer/scripted.hpp"
+#include "producer/handmade_answers.hpp"
 
 namespace kwire::test {
 namespace {
@@ -8,7 +8,7 @@ namespace {
 using namespace std::chrono_literals;
 using enum error_code;
 
-struct sender_fixture : scripted_cluster {
+struct sender_fixture : handmade_answers {
   void start(const producer_settings& settings = {}, std::int32_t partitions = 1) {
     cache.add_topic("t");
     describe(partitions);
@@ -34,7 +34,7 @@ struct sender_fixture : scripted_cluster {
     }
   }
 
-  std::string sent(std::int32_t broker = 1) { return scripted_cluster::sent(*sender, broker); }
+  std::string sent(std::int32_t broker = 1) { return handmade_answers::sent(*sender, broker); }
   std::string resent() {
     now += 1s;
     return sent();

@@ -6,6 +6,7 @@ kwire_add_test(testing
     network/connections_test.cpp
     network/routing_test.cpp
     network/sasl_stage_test.cpp
+    shared_connection_test.cpp
     simulation_test.cpp
     transactions_test.cpp
   LIBRARIES kwire_compiled_broker)

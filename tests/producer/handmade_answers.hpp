@@ -1,4 +1,5 @@
-// A cluster of two brokers whose every answer the test writes.
+// Hands a part the responses that a test writes, one at a time. It keeps no state of a broker's: a
+// test that needs one belongs on the test cluster, in tests/testing.
 #pragma once
 
 #include <string>
@@ -10,7 +11,7 @@
 
 namespace kwire::test {
 
-struct scripted_cluster {
+struct handmade_answers {
   /// Tells the cache of topic `t`, whose partitions all have broker 1 as their leader.
   void describe(std::int32_t partitions, error_code code = error_code::none) {
     metadata_response_topic topic{.error_code = code, .name = "t", .topic_id = {1, 1}};
