@@ -40,7 +40,7 @@ class Starting(BrokerTest):
         for key, version in [(29, 1), (1, offered[1][0] - 1), (1, offered[1][1] + 1)]:
             self.assertTrue(self.connect().send(key, version, bytes(64)).is_closed())
         reply = self.connect().send(18, 99, b"\0").reply()
-        self.assertEqual(reply.numbers("hihhh"), (35, 1, 18, 0, 4))
+        self.assertEqual(reply.numbers("hihhh"), (35, 1, 18, 0, 5))
 
 
 class Storing(BrokerTest):
