@@ -151,21 +151,5 @@ TEST_CASE("a classic static member is not fenced for good by an id that a failov
   CHECK(test.member.fatal_error());
 }
 
-TEST_CASE("a leader's note makes a member join again once, if that starts no rebalance") {
-  scripted_member test({.group_instance_id = "i", .enable_auto_commit = false});
-  const std::string noted =
-      detail::assignment_bytes({}, detail::leader_note_bytes({.partition_counts = {{"t", 1}}}));
-  test.find();
-  for (int round = 0; round < 2; ++round) {
-    test.join(1);
-    test.exchange<sync_group_request>({.assignment = noted});
-    test.member.poll(test.now);
-    test.answer_heartbeat(error_code::none);
-    test.member.poll(test.now);
-  }
-  test.answer_heartbeat(error_code::none);
-  CHECK(test.is_silent());
-}
-
 }  // namespace
 }  // namespace kwire::test

@@ -47,6 +47,10 @@ class seeded_run {
       pass(random_.up_to(400ms));
     }
     faults_.end_all();
+    // As with Java's client, a static member comes back without a rebalance even if its predecessor
+    // was about to ask for one. Then a partition may have no owner until the next.
+    const bool is_classic = plan_.protocol != rebalancing::by_broker;
+    if (plan_.has_faults && plan_.has_static_members && is_classic) members_[0].reset();
     for (std::size_t seat = 0; seat < 2; ++seat) start_member(seat);
     REQUIRE_MESSAGE(run_until([this] { return producers_.is_done(); }), "a producer is stuck");
     // By then every request that was held up has had its effect.

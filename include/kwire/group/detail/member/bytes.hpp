@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -84,9 +83,8 @@ inline result<assignor_member> member_from(std::string_view bytes, std::string_v
   return member;
 }
 
-inline std::string assignment_bytes(const std::vector<topic_partition>& partitions,
-                                    std::optional<std::string> user_data = {}) {
-  consumer_protocol_assignment assignment{.user_data = std::move(user_data)};
+inline std::string assignment_bytes(const std::vector<topic_partition>& partitions) {
+  consumer_protocol_assignment assignment;
   group_by_topic(assignment.assigned_partitions,
                  partition_set(partitions.begin(), partitions.end()));
   std::string bytes;

@@ -13,7 +13,6 @@
 #include <kwire/core/detail/algorithms.hpp>
 #include <kwire/group/detail/member/bytes.hpp>
 #include <kwire/group/detail/member/group_leader.hpp>
-#include <kwire/group/detail/member/leader_note.hpp>
 #include <kwire/group/detail/member/state.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -27,10 +26,7 @@ class classic_protocol {
 
   void update() {
     if (state_->subscription.match_pattern()) state_->needs_rejoin = true;
-    if (state_->phase == member_phase::outside) {
-      leader_.reset();
-      note_watcher_.reset();
-    }
+    if (state_->phase == member_phase::outside) leader_.reset();
     if (state_->phase == member_phase::stable) {
       if (leader_ && leader_->is_out_of_date()) state_->needs_rejoin = true;
       if (state_->needs_rejoin || !state_->wants_membership()) prepare_join();
@@ -113,9 +109,7 @@ class classic_protocol {
     }
     renew_session(sent_at, now);
     if (state_->phase != member_phase::stable) return;
-    if (code == error_code::none && !does_note_need_rebalance(now)) {
-      return state_->rebalances.on_settled();
-    }
+    if (code == error_code::none) return state_->rebalances.on_settled();
     state_->needs_rejoin = true;
   }
 
@@ -291,21 +285,6 @@ class classic_protocol {
         !std::includes(assigned->begin(), assigned->end(), before.begin(), before.end());
     if (drop_unsubscribed(*assigned) > 0 || gives_up_some) state_->needs_rejoin = true;
     state_->assignment.set_target(*std::move(assigned));
-    watch_note(leader_note_in(bytes), now);
-  }
-
-  void watch_note(const std::optional<leader_note>& note, time_point now) {
-    // Only a leader's JoinGroup starts a rebalance. Any other member would ask again for ever.
-    const bool has_asked_in_vain = asked_in_ == std::pair(state_->member_id, state_->generation);
-    if (!note || has_asked_in_vain) return note_watcher_.reset();
-    note_watcher_ =
-        leader_note_watcher(*state_->cache, *note, later(now, state_->settings.session_timeout_ms));
-  }
-
-  bool does_note_need_rebalance(time_point now) {
-    if (!note_watcher_ || !note_watcher_->needs_rebalance(now)) return false;
-    asked_in_ = {state_->member_id, state_->generation};
-    return true;
   }
 
   void renew_session(time_point since, time_point now) {
@@ -335,9 +314,6 @@ class classic_protocol {
   id_state id_ = id_state::stored;
   const partition_assignor* assignor_ = nullptr;
   std::optional<group_leader> leader_;
-  std::optional<leader_note_watcher> note_watcher_;
-  /// The member id and generation under which a note last made this member join again.
-  std::pair<std::string, std::int32_t> asked_in_;
   past_assignment last_assignment_;
 };
 

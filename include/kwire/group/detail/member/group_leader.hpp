@@ -13,7 +13,6 @@
 
 #include <kwire/core/detail/algorithms.hpp>
 #include <kwire/group/detail/member/bytes.hpp>
-#include <kwire/group/detail/member/leader_note.hpp>
 #include <kwire/group/detail/member/state.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -71,9 +70,7 @@ class group_leader {
     std::vector<sync_group_request_assignment> all;
     all.reserve(shares.size());
     for (std::size_t index = 0; index < shares.size(); ++index) {
-      const std::string& id = members_[index].member_id;
-      const auto note = id == state_->member_id ? note_on(shares, assignor) : std::nullopt;
-      all.push_back({id, assignment_bytes(shares[index], note)});
+      all.push_back({members_[index].member_id, assignment_bytes(shares[index])});
     }
     return all;
   }
@@ -85,7 +82,9 @@ class group_leader {
     }
     return any_of(assigned_topics_, [&](const assignor_topic& before) {
       const topic_info& topic = *topics_.find(before.name)->second;
-      if (!has_known_partitions(topic)) return false;
+      // An error that will pass says nothing of the partitions.
+      const bool is_gone = topic.error_code == error_code::unknown_topic_or_partition;
+      if (is_retriable(topic.error_code) && !is_gone) return false;
       const assignor_topic now = describe(topic);
       if (now.partition_count != before.partition_count) return true;
       return now.replica_racks != before.replica_racks && has_all_replicas(topic);
@@ -93,25 +92,8 @@ class group_leader {
   }
 
  private:
-  /// Nothing in a group without static members.
-  [[nodiscard]] std::optional<std::string> note_on(const group_assignment& shares,
-                                                   const partition_assignor& assignor) const {
-    leader_note note;
-    bool has_static_member = false;
-    for (std::size_t index = 0; index < shares.size(); ++index) {
-      const assignor_member& member = members_[index];
-      if (!member.group_instance_id) continue;
-      has_static_member = true;
-      if (!assignor.is_cooperative) continue;
-      const partition_set share(shares[index].begin(), shares[index].end());
-      const auto stays = [&share](const topic_partition& name) { return share.contains(name); };
-      note.needs_second_round |= !all_of(member.owned_partitions, stays);
-    }
-    if (!has_static_member) return std::nullopt;
-    for (const assignor_topic& topic : assigned_topics_) {
-      note.partition_counts.insert({topic.name, topic.partition_count});
-    }
-    return leader_note_bytes(note);
+  static bool is_described(const topic_info& topic) {
+    return topic.error_code != error_code::none || !topic.partitions.empty();
   }
 
   [[nodiscard]] assignor_topic describe(const topic_info& topic) const {
