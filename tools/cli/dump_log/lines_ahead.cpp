@@ -32,6 +32,7 @@ std::int64_t guess_start(file_records& log, std::int64_t from, std::int64_t to, 
 stretch print_part(file_records log, std::int64_t from, std::int64_t end) {
   const std::int64_t to = std::min(end, from + part_size);
   stretch lines;
+  lines.text.reserve(most_text_of_part);  // Growing it would take fresh pages for each part.
   std::size_t whole_lines = 0;
   try {
     lines.start = lines.end = from == 0 ? 0 : guess_start(log, from, to, end);
