@@ -55,11 +55,10 @@ std::int64_t file_records::slice_end(std::int64_t position, std::int64_t most) c
 }
 
 byte_buffer file_records::with_possible_count(const batch_view& batch) {
-  constexpr std::size_t least_record_size = 7;
   byte_buffer copy(batch.bytes());
   if (batch.magic() < 2) return copy;
   const auto most =
-      static_cast<std::int32_t>((copy.size() - batch_header_size) / least_record_size);
+      static_cast<std::int32_t>((copy.size() - batch_header_size) / detail::least_record_size);
   detail::store(copy.data() + record_count_at, std::min(most, batch.record_count().value_or(0)));
   write_right_crc(copy, false);
   return copy;

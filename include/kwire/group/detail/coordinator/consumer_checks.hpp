@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include <kwire/core/detail/algorithms.hpp>
+#include <kwire/core/detail/trimmed.hpp>
 #include <kwire/group/detail/coordinator/context.hpp>
 
 namespace KWIRE_NAMESPACE::detail {
@@ -20,8 +21,7 @@ using heartbeat_verdict = std::optional<heartbeat_refusal>;
 
 /// False for null.
 inline bool is_only_space(nullable<bytes_view> text) {
-  const auto is_space = [](char letter) { return static_cast<unsigned char>(letter) <= ' '; };
-  return text && all_of(std::string_view(*text), is_space);
+  return text && trimmed(*text).empty();
 }
 
 /// Empty if the fields make sense together.
