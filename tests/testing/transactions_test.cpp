@@ -267,6 +267,76 @@ TEST_CASE("a transaction that has timed out cannot commit") {
   test.check_committed({});
 }
 
+/// Kafka does not store what tells a repeated InitProducerId from a stale one. So each new epoch
+/// that the earlier protocol asks for is a chance to be fenced, if the coordinator then moves.
+struct ledger_with_fragile_epoch : ledger {
+  ledger_with_fragile_epoch() : ledger({.request_timeout_ms = 2s}, {}, 0, 0) { commit_with("a"); }
+
+  cluster_transactor::outcome abort_and_move_coordinator() {
+    cluster.inject({.api = api_key::init_producer_id,
+                    .times = SIZE_MAX,
+                    .response = fate::lost,
+                    .is_carried_out = true});
+    ok(client.abort());
+    cluster.run_for(5s, [&] { client.turn(); });
+    cluster.heal();
+    ok(cluster.move_coordinator("teller", coordinator_type::transaction));
+    return client.init();
+  }
+
+  void await_request(api_key api) {
+    const std::size_t before = versions[api].size();
+    client.run_until([&] { return versions[api].size() > before; });
+  }
+};
+
+TEST_CASE_FIXTURE(ledger_with_fragile_epoch, "an abort that leaves no doubt keeps the epoch") {
+  begin_with("b");
+  SUBCASE("its offsets were refused") {
+    client.flush();
+    cluster.inject({.api = api_key::txn_offset_commit, .error = error_code::illegal_generation});
+    ok(send_offset(1));
+    check_error(client.commit(), kind::abortable, error_code::illegal_generation);
+  }
+  SUBCASE("a record was never sent") {
+    client.flush();
+    ok(client.send("ledger", 0, "unsent"));
+  }
+  SUBCASE("a batch was in flight, and then stored") {
+    cluster.inject({.times = 2, .is_carried_out = true, .delay = 500ms});
+    await_request(api_key::produce);
+  }
+  ok(abort_and_move_coordinator());
+  commit_with("c");
+  check_committed({"a", "c"});
+}
+
+TEST_CASE_FIXTURE(ledger_with_fragile_epoch, "an abort that leaves doubt needs a new epoch") {
+  begin_with("b");
+  SUBCASE("a batch was refused") {
+    cluster.inject({.error = error_code::invalid_record});
+    client.flush();
+  }
+  SUBCASE("a batch was in flight, and got no answer") {
+    cluster.inject({.response = fate::lost});
+    await_request(api_key::produce);
+  }
+  SUBCASE("offsets were in flight, and got no answer") {
+    client.flush();
+    cluster.inject({.api = api_key::txn_offset_commit, .response = fate::lost});
+    ok(send_offset(1));
+    await_request(api_key::txn_offset_commit);
+  }
+  SUBCASE("the coordinator did not know the producer") {
+    client.flush();
+    cluster.inject({.api = api_key::add_offsets_to_txn, .error = error_code::unknown_producer_id});
+    ok(send_offset(1));
+    check_error(client.commit(), kind::abortable, error_code::unknown_producer_id);
+  }
+  check_error(abort_and_move_coordinator(), kind::fatal, error_code::producer_fenced);
+  check_committed({"a"});
+}
+
 /// Its commit has succeeded, but has timed out for want of the answer.
 struct ledger_in_doubt : ledger {
   ledger_in_doubt() {

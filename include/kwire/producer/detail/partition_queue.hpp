@@ -137,8 +137,9 @@ class partition_queue {
         trusted_until_ = later(now, broker_memory);
         trusted_topic_ = topic_->id;
       }
-      break;
+      return settle();
     }
+    if (outcome.error) spoil_transaction_epoch();
     settle();
   }
 
@@ -198,6 +199,10 @@ class partition_queue {
   /// In a transaction a gap comes with a failed batch, and the abort brings the new epoch.
   void retire_epoch() noexcept {
     if (!context_->transaction && has_current_epoch()) context_->producer_id.bump_epoch();
+  }
+
+  void spoil_transaction_epoch() noexcept {
+    if (context_->transaction) context_->transaction->needs_new_epoch = true;
   }
 
   [[nodiscard]] std::size_t first_waiting() const noexcept {
@@ -306,6 +311,8 @@ class partition_queue {
   void give_up(std::size_t index, client_error failure) {
     entry& batch = batches_[index];
     if (batch.state == stage::done) return;
+    // One in flight may yet be stored, which `on_outcome` will see.
+    if (index < sequenced_ && batch.state != stage::in_flight) spoil_transaction_epoch();
     batch.result.may_be_written |= batch.state == stage::in_flight;
     batch.state = stage::done;
     batch.result.error = std::move(failure);

@@ -1,8 +1,9 @@
 // Takes a producer's transactions through their coordinators, one request at a time.
 //
 // EndTxn waits until every record has its result and no Produce is in flight. If an abort gives up
-// batches, which have sequence numbers, a new epoch follows it: from EndTxn in Kafka 4's protocol,
-// and from InitProducerId in the earlier one. That also fences what may still be on the wire.
+// batches that have sequence numbers, or offsets that may still be on the wire, a new epoch follows
+// it: from EndTxn in Kafka 4's protocol, and from InitProducerId in the earlier one. No other abort
+// asks for one, because a coordinator that has taken over fences a repeated InitProducerId.
 #pragma once
 
 #include <algorithm>
@@ -72,7 +73,6 @@ class transaction_manager {
   void forget_commit() noexcept { stage_ = stage::none; }
 
   void abort() {
-    gives_up_nothing_ = !failure_ && producer_->pending() == 0 && offsets_.empty();
     fail({error_code::transaction_abortable, "the program has aborted it", local_error::cancelled});
     stage_ = stage::aborting;
   }
@@ -167,6 +167,7 @@ class transaction_manager {
     obstacle_ = reason;
     if (!is_ours) return;
     if (awaits(api_key::end_txn)) is_end_in_doubt_ = true;
+    if (awaits(api_key::txn_offset_commit)) are_offsets_in_doubt_ = true;
     in_flight_.reset();
     lookup.look_again(now);
     cache_->request_refresh();
@@ -319,6 +320,7 @@ class transaction_manager {
     }
     const bool is_stored = !failure_ && offsets_.front().offsets.empty();
     if (is_stored) offsets_.pop_front();
+    if (!is_retriable(worst.code)) are_offsets_in_doubt_ = false;
     if (worst.code != error_code::none) return on_error(sent, worst);
     if (!is_stored && !failure_) return on_incomplete(sent);
     on_success(sent);
@@ -338,7 +340,7 @@ class transaction_manager {
     on_success(sent);
     if (response.producer_id >= 0 && response.producer_epoch >= 0) {
       adopt({response.producer_id, response.producer_epoch});
-    } else if ((aborts && !gives_up_nothing_) || scope().is_version_2) {
+    } else if (scope().needs_new_epoch || are_offsets_in_doubt_ || scope().is_version_2) {
       spent_ = context_->producer_id.current();
       adopt({});
       scope().is_version_2 = false;  // Until InitProducerId shows that partitions need no adding.
@@ -354,8 +356,9 @@ class transaction_manager {
   void finish() {
     stage_ = stage_ == stage::committing ? stage::committed : stage::none;
     scope().added.clear();
+    scope().needs_new_epoch = false;
     failure_.reset();
-    has_asked_to_add_ = has_sent_end_ = is_end_in_doubt_ = false;
+    has_asked_to_add_ = has_sent_end_ = is_end_in_doubt_ = are_offsets_in_doubt_ = false;
   }
 
   void on_success(const sent_request& sent) {
@@ -387,6 +390,7 @@ class transaction_manager {
           sent.key, error_code::producer_fenced, subject,
           "another producer has taken the transactional id, or the transaction has timed out"));
     }
+    if (code == error_code::unknown_producer_id) scope().needs_new_epoch = true;
     const client_error reason = request_failed(sent.key, code, subject);
     if (code == error_code::concurrent_transactions) {
       short_retry_.fail(short_waits_, now_);
@@ -438,7 +442,7 @@ class transaction_manager {
   bool has_asked_to_add_ = false;
   bool has_sent_end_ = false;
   bool is_end_in_doubt_ = false;
-  bool gives_up_nothing_ = false;  // So its abort needs no new epoch.
+  bool are_offsets_in_doubt_ = false;  // A TxnOffsetCommit has had no answer, nor has its retry.
 };
 
 }  // namespace KWIRE_NAMESPACE::detail

@@ -18,6 +18,8 @@ struct transaction_scope {
   std::set<topic_partition> unadded = {};
   /// The next sequence numbers, under this epoch, of partitions whose queues have been forgotten.
   std::map<topic_partition, std::int32_t> idle_sequences = {};
+  /// A sequence number may be missing in a log, or a broker has forgotten the producer.
+  bool needs_new_epoch = false;
 
   void include(topic_partition name) {
     if (!is_version_2 && !added.contains(name)) unadded.insert(std::move(name));
