@@ -22,6 +22,8 @@ target_compile_options(io_test PRIVATE -U_FORTIFY_SOURCE)
 
 set(broker ${PROJECT_SOURCE_DIR}/tools/kafka/broker)
 add_test(NAME io COMMAND io_test --test-suite-exclude=java*,broker)
+add_test(NAME io_every_call COMMAND io_test "--test-case=*any one call*,*at any call")
+set_tests_properties(io_every_call PROPERTIES LABELS full ENVIRONMENT KWIRE_EVERY_CALL=1)
 add_test(NAME io_java COMMAND io_test --test-suite=java)
 add_test(NAME io_java_full COMMAND io_test --test-suite=java_full)
 add_test(NAME io_broker COMMAND ${broker} run -- $<TARGET_FILE:io_test> --test-suite=broker)

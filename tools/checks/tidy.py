@@ -20,6 +20,8 @@ PLAIN_FLAGS = [
     *(f"-I{ROOT / folder}" for folder in ("include", "tests", "tools", "examples")),
 ]
 PROGRAM_FOLDERS = {"CLI": "tools/cli", "EXAMPLES": "examples", "BENCHMARKS": "bench"}
+# clang-tidy then passes over the library, as it does over the system's headers.
+WITHOUT_LIBRARY = "--extra-arg=--system-header-prefix=kwire/"
 INCLUDE_TRACE = re.compile(r"^\.+ (.*)\n", re.MULTILINE)
 
 # What a thorough run adds to .clang-tidy. Without the analyzer, these nearly double the time.
@@ -98,11 +100,19 @@ def problems(files: list[Path], build: Path, jobs: int, thorough: bool = False) 
     )
     unread = set(files)
 
+    def check_one(unit: Path, how: tuple[str, ...]) -> Outcome:
+        arguments = [only_these, *more_checks, str(unit), *how]
+        if thorough or not unit.is_relative_to(build / "tests"):
+            return run_tidy(arguments)
+        # Only a thorough run looks at the library again in each test program.
+        outcome = run_tidy([WITHOUT_LIBRARY, *arguments])
+        outcome.files_read -= {file for file in files if file.is_relative_to(LIBRARY)}
+        return outcome
+
     def check(units: list[Path], *how: str) -> Iterator[str]:
         unread.difference_update(units)
-        commands = ([only_these, *more_checks, str(unit), *how] for unit in units)
         with ThreadPoolExecutor(jobs) as pool:
-            for outcome in pool.map(run_tidy, commands):
+            for outcome in pool.map(lambda unit: check_one(unit, how), units):
                 unread.difference_update(outcome.files_read)
                 if outcome.complaint:
                     yield outcome.complaint
