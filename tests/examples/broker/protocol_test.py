@@ -132,6 +132,8 @@ class Repeats(ProtocolTest):
 
     def test_list_offsets_refuses_that_partition(self):
         found = self.client.offsets_at(self.name, [(0, NOW), (1, NOW), (0, -1)])
+        if "KAFKA_CLUSTER" in os.environ:
+            found = set(found)  # Kafka 3.9 refuses each entry, and 4.4 the partition once.
         self.assertCountEqual(found, [(0, INVALID_REQUEST, -1), (1, UNKNOWN_PARTITION, -1)])
 
     def test_delete_records_keeps_the_last_entry(self):
