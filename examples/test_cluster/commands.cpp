@@ -201,7 +201,8 @@ std::string leader(test_cluster& cluster, words& line) {
 std::string isr(test_cluster& cluster, words& line) {
   std::string brokers;
   for (const std::int32_t id : read_partition(cluster, line).isr) {
-    brokers += (brokers.empty() ? "" : " ") + std::to_string(id);
+    if (!brokers.empty()) brokers += ' ';
+    brokers += std::to_string(id);
   }
   return brokers;
 }

@@ -40,8 +40,10 @@ struct error_counts {
 
   [[nodiscard]] std::string text() const {
     std::string listed;
-    for (const auto& [code, count] : counts)
-      listed += (listed.empty() ? "" : ",") + to_string(code) + ':' + std::to_string(count);
+    for (const auto& [code, count] : counts) {
+      if (!listed.empty()) listed += ',';
+      listed += to_string(code) + ':' + std::to_string(count);
+    }
     return listed.empty() ? "-" : listed;
   }
 

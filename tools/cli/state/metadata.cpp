@@ -118,7 +118,8 @@ class metadata_printer {
       if (!options_.types.empty() && std::ranges::count(options_.types, type) == 0) continue;
       table rows(screen_, options_.as_json, type);
       (this->*add_rows)(rows);
-      if (rows.finish((has_rows ? "\n" : "") + std::string(title) + "\n")) has_rows = true;
+      const std::string gap = has_rows ? "\n" : "";
+      if (rows.finish(gap + std::string(title) + '\n')) has_rows = true;
     }
     if (!has_rows && !options_.as_json) screen_.note("there is nothing to show");
   }

@@ -64,7 +64,10 @@ std::string cell_text(const T& value) {
     return printable(value.name + "://" + value.host) + ":" + std::to_string(value.port);
   } else if constexpr (std::ranges::range<T>) {
     std::string text;
-    for (const auto& element : value) text += (text.empty() ? "" : ",") + cell_text(element);
+    for (const auto& element : value) {
+      if (!text.empty()) text += ',';
+      text += cell_text(element);
+    }
     return text.empty() ? "-" : text;
   } else if constexpr (requires { value.text(); }) {
     return value.text();
