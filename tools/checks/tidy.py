@@ -45,6 +45,11 @@ SLOW_CHECKS = [
     "clang-analyzer-deadcode.*",
     "clang-analyzer-unix.*",
 ]
+# At its default of 225,000 steps for each function, the analyzer takes hours over the tests.
+ANALYZER_BUDGET = [
+    f"--extra-arg={word}" for word in ("-Xclang", "-analyzer-config", "-Xclang", "max-nodes=10000")
+]
+THOROUGH = ["--checks=" + ",".join(SLOW_CHECKS), *ANALYZER_BUDGET]
 # The analyzer follows the sources that a unity file includes only if its path has this word.
 ANALYZED_FOLDER = "UnifiedSource"
 
@@ -92,7 +97,7 @@ def run_tidy(arguments: list[str]) -> Outcome:
 def problems(files: list[Path], build: Path, jobs: int, thorough: bool = False) -> Iterator[str]:
     if not files:
         return
-    more_checks = ["--checks=" + ",".join(SLOW_CHECKS)] if thorough else []
+    more_checks = THOROUGH if thorough else []
     build = build / ANALYZED_FOLDER if thorough else build
     configure(files, build)
     only_these = "--header-filter=" + "|".join(

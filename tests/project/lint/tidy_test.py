@@ -28,7 +28,7 @@ class Thorough(unittest.TestCase):
 
     def test_only_the_slow_checks_and_the_analyzer_object(self):
         self.assertIsNone(self.complaint())
-        complaint = self.complaint("--checks=" + ",".join(tidy.SLOW_CHECKS))
+        complaint = self.complaint(*tidy.THOROUGH)
         self.assertIn("modernize-use-using", complaint)
         self.assertIn("clang-analyzer-core.DivideZero", complaint)
 
