@@ -13,7 +13,7 @@ namespace KWIRE_NAMESPACE::detail::crc {
 template <int Width>
 struct vector_lane {
   // In an alias, GCC drops a size that depends on `Width`.
-  typedef long long vector __attribute__((vector_size(Width)));
+  typedef long long vector __attribute__((vector_size(Width)));  // NOLINT(modernize-use-using)
   // Spelt out, because GCC aligns a wide vector to 16 bytes in a file compiled without AVX.
   alignas(Width) vector bits;
 
