@@ -62,6 +62,10 @@ class poll_loop {
     if (problem != 0) return network_.on_closed(action.connection, now(), gai_strerror(problem));
 
     const int descriptor = ::socket(found->ai_family, SOCK_STREAM, 0);
+    if (descriptor < 0) {
+      network_.on_closed(action.connection, now(), std::strerror(errno));
+      return freeaddrinfo(found);
+    }
     sockets_.emplace(action.connection, broker_socket{descriptor});
     ::fcntl(descriptor, F_SETFL, O_NONBLOCK);
     const int failure = ::connect(descriptor, found->ai_addr, found->ai_addrlen) == 0 ? 0 : errno;

@@ -91,7 +91,8 @@ void check_cutting(const batch_view& batch, const std::vector<record_view>& reco
     const std::vector<char> start(batch.bytes().data(), batch.bytes().data() + size);
     std::size_t count = 0;
     const auto compare = [&](const record_view& record) {
-      require(count < records.size() && record == records[count++], "a cut changes no record");
+      require(count < records.size() && record == records[count], "a cut changes no record");
+      ++count;
     };
     const scan_end end = must(for_each_unchecked_record(start, compare), "a cut is no fault");
     require((end == scan_end::cut) == (size < batch.size()), "the outcome tells of a cut");

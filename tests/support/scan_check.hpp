@@ -136,8 +136,9 @@ class scan_check {
     auto next = whole_.structs.begin();
     for (const seen_struct& seen : part.structs) {
       while (!seen.is_whole && next != whole_.structs.end() && next->info != seen.info) ++next;
-      if (next == whole_.structs.end() || !is_start_of(seen, *next++))
+      if (next == whole_.structs.end() || !is_start_of(seen, *next))
         return "a " + std::string(seen.info->name) + " is not as in the whole message";
+      ++next;
     }
     const auto delivered = std::ranges::count(part.structs, true, &seen_struct::is_whole);
     return delivered < count_whole_structs(start, missing) ? "a whole struct is left out" : "";

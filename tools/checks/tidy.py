@@ -40,7 +40,11 @@ SLOW_CHECKS = [
     "modernize-use-using",
     "readability-redundant-control-flow",
     "clang-analyzer-core.*",
+    "-clang-analyzer-core.CallAndMessage",  # It cannot follow Asio's coroutines.
+    "-clang-analyzer-core.StackAddressEscape",  # It takes an error to point into the output.
+    "-clang-analyzer-core.uninitialized.Assign",  # It misses default member initializers.
     "clang-analyzer-cplusplus.*",
+    "-clang-analyzer-cplusplus.NewDeleteLeaks",  # It loses what a std::function owns.
     "-clang-analyzer-cplusplus.Move",  # bugprone-use-after-move does that job.
     "clang-analyzer-deadcode.*",
     "clang-analyzer-unix.*",

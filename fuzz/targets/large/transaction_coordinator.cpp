@@ -150,6 +150,7 @@ class coordinated_transactions_run : public script {
                         api_key::describe_transactions, api_key::list_transactions});
     if (sender_->id < 0 && !is_rare()) key = api_key::init_producer_id;
     const int version_count = versions_of(transaction_coordinator::apis, key).max + 1;
+    require(version_count > 0, "the coordinator serves each of these requests");
     version_ = api_version{static_cast<std::int16_t>(next() % version_count)};
     const producer from{is_rare() && is_rare() ? "" : sender_->transactional_id,
                         number(sender_->id), number(sender_->epoch)};

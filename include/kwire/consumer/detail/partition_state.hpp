@@ -57,8 +57,9 @@ struct partition_state {
 
   /// Negative if there is nobody to ask.
   [[nodiscard]] std::int32_t broker() const {
-    if (is_stopped() || info() == nullptr) return -1;
-    return read_replica >= 0 && need() == partition_need::records ? read_replica : info()->leader;
+    const partition_info* known = info();
+    if (is_stopped() || known == nullptr) return -1;
+    return read_replica >= 0 && need() == partition_need::records ? read_replica : known->leader;
   }
 
   [[nodiscard]] bool has_lost_read_replica(const metadata_cache& metadata, time_point now) const {

@@ -57,6 +57,7 @@ KWIRE_INLINE constexpr char* store(char* to, Integer value) noexcept {
     return to;
   }
   bits = big_endian(bits);
+  // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a sink has made room before this.
   std::memcpy(to, &bits, sizeof bits);
   return to + sizeof bits;
 }

@@ -61,7 +61,9 @@ class stable_offset_tracker {
       }
     }
     auto next = files.snapshots.upper_bound(high_watermark);
-    while (next != files.snapshots.begin() && *--next >= log.start_offset()) {
+    while (next != files.snapshots.begin()) {
+      --next;
+      if (*next < log.start_offset()) break;
       const auto saved = load_snapshot(files, *next);
       if (!saved) return saved.error();
       if (saved->has_value()) return start_at(*next, producer_state(**saved));
