@@ -66,6 +66,7 @@ int connect_to(const std::string& address) {
   }
   for (const addrinfo* each = found; each != nullptr; each = each->ai_next) {
     const int descriptor = socket(each->ai_family, each->ai_socktype, each->ai_protocol);
+    if (descriptor < 0) continue;
     if (connect(descriptor, each->ai_addr, each->ai_addrlen) == 0) {
       freeaddrinfo(found);
       return descriptor;

@@ -66,7 +66,8 @@ class polled_client {
       address.sin_port = htons(action.port);
       address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
       const int socket = sockets_[action.connection] = ::socket(AF_INET, SOCK_STREAM, 0);
-      REQUIRE(::connect(socket, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0);
+      const auto* peer = reinterpret_cast<const sockaddr*>(&address);
+      REQUIRE((socket >= 0 && ::connect(socket, peer, sizeof address) == 0));
       network_.on_connected(action.connection, now());
     } else if (action.what == network_action::kind::write) {
       const ssize_t written = ::send(sockets_.at(action.connection), action.bytes.data(),

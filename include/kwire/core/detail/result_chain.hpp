@@ -16,9 +16,11 @@ namespace detail {
 /// std::invoke for one argument, since <functional> is slow to compile.
 template <class Step, class Argument>
 constexpr decltype(auto) invoke_step(Step&& step, Argument&& argument) {
+  // With Microsoft's extensions, `.*` takes a member function too, without a call.
+  constexpr bool is_field = std::is_member_object_pointer_v<std::remove_cvref_t<Step>>;
   if constexpr (!std::is_member_pointer_v<std::remove_cvref_t<Step>>) {
     return std::forward<Step>(step)(std::forward<Argument>(argument));
-  } else if constexpr (requires { std::forward<Argument>(argument).*step; }) {
+  } else if constexpr (is_field && requires { std::forward<Argument>(argument).*step; }) {
     return std::forward<Argument>(argument).*step;
   } else if constexpr (requires { (std::forward<Argument>(argument).*step)(); }) {
     return (std::forward<Argument>(argument).*step)();
