@@ -35,9 +35,7 @@ main := support/main.cpp
 headers := $(filter-out kwire/asio/% kwire/sasl/%,\
   $(sort $(shell cd include && find kwire -name '*.hpp')))
 headers_and_rules := $(headers) $(rules)
-# In one file, their names overflow the string table of MinGW's assembler.
-windows_headers_and_rules := windows.h $(filter-out kwire/io/% consumer/%,$(headers_and_rules))
-windows_consumer := windows.h $(filter consumer/%,$(rules))
+windows_headers_and_rules := windows.h $(filter-out kwire/io/% %/src.hpp,$(headers_and_rules))
 
 messages_flags := -DKWIRE_SAMPLE -DKWIRE_SHARD=0 -DKWIRE_SHARDS=1 -DKWIRE_EVERY_FORM=false
 gzip_records_flags := -DKWIRE_GZIP_ONLY
