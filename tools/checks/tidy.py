@@ -68,6 +68,8 @@ def configure(files: list[Path], build: Path) -> None:
     """Leaves out the programs and test folders that hold none of the files."""
     paths = [file.relative_to(ROOT) for file in files]
     test_folders = sorted({path.parts[1] for path in paths if path.parts[0] == "tests"})
+    if any(path.is_relative_to("fuzz") for path in paths):
+        test_folders.append("fuzz")  # Its folder of tests builds the targets.
     options = [f"-DKWIRE_TEST_FOLDERS={';'.join(test_folders)}"]
     for option, folder in PROGRAM_FOLDERS.items():
         wanted = any(path.is_relative_to(folder) for path in paths)
