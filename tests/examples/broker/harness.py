@@ -24,12 +24,13 @@ NOW = int(time.time() * 1000)
 
 
 class Broker:
-    def __init__(self, test, *flags, descriptors=None):
+    def __init__(self, test, *flags, descriptors=None, program=PROGRAM):
         folder = tempfile.TemporaryDirectory(prefix="kwire-broker-")
         test.addCleanup(folder.cleanup)
         test.addCleanup(self.kill)
         self.folder = Path(folder.name, "data")
         self.log = Path(folder.name, "log")
+        self.program = program
         self.flags = flags
         self.descriptors = descriptors
         self.port = 0
@@ -41,7 +42,7 @@ class Broker:
             resource.setrlimit(resource.RLIMIT_NOFILE, (self.descriptors, self.descriptors))
 
     def start(self):
-        command = [PROGRAM, "--dir", self.folder, "--port", str(self.port), *self.flags]
+        command = [self.program, "--dir", self.folder, "--port", str(self.port), *self.flags]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
                 command, stdout=subprocess.PIPE, stderr=log, text=True, preexec_fn=self.limit
