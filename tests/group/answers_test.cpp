@@ -8,8 +8,6 @@
 namespace kwire::test {
 namespace {
 
-using code = error_code;
-
 /// An event loop whose coordinator answers at once, and always alike.
 struct stubborn_coordinator : scripted_member {
   using scripted_member::scripted_member;
@@ -90,14 +88,15 @@ std::vector<std::vector<std::int32_t>> shares_of(scripted_member& test) {
 
 TEST_CASE("a classic rebalance that never ends is paced, and then reported") {
   stubborn_coordinator test({.enable_auto_commit = false});
-  for (const code each : {code::member_id_required, code::rebalance_in_progress,
-                          code::unknown_member_id, code::illegal_generation}) {
+  for (const error_code each : {error_code::member_id_required, error_code::rebalance_in_progress,
+                                error_code::unknown_member_id, error_code::illegal_generation}) {
     SUBCASE(("JoinGroup: " + to_string(each)).c_str()) {
       test.reply<join_group_response>().error_code = each;
     }
   }
-  for (const code each : {code::rebalance_in_progress, code::unknown_member_id,
-                          code::coordinator_load_in_progress, code::not_coordinator}) {
+  for (const error_code each :
+       {error_code::rebalance_in_progress, error_code::unknown_member_id,
+        error_code::coordinator_load_in_progress, error_code::not_coordinator}) {
     SUBCASE(("SyncGroup: " + to_string(each)).c_str()) {
       test.reply<sync_group_response>().error_code = each;
     }
@@ -122,7 +121,8 @@ TEST_CASE("heartbeats that never settle are paced, and then reported") {
   }
   SUBCASE("each join is followed by a fence") {
     test.before_answer = [&] {
-      reply.error_code = test.member.generation() > 0 ? code::fenced_member_epoch : code::none;
+      reply.error_code =
+          test.member.generation() > 0 ? error_code::fenced_member_epoch : error_code::none;
     };
   }
   CHECK(test.run() < 300);
@@ -185,7 +185,7 @@ TEST_CASE("a partition that OffsetFetch leaves out has no commit") {
   }
   SUBCASE("one partition of two, beside one that was not asked for") {
     const offset_fetch_response_group_topic_partition unasked{
-        .partition_index = 2, .error_code = code::topic_authorization_failed};
+        .partition_index = 2, .error_code = error_code::topic_authorization_failed};
     response.groups = {{"g", {{"", scripted_member::topic_id, {{1, 4}, unasked}}}}};
     second = 4;
   }
@@ -228,7 +228,8 @@ TEST_CASE("OffsetFetch v1 states the group's error for each partition") {
   test.find();
   test.join(1);
   test.sync({0, 1});
-  test.exchange<offset_fetch_request>({.topics = {{"t", {{.error_code = code::not_coordinator}}}}});
+  test.exchange<offset_fetch_request>(
+      {.topics = {{"t", {{.error_code = error_code::not_coordinator}}}}});
   test.now += 1s;
   test.find(2);
   test.give_offsets();
@@ -243,10 +244,10 @@ TEST_CASE("a commit ends as its own entry says") {
     test.exchange<offset_commit_request>({.topics = {{"t", {}, std::move(partitions)}}});
     return test.take_events();
   };
-  CHECK(outcome({{0, code::offset_metadata_too_large}, {0}}) ==
+  CHECK(outcome({{0, error_code::offset_metadata_too_large}, {0}}) ==
         event_list{"OFFSET_METADATA_TOO_LARGE"});
   CHECK(outcome({{1}}) == event_list{"UNKNOWN_SERVER_ERROR"});
-  CHECK(outcome({{0}, {5, code::unknown_member_id}}) == event_list{"committed"});
+  CHECK(outcome({{0}, {5, error_code::unknown_member_id}}) == event_list{"committed"});
 }
 
 TEST_CASE("an offset in a deleted topic is not stored for the new one") {
@@ -262,7 +263,7 @@ TEST_CASE("an offset in a deleted topic is not stored for the new one") {
   }
   SUBCASE("the coordinator learns of it first") {
     test.exchange<offset_commit_request>(
-        {.topics = {{"", test.id_of_t, {{0, code::unknown_topic_id}}}}});
+        {.topics = {{"", test.id_of_t, {{0, error_code::unknown_topic_id}}}}});
     CHECK(test.version == 10);
     CHECK(test.take_events().empty());
     test.id_of_t = {2, 2};
@@ -332,7 +333,8 @@ TEST_CASE("a LeaveGroup that fails for this member alone is sent again") {
   test.settle();
   test.member.leave();
   test.member.poll(test.now);
-  test.exchange<leave_group_request>({.members = {{"me", {}, code::coordinator_load_in_progress}}});
+  test.exchange<leave_group_request>(
+      {.members = {{"me", {}, error_code::coordinator_load_in_progress}}});
   CHECK_FALSE(test.member.has_left());
   test.now += 1s;
   test.exchange<leave_group_request>({.members = {{"me"}}});
