@@ -16,6 +16,11 @@ WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werr
 # Asio 1.22 has to be told what the compiler has been told.
 WITHOUT = ["-fno-exceptions", "-fno-rtti", "-DASIO_NO_EXCEPTIONS", "-DASIO_NO_TYPEID"]
 FLAGS = ["-std=c++20", *WITHOUT, f"-I{INCLUDE}", *WARNINGS]
+# Without exceptions, Asio leaves this function to the program.
+ASIO_THROW = """
+template <class Exception>
+void asio::detail::throw_exception(const Exception&) { std::abort(); }
+"""
 
 # Precompiling costs about as much as compiling this many headers.
 WORTH_PRECOMPILING = 4
@@ -33,7 +38,9 @@ def own_headers_behind(header):
 
 
 def outside_headers():
-    return sorted({name for header in HEADERS for name in includes(header)} - set(HEADERS))
+    names = {name for header in HEADERS for name in includes(header)}
+    # Clang has an <intrin.h> on every system, but it compiles only on Windows.
+    return sorted(names - {*HEADERS, "intrin.h"})
 
 
 def including(names):
@@ -113,10 +120,11 @@ def parsed(compiler):
 
 def together(compiler):
     """Links two files that include everything: one backwards, one after hostile macros."""
-    backwards = including(reversed(HEADERS)) + "int main() {}\n"
-    (compiler.folder / "backwards.cpp").write_text(backwards)
-    (compiler.folder / "hostile.cpp").write_text(after_hostile_macros())
-    return compiler.run("backwards.cpp", "hostile.cpp", "-o", "everything")
+    # A program includes each src.hpp once.
+    headers = [header for header in reversed(HEADERS) if not header.endswith("/src.hpp")]
+    (compiler.folder / "backwards.cpp").write_text(including(headers) + "int main() {}\n")
+    (compiler.folder / "hostile.cpp").write_text(after_hostile_macros() + ASIO_THROW)
+    return compiler.run("backwards.cpp", "hostile.cpp", "-lssl", "-lcrypto", "-o", "everything")
 
 
 def main():
