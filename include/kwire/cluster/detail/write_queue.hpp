@@ -9,7 +9,7 @@
 #include <utility>
 
 #include <kwire/cluster/time.hpp>
-#include <kwire/core/config.hpp>
+#include <kwire/core/detail/precondition.hpp>
 #include <kwire/messages/error_code.hpp>
 
 namespace KWIRE_NAMESPACE::detail {

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include <kwire/cluster/partition_offset.hpp>
 #include <kwire/consumer/detail/partition_table.hpp>
 #include <kwire/consumer/fetched_records.hpp>
 
