@@ -33,7 +33,9 @@ if(targets MATCHES "large/(consumer|member|producer|request_handler).cpp")
   target_link_libraries(kwire_fuzz_targets PUBLIC kwire_compiled_broker)
 endif()
 if(KWIRE_FUZZ_ALL_MESSAGES)
-  set_source_files_properties(targets/messages.cpp PROPERTIES COMPILE_DEFINITIONS KWIRE_FUZZ_ALL_MESSAGES)
+  # Optimising so much code under the sanitizers would take longer than fuzzing it.
+  set_source_files_properties(targets/messages.cpp PROPERTIES
+    COMPILE_DEFINITIONS KWIRE_FUZZ_ALL_MESSAGES COMPILE_OPTIONS "-O0;-g0")
 endif()
 
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link|coverage-mapping")
