@@ -34,8 +34,10 @@ class consumed_cluster : public lying_cluster {
         reader(
             network.metadata(), settings_, [this](fetched_records& records) { take(records); },
             is_rare() ? codec_ref() : codec_ref(codec)) {
+    require(cluster.bootstrap_servers().ends_with(":9093"), "`confuses_brokers` knows the ports");
     attach(reader);
     on_request = [this](std::int32_t broker, const request_frame& frame) {
+      has_confused_brokers_ = has_confused_brokers_ || confuses_brokers();
       if (frame.header.key != api_key::fetch) return;
       update_session(sessions_[broker], must(decode_body<fetch_request>(frame), "it can be read"));
     };
@@ -122,6 +124,14 @@ class consumed_cluster : public lying_cluster {
     return response;
   }
 
+  /// Whether Metadata has lied about where a broker is. Broker 1 is at port 9092, and 2 at 9093.
+  bool confuses_brokers() {
+    const auto is_misplaced = [](const broker_info& each) {
+      return each.port != std::int64_t{9091} + each.id;
+    };
+    return std::ranges::any_of(network.metadata().brokers(), is_misplaced);
+  }
+
   void update_session(session& offsets, const fetch_request& request) const {
     if (request.session_epoch <= 0) offsets.clear();
     for (const auto& topic : request.topics) {
@@ -129,9 +139,11 @@ class consumed_cluster : public lying_cluster {
     }
     for (const auto& topic : request.forgotten_topics_data) {
       for (const std::int32_t index : topic.partitions) {
-        require(offsets.erase(index) == 1, "only what a session has is forgotten");
+        require(offsets.erase(index) == 1 || has_confused_brokers_,
+                "only what a session has is forgotten");
       }
     }
+    if (has_confused_brokers_) return;  // A session may then go on at a broker that never had it.
     for (const auto& [index, offset] : offsets) {
       require(reader.position({"t", index}) == offset && !reader.is_paused({"t", index}),
               "a broker's session has the consumer's positions, and no other partition");
@@ -155,6 +167,7 @@ class consumed_cluster : public lying_cluster {
 
   consumer_settings settings_;
   std::map<std::int32_t, session> sessions_;  ///< By broker.
+  bool has_confused_brokers_ = false;
 
  public:
   consumer reader;
