@@ -1,4 +1,6 @@
 // The small files of a log directory: indexes, snapshots, text files, and their names.
+#include <type_traits>
+
 #include <kwire/log/checkpoints.hpp>
 #include <kwire/log/clean_shutdown.hpp>
 #include <kwire/log/file_names.hpp>
@@ -109,6 +111,9 @@ void check_text_file(bytes_view text, Read read, Write write) {
   const auto size = write(first, *file);
   // Like Kafka, `quorum-state` is read with a member that its version lacks, but not written so.
   if (!size && size.error().code() == errc::not_in_version) return;
+  if constexpr (std::is_same_v<std::decay_t<decltype(*file)>, quorum_state_file>) {
+    if (!is_utf8(file->cluster_id)) return require(!size, "JSON is written only from UTF-8");
+  }
   must(size, "a file that was read can be written");
   const auto again = must(read(first), "our own file can be read");
   must(write(second, again), "our own file can be written");
