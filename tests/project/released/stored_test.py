@@ -6,6 +6,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
+from backup_test import joined
 from clients import CODECS, PATIENCE, kcat_read, output
 from harness import PROGRAM, Broker, Connection, batch
 from vectors import VectorTest, read_cases
@@ -16,10 +17,6 @@ NEW = Path(PROGRAM).parent
 PARTITIONS = 3
 LAYOUT = "%p %o %T %k %s %h"
 NO_MEMBER = (-1, "")
-
-
-def logs_in(folder):
-    return b"".join(path.read_bytes() for path in sorted(folder.glob("*.log")))
 
 
 def command(programs, *arguments, stdin=b""):
@@ -99,7 +96,7 @@ class StoredTest(unittest.TestCase):
         output(NEW / "kwire-backup", *flags)
         command(NEW, "verify", copy)
         for name in (f"t-{n}" for n in range(PARTITIONS)):
-            self.assertEqual(logs_in(copy / name), logs_in(self.broker.folder / name))
+            self.assertEqual(joined(copy / name), joined(self.broker.folder / name))
 
     def test_the_lines_of_dump_keep_their_keys_and_values(self):
         self.broker.stop()
