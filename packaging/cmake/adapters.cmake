@@ -39,6 +39,9 @@ macro(kwire_find_asio_needs)
   elseif(NOT WIN32)
     list(APPEND libraries -pthread)
   endif()
+  if(WIN32)
+    list(APPEND libraries ws2_32 mswsock)
+  endif()
 endmacro()
 
 # Defines kwire::NAME. The other arguments are those of kwire_find_library.
