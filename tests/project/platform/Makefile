@@ -31,11 +31,12 @@ main := support/main.cpp
 
 # Every header, to put the code that the sample misses under the platform's warnings. That is
 # cheapest together with the rules, which instantiate many of the same templates.
-# Asio and OpenSSL are not installed for other platforms.
-headers := $(filter-out kwire/asio/% kwire/sasl/%,\
-  $(sort $(shell cd include && find kwire -name '*.hpp')))
-headers_and_rules := $(headers) $(rules)
+headers := $(sort $(shell cd include && find kwire -name '*.hpp'))
+needs_openssl := kwire/asio/% kwire/sasl/%
+headers_and_rules := $(filter-out $(needs_openssl),$(headers)) $(rules)
 windows_headers_and_rules := windows.h $(filter-out kwire/io/% %/src.hpp,$(headers_and_rules))
+asio_client := $(filter $(needs_openssl),$(headers)) \
+  asio/alone_test.cpp asio/tls_test.cpp sasl/scram_test.cpp
 
 messages_flags := -DKWIRE_SAMPLE -DKWIRE_SHARD=0 -DKWIRE_SHARDS=1 -DKWIRE_EVERY_FORM=false
 gzip_records_flags := -DKWIRE_GZIP_ONLY
